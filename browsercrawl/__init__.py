@@ -1,0 +1,3 @@
+"""A browser-based web-archiving crawler."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""WARC files, their CDXJ indexes, and WACZ packages."""

@@ -1,0 +1,1 @@
+"""Chromium: tabs, settling and exploring."""

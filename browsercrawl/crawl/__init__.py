@@ -1,0 +1,1 @@
+"""One crawl's life: wiring, scheduling, visiting and verifying."""

@@ -1,0 +1,1 @@
+"""From bytes or a rendered document to links, media segments and content."""

@@ -1,0 +1,1 @@
+"""Snapshot harvests of whole domain lists."""

@@ -1,0 +1,1 @@
+"""The SQLite ledger: all SQL and its migrations."""

@@ -1,0 +1,1 @@
+"""URLs and the frozen types that flow between the other packages."""

@@ -1,0 +1,32 @@
+"""What a URL's extension or a response's media type says about its content."""
+
+from .urls import extension_of
+
+AUDIO_VIDEO_EXTENSIONS = frozenset(
+    {"3gp", "aac", "aif", "aiff", "avi", "flac", "flv", "m2ts", "m3u8", "m4a", "m4s", "m4v", "mid", "mkv", "mov"}
+    | {"mp3", "mp4", "mpd", "mpeg", "mpg", "oga", "ogg", "ogv", "opus", "wav", "weba", "webm", "wma", "wmv"}
+)
+FILE_EXTENSIONS = AUDIO_VIDEO_EXTENSIONS | (
+    {"csv", "doc", "docx", "epub", "ics", "odg", "odp", "ods", "odt", "pdf", "pps", "ppsx", "ppt", "pptx", "ps"}
+    | {"rtf", "tsv", "txt", "xls", "xlsm", "xlsx"}
+    | {"7z", "bz2", "gz", "iso", "rar", "tar", "tgz", "xz", "zip", "zst"}
+    | {"avif", "bmp", "gif", "heic", "ico", "jp2", "jpeg", "jpg", "png", "svg", "tif", "tiff", "webp"}
+)
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+PLAYLIST_TYPES = frozenset(
+    {"application/vnd.apple.mpegurl", "application/x-mpegurl", "audio/mpegurl", "audio/x-mpegurl"}
+    | {"application/dash+xml"}
+)
+
+
+def names_file(url: str) -> bool:
+    """Whether the extension names a document, archive, image, audio or video."""
+    return extension_of(url) in FILE_EXTENSIONS
+
+
+def names_media(url: str) -> bool:
+    return extension_of(url) in AUDIO_VIDEO_EXTENSIONS
+
+
+def is_media_type(media_type: str) -> bool:
+    return media_type.startswith(("audio/", "video/")) or media_type in PLAYLIST_TYPES

@@ -1,0 +1,83 @@
+"""HTTP messages as they travel between the proxy, the client and the archive."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+
+# In wire order, with repeats. Bytes map to text as Latin-1, which loses nothing.
+Headers = tuple[tuple[str, str], ...]
+
+
+def header(headers: Headers, name: str) -> str:
+    """The first value of the header `name`, which is given in lower case, or an empty string."""
+    for key, value in headers:
+        if key.lower() == name:
+            return value
+    return ""
+
+
+def without(headers: Headers, *names: str) -> Headers:
+    return tuple(pair for pair in headers if pair[0].lower() not in names)
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    url: str
+    headers: Headers = ()  # end-to-end headers only: no Host, pseudo or hop-by-hop headers
+    body: bytes = b""
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    status: int
+    headers: Headers
+    reason: str = ""
+    protocol: str = "HTTP/1.1"  # as negotiated with the server
+    address: str = ""
+    certificate_error: str = ""
+
+    @property
+    def media_type(self) -> str:
+        return header(self.headers, "content-type").partition(";")[0].strip().lower()
+
+    @property
+    def length(self) -> int | None:
+        """The body's size, if the server declared it."""
+        declared = header(self.headers, "content-length").strip()
+        known = declared.isascii() and declared.isdigit() and len(declared) < 20
+        return int(declared) if known and not header(self.headers, "transfer-encoding") else None
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A finished body as received: without chunk framing, still in its content encoding."""
+
+    size: int
+    digest: str  # "sha256:" and hex
+    content: bytes | Path  # large ones stay on disk
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+
+
+class Truncation(StrEnum):
+    """The values of WARC-Truncated."""
+
+    LENGTH = "length"
+    TIME = "time"
+    DISCONNECT = "disconnect"
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    request: Request
+    response: Response
+    body: Body
+    started: datetime  # in UTC
+    truncated: Truncation | None = None
+    metadata: Mapping[str, int] | None = None  # for WARC-JSON-Metadata

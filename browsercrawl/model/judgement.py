@@ -1,0 +1,95 @@
+"""The vocabulary of scope: what was found, what was decided, and how it ended."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class SeedType(StrEnum):
+    STANDARD = "standard"
+    STANDARD_PLUS = "standard+"
+    ONE_PAGE = "one-page"
+    ONE_PAGE_PLUS = "one-page+"
+
+
+class Via(StrEnum):
+    """How a URL was found."""
+
+    SEED = "seed"
+    LINK = "link"
+    FOREIGN_FRAME = "frame"  # a link inside another domain's frame
+    SITEMAP = "sitemap"
+    REDIRECT = "redirect"  # by HTTP, refresh or script
+
+
+class Kind(StrEnum):
+    PAGE = "page"
+    FILE = "file"
+    REDIRECT = "redirect"
+    EMBED = "embed"
+    MEDIA = "media"  # an embed that is audio or video
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+
+
+class Link(NamedTuple):
+    url: str
+    via: Via = Via.LINK
+
+
+class Resource(NamedTuple):
+    """Something that a page could load."""
+
+    url: str
+    media: bool = False
+
+
+class Verdict(StrEnum):
+    FOLLOWED = "followed"
+    LEAF = "leaf"
+    BLOCKED = "blocked"
+    OUT_OF_SCOPE = "out-of-scope"
+
+
+class Level(StrEnum):
+    """Where the deciding rule comes from."""
+
+    COLLECTION = "collection"
+    SEED = "seed"
+    BUILT_IN = "built-in"
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    rule: str  # as a user reads it, such as "block_hosts: ads.example.net"
+    level: Level = Level.BUILT_IN
+
+    @property
+    def admits(self) -> bool:
+        return self.verdict in (Verdict.FOLLOWED, Verdict.LEAF)
+
+
+class Outcome(StrEnum):
+    CAPTURED = "captured"
+    TRUNCATED = "truncated"
+    FAILED = "failed"
+    BLOCKED = "blocked"
+    OUT_OF_SCOPE = "out-of-scope"
+    ROBOTS = "robots"
+    OVER_LIMIT = "over-limit"
+    TRAP = "trap"
+    QUEUED = "queued"
+
+
+class SeedOutcome(StrEnum):
+    COMPLETE = "complete"
+    PAGE_LIMIT = "page-limit"
+    OBJECT_LIMIT = "object-limit"
+    BYTE_LIMIT = "byte-limit"
+    TIME_LIMIT = "time-limit"
+    REDIRECTED = "redirected"
+    ROBOTS = "robots"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"

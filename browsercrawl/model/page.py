@@ -1,0 +1,38 @@
+"""What a visit to a page yields."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """Markup taken from one frame of a rendered page."""
+
+    url: str  # the frame's own URL, or its parent's if it has none
+    base: str  # what relative URLs resolve against
+    html: str
+    is_main: bool = False  # the top document as it finally stood, whose content is the page's
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    """What processing extracts from a page."""
+
+    title: str
+    language: str
+    text: str
+    markdown: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Cookie:
+    name: str
+    value: str
+    domain: str  # with a leading dot if subdomains get it too
+    path: str = "/"
+    expires: float = -1  # seconds since 1970, or -1 for the session
+    secure: bool = False
+    http_only: bool = False
+    same_site: str = ""  # Strict, Lax, None, or empty if unstated

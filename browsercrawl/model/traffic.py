@@ -1,0 +1,41 @@
+"""What a tab and the proxy port behind it know of each other."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+
+from .http import Request, Response
+
+
+@dataclass(eq=False, slots=True)
+class Transfer:
+    """A request of the tab that the proxy has not finished answering."""
+
+    request: Request
+    started: float = field(default_factory=time.monotonic)
+    response: Response | None = None  # once its head has arrived
+
+
+class Traffic:
+    """One visit's requests. The proxy's side reports them; the tab's side says which may be sent."""
+
+    def __init__(self) -> None:
+        self.open: set[Transfer] = set()
+        self.requested: set[str] = set()  # every URL so far, refused ones too
+        self.changed = asyncio.Event()  # set on each change; the waiter clears it
+        self.posts_allowed = True  # false while the explorer tries a control that might change the site
+
+    def begin(self, request: Request) -> Transfer:
+        transfer = Transfer(request)
+        self.open.add(transfer)
+        self.requested.add(request.url)
+        self.changed.set()
+        return transfer
+
+    def answer(self, transfer: Transfer, response: Response) -> None:
+        transfer.response = response
+        self.changed.set()
+
+    def end(self, transfer: Transfer) -> None:
+        self.open.discard(transfer)
+        self.changed.set()

@@ -1,0 +1,97 @@
+"""URL normalisation, and the parts of a URL that the crawler reasons about.
+
+Every function but `normalize` expects a normalised URL, which lets it slice instead of parse.
+"""
+
+import ipaddress
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+import ada_url
+
+MAX_URL_LENGTH = 8192
+
+
+def normalize(url: str, base: str | None = None) -> str | None:
+    """The WHATWG form of an http or https URL, or None for anything else.
+
+    Credentials are dropped, and so is the fragment unless it is a route (`#/` or `#!`).
+    """
+    try:
+        href = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
+    except ValueError:
+        return None
+    if not href.startswith(("https://", "http://")):
+        return None
+    scheme, _, authority, rest = href.split("/", 3)
+    rest, _, fragment = rest.partition("#")
+    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}{route}"
+
+
+def without_fragment(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def origin_of(url: str) -> str:
+    return url[: url.index("/", 8)]
+
+
+def authority_of(url: str) -> str:
+    """The host, with its port if that is not the scheme's default."""
+    return url.split("/", 3)[2]
+
+
+def host_of(url: str) -> str:
+    """The host without port or brackets."""
+    authority = authority_of(url)
+    return authority[1 : authority.index("]")] if authority[0] == "[" else authority.partition(":")[0]
+
+
+def path_of(url: str) -> str:
+    return url[url.index("/", 8) :].partition("#")[0].partition("?")[0]
+
+
+def extension_of(url: str) -> str:
+    """The last path segment's extension, in lower case and without its dot."""
+    _, dot, extension = path_of(url).rpartition("/")[2].rpartition(".")
+    return extension.lower() if dot else ""
+
+
+def is_address(host: str) -> bool:
+    if not (host[-1:].isdigit() or ":" in host):
+        return False
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def host_and_parents(host: str) -> Iterator[str]:
+    """`a.b.org`, `b.org`, `org`: every name whose rule covers the host."""
+    host = host.removesuffix(".")
+    yield host
+    if not is_address(host):
+        while host := host.partition(".")[2]:
+            yield host
+
+
+@lru_cache(maxsize=65536)
+def domain_of(host: str) -> str:
+    """The registrable name by the Public Suffix List, or the last two labels under an unknown suffix."""
+    host = host.removesuffix(".")
+    if is_address(host):
+        return host
+    parts = _suffix_list()(host)
+    if not parts.suffix:
+        return ".".join(host.split(".")[-2:])
+    return f"{parts.domain}.{parts.suffix}" if parts.domain else host
+
+
+@cache
+def _suffix_list() -> Callable[[str], Any]:
+    import tldextract  # slow to import, and many commands never need it
+
+    return tldextract.TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

@@ -1,0 +1,1 @@
+"""The recording proxy, the upstream client and the address guard."""

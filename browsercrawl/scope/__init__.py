@@ -1,0 +1,1 @@
+"""Pure decisions about where a crawl goes: no I/O, no clock."""

@@ -1,0 +1,23 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from fixtures.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with Server() as running:
+        monkeypatch.setenv("SSL_CERT_FILE", str(running.authority_file))
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    """Lets pytest-playwright use the system's Chromium where there is one."""
+    found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return browser_type_launch_args | ({"executable_path": found} if found else {})
