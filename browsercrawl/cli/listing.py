@@ -1,0 +1,54 @@
+"""Listings in the formats that every command offers."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from itertools import chain, islice
+from typing import Annotated, Any
+
+import typer
+
+from ..model.text import printable
+from ..report.formats import as_text, write_csv, write_json, write_jsonl
+
+ROWS_THAT_SET_WIDTHS = 1000
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    JSONL = "jsonl"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+
+
+def print_rows(rows: Iterable[Mapping[str, Any]], format: Format, columns: Sequence[str]) -> None:
+    """Stream `columns` of each row to standard output."""
+    chosen = ({column: row.get(column) for column in columns} for row in rows)
+    match format:
+        case Format.CSV:
+            write_csv(chosen, columns, sys.stdout)
+        case Format.JSON:
+            write_json(chosen, sys.stdout)
+        case Format.JSONL:
+            write_jsonl(chosen, sys.stdout)
+        case Format.TABLE:
+            _print_table(chosen, columns)
+
+
+def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """Cells are never cut or wrapped, so that a URL can be copied and a line can be searched."""
+    rows = iter(rows)
+    first = list(islice(rows, ROWS_THAT_SET_WIDTHS))
+    widths = {c: max([len(c), *(min(len(as_text(row[c])), 80) for row in first)]) for c in columns}
+    numeric = {c for c in columns if any(type(row[c]) in (int, float) for row in first)}
+
+    def line(row: Mapping[str, Any]) -> str:
+        cells = (format(printable(as_text(row[c])), f"{'>' if c in numeric else '<'}{widths[c]}") for c in columns)
+        return "  ".join(cells).rstrip()
+
+    typer.secho(line({column: column for column in columns}), bold=True)
+    for row in chain(first, rows):
+        print(line(row))

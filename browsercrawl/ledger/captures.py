@@ -1,0 +1,90 @@
+"""Every record in the archive, and where it lies."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .database import Ledger
+
+
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """A row of the table, whose columns the schema explains."""
+
+    crawl_id: int
+    url_id: int
+    method: str
+    kind: str
+    status: int
+    media_type: str
+    bytes: int
+    digest: str
+    captured_at: str
+    record_id: str
+    warc_id: int
+    offset: int
+    length: int
+    index_line: str
+    owner_id: int | None = None
+    variant: str | None = None
+    truncated: str | None = None
+    certificate_error: str | None = None
+    original_id: int | None = None
+
+
+class Whole(NamedTuple):
+    """A complete answer to a GET. A revisit's body lies apart from its head."""
+
+    id: int
+    kind: str
+    variant: str | None
+    status: int
+    media_type: str
+    bytes: int
+    head_path: str
+    head_offset: int
+    body_path: str
+    body_offset: int
+
+
+class Source(NamedTuple):
+    """The record that first held a body."""
+
+    id: int
+    url: str
+    captured_at: str
+    record_id: str
+
+
+def add(ledger: Ledger, capture: Capture) -> int:
+    columns = Capture.__slots__
+    sql = f"insert into captures ({', '.join(columns)}) values ({', '.join('?' * len(columns))})"
+    return ledger.execute(sql, [getattr(capture, column) for column in columns]).lastrowid or 0
+
+
+def whole_answers(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> list[Whole]:
+    """This crawl's latest usable captures of a URL, newest first."""
+    sql = """
+        select head.id, head.kind, head.variant, head.status, head.media_type, head.bytes,
+               head_file.path, head.offset, body_file.path, body.offset
+        from urls
+        cross join captures as head on head.url_id = urls.id
+        cross join captures as body on body.id = coalesce(head.original_id, head.id)
+        cross join warcs as head_file on head_file.id = head.warc_id
+        cross join warcs as body_file on body_file.id = body.warc_id
+        where url = ? and head.crawl_id = ? and head.owner_id is ? and head.method = 'GET'
+              and head.truncated is null and head.status < 500 and head.status not in (206, 401, 408, 429)
+        order by head.id desc limit 8"""
+    return [Whole(*row) for row in ledger.execute(sql, (url, crawl_id, owner_id))]
+
+
+def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Source | None:
+    """The record that a revisit may name. A test crawl stands alone, and nothing else leans on it."""
+    sql = """
+        select captures.id, url, captured_at, record_id
+        from captures indexed by originals
+        cross join crawls on crawls.id = crawl_id cross join urls on urls.id = url_id
+        where digest = ? and original_id is null and truncated is null and method = 'GET' and status = 200
+              and (crawl_id = ? or not (? or test))
+        limit 1"""
+    row = ledger.execute(sql, (digest, crawl_id, test)).fetchone()
+    return Source(*row) if row else None

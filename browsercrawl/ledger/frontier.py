@@ -1,0 +1,83 @@
+"""The queue: the judgements that still wait for their turn."""
+
+import json
+from collections.abc import Iterable
+
+from .database import Ledger
+from .judgements import Judgement, Key, select
+
+_QUEUE = "judgements indexed by frontier"
+_QUEUED = "crawl_id = ? and outcome = 'queued'"
+_ACTIVE = "exists (select 1 from seeds where seeds.id = seed_id and active)"
+# What a row that was fetched once, and queued to be redone, goes back to.
+_AS_CAPTURED = """(select case when truncated is null then 'captured' else 'truncated' end
+                   from captures where captures.id = capture_id)"""
+
+
+def hosts(ledger: Ledger, crawl_id: int) -> list[int]:
+    """The hosts that have something queued, found by hopping along the index instead of reading it all."""
+    sql = f"""with recursive hop (id) as (
+                  select 0 union all
+                  select (select min(host_id) from {_QUEUE} where {_QUEUED} and host_id > hop.id)
+                  from hop where id is not null
+              ) select id from hop where id > 0"""
+    return [host_id for (host_id,) in ledger.execute(sql, (crawl_id,))]
+
+
+def peek(ledger: Ledger, crawl_id: int, host_id: int, count: int) -> list[Judgement]:
+    condition = f"{_QUEUED} and judgements.host_id = ? order by turn limit ?"
+    return select(ledger, condition, (crawl_id, host_id, count), _QUEUE)
+
+
+def refuse_over_limit(
+    ledger: Ledger,
+    crawl_id: int,
+    seed_outcome: str,
+    rule: str,
+    *,
+    seed_id: int | None,
+    host_id: int | None,
+    pages_only: bool,
+    sparing: Iterable[Key],
+) -> None:
+    """Mark what is queued for a host, a seed on a host, or the whole crawl as refused by a limit."""
+    condition = f"{_QUEUED} and seed_id || ' ' || url_id || ' ' || role not in (select value from json_each(?))"
+    parameters: list[object] = [crawl_id, json.dumps([" ".join(map(str, key)) for key in sparing])]
+    for column, value in ("seed_id", seed_id), ("host_id", host_id):
+        if value is not None:
+            condition += f" and {column} = ?"
+            parameters.append(value)
+    if pages_only:
+        condition += " and kind in ('page', 'redirect', 'sitemap') and not counted"
+    ledger.execute(
+        f"update seeds set limit_outcome = ?, limit_rule = ? where id in (select seed_id from {_QUEUE} where {condition})",
+        (seed_outcome, rule, *parameters),
+    )
+    ledger.execute(
+        f"""update {_QUEUE} set outcome = coalesce({_AS_CAPTURED}, 'over-limit'), cause = ?, redo = 1,
+            incomplete = case when counted then ? end where {condition}""",
+        (rule, rule, *parameters),
+    )
+
+
+def lift_limits(ledger: Ledger, crawl_id: int) -> None:
+    """Queue again what limits refused or left incomplete."""
+    limited = "select id from seeds where crawl_id = ? and active and limit_outcome is not null"
+    sql = f"update judgements set outcome = 'queued', cause = null, redo = 0 where seed_id in ({limited}) and redo"
+    ledger.execute(sql, (crawl_id,))
+    ledger.execute(f"update seeds set limit_outcome = null, limit_rule = null where id in ({limited})", (crawl_id,))
+
+
+def withdraw(ledger: Ledger, seed_id: int, cause: str) -> None:
+    ledger.execute(
+        f"""update judgements set outcome = coalesce({_AS_CAPTURED}, 'out-of-scope'), cause = ?,
+            incomplete = case when counted then ? end where seed_id = ? and outcome = 'queued'""",
+        (cause, cause, seed_id),
+    )
+
+
+def give_second_chances(ledger: Ledger, crawl_id: int) -> int:
+    """Queue what failed for a passing reason, and return how many."""
+    sql = f"""update judgements indexed by second_chances set outcome = 'queued', retry = 2
+              where crawl_id = ? and retry = 1 and {_ACTIVE}"""
+    return ledger.execute(sql, (crawl_id,)).rowcount

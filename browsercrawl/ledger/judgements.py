@@ -1,0 +1,141 @@
+"""What each seed made of each URL."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from enum import IntEnum, StrEnum
+from operator import attrgetter
+from typing import Any
+
+from ..model.judgement import Kind
+from .database import Ledger
+
+
+class Role(StrEnum):
+    LINK = "link"
+    EMBED = "embed"
+    GUIDE = "guide"
+
+    @classmethod
+    def of(cls, kind: str) -> "Role":
+        if kind in (Kind.EMBED, Kind.MEDIA):
+            return cls.EMBED
+        return cls.GUIDE if kind in (Kind.ROBOTS, Kind.SITEMAP) else cls.LINK
+
+
+class Retry(IntEnum):
+    NONE = 0
+    DUE = 1
+    SPENT = 2
+
+
+Key = tuple[int, int, str]
+
+
+@dataclass(slots=True)
+class Judgement:
+    """A row of the table, whose columns the schema explains, with its URL."""
+
+    url: str
+    seed_id: int
+    url_id: int
+    role: str
+    crawl_id: int
+    host_id: int
+    kind: str
+    verdict: str
+    rule: str
+    level: str
+    outcome: str
+    depth: int
+    parent_id: int | None
+    via: str
+    hops: int = 0
+    turn: int = 0
+    suspect: bool = False
+    looped: bool = False
+    retry: int = Retry.NONE
+    redo: bool = False
+    counted: bool = False
+    cause: str | None = None
+    incomplete: str | None = None
+    capture_id: int | None = None
+    status: int | None = None
+    bytes: int = 0
+    new: bool = False
+
+    @property
+    def key(self) -> Key:
+        return self.seed_id, self.url_id, self.role
+
+
+_COLUMNS = [field.name for field in fields(Judgement)][1:]
+_values = attrgetter(*_COLUMNS)
+_SELECTED = f"url, {', '.join(f'judgements.{column}' for column in _COLUMNS)}"
+_WITH_URL = "cross join urls on urls.id = url_id"
+_IS_KEY = "seed_id = ? and url_id = ? and role = ?"
+
+
+def select(ledger: Ledger, condition: str, parameters: tuple[Any, ...], source: str = "judgements") -> list[Judgement]:
+    """For the other modules of this package."""
+    sql = f"select {_SELECTED} from {source} {_WITH_URL} where {condition}"
+    return [Judgement(*row) for row in ledger.execute(sql, parameters)]
+
+
+def get(ledger: Ledger, key: Key) -> Judgement | None:
+    return next(iter(select(ledger, _IS_KEY, key)), None)
+
+
+def among(ledger: Ledger, seed_id: int, role: Role, url_ids: Iterable[int]) -> dict[int, Judgement]:
+    source = "json_each(?) cross join judgements on url_id = value"
+    rows = select(ledger, "seed_id = ? and role = ?", (json.dumps(list(url_ids)), seed_id, role), source)
+    return {row.url_id: row for row in rows}
+
+
+def add(ledger: Ledger, rows: Iterable[Judgement]) -> None:
+    sql = f"insert into judgements ({', '.join(_COLUMNS)}) values ({', '.join('?' * len(_COLUMNS))})"
+    ledger.conn.executemany(sql, map(_values, rows))
+
+
+def change(ledger: Ledger, row: Judgement, **values: object) -> None:
+    """Set columns both in the ledger and on `row`."""
+    for column, value in values.items():
+        setattr(row, column, value)
+    assignments = ", ".join(f"{column} = ?" for column in values)
+    ledger.execute(f"update judgements set {assignments} where {_IS_KEY}", (*values.values(), *row.key))
+
+
+def remove(ledger: Ledger, row: Judgement) -> None:
+    ledger.execute(f"delete from judgements where {_IS_KEY}", row.key)
+
+
+def has_used(ledger: Ledger, seed_id: int, capture_id: int, url: str) -> bool:
+    """Whether the seed has already been charged for this capture, or a later one, of the URL."""
+    sql = """select 1 from urls cross join judgements on url_id = urls.id
+             where url = ? and seed_id = ? and capture_id >= ?"""
+    return ledger.execute(sql, (url, seed_id, capture_id)).fetchone() is not None
+
+
+def url_of(ledger: Ledger, url_id: int) -> str:
+    return str(ledger.execute("select url from urls where id = ?", (url_id,)).fetchone()[0])
+
+
+def count_sitemaps(ledger: Ledger, seed_id: int) -> int:
+    sql = "select coalesce(sum(urls), 0) from tallies where seed_id = ? and kind = 'sitemap'"
+    return int(ledger.execute(sql, (seed_id,)).fetchone()[0])
+
+
+def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
+    """Drop the seed's queued and refused links and sitemaps, so that they can be judged anew."""
+    ledger.execute(
+        """delete from judgements where seed_id = ? and capture_id is null and outcome != 'failed'
+           and (role != 'embed' or outcome in ('queued', 'over-limit'))""",
+        (seed_id,),
+    )
+
+
+def fetched(ledger: Ledger, seed_id: int) -> list[Key]:
+    """The seed's rows that may have links, nearest to the seed first."""
+    sql = """select seed_id, url_id, role from judgements
+             where seed_id = ? and role != 'embed' and capture_id is not null order by depth, hops, turn"""
+    return ledger.execute(sql, (seed_id,)).fetchall()

@@ -1,0 +1,44 @@
+"""The collection's WARC files, and how much of each is committed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .database import Ledger
+
+
+class Warc(NamedTuple):
+    id: int
+    crawl_id: int
+    path: str
+    length: int
+    sha256: str | None
+    modified_ns: int | None
+
+
+def every(ledger: Ledger) -> list[Warc]:
+    return [Warc(**row) for row in ledger.query("select * from warcs order by id")]
+
+
+def get(ledger: Ledger, warc_id: int) -> Warc:
+    return Warc(**next(ledger.query("select * from warcs where id = ?", (warc_id,))))
+
+
+def add(ledger: Ledger, crawl_id: int, path: str) -> int:
+    return ledger.execute("insert into warcs (crawl_id, path) values (?, ?)", (crawl_id, path)).lastrowid or 0
+
+
+def remove(ledger: Ledger, warc_id: int) -> None:
+    ledger.execute("delete from warcs where id = ?", (warc_id,))
+
+
+def set_length(ledger: Ledger, warc_id: int, length: int) -> None:
+    ledger.execute("update warcs set length = ? where id = ?", (length, warc_id))
+
+
+def set_sealed(ledger: Ledger, warc_id: int, sha256: str, modified_ns: int) -> None:
+    ledger.execute("update warcs set sha256 = ?, modified_ns = ? where id = ?", (sha256, modified_ns, warc_id))
+
+
+def index_lines(ledger: Ledger, warc_id: int) -> Iterator[str]:
+    for (line,) in ledger.execute("select index_line from captures where warc_id = ?", (warc_id,)):
+        yield line

@@ -1,0 +1,10 @@
+"""Keeping text from sites harmless where people read it."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the characters that command a terminal or reverse its writing direction."""
+    return _CONTROLS.sub(" ", text)
