@@ -1,0 +1,107 @@
+"""A validated profile: everything that a crawl is told."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from ..model.judgement import Level, SeedType
+from ..scope.judge import SeedScope
+from ..scope.limits import UNLIMITED, Limits
+from ..scope.processing import PROCESS_ALL, ProcessRules
+from ..scope.rulebook import RuleBook
+from ..scope.rules import NO_RULES, Rules
+
+
+@dataclass(frozen=True)
+class Auth:
+    state: Path | None = None
+    cookies: Path | None = None
+    user: str | None = None
+    password_env: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Seed:
+    url: str
+    type: SeedType = SeedType.STANDARD
+    tags: tuple[str, ...] = ()
+    fallbacks: tuple[str, ...] = ()  # tried in order if `url` does not answer
+    limits: Limits = UNLIMITED
+    auth: Auth | None = None
+    whole_domain: bool = False
+    rules: Rules | None = None
+
+
+@dataclass(frozen=True)
+class ProfileLimits:
+    crawl: Limits = UNLIMITED
+    per_seed: Limits = UNLIMITED
+    per_host: Limits = UNLIMITED
+    hosts: Mapping[str, Limits] = field(default_factory=dict)
+    file_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Politeness:
+    delay: float = 0.5
+    pages_per_host: int = 2
+    pages_per_address: int = 8
+    robots_for_embeds: bool = False
+    contact: str | None = None
+
+
+@dataclass(frozen=True)
+class BrowserOptions:
+    tabs: int | None = None  # None follows the machine
+    processes: int | None = None  # likewise
+    executable: str | None = None
+    viewport: tuple[int, int] = (1280, 720)
+    locale: str = "en-US"
+    page_timeout: float = 90.0
+    render: Literal["all", "processed"] = "all"
+    explore: bool = True
+    screenshots: bool = False
+    scripts: tuple[Path, ...] = ()
+    sandbox: bool = True
+
+
+@dataclass(frozen=True)
+class NetworkOptions:
+    proxy: str | None = field(default=None, repr=False)  # may hold a password
+    resolve: Mapping[str, str] = field(default_factory=dict)
+    allow_private: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str = "crawl"
+    path: Path | None = None
+    output: Path = Path("crawls/crawl")
+    seeds: Sequence[Seed] = ()
+    warnings: tuple[str, ...] = ()
+    rules: Rules = NO_RULES  # the collection's
+    process: ProcessRules = PROCESS_ALL
+    limits: ProfileLimits = ProfileLimits()
+    politeness: Politeness = Politeness()
+    browser: BrowserOptions = BrowserOptions()
+    network: NetworkOptions = NetworkOptions()
+
+    @cached_property
+    def _rulebook(self) -> RuleBook:
+        return RuleBook(self.rules, Level.COLLECTION)
+
+    def scope_for(self, seed: Seed) -> SeedScope:
+        return SeedScope(
+            seed.url,
+            seed.type,
+            collection=self._rulebook,
+            rules=seed.rules,
+            process=self.process,
+            whole_domain=seed.whole_domain,
+            signed_in=seed.auth is not None,
+        )
+
+    def limits_for(self, seed: Seed) -> Limits:
+        return self.limits.per_seed.lower(seed.limits)

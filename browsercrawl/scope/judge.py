@@ -1,0 +1,222 @@
+"""The one place that decides whether a URL belongs to a seed's crawl."""
+
+import copy
+from functools import cached_property, lru_cache
+from typing import Any
+
+from ..model.filetypes import names_file, names_media
+from ..model.judgement import Decision, Level, SeedType, Verdict, Via
+from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
+from .actions import does_harm, logs_out
+from .home import Home, site_of
+from .processing import PROCESS_ALL, ProcessRules
+from .rulebook import Rule, RuleBook, digest_of
+from .rules import DEFAULT_MEDIA_HEIGHT, NO_RULES, Rules
+
+_SEED = Decision(Verdict.FOLLOWED, "seed")
+_SEED_MOVED = Decision(Verdict.FOLLOWED, "the seed's redirect")
+_SEED_MOVED_AWAY = Decision(Verdict.LEAF, "the seed's redirect to another domain")
+_REDIRECTED_OUT = Decision(Verdict.LEAF, "redirect from a link in scope")
+_TOO_LONG = Decision(Verdict.BLOCKED, f"URL longer than {MAX_URL_LENGTH} characters")
+_LOGOUT = Decision(Verdict.BLOCKED, "logout link")
+_HARMFUL = Decision(Verdict.BLOCKED, "link that deletes, unsubscribes or buys")
+_ON_LEAF = Decision(Verdict.OUT_OF_SCOPE, "found on a leaf")
+_ONE_PAGE = Decision(Verdict.OUT_OF_SCOPE, "type: one-page", Level.SEED)
+_ONE_PAGE_PLUS = Decision(Verdict.LEAF, "type: one-page+", Level.SEED)
+_STANDARD_PLUS = Decision(Verdict.LEAF, "type: standard+", Level.SEED)
+_OUTSIDE = Decision(Verdict.OUT_OF_SCOPE, "outside the seed's home")
+_EMPTY_BOOK = RuleBook(NO_RULES, Level.COLLECTION)
+
+
+@lru_cache(maxsize=1024)
+def _seed_book(rules: Rules) -> RuleBook:
+    return RuleBook(rules, Level.SEED)
+
+
+class SeedScope:
+    """A seed's rules and the collection's together. Never changed once built; every URL given must be normalised."""
+
+    def __init__(
+        self,
+        url: str,
+        type: SeedType = SeedType.STANDARD,
+        *,
+        collection: RuleBook = _EMPTY_BOOK,
+        rules: Rules | None = None,
+        process: ProcessRules = PROCESS_ALL,
+        whole_domain: bool = False,
+        signed_in: bool = False,
+    ) -> None:
+        self.url = url
+        self.type = type
+        self._books = (collection,) if rules in (None, NO_RULES) else (collection, _seed_book(rules))
+        self._process = process
+        self._signed_in = signed_in
+        self._own_home = Home.of(url)
+
+        self._has_hosts = any(book.rules.hosts for book in self._books)
+        has_patterns = any(book.crawl_patterns for book in self._books)
+        self._whole_domain = (whole_domain or has_patterns) and not self._has_hosts
+        self._homes: dict[Home, Decision] = {}
+        if not (self._has_hosts or self._whole_domain):
+            self._homes[self._own_home] = Decision(Verdict.FOLLOWED, f"home: {self._own_home}")
+
+        depth, level = self._setting("max_depth", -1)
+        self.max_depth: int | None = None if depth < 0 else depth
+        self._too_deep = Decision(Verdict.OUT_OF_SCOPE, f"max_depth: {depth}", level)
+        documents, level = self._setting("linked_documents", True)
+        narrowed = self._has_hosts or has_patterns or any(book.include_paths for book in self._books)
+        self.linked_documents: bool = documents and not narrowed
+        self._document = Decision(Verdict.LEAF, "linked_documents: true", level)
+        media, level = self._setting("media", True)
+        self.media: bool = media
+        self._no_media = Decision(Verdict.BLOCKED, "media: false", level)
+        self.media_max_height: int = self._setting("media_max_height", DEFAULT_MEDIA_HEIGHT)[0]
+        self.traps: bool = self._setting("traps", True)[0]
+        follows = type in (SeedType.STANDARD, SeedType.STANDARD_PLUS)
+        self.sitemaps: bool = follows and self._setting("sitemaps", self.max_depth is None)[0]
+
+    def judge_seed(self, url: str) -> Decision:
+        return self._block(url) or _SEED
+
+    def judge_link(self, url: str, *, depth: int, via: Via = Via.LINK, on_leaf: bool = False) -> Decision:
+        """What becomes of a link. `depth` is the link's own: 1 for a link on the seed's page."""
+        if via is Via.SEED:
+            return self.judge_seed(url)
+        if refusal := self.judge_embed(url) or self._exclusion(url):
+            return refusal
+        if via is Via.REDIRECT:
+            if depth == 0:
+                return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
+            decision = self._admission(url, depth, Via.LINK, on_leaf)
+            return decision if decision.admits else _REDIRECTED_OUT
+        return self._admission(url, depth, via, on_leaf)
+
+    def judge_embed(self, url: str, *, media: bool = False) -> Decision | None:
+        """The refusal, or None if a page may load the URL."""
+        if len(url) > MAX_URL_LENGTH:
+            return _TOO_LONG
+        if refusal := self._block(url):
+            return refusal
+        if not self.media and (media or names_media(url)):
+            return self._no_media
+        return _LOGOUT if logs_out(url, signed_in=self._signed_in) else None
+
+    def after_redirect(self, url: str) -> "SeedScope":
+        """The scope of the seed once it has landed on `url`."""
+        home = Home.of(url)
+        if self._whole_domain or home in self._homes or self.leaves_domain(url) or home.is_above(self._own_home):
+            return self
+        moved = copy.copy(self)
+        moved.__dict__.pop("fingerprint", None)
+        moved._homes = self._homes | {home: Decision(Verdict.FOLLOWED, f"home: {home}")}
+        return moved
+
+    def leaves_domain(self, url: str) -> bool:
+        return site_of(url) != self._own_home.site and domain_of(host_of(url)) != self._domain
+
+    def ignores_robots(self, host: str) -> bool:
+        for book in reversed(self._books):
+            if isinstance(book.rules.ignore_robots, bool):
+                return book.rules.ignore_robots
+            if book.robots_hosts and not book.robots_hosts.isdisjoint(host_and_parents(host)):
+                return True
+        return False
+
+    def written_rules(self) -> list[Rule]:
+        """Every rule in force that matches URLs, the collection's first. A rule's name is its decisions' `rule`."""
+        return [*(rule for book in self._books for rule in book), *self._process.url_rules[0]]
+
+    def describe_home(self) -> list[str]:
+        hosts = [host for book in self._books for host in book.rules.hosts]
+        return [*hosts, *([f"*.{self._domain}"] if self._whole_domain else []), *map(str, self._homes)]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Stays the same, from run to run, for as long as the judgements do."""
+        positive, negative = self._process.url_rules
+        claims = sorted(rule.name for rule in (*positive, *negative)) if positive else []
+        books = [book.digest for book in self._books]
+        extent = [sorted(self._homes), self._whole_domain, self._signed_in]
+        return digest_of([self.url, self.type.value, books, claims, extent])
+
+    @cached_property
+    def _domain(self) -> str:
+        return domain_of(host_of(self.url))
+
+    @cached_property
+    def _in_domain(self) -> Decision:
+        return Decision(Verdict.FOLLOWED, f"home: *.{self._domain}")
+
+    def _setting(self, name: str, default: Any) -> tuple[Any, Level]:
+        for book in reversed(self._books):
+            if (value := getattr(book.rules, name)) is not None:
+                return value, book.level
+        return default, Level.BUILT_IN
+
+    def _block(self, url: str) -> Decision | None:
+        for book in self._books:
+            if refusal := book.block_hosts.first(url) or book.block.first(url):
+                return refusal
+        return None
+
+    def _exclusion(self, url: str) -> Decision | None:
+        for book in self._books:
+            if refusal := book.exclusions.first(url):
+                return refusal
+        return _HARMFUL if self._signed_in and does_harm(url) else None
+
+    def _admission(self, url: str, depth: int, via: Via, on_leaf: bool) -> Decision:
+        if on_leaf:
+            return _ON_LEAF
+        if self.type is SeedType.ONE_PAGE:
+            return _ONE_PAGE
+        home = self._home(url)
+        decision = self._by_rules(url, home)
+        if decision.admits and self.max_depth is not None and depth > self.max_depth:
+            decision = self._too_deep
+        # Sitemaps and other domains' frames are not the site's own recommendation, so only the rules admit their links.
+        recommended = via is Via.LINK
+        if self.type is SeedType.ONE_PAGE_PLUS:
+            return _ONE_PAGE_PLUS if recommended or decision.admits else decision
+        if decision.admits or not recommended:
+            return decision
+        if self.linked_documents and names_file(url) and not self.leaves_domain(url):
+            return self._document
+        return _STANDARD_PLUS if self.type is SeedType.STANDARD_PLUS and not home else decision
+
+    def _home(self, url: str) -> Decision | None:
+        if self._whole_domain:
+            return None if self.leaves_domain(url) else self._in_domain
+        if self._has_hosts:
+            for book in self._books:
+                if decision := book.hosts.first(url):
+                    return decision
+        site, path = site_of(url), path_of(url)
+        for home, decision in self._homes.items():
+            if home.holds(site, path):
+                return decision
+        return None
+
+    def _by_rules(self, url: str, home: Decision | None) -> Decision:
+        """Expansions, then the home with its filters, then processing patterns; depth aside."""
+        for book in self._books:
+            if expansion := book.expand.first(url):
+                return expansion
+        if not home and not self._on_own_host(url):
+            return _OUTSIDE
+        decision = home or _OUTSIDE
+        for book in self._books:
+            if book.include_paths:
+                inclusion = book.include_paths.first(url)
+                if not inclusion:
+                    return book.not_included if home else _OUTSIDE
+                decision = inclusion if home else _OUTSIDE
+        for book in self._books:
+            if book.crawl_patterns and decision.admits:
+                decision = book.crawl_patterns.first(url) or book.not_matched
+        return decision if decision.admits else self._process.claim(url) or decision
+
+    def _on_own_host(self, url: str) -> bool:
+        site = site_of(url)
+        return site == self._own_home.site or any(site == home.site for home in self._homes)

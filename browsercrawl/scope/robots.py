@@ -1,0 +1,35 @@
+"""What a robots.txt allows this crawler (RFC 9309)."""
+
+import re
+
+from protego import Protego
+
+from ..model.urls import without_fragment
+
+TOKEN = "browsercrawl"
+MAX_SIZE = 500 * 1024
+MAX_CRAWL_DELAY = 60.0
+
+# Sites copy "browsercrawl/1.0" from their logs, and the parser would take that for another crawler's name.
+_VERSIONED_TOKEN = re.compile(rf"(?i)(user-agent[ \t]*:[ \t]*{TOKEN})/[^\r\n]*")
+
+
+class Robots:
+    def __init__(self, text: str) -> None:
+        self._rules = Protego.parse(_VERSIONED_TOKEN.sub(r"\1", text))
+        delay = self._rules.crawl_delay(TOKEN) or 0.0
+        self.crawl_delay: float = min(delay, MAX_CRAWL_DELAY) if delay > 0 else 0.0
+        self.sitemaps: list[str] = list(dict.fromkeys(self._rules.sitemaps))  # as written, so perhaps relative
+
+    @classmethod
+    def parse(cls, body: bytes) -> "Robots":
+        if len(body) > MAX_SIZE:  # half a rule would say something else than the whole
+            body = body[: max(body.rfind(end, 0, MAX_SIZE + 1) for end in (b"\n", b"\r")) + 1]
+        return cls(body.decode("utf-8-sig", errors="replace"))
+
+    def allows(self, url: str) -> bool:
+        return bool(self._rules.can_fetch(without_fragment(url), TOKEN))
+
+
+ALLOW_ALL = Robots("")
+DENY_ALL = Robots("User-agent: *\nDisallow: /")
