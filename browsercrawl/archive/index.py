@@ -1,0 +1,51 @@
+"""CDXJ indexes."""
+
+import heapq
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .sealing import sync_folder
+
+SORT_RUN_BYTES = 16_000_000
+
+
+def index_line(key: str, date: datetime, entry: Mapping[str, str]) -> str:
+    return f"{key} {date.astimezone(UTC):%Y%m%d%H%M%S} {json.dumps(entry)}"
+
+
+def write_index(path: Path, lines: Iterable[str]) -> None:
+    """Replace the index at `path` with `lines`, in the byte order that replay tools search by."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(".draft")
+    try:
+        with draft.open("wb") as file:
+            file.writelines(sorted_lines(lines, path.parent))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+def sorted_lines(lines: Iterable[str], scratch: Path) -> Iterator[bytes]:
+    """The lines with their newlines, sorted through nameless files in `scratch` if they are many."""
+    with ExitStack() as stack:
+        runs: list[Iterable[bytes]] = []
+        run: list[bytes] = []
+        size = 0
+        for line in lines:
+            run.append(f"{line}\n".encode())
+            size += len(line)
+            if size >= SORT_RUN_BYTES:
+                spilled = stack.enter_context(tempfile.TemporaryFile(dir=scratch))
+                spilled.writelines(sorted(run))
+                spilled.seek(0)
+                runs.append(spilled)
+                run, size = [], 0
+        yield from heapq.merge(*runs, sorted(run))

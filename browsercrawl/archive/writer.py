@@ -1,0 +1,183 @@
+"""Appending exchanges to one WARC 1.1 file."""
+
+import hashlib
+import io
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..model.http import Exchange
+from ..model.urls import without_fragment
+from .heads import one_line, request_head, response_head
+from .index import index_line
+from .keys import request_query, url_key, with_request
+from .records import CHUNK, RecordWriter
+from .sealing import open_name, sync_folder
+
+ROTATE_AT = 1_000_000_000
+PROTOCOL_IDS = {"HTTP/1.0": "http/1.0", "HTTP/1.1": "http/1.1", "HTTP/2": "h2", "HTTP/3": "h3"}
+_REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    """What a revisit refers to."""
+
+    url: str
+    date: datetime
+    record_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    offset: int
+    length: int  # of the response, revisit or resource record
+    end: int  # the file's length afterwards
+    record_id: str
+    index_line: str
+
+
+class WarcFile:
+    """Stays named `path` + ".open" until it is sealed. An append that fails leaves it as it was."""
+
+    def __init__(self, path: Path, info: Mapping[str, str]) -> None:
+        self.path = path
+        self.length = 0
+        self._pending = bytearray()
+        self._position = 0
+        self._records = RecordWriter(self._take)
+        self._info_id = _new_id()
+        self._name_synced = False
+        if path.exists():
+            raise FileExistsError(f"{path} exists already")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = open_name(path).open("xb", buffering=0)
+        described = {"format": "WARC File Format 1.1", **info}
+        content = "".join(f"{name}: {one_line(value)}\r\n" for name, value in described.items() if value).encode()
+        fields = {
+            "WARC-Type": "warcinfo",
+            "WARC-Record-ID": self._info_id,
+            "WARC-Date": _warc_date(datetime.now(UTC)),
+            "WARC-Filename": path.name,
+            "Content-Type": "application/warc-fields",
+        }
+        try:
+            with self._whole_or_nothing():
+                self._records.add(fields, b"", io.BytesIO(content), len(content))
+        except OSError:
+            self._file.close()
+            open_name(path).unlink()
+            raise
+
+    def append(self, exchange: Exchange, *, original: Original | None = None) -> Written:
+        """Write the response and its request. Only a whole answer to a GET becomes a revisit of `original`."""
+        request, response, body = exchange.request, exchange.response, exchange.body
+        if request.method != "GET" or exchange.truncated:
+            original = None
+        url = without_fragment(request.url)
+        fields = self._fields("revisit" if original else "response", url, exchange.started) | {
+            "WARC-IP-Address": response.address,
+            "WARC-Protocol": PROTOCOL_IDS.get(response.protocol, ""),
+            "WARC-Payload-Digest": body.digest,
+            "WARC-Truncated": exchange.truncated or "",
+            "WARC-JSON-Metadata": json.dumps(dict(exchange.metadata)) if exchange.metadata else "",
+            "Content-Type": "application/http; msgtype=response",
+        }
+        if original:
+            fields |= {
+                "WARC-Profile": _REVISIT_PROFILE,
+                "WARC-Refers-To": original.record_id,
+                "WARC-Refers-To-Target-URI": without_fragment(original.url),
+                "WARC-Refers-To-Date": _warc_date(original.date),
+            }
+        request_fields = self._fields("request", url, exchange.started) | {
+            "WARC-Concurrent-To": fields["WARC-Record-ID"],
+            "WARC-Payload-Digest": _digest(request.body),
+            "Content-Type": "application/http; msgtype=request",
+        }
+        offset = self.length
+        with self._whole_or_nothing(), io.BytesIO() if original else body.open() as payload:
+            self._records.add(fields, response_head(exchange), payload, 0 if original else body.size)
+            length = self._position - offset
+            self._records.add(request_fields, request_head(request), io.BytesIO(request.body), len(request.body))
+
+        mime = "warc/revisit" if original else response.media_type or "unk"
+        entry = {"url": url, "mime": mime, "status": str(response.status), "digest": body.digest}
+        if request.method != "GET":
+            query = request_query(request)
+            entry |= {"method": request.method, "requestBody": query}
+            url = with_request(url, request.method, query)
+        return self._written(fields, url_key(url), exchange.started, entry, offset, length)
+
+    def append_resource(self, uri: str, media_type: str, content: bytes, date: datetime) -> Written:
+        digest = _digest(content)
+        fields = self._fields("resource", uri, date) | {"WARC-Payload-Digest": digest, "Content-Type": media_type}
+        offset = self.length
+        with self._whole_or_nothing():
+            self._records.add(fields, b"", io.BytesIO(content), len(content))
+        entry = {"url": uri, "mime": media_type, "status": "200", "digest": digest}
+        return self._written(fields, url_key(uri), date, entry, offset, self.length - offset)
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+        if not self._name_synced:
+            sync_folder(self.path.parent)
+            self._name_synced = True
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _fields(self, kind: str, uri: str, date: datetime) -> dict[str, str]:
+        return {
+            "WARC-Type": kind,
+            "WARC-Record-ID": _new_id(),
+            "WARC-Date": _warc_date(date),
+            "WARC-Target-URI": uri.replace(" ", "%20"),
+            "WARC-Warcinfo-ID": self._info_id,
+        }
+
+    def _written(
+        self, fields: dict[str, str], key: str, date: datetime, entry: dict[str, str], offset: int, length: int
+    ) -> Written:
+        place = {"length": str(length), "offset": str(offset), "filename": self.path.name}
+        return Written(offset, length, self.length, fields["WARC-Record-ID"], index_line(key, date, entry | place))
+
+    @contextmanager
+    def _whole_or_nothing(self) -> Iterator[None]:
+        try:
+            yield
+            self._drain()
+        except BaseException:
+            self._pending = bytearray()
+            self._position = self._file.seek(self.length)
+            with suppress(OSError):  # sealing cuts the file in any case
+                self._file.truncate()
+            raise
+        self.length = self._position
+
+    def _take(self, data: bytes) -> None:
+        self._pending += data
+        self._position += len(data)
+        if len(self._pending) >= CHUNK:
+            self._drain()
+
+    def _drain(self) -> None:
+        while self._pending:
+            del self._pending[: self._file.write(self._pending)]
+
+
+def _new_id() -> str:
+    return f"<urn:uuid:{uuid.uuid4()}>"
+
+
+def _digest(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+
+def _warc_date(date: datetime) -> str:
+    return f"{date.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"

@@ -1,0 +1,29 @@
+import pytest
+
+from browsercrawl.archive.secrets import redacted
+from browsercrawl.model.http import Request
+from tests.archive.samples import URL, exchange, post
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body"),
+    [
+        ("application/x-www-form-urlencoded", b"user=ann&user%5Bpassword%5D=hunter2&passenger=3"),
+        ("text/plain", b'{"note": "a \\"pwd\\": b", "in": {"newPassword" : "hunter2"}, "compass": "n"}'),
+        ("multipart/form-data; boundary=B", b'--B\r\nContent-Disposition: x; name="pwd"\r\n\r\nhunter2\r\n--B--\r\n'),
+        ("text/xml", b'<a><w:Password type="t">hunter2</w:Password><b>c</b></a>'),
+    ],
+)
+def test_only_the_password_changes(content_type, body):
+    stored = redacted(exchange(request=post(content_type, body)), signed_in=False)
+    assert stored.request.body == body.replace(b"hunter2", b"redacted")
+
+
+@pytest.mark.parametrize(("signed_in", "left"), [(False, 4), (True, 1)])
+def test_headers(signed_in, left):
+    sent = [(name, "VALUE") for name in ("authorization", "Proxy-Authorization", "Cookie", "X-CSRF-Token", "Accept")]
+    stored = redacted(
+        exchange(headers=[("Set-Cookie", "VALUE")], request=Request("GET", URL, tuple(sent))), signed_in=signed_in
+    )
+    assert repr(stored).count("VALUE") == left
+    assert ("authorization", "redacted") in stored.request.headers
