@@ -1,0 +1,162 @@
+"""The one way out to the web: every request is resolved, guarded, and sent as it was given."""
+
+import asyncio
+import os
+from asyncio import StreamReader, StreamWriter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from curl_cffi.curl import DEFAULT_CACERT_NO_ENV
+
+from ..model.errors import UsageError
+from ..model.http import Request, header
+from .failures import Cause, FetchFailure, failure
+from .guard import Guard, Reach
+from .recent import Recent
+from .resolver import Resolver
+from .route import Origin, Route, UpstreamProxy, bracketed, split_url
+from .sockets import BadCertificate, open_socket
+from .tolerant import TolerantStream
+from .transfer import Pool, Transfer, TurnedDown
+from .wire import TOKEN, Stream
+
+__all__ = ["Client", "Stream"]
+
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+_LOOKUP_SECONDS_WITH_PROXY = 5
+
+
+class Client:
+    """Use as an async context manager. It follows no redirect and keeps no cookie."""
+
+    def __init__(
+        self,
+        *,
+        proxy: str | None = None,
+        resolve: Mapping[str, str] = {},
+        allow_private: Sequence[str] = (),
+        stall_timeout: float = 60,
+    ) -> None:
+        self._proxy = UpstreamProxy.parse(proxy) if proxy else None
+        self._guard = Guard(allow_private)
+        self._stall_timeout = stall_timeout
+        lookup_timeout = min(stall_timeout, _LOOKUP_SECONDS_WITH_PROXY) if proxy else stall_timeout
+        self._resolver = Resolver(resolve, timeout=lookup_timeout, optional=bool(proxy))
+        self._authorities = os.environ.get("SSL_CERT_FILE") or DEFAULT_CACERT_NO_ENV
+        if not Path(self._authorities).is_file():
+            raise UsageError(f"SSL_CERT_FILE names {self._authorities}, which is not a file. Correct or unset it.")
+        # A pool for each kind of seed, so that none inherits a connection to where it may not go.
+        self._pools: dict[Reach, Pool] = {}
+        self._certificate_errors: Recent[Origin, str] = Recent(size=4096, seconds=600)
+        self._wayward: Recent[Origin, bool] = Recent(size=4096, seconds=600)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].close()
+
+    async def resolve(self, host: str) -> list[str]:
+        """The host's addresses. Empty if only the upstream proxy can tell."""
+        return list(await self._resolver.addresses(host))
+
+    async def open(self, request: Request, reach: Reach, *, verified_only: bool = False) -> Stream:
+        """Send the request and return at the response's head. `reach` is the seed's kind.
+
+        A bad certificate is only reported, unless `verified_only` is set or the request has an Authorization header.
+        """
+        origin, target = split_url(request.url)
+        if not TOKEN.fullmatch(request.method):
+            raise FetchFailure(Cause.PROTOCOL, "The request's method is not one that HTTP can carry.")
+        route = await self._route(origin, reach)
+        verified_only = verified_only or bool(header(request.headers, "authorization"))
+        try:
+            async with asyncio.timeout(self._stall_timeout):
+                stream = await self._open_by_any_means(request, target, route, reach, verified_only)
+        except TimeoutError:
+            raise failure(Cause.TIMEOUT, origin.host) from None
+        if route.forwarded and stream.response.status == 407:
+            stream.close()
+            raise failure(Cause.PROXY, origin.host, "it answered 407")
+        return stream
+
+    async def connect(
+        self, host: str, port: int, reach: Reach, *, tls: bool, verified_only: bool = False
+    ) -> tuple[StreamReader, StreamWriter]:
+        """A guarded connection for a WebSocket."""
+        origin, _ = split_url(f"{'https' if tls else 'http'}://{bracketed(host)}:{port}/")
+        route = await self._route(origin, reach)
+        if route.forwarded:
+            route = replace(route, addresses=(origin.host,))  # asks for a tunnel
+        try:
+            async with asyncio.timeout(self._stall_timeout):
+                return await open_socket(route, self._authorities, verify=verified_only)
+        except BadCertificate as error:
+            raise failure(Cause.UNVERIFIED, host, str(error)) from None
+        except TimeoutError:
+            raise failure(Cause.TIMEOUT, host) from None
+
+    async def _route(self, origin: Origin, reach: Reach) -> Route:
+        addresses = await self._resolver.addresses(origin.host)
+        if self._proxy and self._proxy.scheme != "socks5" and not self._resolver.is_fixed(origin.host):
+            # The proxy will resolve the name itself, and may pick any of these.
+            self._guard.check(origin.host, addresses, reach)
+            return Route(origin, (), self._proxy)
+        permitted = [address for address in addresses if self._guard.permits(address, reach)]
+        if not permitted:
+            self._guard.check(origin.host, addresses, reach)
+        if self._proxy:  # only the first is tried, and the proxy may lack IPv6
+            permitted.sort(key=lambda address: ":" in address)
+        return Route(origin, tuple(permitted), self._proxy)
+
+    async def _open_by_any_means(
+        self, request: Request, target: str, route: Route, reach: Reach, verified_only: bool
+    ) -> Stream:
+        """Step down from a verified exchange through libcurl, remembering what each origin needs."""
+        origin = route.origin
+        certificate_error = "" if verified_only else self._certificate_errors.get(origin) or ""
+        tolerant = bool(self._wayward.get(origin))
+        while True:
+            try:
+                if not tolerant:
+                    return await _started(Transfer(self._pool(reach), route), request, target, certificate_error)
+                connection = await open_socket(route, self._authorities, verify=not certificate_error)
+                stream = TolerantStream(route, *connection, self._stall_timeout)
+                await _started(stream, request, target, certificate_error)
+            except BadCertificate as error:
+                if verified_only:
+                    raise failure(Cause.UNVERIFIED, origin.host, str(error)) from None
+                if certificate_error:  # the server's is no longer checked, so this one is the proxy's
+                    raise failure(Cause.PROXY, origin.host, str(error)) from None
+                certificate_error = str(error) or "it could not be verified"
+                self._certificate_errors.put(origin, certificate_error)
+            except TurnedDown as error:
+                if error.sent and request.method not in _SAFE_METHODS:
+                    raise error.reason from None
+                tolerant = True
+            except FetchFailure as error:
+                if error.cause is not Cause.TLS or certificate_error or verified_only:
+                    raise
+                certificate_error = "the server's TLS is too old to be trusted"
+            else:
+                if not self._wayward.get(origin):  # not renewed, so that libcurl gets another turn
+                    self._wayward.put(origin, True)
+                    self._certificate_errors.put(origin, certificate_error)
+                return stream
+
+    def _pool(self, reach: Reach) -> Pool:
+        if reach not in self._pools:
+            self._pools[reach] = Pool(self._authorities, self._stall_timeout, proxied=bool(self._proxy))
+        return self._pools[reach]
+
+
+async def _started(stream: Transfer | TolerantStream, request: Request, target: str, certificate_error: str) -> Stream:
+    try:
+        await stream.start(request, target, certificate_error)
+    except BaseException:
+        stream.close()
+        raise
+    return stream

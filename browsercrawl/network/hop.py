@@ -1,0 +1,161 @@
+"""What the proxy's HTTP/1 and HTTP/2 sides share: a request's way to the handler and the reply's way back."""
+
+import asyncio
+import logging
+import re
+from asyncio import StreamReader, StreamWriter
+from collections.abc import AsyncGenerator, Coroutine, Iterable
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, Protocol, cast
+
+from ..model.http import Headers, Request, Response
+from .failures import FetchFailure
+from .headers import narrowed_encodings
+from .wire import HOP_BY_HOP, TOKEN
+
+log = logging.getLogger(__name__)
+
+MAX_REQUEST_BODY = 32 * 1024 * 1024  # a larger upload is a network error for the page
+WireHeaders = list[tuple[bytes, bytes]]
+
+_NOT_FOR_THE_BROWSER = HOP_BY_HOP | {"alt-svc", "content-length", "proxy-authenticate", "trailer"}
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+# HTTP/2 lowers every name, but some HTTP/1 servers know these only as browsers spell them.
+_SPELLING = {
+    name: name.title()
+    for name in (
+        *("accept", "accept-encoding", "accept-language", "authorization", "cache-control", "content-length"),
+        *("content-type", "cookie", "if-modified-since", "if-none-match", "if-range", "origin", "pragma", "range"),
+        *("referer", "sec-fetch-dest", "sec-fetch-mode", "sec-fetch-site", "sec-fetch-user", "user-agent"),
+        *("upgrade-insecure-requests", "x-requested-with"),
+    )
+}
+
+
+@dataclass(slots=True)
+class Reply:
+    """Headers are as the server sent them. A generator is always started and closed."""
+
+    status: int
+    headers: Headers
+    body: bytes | AsyncGenerator[bytes, None] = b""
+
+
+class Handler(Protocol):
+    async def answer(self, request: Request) -> Reply | None:
+        """None is a network error for the browser. Cancelled if the browser gives up."""
+
+    async def open_socket(self, request: Request) -> tuple[StreamReader, StreamWriter] | None:
+        """The connection for a WebSocket, whose URL is in its http or https form."""
+
+
+class Door(Protocol):
+    """What a connection needs of the port that accepted it."""
+
+    handler: Handler | None
+    connections: set["Connection"]
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]": ...
+
+
+class Outlet(Protocol):
+    """The way back for one reply. Only `send` waits, and only it fails once the browser is gone."""
+
+    def begin(self, status: int, headers: WireHeaders) -> None: ...
+    async def send(self, piece: bytes) -> None: ...
+    def finish(self) -> None: ...
+    def fail(self) -> None: ...
+
+
+class Connection(asyncio.Protocol):
+    transport: asyncio.Transport
+
+    def __init__(self, door: Door) -> None:
+        self.door = door
+        self.writable = asyncio.Event()
+        self.writable.set()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self.door.connections.add(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.door.connections.discard(self)
+        self.writable.set()
+
+    def pause_writing(self) -> None:
+        self.writable.clear()
+
+    def resume_writing(self) -> None:
+        self.writable.set()
+
+    def write(self, data: bytes) -> None:
+        if data and not self.transport.is_closing():
+            self.transport.write(data)
+
+
+def browser_request(method: str, url: str, wire_headers: Iterable[tuple[bytes, bytes]], body: bytes) -> Request:
+    headers: list[tuple[str, str]] = []
+    cookie_at = None
+    for raw_name, raw_value in wire_headers:
+        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+        lowered = name.lower()
+        if lowered in HOP_BY_HOP or lowered == "host" or name.startswith(":"):
+            continue
+        if lowered == "accept-encoding":
+            value = narrowed_encodings(value)
+        elif lowered == "cookie":  # HTTP/2 sends one field a cookie
+            if cookie_at is not None:
+                headers[cookie_at] = "Cookie", f"{headers[cookie_at][1]}; {value}"
+                continue
+            cookie_at = len(headers)
+        headers.append((_SPELLING.get(name, name), value))
+    return Request(method, url, tuple(headers), body)
+
+
+async def serve(handler: Handler | None, request: Request, outlet: Outlet) -> None:
+    try:
+        reply = await handler.answer(request) if handler else None
+        if reply is None:
+            outlet.fail()
+        else:
+            await _deliver(request, reply, outlet)
+            outlet.finish()
+    except (FetchFailure, ConnectionError):
+        outlet.fail()
+    except asyncio.CancelledError:
+        outlet.fail()  # perhaps not by the browser, which would then wait for ever
+        raise
+    except Exception:
+        log.exception("A request of the browser could not be answered")
+        outlet.fail()
+
+
+async def _deliver(request: Request, reply: Reply, outlet: Outlet) -> None:
+    body = reply.body
+    bodiless = request.method == "HEAD" or reply.status in (204, 304)
+    headers = [
+        (lowered.encode(), _CONTROL.sub(" ", value).strip(" \t").encode("latin-1", "replace"))
+        for name, value in reply.headers
+        if (lowered := name.lower()) not in _NOT_FOR_THE_BROWSER and TOKEN.fullmatch(name)
+    ]
+    length = len(body) if isinstance(body, bytes) and not bodiless else Response(reply.status, reply.headers).length
+    if length is not None and reply.status != 204:
+        headers.append((b"content-length", b"%d" % length))
+    if isinstance(body, bytes):
+        outlet.begin(reply.status, headers)
+        if body and not bodiless:
+            await outlet.send(body)
+        return
+    async with aclosing(body):
+        if bodiless:  # first, since the browser will not wait for the generator once it has the head
+            async for _ in body:
+                await asyncio.sleep(0)
+        outlet.begin(reply.status, headers)
+        async for piece in body:
+            await outlet.send(piece)
+
+
+def refuse_upload() -> None:
+    log.warning("A page's upload was not sent: it is over the limit of %d MiB", MAX_REQUEST_BODY >> 20)

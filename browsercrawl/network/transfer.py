@@ -1,0 +1,266 @@
+"""Requests through libcurl, which brings HTTP/2, kept-alive connections and Chromium's TLS handshake."""
+
+import asyncio
+import re
+from typing import Any
+
+from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlMOpt, CurlOpt, ffi, lib
+from curl_cffi.curl import CURL_WRITEFUNC_ERROR, CURL_WRITEFUNC_PAUSE, CURLPAUSE_CONT
+from curl_cffi.requests.impersonate import DEFAULT_CHROME
+
+from ..model.http import Request, Response
+from ..model.urls import is_address
+from .failures import Cause, FetchFailure, failure
+from .route import Route, UpstreamProxy, bracketed
+from .sockets import BadCertificate, connect_failure
+from .wire import MAX_HEAD_BYTES, head_too_large, parse_head, sent_headers
+
+MAX_IDLE_CONNECTIONS = 256
+MAX_HOST_CONNECTIONS = 64
+_READ_AHEAD = 512 * 1024
+_CURLS_OWN_HEADERS = ("accept", "content-type", "expect")
+_BAD_ANSWER = {
+    CurlECode.UNSUPPORTED_PROTOCOL,
+    CurlECode.WEIRD_SERVER_REPLY,
+    CurlECode.BAD_CONTENT_ENCODING,
+    CurlECode.BAD_FUNCTION_ARGUMENT,
+    CurlECode.TOO_LARGE,
+    CurlECode.OUT_OF_MEMORY,  # also what a header line over libcurl's limit gives
+    CurlECode.HTTP2,
+    CurlECode.HTTP2_STREAM,
+}
+
+
+class TurnedDown(Exception):
+    """libcurl will not talk to this server, though a more tolerant client might."""
+
+    def __init__(self, reason: FetchFailure, *, sent: bool) -> None:
+        self.reason = reason
+        self.sent = sent
+
+
+class Pool:
+    """Connections that its transfers share."""
+
+    def __init__(self, authorities: str, stall_timeout: float, *, proxied: bool) -> None:
+        self.stall_timeout = stall_timeout
+        self.multi: Any = AsyncCurl()  # only partly typed
+        self.multi.setopt(CurlMOpt.MAXCONNECTS, MAX_IDLE_CONNECTIONS)
+        if not proxied:  # libcurl would count the proxy as the one host
+            self.multi.setopt(CurlMOpt.MAX_HOST_CONNECTIONS, MAX_HOST_CONNECTIONS)
+        self.transfers: set[Transfer] = set()
+        self._authorities = authorities
+
+    def new_handle(self) -> Curl:
+        curl = Curl(cacert=self._authorities)
+        curl.impersonate(DEFAULT_CHROME, default_headers=False)
+        for option, value in (
+            (CurlOpt.HTTPHEADER_ORDER, ffi.NULL),
+            (CurlOpt.HTTP_VERSION, CurlHttpVersion.V2TLS),  # no "Upgrade: h2c" on plain http
+            (CurlOpt.HTTP_CONTENT_DECODING, 0),
+            (CurlOpt.ACCEPT_ENCODING, ffi.NULL),
+            (CurlOpt.CAPATH, ffi.NULL),  # with a folder, the authorities are read again for each connection
+            (CurlOpt.PROXY, ""),  # with NOPROXY, shuts out the environment's settings
+            (CurlOpt.NOPROXY, ""),
+            (CurlOpt.SUPPRESS_CONNECT_HEADERS, 1),
+            (CurlOpt.NOSIGNAL, 1),
+            # Pinned addresses must outlive any wait for a connection, or libcurl would look the name up itself.
+            (CurlOpt.DNS_CACHE_TIMEOUT, int(self.stall_timeout) + 60),
+        ):
+            curl.setopt(option, value)
+        return curl
+
+    async def close(self) -> None:
+        for transfer in list(self.transfers):
+            transfer.close()
+        await self.multi.close()
+
+
+class Transfer:
+    """One exchange. libcurl's callbacks only store and wake: they may not call back into it."""
+
+    response: Response
+
+    def __init__(self, pool: Pool, route: Route) -> None:
+        self._pool = pool
+        self._route = route
+        self._host = route.origin.host
+        self._curl = pool.new_handle()
+        self._connect_to: Any = None
+        self._lines: list[bytes] = []
+        self._head_size = 0
+        self._has_head = False
+        self._pieces: list[bytes] = []
+        self._buffered = 0
+        self._paused = False
+        self._ended = False
+        self._address = ""
+        self._error: Exception | None = None
+        self._waiter: asyncio.Future[None] | None = None
+
+    async def start(self, request: Request, target: str, certificate_error: str) -> None:
+        """Returns at the head. A known `certificate_error` turns verification off."""
+        self._set_route(target, verify=not certificate_error)
+        self._set_request(request)
+        self._curl.setopt(CurlOpt.HEADERFUNCTION, self._on_header)
+        self._curl.setopt(CurlOpt.WRITEFUNCTION, self._on_body)
+        self._pool.transfers.add(self)
+        self._pool.multi.add_handle(self._curl).add_done_callback(self._on_end)
+        while not (self._has_head or self._ended):
+            await self._change()
+        if not self._has_head:
+            raise self._error or failure(Cause.RESET, self._host)
+        protocol, status, reason, headers = parse_head(self._lines, self._host)
+        self._note_address()
+        self.response = Response(status, headers, reason, protocol, self._address, certificate_error)
+
+    async def read(self) -> bytes:
+        if self._paused and not self._pieces and not self._ended:
+            self._paused = False
+            try:
+                self._curl.pause(CURLPAUSE_CONT)
+            except CurlError:
+                self._end(failure(Cause.RESET, self._host))
+        if not (self._pieces or self._ended):
+            try:
+                async with asyncio.timeout(self._pool.stall_timeout):
+                    while not (self._pieces or self._ended):
+                        await self._change()
+            except TimeoutError:
+                self._end(failure(Cause.TIMEOUT, self._host))
+        if self._error and not self._pieces:
+            raise self._error
+        piece = b"".join(self._pieces)
+        self._pieces.clear()
+        self._buffered = 0
+        return piece
+
+    def close(self) -> None:
+        if not self._ended:
+            self._end(failure(Cause.RESET, self._host))
+
+    def _set_route(self, target: str, *, verify: bool) -> None:
+        route, origin, setopt = self._route, self._route.origin, self._curl.setopt
+        setopt(CurlOpt.URL, origin.url)
+        # Given apart from the URL, whose escapes and dot segments libcurl would rewrite.
+        setopt(CurlOpt.REQUEST_TARGET, origin.url + target if route.forwarded else target)
+        if origin.tls:
+            setopt(CurlOpt.PIPEWAIT, 1)  # rather share an HTTP/2 connection that is being made than make another
+        if not verify:
+            setopt(CurlOpt.SSL_VERIFYPEER, 0)
+            setopt(CurlOpt.SSL_VERIFYHOST, 0)
+        if route.proxy:
+            self._set_proxy(route.proxy)
+        elif not is_address(origin.host):
+            setopt(CurlOpt.RESOLVE, [f"+{origin.host}:{origin.port}:{','.join(map(bracketed, route.addresses))}"])
+
+    def _set_proxy(self, proxy: UpstreamProxy) -> None:
+        setopt = self._curl.setopt
+        setopt(CurlOpt.PROXY, f"{'socks5h' if proxy.is_socks else proxy.scheme}://{bracketed(proxy.host)}:{proxy.port}")
+        if proxy.user:
+            setopt(CurlOpt.PROXYUSERNAME, proxy.user)
+            setopt(CurlOpt.PROXYPASSWORD, proxy.password)
+        if self._route.addresses:
+            entry = f"::{bracketed(self._route.addresses[0])}:".encode()
+            self._connect_to = ffi.gc(lib.curl_slist_append(ffi.NULL, entry), lib.curl_slist_free_all)
+            setopt(CurlOpt.CONNECT_TO, self._connect_to)
+            setopt(CurlOpt.HTTPPROXYTUNNEL, int(not proxy.is_socks))
+
+    def _set_request(self, request: Request) -> None:
+        setopt = self._curl.setopt
+        headers = sent_headers(request)
+        names = {name.lower() for name, _ in headers}
+        # To libcurl, "Name;" is an empty header and "Name:" drops one of its own.
+        lines = [f"{name}: {value}" if value.strip(" \t") else f"{name};" for name, value in headers]
+        lines += [f"{name}:" for name in _CURLS_OWN_HEADERS if name not in names]
+        setopt(CurlOpt.HTTPHEADER, [b"Connection: keep-alive", *(line.encode("latin-1") for line in lines)])
+        if request.method == "HEAD":
+            setopt(CurlOpt.NOBODY, 1)
+        elif request.body or request.method == "POST":
+            setopt(CurlOpt.POSTFIELDSIZE, len(request.body))
+            setopt(CurlOpt.POSTFIELDS, request.body)
+        setopt(CurlOpt.CUSTOMREQUEST, request.method)
+
+    def _on_header(self, line: bytes) -> int:
+        if self._has_head:  # a trailer
+            return len(line)
+        self._head_size += len(line)
+        if self._head_size > MAX_HEAD_BYTES:
+            self._error = head_too_large(self._host)
+            return CURL_WRITEFUNC_ERROR
+        if line not in (b"\r\n", b"\n"):
+            self._lines.append(line)
+        elif self._lines and self._lines[0].partition(b" ")[2].lstrip().startswith(b"1"):
+            self._lines.clear()  # an interim answer, such as early hints
+        elif self._lines:
+            self._has_head = True
+            self._wake()
+        return len(line)
+
+    def _on_body(self, piece: bytes) -> int:
+        if self._buffered >= _READ_AHEAD:
+            self._paused = True
+            return CURL_WRITEFUNC_PAUSE
+        if piece:
+            self._pieces.append(piece)
+            self._buffered += len(piece)
+            self._wake()
+        return len(piece)
+
+    def _on_end(self, outcome: "asyncio.Future[None]") -> None:
+        error = None if outcome.cancelled() else outcome.exception()
+        if not self._ended:
+            self._end(self._error or (self._explain(error) if error else None))
+
+    def _end(self, error: Exception | None) -> None:
+        self._note_address()
+        self._ended = True
+        self._error = error
+        self._pool.transfers.discard(self)
+        self._pool.multi.remove_handle(self._curl)
+        self._curl.close()
+        self._wake()
+
+    def _note_address(self) -> None:
+        if not (self._address or self._ended or self._route.proxy):
+            address = self._curl.getinfo(CurlInfo.PRIMARY_IP)
+            self._address = address.decode() if isinstance(address, bytes) else ""
+
+    def _explain(self, error: BaseException) -> Exception:
+        if not isinstance(error, CurlError):
+            return RuntimeError(f"A transfer's callback failed: {error!r}")
+        host, code, info = self._host, error.code, self._curl.getinfo
+        if self._has_head:
+            return failure(Cause.PROTOCOL if "chunk" in str(error) else Cause.RESET, host)
+        if self._route.proxy:
+            if (status := info(CurlInfo.HTTP_CONNECTCODE)) not in (0, 200):
+                return failure(Cause.PROXY, host, f"it answered {status!r}")
+            if code in (CurlECode.COULDNT_RESOLVE_PROXY, CurlECode.COULDNT_CONNECT):
+                return failure(Cause.PROXY, host, "it cannot be reached")
+            if code == CurlECode.PROXY:
+                return failure(Cause.PROXY, host, _detail(error))
+        if code == CurlECode.COULDNT_CONNECT:
+            number = info(CurlInfo.OS_ERRNO)
+            return connect_failure(host, number if isinstance(number, int) else None)
+        if code == CurlECode.PEER_FAILED_VERIFICATION:
+            return BadCertificate(_detail(error))
+        if code in (CurlECode.SSL_CONNECT_ERROR, CurlECode.URL_MALFORMAT):
+            return TurnedDown(failure(Cause.TLS, host), sent=False)
+        if code in _BAD_ANSWER:
+            return TurnedDown(failure(Cause.PROTOCOL, host), sent=True)
+        causes = {CurlECode.OPERATION_TIMEDOUT: Cause.TIMEOUT, CurlECode.COULDNT_RESOLVE_HOST: Cause.DNS}
+        return failure(causes.get(CurlECode(code), Cause.RESET), host)
+
+    def _change(self) -> "asyncio.Future[None]":
+        self._waiter = asyncio.get_running_loop().create_future()
+        return self._waiter
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+
+def _detail(error: CurlError) -> str:
+    """libcurl's own words, without the wrapper's, and without control characters from a certificate."""
+    words = re.sub(r"^.*?curl: \(\d+\) (SSL.*?: )?|\.* See https://curl\.se.*", "", str(error), flags=re.DOTALL)
+    return "".join(filter(str.isprintable, words))
