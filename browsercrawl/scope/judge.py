@@ -123,9 +123,10 @@ class SeedScope:
                 return True
         return False
 
-    def written_rules(self) -> list[Rule]:
-        """Every rule in force that matches URLs, the collection's first. A rule's name is its decisions' `rule`."""
-        return [*(rule for book in self._books for rule in book), *self._process.url_rules[0]]
+    def written_rules(self, level: Level | None = None) -> list[Rule]:
+        """Every rule in force that matches URLs, or those of one level. A rule's name is its decisions' `rule`."""
+        claims = self._process.url_rules[0] if level in (None, Level.COLLECTION) else ()
+        return [*(rule for book in self._books if level in (None, book.level) for rule in book), *claims]
 
     def describe_home(self) -> list[str]:
         hosts = [host for book in self._books for host in book.rules.hosts]

@@ -1,0 +1,78 @@
+"""Makes each section's model from its values, with the checks that span several keys."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ..scope.limits import Limits
+from ..scope.processing import ProcessRules
+from ..scope.rules import NO_RULES, Condition, Rules
+from .addresses import parse_seed_url
+from .forms import ABSENT, Place
+from .profile import Auth, ProfileLimits, Seed
+
+Values = dict[str, Any]
+
+
+def plain(model: Callable[..., Any]) -> Callable[[Values, Place], Any]:
+    return lambda values, _: model(**values)
+
+
+def rules(values: Values, place: Place) -> Rules:
+    if values.get("crawl_regex") and values.get("crawl_patterns"):
+        place.child("crawl_patterns").warn("ignored, negative ones too, because `crawl_regex` replaces them")
+    return Rules(**values)
+
+
+def condition(values: Values, place: Place) -> Any:
+    if len(values) > 1:
+        raise ValueError("each rule has one of contains, regex or surt. Start the next one with a dash")
+    for kind, text in values.items():
+        return Condition(kind, text)  # type: ignore[arg-type]
+    if not place.source.problems:
+        raise ValueError("this rule is empty. Write it like {contains: /private/}, and quote text that starts with #")
+    return ABSENT
+
+
+def bare_condition(text: str) -> Condition:
+    if re.search(r"[\\^$*+|()\[\]]", text) or re.match(r"(?:contains|regex|surt)\b", text):
+        raise ValueError(f"say what `{text}` is: {{contains: '…'}}, {{regex: '…'}} or {{surt: '…'}}")
+    return Condition("contains", text)
+
+
+def process(values: Values, place: Place) -> ProcessRules:
+    if values.get("regex") and values.get("patterns"):
+        place.child("patterns").warn("ignored, negative ones too, because `regex` replaces them")
+    if any("||" in pattern for pattern in values.get("html_patterns", ())):
+        place.child("html_patterns").warn("|| is looked for as it stands. For several patterns, write a list")
+    return ProcessRules(**values)
+
+
+def limits(values: Values, _: Place) -> ProfileLimits:
+    own = {name: values.pop(name) for name in ("pages", "objects", "bytes", "time") if name in values}
+    return ProfileLimits(Limits(**own), **values)
+
+
+def auth(values: Values, place: Place) -> Any:
+    if ("user" in values) != ("password_env" in values) and not place.source.problems:
+        raise ValueError("`user` and `password_env` go together. Give both")
+    if "password_env" in values and values["password_env"] not in os.environ:
+        place.child("password_env").warn("this environment variable is not set, and a crawl will need it")
+    return Auth(**values) if values else ABSENT
+
+
+def seed(values: Values, place: Place) -> Any:
+    if "url" not in values:
+        if place.child("url") is place or not place.source.problems:
+            raise ValueError("this seed has no `url`. Start it like `- url: https://example.org/`")
+        return ABSENT
+    url, fallbacks = values.pop("url")
+    own_rules = values.pop("scope", NO_RULES)
+    values["tags"] = tuple(dict.fromkeys(values.get("tags", ())))
+    return Seed(url, fallbacks=fallbacks, rules=None if own_rules == NO_RULES else own_rules, **values)
+
+
+def bare_seed(text: str) -> Seed:
+    url, fallbacks = parse_seed_url(text)
+    return Seed(url, fallbacks=fallbacks)

@@ -1,0 +1,221 @@
+"""Every key of a profile. The reader, the reference and the JSON Schema all come from this table."""
+
+from ruamel.yaml.nodes import Node, ScalarNode
+
+from ..model.judgement import SeedType
+from ..scope.limits import Limits
+from ..scope.regexes import check_regex
+from . import builders, values
+from .addresses import parse_host, parse_host_name, parse_seed_url
+from .forms import Either, Key, ListOf, Located, MapOf, PathValue, Section, Value
+from .profile import BrowserOptions, NetworkOptions, Politeness
+from .quantities import parse_count, parse_duration, parse_size
+
+
+def _is_text(node: Node) -> bool:
+    return isinstance(node, ScalarNode)
+
+
+def _is_boolean(node: Node) -> bool:
+    return _is_text(node) and node.value.strip().lower() in values.BOOLEANS
+
+
+def _choice(*choices: str) -> Value:
+    return Value(" or ".join(choices), values.one_of(*choices), {"enum": list(choices)})
+
+
+def _number(lowest: int, highest: int) -> Value:
+    schema = {"type": "integer", "minimum": lowest, "maximum": highest}
+    return Value(f"{lowest} to {highest}", values.between(lowest, highest), schema)
+
+
+_STRING = {"type": "string"}
+_COMMAS = r"[,;]\s+|\n"
+_BOOLEAN = Value("true or false", values.boolean, {"enum": [True, False, *values.BOOLEANS]})
+_COUNT = Value("count", parse_count)
+_SIZE = Value("size", parse_size)
+_REGEX = Value("regex", check_regex)
+_HOST_NAME = Value("host", parse_host_name, _STRING)
+_HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?![^/]*[=?])(?=[\w*-]+\.)")
+_GLOBS = ListOf(Value("globs", values.glob, _STRING), _COMMAS)
+_PATTERNS = ListOf(Value("patterns", values.pattern), r"\|\||\n")
+
+CONDITION = Section(
+    "rule",
+    builders.condition,
+    {
+        "contains": Key(Value("text", str), "Text anywhere in the URL, case-sensitive."),
+        "regex": Key(_REGEX, "A regex, searched for anywhere in the URL."),
+        "surt": Key(Value("SURT", values.surt, _STRING), "A SURT prefix, such as `http://(org,example,`."),
+    },
+)
+_CONDITIONS = ListOf(Either("rules", _is_text, Value("text", builders.bare_condition), CONDITION))
+
+SCOPE = Section(
+    "scope",
+    builders.rules,
+    {
+        "hosts": Key(_HOSTS, "Makes these hosts the home. `*.example.org` covers the domain and its subdomains."),
+        "include_paths": Key(_GLOBS, "Follow only links whose path matches one of these."),
+        "exclude_paths": Key(_GLOBS, "Block links whose path matches. Embeds still load."),
+        "crawl_patterns": Key(_PATTERNS, "Follow only links that hold a pattern, anywhere on the seed's domain."),
+        "crawl_regex": Key(_REGEX, "Like `crawl_patterns`, which it replaces at its level."),
+        "block_hosts": Key(_HOSTS, "Request nothing from these hosts or their subdomains."),
+        "block": Key(_CONDITIONS, "Request nothing that matches, embeds and redirects included."),
+        "expand": Key(_CONDITIONS, "Also follow links that match, wherever they lead."),
+        "max_depth": Key(Value("count", values.depth), "The most links from the seed.", "-1"),
+        "ignore_robots": Key(
+            Either("true, false or hosts", _is_boolean, _BOOLEAN, ListOf(_HOST_NAME, _HOSTS.separator)),
+            "Ignore robots.txt everywhere, or on these hosts and their subdomains.",
+            "false",
+        ),
+        "linked_documents": Key(_BOOLEAN, "Capture linked files on the seed's domain, outside the home too.", "true"),
+        "media": Key(_BOOLEAN, "Capture audio and video.", "true"),
+        "media_max_height": Key(Value("pixels", values.height), "The tallest video rendition to choose.", "1080"),
+        "sitemaps": Key(_BOOLEAN, "Take links from sitemaps. Off by default where `max_depth` is set.", "true"),
+        "traps": Key(_BOOLEAN, "Set aside families of URLs that keep yielding nothing new.", "true"),
+    },
+)
+
+PROCESS = Section(
+    "process",
+    builders.process,
+    {
+        "patterns": Key(_PATTERNS, "Process only pages whose URL holds a pattern."),
+        "regex": Key(_REGEX, "Like `patterns`, which it replaces."),
+        "html_patterns": Key(ListOf(Value("texts", str, exact=True)), "Process only pages that hold one, exactly."),
+        "html_source": Key(_choice("raw", "rendered"), "Where `html_patterns` are looked for.", "raw"),
+        "fields": Key(
+            MapOf(Value("name", str), Value("selector", values.selector, _STRING)),
+            "Values to extract by CSS selector. `img@src` takes an attribute in place of the text.",
+        ),
+        "max_pages": Key(_COUNT, "End the crawl once this many pages are processed.", "-1"),
+    },
+)
+
+LIMIT_GROUP = Section(
+    "limit-group",
+    builders.plain(Limits),
+    {
+        "pages": Key(_COUNT, "The most pages.", "-1"),
+        "objects": Key(_COUNT, "The most archived responses.", "-1"),
+        "bytes": Key(_SIZE, "The most body bytes, as received.", "-1"),
+        "time": Key(Value("duration", parse_duration), "The longest time spent running.", "-1"),
+    },
+)
+
+LIMITS = Section(
+    "limits",
+    builders.limits,
+    {
+        **LIMIT_GROUP.keys,
+        "per_seed": Key(LIMIT_GROUP, "Limits for each seed."),
+        "per_host": Key(LIMIT_GROUP, "Limits for each host."),
+        "hosts": Key(MapOf(_HOST_NAME, LIMIT_GROUP), "Limits for named hosts, each with its subdomains."),
+        "file_size": Key(_SIZE, "The largest single body. Without it, one of unknown size is cut at 20 GB.", "-1"),
+    },
+)
+
+POLITENESS = Section(
+    "politeness",
+    builders.plain(Politeness),
+    {
+        "delay": Key(Value("duration", values.delay), "The least time between pages or files of a host.", "0.5s"),
+        "pages_per_host": Key(_number(1, 1000), "The most pages open at one host.", "2"),
+        "pages_per_address": Key(_number(1, 1000), "The most pages open at one IP address.", "8"),
+        "robots_for_embeds": Key(_BOOLEAN, "Apply robots.txt to embeds too.", "false"),
+        "contact": Key(Value("text", values.contact, _STRING), "A URL or mail address, added to the user agent."),
+    },
+)
+
+BROWSER = Section(
+    "browser",
+    builders.plain(BrowserOptions),
+    {
+        "tabs": Key(_number(1, 256), "How many pages are open at once. By default it follows the machine."),
+        "processes": Key(_number(1, 64), "How many processes share the tabs. By default it follows the machine."),
+        "executable": Key(Value("path", str, _STRING), "The Chromium to use, by path or by its name on PATH."),
+        "viewport": Key(Value("width x height", values.viewport, _STRING), "The window's size.", "1280x720"),
+        "locale": Key(Value("language tag", values.locale, _STRING), "The language to ask sites for.", "en-US"),
+        "page_timeout": Key(Value("duration", values.timeout), "The longest visit to one page.", "90s"),
+        "render": Key(_choice("all", "processed"), "`processed` gives a browser only to pages to be processed.", "all"),
+        "explore": Key(_BOOLEAN, "Use a page's controls to reveal more content.", "true"),
+        "screenshots": Key(_BOOLEAN, "Archive a picture of each page.", "false"),
+        "scripts": Key(
+            ListOf(PathValue("paths", values.script_file, _STRING)), "JavaScript files to run in each page."
+        ),
+        "sandbox": Key(_BOOLEAN, "Run Chromium in its sandbox, which is not possible as root.", "true"),
+    },
+)
+
+NETWORK = Section(
+    "network",
+    builders.plain(NetworkOptions),
+    {
+        "proxy": Key(Value("URL", values.proxy, _STRING), f"An upstream proxy: {', '.join(values.PROXY_SCHEMES)}."),
+        "resolve": Key(
+            MapOf(_HOST_NAME, Value("address", values.address, _STRING)), "IP addresses to use in place of DNS."
+        ),
+        "allow_private": Key(
+            ListOf(Value("ranges", values.address_range, _STRING), _COMMAS),
+            "Private address ranges that any seed may reach, such as `10.1.0.0/16`.",
+        ),
+    },
+)
+
+AUTH = Section(
+    "auth",
+    builders.auth,
+    {
+        "state": Key(PathValue("path", values.state_file, _STRING), "A browser state saved by `browsercrawl login`."),
+        "cookies": Key(PathValue("path", values.cookies_file, _STRING), "A cookies.txt, or a JSON list of cookies."),
+        "user": Key(Value("text", values.user), "The user name for HTTP Basic authentication."),
+        "password_env": Key(Value("name", values.variable, _STRING), "The environment variable with the password."),
+    },
+)
+
+SEED = Section(
+    "seed",
+    builders.seed,
+    {
+        "url": Key(Value("URL", parse_seed_url, _STRING), "Where to start. With no scheme: https, and then http."),
+        "type": Key(
+            Value(", ".join(SeedType), values.seed_type, _STRING | {"examples": [each.value for each in SeedType]}),
+            "How far to go from the URL.",
+            "standard",
+        ),
+        "tags": Key(ListOf(Value("texts", values.tag), values.TAG_SEPARATOR), "Labels for reports and exports."),
+        "scope": Key(SCOPE, "This seed's rules, which apply together with the collection's."),
+        "limits": Key(LIMIT_GROUP, "This seed's limits. Of these and `limits.per_seed`, the lower holds."),
+        "auth": Key(AUTH, "How to crawl this seed signed in."),
+    },
+)
+
+PROFILE = Section(
+    "profile",
+    lambda stated, _: stated,
+    {
+        "name": Key(Value("text", values.name), "The collection's name. By default, the file's without its ending."),
+        "output": Key(
+            PathValue("path", values.folder, _STRING),
+            "The collection's folder. By default `crawls/NAME` under the working directory.",
+        ),
+        "seeds": Key(
+            ListOf(
+                Located(Either("URLs or seeds", _is_text, Value("URL", builders.bare_seed, _STRING), SEED)),
+                r"\n|[,;]?\s+(?=https?://)",
+            ),
+            "Where to start. Required unless there is a `seeds_file`.",
+        ),
+        "seeds_file": Key(
+            PathValue("path", values.existing_file, _STRING),
+            "A file with a URL a line, or a table with the columns `url`, `type` and `tags`.",
+        ),
+        "scope": Key(SCOPE, "Rules for every seed."),
+        "process": Key(PROCESS, "Which pages have their content extracted for `export`."),
+        "limits": Key(LIMITS, "Ceilings for the crawl, its seeds and its hosts."),
+        "politeness": Key(POLITENESS, "How gently sites are treated."),
+        "browser": Key(BROWSER, "How pages are rendered."),
+        "network": Key(NETWORK, "How sites are reached."),
+    },
+)

@@ -1,0 +1,158 @@
+"""Reads lists of URLs or domains: one a line, or a table as a spreadsheet saves it."""
+
+import csv
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+from ..model.errors import UsageError
+from .addresses import looks_like_address
+from .problems import closest
+from .textfiles import open_text
+
+MAX_LINE_LENGTH = 100_000
+_LINES_THAT_SET_LAYOUT = 100
+_DELIMITERS = "\t;,|"
+_SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|]|$)')
+_PADDING = " \t\r\n\u00a0\u200b\ufeff"
+
+Columns = Mapping[str, Collection[str]]
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]  # by column; the first column is always there, though perhaps empty
+    stray: tuple[str, ...] = ()  # filled cells that no heading names
+
+
+class _Layout(NamedTuple):
+    delimiter: str | None  # None for one value a line
+    positions: dict[str, int]
+    header: list[str]  # empty if there is none
+    first_line: int
+
+
+def read_rows(path: Path, columns: Columns, on_title: Callable[[int, str], None] | None = None) -> Iterator[Row]:
+    """Streams the rows of a list. Raises UsageError if the file cannot be read as one.
+
+    `columns` maps each wanted column to the headings that may name it, in lower case and without spaces. The first
+    holds the addresses: without a header it is found by its content. Other columns, blank rows, comments (#) and
+    titles are passed over; `on_title` hears of titles, since one might be a mistyped address.
+    """
+    with open_text(path) as file:
+        lines = _lines(file, path)
+        sample = list(islice(lines, _LINES_THAT_SET_LAYOUT))
+        layout = _with_header(sample, columns, path) or _without_header(sample, next(iter(columns)), path)
+        for number, line in enumerate(sample[: layout.first_line - 1 - bool(layout.header)], 1):
+            if on_title and (title := line.strip(_PADDING + _DELIMITERS)) and not title.startswith("sep="):
+                on_title(number, title)
+        body = chain(sample[layout.first_line - 1 :], lines)
+        yield from _table_rows(body, layout, path) if layout.delimiter else _list_rows(body, layout)
+
+
+def _lines(file: TextIO, path: Path) -> Iterator[str]:
+    """Comments become blank lines, which keeps the numbering."""
+    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise UsageError(
+                f"{path}:{number}: this line is over {MAX_LINE_LENGTH:,} characters. Put one entry a line."
+            )
+        if '"' in line:
+            line = _SPACE_AFTER_QUOTE.sub('"', line)
+        # A spreadsheet's column of row numbers is often headed "#".
+        is_comment = "#" in line and re.match(r"\s*#(?![\t;,|])", line)
+        yield "\n" if is_comment else line
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return [cell.strip(_PADDING) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"\(.*?\)|[\W_]", "", cell[:100].lower())
+
+
+def _with_header(sample: list[str], columns: Columns, path: Path) -> _Layout | None:
+    """The header is the last line before the data that names the first column."""
+    key, found = next(iter(columns)), None
+    for number, line in enumerate(sample, 1):
+        splits = {delimiter: _split(line, delimiter) for delimiter in _DELIMITERS}
+        if any(looks_like_address(cell) for cells in splits.values() for cell in cells[: None if found else 1]):
+            break
+        for delimiter, cells in sorted(splits.items(), key=lambda split: len(split[1])):
+            if any(_heading(cell) in columns[key] for cell in cells):
+                found = number, delimiter, cells
+    if not found:
+        return None
+    number, delimiter, cells = found
+    headings = [_heading(cell) for cell in cells]
+    positions = {}
+    for column, names in columns.items():
+        if name := next((name for name in names if name in headings), None):
+            if headings.count(name) > 1:
+                raise UsageError(f"{path}:{number}: two columns are headed `{name}`. Keep one.")
+            positions[column] = headings.index(name)
+        elif likely := closest(column, (each for each in headings if len(each) <= len(column) + 1), 0.75):
+            raise UsageError(f"{path}:{number}: unknown column `{likely}`. Did you mean `{column}`?")
+    return _Layout(delimiter if len(cells) > 1 else None, positions, cells, number + 1)
+
+
+def _without_header(sample: list[str], key: str, path: Path) -> _Layout:
+    # Only leading lines with nothing like an address in them are titles. Any other is a row, to be judged as one.
+    titles = next(
+        (
+            index
+            for index, line in enumerate(sample)
+            if re.search(r"//|\w\.[^\W\d]{2}|^\W*\d+\.\d+\.\d+\.\d|localhost", line)
+        ),
+        0,
+    )
+    body = [line for line in sample[titles:] if line.strip(_PADDING + _DELIMITERS)]
+    is_sheet = path.suffix.lower() in (".csv", ".tsv")
+    for delimiter in _DELIMITERS:
+        rows = [_split(line.rstrip(), delimiter) for line in body]
+        split = [(line, cells) for line, cells in zip(body, rows, strict=True) if len(cells) > 1]
+        # A URL may hold commas and semicolons, so in a text file they separate only what is no URL when left whole.
+        if split and (
+            (is_sheet and (delimiter in "\t," or len(split) == len(body)))
+            or all(not looks_like_address(line) for line, _ in split)
+        ):
+            scores = [sum(looks_like_address(cells[i]) for cells in rows if i < len(cells)) for i in range(20)]
+            if max(scores):
+                return _Layout(delimiter, {key: scores.index(max(scores))}, [], titles + 1)
+    return _Layout(None, {key: 0}, [], titles + 1)
+
+
+def _list_rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
+    key = next(iter(layout.positions))
+    for number, line in enumerate(lines, layout.first_line):
+        text = line.strip(_PADDING).rstrip(_PADDING + ",;")
+        if "#" in text:
+            text = re.split(r"\s#", text)[0].rstrip()
+        if text.startswith('"') and text.endswith('"'):
+            text = text[1:-1].replace('""', '"').strip(_PADDING)
+        if text and [text] != layout.header:
+            yield Row(number, {key: text})
+
+
+def _table_rows(lines: Iterable[str], layout: _Layout, path: Path) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=layout.delimiter or ",", skipinitialspace=True, strict=True)
+    positions = layout.positions.items()
+    named = {index for index, heading in enumerate(layout.header) if heading} | set(layout.positions.values())
+    if layout.header:  # an unheaded column on the left holds row numbers
+        named |= set(range(max(named)))
+    number = layout.first_line
+    try:
+        for raw in reader:
+            cells = [cell.strip(_PADDING) for cell in raw]
+            if any(cells) and cells != layout.header:
+                wanted = {column: cells[index] if index < len(cells) else "" for column, index in positions}
+                yield Row(
+                    number, wanted, tuple([cell for index, cell in enumerate(cells) if cell and index not in named])
+                )
+            number = layout.first_line + reader.line_num
+    except csv.Error:
+        raise UsageError(f'{path}:{number}: a quote (") in this row is not closed where its cell ends.') from None
