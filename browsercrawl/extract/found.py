@@ -1,0 +1,103 @@
+"""Collecting the URLs that one page or file names."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+from ..model.filetypes import names_media
+from ..model.judgement import Link, Resource, Via
+from ..model.urls import normalize, without_fragment
+from .limits import MAX_LINKS, MAX_RESOURCES
+
+_PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%|<\?")
+_NON_ASCII = re.compile(r"[^\0-\x7f]+")
+_SPACE = "".join(map(chr, range(33)))
+
+
+@dataclass
+class References:
+    resources: list[Resource] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)  # playlists of the renditions that were not chosen
+    metadata: dict[str, int] | None = None  # for WARC-JSON-Metadata
+    live: bool = False  # the resources are a bounded window
+    incomplete: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a reference stands, which decides what it means."""
+
+    base: str
+    charset: str = "utf-8"
+    via: Via = Via.LINK
+
+    def resolve(self, reference: str) -> str | None:
+        address, _, fragment = reference.strip(_SPACE).partition("#")
+        if address.startswith("data:") or _PLACEHOLDER.search(address):
+            return None
+        if self.charset != "utf-8" and not address.isascii():
+            address = _with_encoded_query(address, self.charset)
+        if fragment.startswith(("/", "!")):
+            return normalize(f"{address}#{fragment}", self.base)
+        return _resolved(address, self.base) if len(address) < 500 else normalize(address, self.base)
+
+
+class Found:
+    """Links and resources, each once, in the order of their first mention."""
+
+    def __init__(self, url: str, max_resources: int = MAX_RESOURCES) -> None:
+        self.incomplete: str | None = None
+        self.frames: dict[str, None] = {}
+        self._url = url
+        self._max_resources = max_resources
+        self._links: dict[str, Via] = {}
+        self._resources: dict[str, bool] = {}
+
+    def link(self, reference: str | None, place: Place) -> None:
+        if reference is None or not (url := place.resolve(reference)) or url == self._url:
+            return
+        if url not in self._links and len(self._links) >= MAX_LINKS:
+            self.fell_short(f"it has more than the {MAX_LINKS:,} links that are read")
+        elif self._links.get(url) is not Via.LINK:
+            self._links[url] = place.via
+
+    def resource(self, reference: str | None, place: Place, *, media: bool = False) -> None:
+        if not reference or reference.lstrip(_SPACE)[:1] in ("", "#") or not (url := place.resolve(reference)):
+            return
+        if (url := without_fragment(url)) == without_fragment(self._url):
+            return
+        if url not in self._resources and len(self._resources) >= self._max_resources:
+            self.fell_short(f"it names more than the {self._max_resources:,} resources that are read")
+        else:
+            self._resources[url] = self._resources.get(url) or media or names_media(url)
+
+    def frame(self, reference: str | None, place: Place) -> None:
+        self.resource(reference, place)
+        if reference and (url := place.resolve(reference)) and without_fragment(url) in self._resources:
+            self.frames[url] = None
+
+    def fell_short(self, reason: str | None) -> None:
+        self.incomplete = self.incomplete or reason
+
+    def references(self) -> References:
+        return References(
+            [Resource(*pair) for pair in self._resources.items()],
+            [Link(*pair) for pair in self._links.items()],
+            incomplete=self.incomplete,
+        )
+
+
+# A page's source and its snapshots mostly name the same URLs.
+_resolved = lru_cache(maxsize=4096)(normalize)
+
+
+def _with_encoded_query(address: str, charset: str) -> str:
+    """Browsers encode a query, though not a path, in the document's own charset."""
+    if charset.startswith("utf"):
+        return address
+    path, mark, query = address.partition("?")
+    return (
+        path + mark + _NON_ASCII.sub(lambda run: quote_from_bytes(run[0].encode(charset, "xmlcharrefreplace")), query)
+    )

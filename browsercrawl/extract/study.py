@@ -1,0 +1,162 @@
+"""Everything that is read from one page: its served source, and its snapshots if it was rendered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..model.http import Body, Response, header
+from ..model.judgement import Link, Resource, Via
+from ..model.page import Content, Snapshot
+from ..model.urls import domain_of, host_of, normalize, without_fragment
+from ..scope.processing import ProcessRules
+from ..scope.traps import content_fingerprint
+from .attributes import parse_refresh
+from .decoding import decoded, html_text, too_large
+from .document import Document, parse, xml_as_html
+from .found import Found, Place
+from .limits import MAX_HTML_SIZE, MAX_TEXT_LENGTH
+from .main_content import main_content
+from .markup import read_headers, read_markup
+from .metadata import fields_of, language_of, metadata_of, named_values, title_of
+from .players import players_among
+from .text import open_shadow_roots, prepare, text_of
+
+QUICK_REFRESH_SECONDS = 5  # a slower refresh leaves time to read the page, so it is only a link
+_PLAYS = (
+    "video:not([src]):not(:has(source)),video[src^='blob:'],audio[src^='blob:'],"
+    "meta[property^='og:video'],meta[name='twitter:player']"
+)
+
+
+@dataclass
+class Study:
+    links: list[Link]
+    resources: list[Resource]
+    redirect: str | None  # a quick refresh to another URL
+    title: str
+    text: str  # all that is visible
+    fingerprint: int
+    content: Content | None
+    unprocessed_by: str | None  # the rule that kept it from being processed
+    asks_password: bool
+    players: list[str]  # page or frame URLs that look like a video platform's
+    incomplete: str | None  # the limit that was hit
+
+
+def study_page(
+    url: str, response: Response, body: Body, snapshots: Sequence[Snapshot], rules: ProcessRules | None
+) -> Study:
+    """With no `rules`, the page is not processed."""
+    found = Found(url)
+    source, charset, document = read_source(url, response, body, found)
+    redirect = _quick_refresh(url, response, document, charset)
+    rendered = source
+    if main := _read_snapshots(url, snapshots, charset, found):
+        rendered, document = main
+    refusal = None
+    if rules:
+        refusal = _refusal(url, response, rules, rendered if rules.html_source == "rendered" else source)
+
+    # What follows changes the tree, step by step, into its main content.
+    tree = document.tree
+    open_shadow_roots(tree)
+    title = title_of(tree)
+    asks_password = tree.css_first("input[type=password i]") is not None
+    players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
+    if rules and not refusal:
+        text, content = _process(document, title, response, rules, charset, found)
+    else:
+        visible = prepare(tree)
+        text, content = text_of(visible) if visible else "", None
+
+    text = text[:MAX_TEXT_LENGTH]
+    references = found.references()
+    return Study(
+        links=[link for link in references.links if link.url != redirect],
+        resources=references.resources,
+        redirect=redirect,
+        title=title,
+        text=text,
+        fingerprint=content_fingerprint(text),
+        content=content,
+        unprocessed_by=refusal,
+        asks_password=asks_password,
+        players=players,
+        incomplete=found.incomplete,
+    )
+
+
+def will_process_source(url: str, response: Response, body: Body, rules: ProcessRules) -> bool:
+    """Whether the page is processed, or only rendering can tell."""
+    if not rules.html_patterns or rules.html_source == "rendered":
+        return not _refusal(url, response, rules, None)
+    return not _refusal(url, response, rules, html_text(response, decoded(response, body, MAX_HTML_SIZE).data)[1])
+
+
+def read_source(url: str, response: Response, body: Body, found: Found) -> tuple[str, str, Document]:
+    """Add what the headers and markup name to `found`, and give the source's text, charset and tree."""
+    data, problem = decoded(response, body, MAX_HTML_SIZE)
+    found.fell_short(problem)
+    charset, source = html_text(response, data)
+    document = parse(xml_as_html(source) if response.media_type.endswith("xml") else source, url)
+    read_headers(response, Place(url), found)
+    read_markup(document, Place(url, charset), found)
+    return source, charset, document
+
+
+def _read_snapshots(url: str, snapshots: Sequence[Snapshot], charset: str, found: Found) -> tuple[str, Document] | None:
+    """Add what they name to `found`, and give the main one's markup and tree."""
+    main = None
+    room = MAX_HTML_SIZE
+    for snapshot in sorted(dict.fromkeys(snapshots), key=lambda snapshot: not snapshot.is_main):
+        if not snapshot.is_main and (room := room - len(snapshot.html)) < 0:
+            found.fell_short(too_large(MAX_HTML_SIZE))
+            break
+        address = normalize(snapshot.url) or url
+        here, there = host_of(url), host_of(address)
+        foreign = not snapshot.is_main and here != there and domain_of(here) != domain_of(there)
+        document = parse(snapshot.html, normalize(snapshot.base) or address, follow_base=False)
+        place = Place(document.base, charset if here == there else "utf-8", Via.FOREIGN_FRAME if foreign else Via.LINK)
+        read_markup(document, place, found)
+        if snapshot.is_main:
+            main = snapshot.html, document
+        elif address != url:
+            found.frames[address] = None
+    return main
+
+
+def _quick_refresh(url: str, response: Response, source: Document, charset: str) -> str | None:
+    declared = [(header(response.headers, "refresh"), Place(url))]
+    for node in source.tree.css("meta[http-equiv=refresh i]"):
+        declared.append((node.attributes.get("content") or "", Place(source.base, charset)))
+    refreshes = [(refresh, place) for value, place in declared if (refresh := parse_refresh(value))]
+    if not refreshes:
+        return None
+    (delay, reference), place = min(refreshes, key=lambda pair: pair[0][0])
+    target = place.resolve(reference) if reference and delay <= QUICK_REFRESH_SECONDS else None
+    return None if target in (url, without_fragment(url)) else target
+
+
+def _refusal(url: str, response: Response, rules: ProcessRules, html: str | None) -> str | None:
+    if not 200 <= response.status < 300:
+        return f"status {response.status}: only 2xx pages are processed"
+    return rules.refusal_by_url(url) or (None if html is None else rules.refusal_by_html(html))
+
+
+def _process(
+    document: Document, title: str, response: Response, rules: ProcessRules, charset: str, found: Found
+) -> tuple[str, Content]:
+    """All visible text, and the content."""
+    from .markdown import markdown_of  # a crawl that processes nothing need not load the converter
+
+    tree = document.tree
+    named = named_values(tree)
+    language, metadata = language_of(tree, named, response), metadata_of(tree, named)
+    fields = fields_of(tree, rules.fields, Place(document.base, charset))
+    if not (body := prepare(tree)):
+        return "", Content(title, language, "", "", metadata, fields)
+    everything = text_of(body)
+    root = main_content(body)
+    text = text_of(root)
+    if (markdown := markdown_of(root, document.base)) is None:
+        found.fell_short("its markup could not be turned into Markdown")
+    return everything, Content(title, language, text, markdown or "", metadata, fields)

@@ -1,0 +1,55 @@
+"""The other end of an Extractor: a process that answers pickled jobs on its standard input and output."""
+
+import ctypes
+import logging
+import os
+import pickle
+import signal
+import sys
+import traceback
+import warnings
+
+PREFIX_SIZE = 8
+_PR_SET_PDEATHSIG = 1
+
+
+def framed(message: object) -> bytes:
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return len(data).to_bytes(PREFIX_SIZE) + data
+
+
+def serve(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            return
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library's print must not end up among the answers
+    logging.disable()  # parsers complain about every sloppy file
+    warnings.simplefilter("ignore")
+    while size := int.from_bytes(sys.stdin.buffer.read(PREFIX_SIZE)):
+        answers.write(_answer(sys.stdin.buffer.read(size)))
+        answers.flush()
+
+
+def _answer(job: bytes) -> bytes:
+    try:
+        function, args, deadline = pickle.loads(job)
+        _end_after(int(deadline) + 5)
+        return framed((function(*args), None))
+    except Exception as error:
+        error.add_note(f"In the extraction process:\n{traceback.format_exc()}")
+        try:
+            pickle.loads(pickle.dumps(error))
+        except Exception:
+            return framed((None, RuntimeError(traceback.format_exc())))
+        return framed((None, error))
+    finally:
+        _end_after(0)
+
+
+def _end_after(seconds: int) -> None:
+    """Ends a hung process even where the system does not tell it of its parent's death."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
