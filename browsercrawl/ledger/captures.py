@@ -88,3 +88,8 @@ def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Sour
         limit 1"""
     row = ledger.execute(sql, (digest, crawl_id, test)).fetchone()
     return Source(*row) if row else None
+
+
+def holds_body(ledger: Ledger, crawl_id: int, digest: str) -> bool:
+    sql = "select 1 from captures where crawl_id = ? and digest = ? limit 1"
+    return ledger.execute(sql, (crawl_id, digest)).fetchone() is not None

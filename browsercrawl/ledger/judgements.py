@@ -116,6 +116,12 @@ def has_used(ledger: Ledger, seed_id: int, capture_id: int, url: str) -> bool:
     return ledger.execute(sql, (url, seed_id, capture_id)).fetchone() is not None
 
 
+def last_hop(ledger: Ledger, seed_id: int) -> Judgement | None:
+    """Where the seed's own redirects have led so far."""
+    condition = "seed_id = ? and depth = 0 and role = 'link' order by hops desc limit 1"
+    return next(iter(select(ledger, condition, (seed_id,), "judgements indexed by seed_chains")), None)
+
+
 def url_of(ledger: Ledger, url_id: int) -> str:
     return str(ledger.execute("select url from urls where id = ?", (url_id,)).fetchone()[0])
 
@@ -126,10 +132,10 @@ def count_sitemaps(ledger: Ledger, seed_id: int) -> int:
 
 
 def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
-    """Drop the seed's queued and refused links and sitemaps, so that they can be judged anew."""
+    """Drop the seed's queued and refused links and embeds, so that they can be judged anew."""
     ledger.execute(
         """delete from judgements where seed_id = ? and capture_id is null and outcome != 'failed'
-           and (role != 'embed' or outcome in ('queued', 'over-limit'))""",
+           and (role = 'link' or role = 'embed' and outcome in ('queued', 'over-limit'))""",
         (seed_id,),
     )
 

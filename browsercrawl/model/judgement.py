@@ -20,6 +20,7 @@ class Via(StrEnum):
     FOREIGN_FRAME = "frame"  # a link inside another domain's frame
     SITEMAP = "sitemap"
     REDIRECT = "redirect"  # by HTTP, refresh or script
+    EMBED = "embed"
 
 
 class Kind(StrEnum):

@@ -119,6 +119,7 @@ create table captures (
 
 create index captures_by_url on captures (url_id, crawl_id);
 create index captures_by_warc on captures (warc_id);
+create index captures_by_digest on captures (crawl_id, digest);
 create index originals on captures (digest) where original_id is null;
 
 create table pages (

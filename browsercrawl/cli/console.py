@@ -1,0 +1,17 @@
+"""Messages for people. They go to standard error, which leaves standard output to data."""
+
+import typer
+
+from ..model.text import printable
+
+
+def say(message: str, colour: str | None = None) -> None:
+    typer.secho("\n".join(map(printable, message.split("\n"))), err=True, fg=colour)
+
+
+def warn(message: str) -> None:
+    say(f"Warning: {message}", "yellow")
+
+
+def complain(message: str) -> None:
+    say(f"Error: {message}", "red")

@@ -1,0 +1,62 @@
+"""The `browsercrawl` command: its subcommands, and how errors become exit codes."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from ..model.errors import CannotContinue, UsageError
+from . import crawling, login, profiles
+from .console import complain
+
+app = typer.Typer(
+    name="browsercrawl",
+    help="Archive JavaScript-heavy sites into WARC with a real browser. Start with: browsercrawl run https://example.org/",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+app.command()(crawling.run)
+app.command()(profiles.init)
+app.command()(profiles.check)
+app.command()(login.login)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"browsercrawl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # A shell starts background jobs with Ctrl-C ignored, and service managers stop them with SIGTERM.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app()
+    except UsageError as error:
+        complain(str(error))
+        sys.exit(2)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (CannotContinue, OSError) as error:
+        complain(str(error))
+        sys.exit(1)

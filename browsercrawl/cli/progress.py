@@ -1,0 +1,91 @@
+"""Showing a crawl as it runs: a live panel on a terminal, and plain lines elsewhere."""
+
+import logging
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+
+from ..crawl.run import Progress
+from ..model.text import printable
+from ..profile.quantities import format_size
+from .console import say
+
+SECONDS_BETWEEN_LINES = 10
+RATE_SAMPLES = 40
+OPEN_PAGES_SHOWN = 8
+
+
+class _Notices(logging.Handler):
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._show(printable(record.getMessage()))
+
+
+class _Figures:
+    def __init__(self) -> None:
+        self._recent: deque[Progress] = deque(maxlen=RATE_SAMPLES)
+
+    def of(self, now: Progress) -> list[tuple[str, str]]:
+        self._recent.append(now)
+        then = self._recent[0]
+        rate = (now.pages - then.pages) / max(now.seconds - then.seconds, 1)
+        return [
+            (f"{now.pages:,}", "pages"),
+            (f"{now.queued:,}", "queued"),
+            (format_size(now.bytes), "archived"),
+            (f"{rate:.1f}", "pages/s"),
+            (str(len(now.open)), "open"),
+            (str(timedelta(seconds=int(now.seconds))), "elapsed"),
+        ]
+
+
+@contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    with ExitStack() as stack:
+        show, notice = stack.enter_context(_live()) if sys.stderr.isatty() else (_lines(), say)
+        logger, handler = logging.getLogger("browsercrawl"), _Notices(notice)
+        logger.addHandler(handler)
+        stack.callback(logger.removeHandler, handler)
+        yield show
+
+
+def _lines() -> Callable[[Progress], None]:
+    figures, due = _Figures(), time.monotonic() + 2
+
+    def show(progress: Progress) -> None:
+        nonlocal due
+        line = ", ".join(f"{value} {label}" for value, label in figures.of(progress))
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_LINES
+            say(line)
+
+    return show
+
+
+@contextmanager
+def _live() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
+    from rich.console import Console, Group
+    from rich.live import Live
+    from rich.text import Text
+
+    figures, console = _Figures(), Console(stderr=True, highlight=False)
+
+    def show(progress: Progress) -> None:
+        cells = (Text.assemble((value, "bold"), (f" {label}", "dim")) for value, label in figures.of(progress))
+        heading = Text.assemble(
+            (f"Crawl {progress.crawl}", "bold green"), ("  Ctrl-C stops; run again to resume", "dim")
+        )
+        pages = (
+            Text(f"  {url}", "cyan", no_wrap=True, overflow="ellipsis") for url in progress.open[:OPEN_PAGES_SHOWN]
+        )
+        live.update(Group(heading, Text("   ").join(cells), *pages), refresh=True)
+
+    with Live(Text("Starting Chromium…", "dim"), console=console, auto_refresh=False, transient=True) as live:
+        live.refresh()
+        yield show, lambda message: console.print(Text(message, "yellow"))

@@ -1,0 +1,26 @@
+"""The scheduler's side of a lease."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ..ledger.judgements import Judgement
+from .budget import Meter
+from .messages import Stage
+from .seed_states import SeedState
+
+
+@dataclass(eq=False, slots=True)
+class Assignment:
+    id: int
+    row: Judgement
+    seed: SeedState
+    meters: list[Meter]  # the crawl's, the seed's and the host's
+    stage: Stage = Stage.FETCHING
+    holds_page: bool = False  # room for a page is taken, in case it is one
+    counted: bool = False
+    novel: bool = False  # it brought an image or a recording that the crawl did not have
+    limited_by: str | None = None  # a limit refused or cut something of it
+    tickets: set[int] = field(default_factory=set)
+    last_try: bool = False
+    on_request: Callable[[], None] = lambda: None  # its own request is about to be sent
+    vacate: Callable[[], None] = lambda: None  # its page is closed, and the host may open another

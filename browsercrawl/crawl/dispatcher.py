@@ -1,0 +1,207 @@
+"""Carrying out one queued URL: lease it to a worker, then commit, retry or wait, as its result demands."""
+
+import asyncio
+import itertools
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+from ..ledger import judgements, usage
+from ..ledger.database import Ledger
+from ..ledger.judgements import Judgement, Retry, Role
+from ..ledger.usage import CRAWL, Usage
+from ..model.judgement import Kind, Outcome, SeedOutcome, Via
+from ..network.guard import Reach
+from ..profile.auth import load_credentials
+from .assignment import Assignment
+from .budget import Breach
+from .completion import Completion, processing_limit
+from .desk import CrawlDesk
+from .fetcher import Fetcher, Line
+from .messages import Lease, Result
+from .outage import Outage
+from .permissions import Permissions
+from .recorder import Recorder
+from .rota import Host, Rota
+from .scribe import Scribe
+from .seed_states import SeedState
+from .worker import Worker
+
+log = logging.getLogger(__name__)
+RETRY_PAUSES = (1, 4)
+TRIES_WHEN_ASKED_TO_WAIT = 5
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        line: Line,
+        desk: CrawlDesk,
+        reader: Ledger,
+        scribe: Scribe,
+        recorder: Recorder,
+        rota: Rota,
+        workers: Sequence[Worker],
+    ) -> None:
+        self._line = line
+        self._desk = desk
+        self._reader = reader
+        self._scribe = scribe
+        self._recorder = recorder
+        self._rota = rota
+        self._workers = workers
+        self._loop = asyncio.get_running_loop()
+        self._ids = itertools.count(1)
+        self._load: Counter[Worker] = Counter()
+        self._restarted_seeds: set[int] = set()
+        self.outage = Outage(line.client)
+        self.permissions = Permissions(self._own_fetcher)
+
+    def assign(self, row: Judgement, seed: SeedState) -> Assignment:
+        return Assignment(next(self._ids), row, seed, self._desk.meters_for(seed, row.url), counted=bool(row.counted))
+
+    async def carry_out(self, host: Host, assignment: Assignment) -> Result:
+        row, seed, now = assignment.row, assignment.seed, self._loop.time()
+        tries = len(RETRY_PAUSES) + 1 if not self._rota.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
+        assignment.last_try = row.retry == Retry.SPENT or host.failures.get(row.key, 0) + 1 >= tries
+        for meter in assignment.meters:
+            meter.start_clock(now)
+        tightest = min(assignment.meters, key=lambda meter: meter.time_left(now))
+        worker = self._choose_worker(seed)
+        self._load[worker] += 1
+        try:
+            left = tightest.time_left(now)
+            async with asyncio.timeout(None if left == math.inf else left) as deadline:
+                result = await worker.visit(self._lease(assignment))
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            return Result(Kind(row.kind), self._desk.refuse(assignment, tightest.out_of_time()))
+        finally:
+            self._load[worker] -= 1
+        seed.jar.update(result.cookies)
+        if not result.miss:
+            self._rota.pace(host.name).strikes = 0
+            self.outage.answered(row.url, seed.reach or Reach.PUBLIC)
+        return result
+
+    async def conclude(self, host: Host, assignment: Assignment, result: Result) -> None:
+        """The row stays in `host.taken` until the ledger knows what became of it."""
+        row, miss = assignment.row, result.miss
+        if miss and await self.outage.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
+            self.permissions.forget_failures()
+        elif miss and miss.network and (other := self._other_form(assignment)):
+            await self._commit(assignment, result, lambda completion: completion.try_instead(other))
+            host.failures.pop(row.key, None)
+        elif self._worth_retrying(host, assignment, result):
+            if result.links:
+                await self._commit(assignment, result, Completion.keep_links)
+            self._rest(host, row, result)
+            return
+        else:
+            await self._finish(assignment, result)
+            host.failures.pop(row.key, None)
+        host.taken.discard(row.key)
+        self._rota.offer([host.id])
+
+    def check_processing_limit(self, crawl_id: int) -> None:
+        most = self._line.profile.process.max_pages
+        if most is not None and usage.get(self._reader, crawl_id, CRAWL).processed >= most:
+            self._desk.shut(self._desk.budget.crawl, Breach(CRAWL, SeedOutcome.PAGE_LIMIT, processing_limit(most)))
+
+    def _worth_retrying(self, host: Host, assignment: Assignment, result: Result) -> bool:
+        row, miss = assignment.row, result.miss
+        rested = host.failures.get(row.key, 0)
+        if result.tab_failed:
+            return rested < len(RETRY_PAUSES)
+        if not miss or not miss.passing or miss.outcome != Outcome.FAILED or row.retry == Retry.SPENT:
+            return False
+        return not assignment.last_try and rested + 1 < (
+            TRIES_WHEN_ASKED_TO_WAIT if miss.slow_down else len(RETRY_PAUSES) + 1
+        )
+
+    def _rest(self, host: Host, row: Judgement, result: Result) -> None:
+        failures = host.failures[row.key] = host.failures.get(row.key, 0) + 1
+        log.info("retrying %s: %s", row.url, result.miss.cause if result.miss else result.incomplete)
+        host.resting += 1
+
+        def wake() -> None:
+            host.resting -= 1
+            host.taken.discard(row.key)
+            self._rota.offer([host.id])
+
+        paced_already = not result.miss or result.miss.slow_down
+        self._loop.call_later(0 if paced_already else RETRY_PAUSES[min(failures, len(RETRY_PAUSES)) - 1], wake)
+
+    def _other_form(self, assignment: Assignment) -> str | None:
+        """The next of the seed's forms to try. The last chance, at the end, goes through them all once more."""
+        row, seed = assignment.row, assignment.seed
+        forms = [seed.seed.url, *seed.seed.fallbacks]
+        if row.via != Via.SEED or len(forms) == 1 or row.url not in forms or row.capture_id:
+            return None
+        if row.url != forms[-1]:
+            return forms[forms.index(row.url) + 1]
+        if row.retry == Retry.SPENT and seed.id not in self._restarted_seeds:
+            self._restarted_seeds.add(seed.id)
+            return forms[0]
+        return None
+
+    async def _finish(self, assignment: Assignment, result: Result) -> None:
+        row, now = assignment.row, self._loop.time()
+        sitemaps = self.permissions.sitemaps(assignment.seed, row.url) if row.depth == 0 else []
+        for meter in assignment.meters:
+            if meter.limits.time is not None:
+                clock = Usage(seconds=meter.seconds(now))
+                self._scribe.post(partial(usage.add, crawl_id=row.crawl_id, keys=[meter.key], used=clock))
+        most = self._line.profile.process.max_pages
+        await self._commit(assignment, result, lambda completion: completion.finish(self._recorder, most, sitemaps))
+        self.check_processing_limit(row.crawl_id)
+        if result.miss:
+            log.info("%s %s: %s", result.miss.outcome, row.url, result.miss.cause)
+        else:
+            log.info(
+                "%s %s%s", result.kind, row.url, f" (incomplete: {result.incomplete})" if result.incomplete else ""
+            )
+
+    async def _commit(self, assignment: Assignment, result: Result, step: Callable[[Completion], set[int]]) -> None:
+        archives = len(result.screenshot) if result.screenshot else None
+        hosts = await self._scribe.do(lambda ledger: step(Completion(ledger, assignment, result)), archives=archives)
+        self._rota.offer(hosts)
+
+    def _choose_worker(self, seed: SeedState) -> Worker:
+        home = self._workers[seed.id % len(self._workers)]
+        if self._load[home] < home.tabs:
+            return home
+        return min(self._workers, key=lambda worker: self._load[worker] / worker.tabs)
+
+    def _lease(self, assignment: Assignment) -> Lease:
+        row, seed = assignment.row, assignment.seed
+        referred = row.role == Role.EMBED or (row.depth and row.via != Via.SITEMAP)
+        return Lease(
+            id=assignment.id,
+            url=row.url,
+            kind=Kind(row.kind),
+            seed_id=seed.id,
+            seed=seed.seed,
+            reach=seed.reach or Reach.PUBLIC,
+            cookies=seed.jar.cookies(),
+            referer=judgements.url_of(self._reader, row.parent_id) if row.parent_id and referred else None,
+            is_seed=row.depth == 0 and row.role == Role.LINK,
+            redirected=row.via == Via.REDIRECT,
+            fresh=bool(row.looped),
+            last_try=assignment.last_try,
+        )
+
+    @contextmanager
+    def _own_fetcher(self, seed: SeedState, asker: Judgement) -> Iterator[Fetcher]:
+        """For robots.txt, which the scheduler's side reads itself."""
+        assignment = self.assign(asker, seed)
+        self._desk.open(assignment)
+        try:
+            credentials = load_credentials(seed.seed.auth) if seed.seed.auth else None
+            yield Fetcher(self._line, self._lease(assignment), seed.scope, credentials)
+        finally:
+            self._desk.close(assignment)

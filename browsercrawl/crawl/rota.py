@@ -1,0 +1,121 @@
+"""Whose turn it is: hosts take turns, each at its own pace, so that a slow one holds up no other."""
+
+import asyncio
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+from ..ledger.judgements import Key
+
+HOSTS_AT_ONCE = 32  # more join only while none of these is ready, which keeps tabs with their seeds
+LONGEST_PAUSE = 3600
+LONGEST_GUESSED_PAUSE = 300
+
+
+@dataclass(slots=True)
+class Pace:
+    next_start: float = 0  # for a page or file
+    paused_until: float = 0  # for anything
+    strikes: int = 0  # requests to slow down since the last good answer
+
+
+@dataclass(eq=False, slots=True)
+class Host:
+    id: int
+    name: str
+    addresses: list[str] | None = None  # until it is resolved
+    open: int = 0
+    busy: bool = False  # something is being looked up or written for it
+    taken: set[Key] = field(default_factory=set)  # queued in the ledger, but at work or resting before a retry
+    resting: int = 0
+    failures: dict[Key, int] = field(default_factory=dict)
+    alarm: asyncio.TimerHandle | None = None
+
+    @property
+    def address(self) -> str | None:
+        return self.addresses[0] if self.addresses else None
+
+
+class Rota:
+    """A host that `next` hands out comes round again only when it is offered."""
+
+    def __init__(self, name_of: Callable[[int], str], per_address: int) -> None:
+        self._name_of = name_of
+        self._per_address = per_address
+        self._loop = asyncio.get_running_loop()
+        self.changed = asyncio.Event()
+        self._active: dict[int, Host] = {}
+        self._ready: OrderedDict[int, None] = OrderedDict()
+        self._backlog: OrderedDict[int, None] = OrderedDict()
+        self._paces: LRUCache[str, Pace] = LRUCache(50_000)
+        self._open_at: Counter[str] = Counter()
+        self._parked: dict[str | None, list[int]] = {}  # by the address that is full; None waits for a page's room
+
+    def __bool__(self) -> bool:
+        return bool(self._active or self._backlog)
+
+    def offer(self, host_ids: Iterable[int]) -> None:
+        for host_id in host_ids:
+            (self._ready if host_id in self._active else self._backlog)[host_id] = None
+        self.changed.set()
+
+    def next(self) -> Host | None:
+        if self._backlog and (not self._ready or (len(self._active) < HOSTS_AT_ONCE)):
+            host_id, _ = self._backlog.popitem(last=False)
+            return self._active.setdefault(host_id, Host(host_id, self._name_of(host_id)))
+        return self._active[self._ready.popitem(last=False)[0]] if self._ready else None
+
+    def retire(self, host: Host) -> None:
+        if host.alarm:
+            host.alarm.cancel()
+        del self._active[host.id]
+
+    def offer_at(self, host: Host, when: float) -> None:
+        if host.alarm:
+            host.alarm.cancel()
+        host.alarm = self._loop.call_at(when, self.offer, [host.id])
+
+    def pace(self, name: str) -> Pace:
+        return self._paces.setdefault(name, Pace())
+
+    def slow_down(self, name: str, seconds: float | None) -> None:
+        pace, now = self.pace(name), self._loop.time()
+        pace.strikes += now >= pace.paused_until  # refusals of requests that were already under way count once
+        pause = (
+            min(LONGEST_GUESSED_PAUSE, 2 ** min(pace.strikes - 1, 10))
+            if seconds is None
+            else min(seconds, LONGEST_PAUSE)
+        )
+        pace.paused_until = max(pace.paused_until, now + pause)
+
+    def address_is_full(self, host: Host) -> bool:
+        return host.address is not None and self._open_at[host.address] >= self._per_address
+
+    def park(self, host: Host, address: str | None = None) -> None:
+        self._parked.setdefault(address, []).append(host.id)
+
+    def unpark(self, address: str | None = None) -> None:
+        self.offer(self._parked.pop(address, ()))
+
+    def occupy(self, host: Host) -> Callable[[], None]:
+        """Count a page as open. The function returned closes it, and may be called more than once."""
+        address, is_open = host.address, True
+        host.open += 1
+        if address:
+            self._open_at[address] += 1
+
+        def vacate() -> None:
+            nonlocal is_open
+            if is_open:
+                is_open = False
+                host.open -= 1
+                self.offer([host.id])
+                if address:
+                    self._open_at[address] -= 1
+                    if not self._open_at[address]:
+                        del self._open_at[address]
+                    self.unpark(address)
+
+        return vacate

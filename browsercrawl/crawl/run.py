@@ -1,0 +1,206 @@
+"""A crawl from start to end: choosing which, wiring its parts, and closing it."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack, closing
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from pathlib import Path
+
+from ..browser.chromium import find_chromium
+from ..ledger import crawls, seeds, urls, usage
+from ..ledger.crawls import Crawl, State
+from ..ledger.database import Ledger, open_ledger
+from ..ledger.judgements import Role
+from ..ledger.usage import CRAWL, Usage
+from ..model.errors import UsageError
+from ..model.judgement import Outcome, SeedOutcome
+from ..network.client import Client
+from ..network.guard import Reach
+from ..profile.auth import load_credentials
+from ..profile.profile import Profile
+from .collection import writing
+from .desk import CrawlDesk
+from .dispatcher import Dispatcher
+from .enrolment import enrol
+from .fetcher import Line
+from .machine import tabs_by_worker
+from .recorder import Recorder
+from .remote import RemoteWorker
+from .rota import Rota
+from .scheduler import Scheduler
+from .scribe import Scribe
+from .seed_states import SeedStates
+from .shelf import Shelf
+from .worker import Worker, client_for, local_worker
+
+log = logging.getLogger(__name__)
+TICK_SECONDS = 0.5
+TICKS_PER_SAMPLE = 10
+_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
+
+
+class Start(Enum):
+    AUTO = auto()  # resume an interrupted crawl, else start a new one
+    FRESH = auto()  # abandon an interrupted crawl
+    CONTINUE = auto()  # carry on the last crawl, under the present limits
+
+
+@dataclass(frozen=True)
+class Progress:
+    crawl: int
+    pages: int
+    queued: int
+    bytes: int
+    seconds: float  # of running, over all resumes
+    open: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finished:
+    collection: Path
+    crawl: int
+    seed_outcomes: Mapping[str, int]  # how many seeds had each
+
+    @property
+    def troubled(self) -> bool:
+        """Whether some seed was not captured as the profile asked."""
+        return any(outcome in self.seed_outcomes for outcome in _TROUBLED)
+
+
+async def run_crawl(
+    profile: Profile,
+    *,
+    output: Path | None = None,
+    start: Start = Start.AUTO,
+    test: bool = False,
+    on_progress: Callable[[Progress], None] | None = None,
+    reach: Reach | None = None,
+    prepare: Callable[[Ledger, Crawl], None] | None = None,
+) -> Finished:
+    """Crawl a profile into `output`, or the profile's own folder. Cancel it to interrupt; call it again to resume.
+
+    `reach` fixes what kind of address all seeds count as. `prepare` may add to the queue, in the transaction
+    that takes up the crawl.
+    """
+    collection = (output or profile.output).resolve()
+    find_chromium(profile.browser.executable)
+    for auth in {seed.auth for seed in profile.seeds if seed.auth}:
+        load_credentials(auth)
+    with writing(collection, create=start != Start.CONTINUE) as ledger:
+        with ledger.atomic():
+            crawl = _choose(ledger, profile.name, start, test)
+            seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
+            if prepare:
+                prepare(ledger, crawl)
+        with closing(open_ledger(collection)) as reader:
+            seed_states = SeedStates(profile, seeds_by_id, reader, reach)
+            await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress)
+        crawls.end(ledger, crawl.id, State.LIMITED if seeds.any_limited(ledger, crawl.id) else State.FINISHED)
+        log.info("Crawl %d ended", crawl.id)
+        return Finished(collection, crawl.id, seeds.outcome_counts(ledger, crawl.id))
+
+
+def _choose(ledger: Ledger, name: str, start: Start, test: bool) -> Crawl:
+    last = crawls.latest(ledger)
+    if start == Start.CONTINUE:
+        if not last or last.state == State.ABANDONED or (test and not last.test):
+            raise UsageError(f"There is no {'test ' * test}crawl to continue. Run without --continue to start one.")
+    elif not last or last.state != State.UNFINISHED or start == Start.FRESH:
+        if last and last.state == State.UNFINISHED:
+            crawls.end(ledger, last.id, State.ABANDONED)
+        crawl = crawls.start(ledger, name, test=test)
+        log.info("Starting crawl %d", crawl.id)
+        return crawl
+    elif last.test != test:
+        raise UsageError(
+            f"Crawl {last.id}, {'a' if last.test else 'not a'} test crawl, was interrupted. "
+            f"Run {'with' if last.test else 'without'} --test to resume it, or add --fresh to abandon it."
+        )
+    log.warning("Resuming crawl %d", last.id)
+    return last
+
+
+async def _crawl(
+    profile: Profile,
+    collection: Path,
+    crawl: Crawl,
+    ledger: Ledger,
+    reader: Ledger,
+    seed_states: SeedStates,
+    on_progress: Callable[[Progress], None] | None,
+) -> None:
+    """Until this returns, `ledger` belongs to the scribe's thread."""
+    scribe = Scribe(collection, ledger, Shelf(collection, ledger, crawl))
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(scribe.close)
+        recorder = Recorder(collection, crawl, scribe, reader)
+        desk = CrawlDesk(profile, crawl.id, reader, scribe, recorder)
+        client = await stack.enter_async_context(client_for(profile))
+        workers = await _start_workers(stack, profile, collection, desk, client)
+        line = Line(profile, collection, desk, client, workers[0].user_agent)
+        rota = Rota(partial(urls.host_name, reader), profile.politeness.pages_per_address)
+        dispatcher = Dispatcher(line, desk, reader, scribe, recorder, rota, workers)
+        tabs = sum(worker.tabs for worker in workers)
+        scheduler = Scheduler(crawl.id, line, desk, reader, scribe, rota, dispatcher, seed_states, tabs)
+
+        async def work() -> None:
+            await scheduler.run()
+            await asyncio.gather(*desk.recordings)
+
+        tasks = (
+            asyncio.create_task(work()),
+            asyncio.create_task(_keep_time(crawl.id, desk, reader, scribe, on_progress)),
+        )
+        try:
+            done, _ = await asyncio.wait([*tasks, scribe.ended], return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            for task in *tasks, *desk.recordings:
+                task.cancel()
+            await asyncio.wait(tasks)
+            await scribe.close()  # before the workers go, and their spooled bodies with them
+
+
+async def _start_workers(
+    stack: AsyncExitStack, profile: Profile, collection: Path, desk: CrawlDesk, client: Client
+) -> list[Worker]:
+    shares = tabs_by_worker(profile)
+    if len(shares) == 1:
+        return [await stack.enter_async_context(local_worker(profile, collection, desk, client, shares[0]))]
+    workers = [RemoteWorker(profile, collection, desk, tabs) for tabs in shares]
+
+    async def stop() -> None:
+        await asyncio.gather(*(worker.stop() for worker in workers))
+
+    stack.push_async_callback(stop)
+    await asyncio.gather(*(worker.start() for worker in workers))
+    return [*workers]
+
+
+async def _keep_time(
+    crawl_id: int, desk: CrawlDesk, reader: Ledger, scribe: Scribe, on_progress: Callable[[Progress], None] | None
+) -> None:
+    loop, meter = asyncio.get_running_loop(), desk.budget.crawl
+
+    def save(*, sample: bool) -> None:
+        scribe.post(partial(usage.add, crawl_id=crawl_id, keys=[CRAWL], used=Usage(seconds=meter.seconds(loop.time()))))
+        if sample:
+            scribe.post(partial(crawls.sample_progress, crawl_id=crawl_id))
+
+    meter.start_clock(loop.time())
+    try:
+        for tick in itertools.count():
+            if tick % 2 == 0:
+                save(sample=tick % TICKS_PER_SAMPLE == 0)
+            if on_progress:
+                used = usage.get(reader, crawl_id, CRAWL)
+                pages = tuple(dict.fromkeys(a.row.url for a in desk.assignments.values() if a.row.role == Role.LINK))
+                queued = crawls.total(reader, crawl_id, Outcome.QUEUED)
+                on_progress(Progress(crawl_id, used.pages, queued, used.bytes, meter.seconds(loop.time()), pages))
+            await asyncio.sleep(TICK_SECONDS)
+    finally:
+        save(sample=True)

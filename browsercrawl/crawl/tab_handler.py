@@ -1,0 +1,175 @@
+"""Answers a tab's requests during one visit, and keeps the visit from changing the site."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+
+from ..model.http import Request, Response, header, without
+from ..model.judgement import Kind, Link, Outcome
+from ..model.traffic import Traffic, Transfer
+from ..model.urls import host_of, normalize, port_of
+from ..network.client import Stream
+from ..network.failures import Cause, FetchFailure
+from ..network.proxy import Reply
+from .download import Download
+from .fetcher import Fetcher
+from .gatherer import Gatherer
+from .messages import Miss, Missed, Reuse
+
+MOST_RELOADS = 2
+NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
+# The archive needs whole bodies, so the server is never told what the browser already has.
+_PARTIAL = ("range", "if-range", "if-none-match", "if-modified-since")
+Chunks = AsyncGenerator[bytes, None]
+
+
+class TabHandler:
+    """Implements the proxy's `Handler`. `document` is the page itself, which was fetched before it got a tab."""
+
+    def __init__(self, fetcher: Fetcher, gatherer: Gatherer, document: Download | None) -> None:
+        self._fetcher = fetcher
+        self._gatherer = gatherer
+        self.document = document
+        self._loads = 0
+        self._ranged: dict[str, asyncio.Future[Download | None]] = {}
+        self.traffic = Traffic()
+        self.links: list[Link] = []
+
+    async def answer(self, request: Request) -> Reply | None:
+        if not (url := normalize(request.url)):
+            return None
+        transfer = self.traffic.begin(request)
+        streaming = False
+        try:
+            reply = await self._reply(request if url == request.url else replace(request, url=url))
+            if reply and not isinstance(reply.body, bytes):
+                self.traffic.answer(transfer, Response(reply.status, reply.headers))
+                reply.body = self._watched(reply.body, transfer)
+                await anext(reply.body)  # only a generator that has started runs its `finally` when closed
+                streaming = True
+            return reply
+        finally:
+            if not streaming:
+                self.traffic.end(transfer)
+
+    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
+        url, fetcher = normalize(request.url), self._fetcher
+        if not url or fetcher.scope.judge_embed(url):
+            return None
+        tls = url.startswith("https:")
+        try:
+            return await fetcher.line.client.connect(
+                host_of(url), port_of(url), fetcher.lease.reach, tls=tls, verified_only=fetcher.is_secret(request)
+            )
+        except FetchFailure:
+            return None
+
+    async def _watched(self, chunks: Chunks, transfer: Transfer) -> Chunks:
+        try:
+            yield b""
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            self.traffic.end(transfer)
+
+    async def _reply(self, request: Request) -> Reply | None:
+        headers = request.headers
+        if self.document and (request.method, request.url) == ("GET", self.document.request.url):
+            if not self._loads or header(headers, "upgrade-insecure-requests"):
+                return await self._page(request)
+        elif header(headers, "sec-fetch-dest") == "document":
+            if request.method == "GET":
+                self.links.append(Link(request.url))
+            return Reply(204, ())  # which leaves the tab where it is
+        if refusal := self._refusal(request):
+            self._gatherer.note(request, Kind.EMBED, Miss(Outcome.BLOCKED, refusal))
+            return None
+        if request.method != "GET":
+            return _whole(await asyncio.shield(self._gatherer.start(request, Kind.EMBED, Reuse.NONE)))
+        kind = Kind.MEDIA if header(headers, "sec-fetch-dest") in ("audio", "video") else Kind.EMBED
+        whole = replace(request, headers=without(headers, *_PARTIAL))
+        if not header(headers, "range"):
+            return _whole(await asyncio.shield(self._gatherer.start(whole, kind, Reuse.CACHEABLE)))
+        if request.url not in self._ranged:
+            self._ranged[request.url] = self._gatherer.start(whole, kind, Reuse.CACHEABLE)
+        return await self._part(request, await asyncio.shield(self._ranged[request.url]))
+
+    def _refusal(self, request: Request) -> str | None:
+        if request.method in ("GET", "HEAD", "OPTIONS"):
+            return None
+        if request.method != "POST":
+            return f"safety: {request.method} is never sent"
+        # Before this page has loaded, a POST is the tab's last page speaking, and what prompted it is unknown.
+        if not self.traffic.posts_allowed or (self.document and not self._loads):
+            return "safety: a POST that a control caused"
+        return None
+
+    async def _page(self, request: Request) -> Reply | None:
+        self._loads += 1
+        if self._loads > 1 + MOST_RELOADS:
+            return Reply(204, ())
+        document = self.document
+        if self._loads > 1:
+            whole = replace(request, headers=without(request.headers, *_PARTIAL))
+            document = await asyncio.shield(self._gatherer.start(whole, Kind.PAGE, Reuse.NONE))
+        if not document:
+            return Reply(204, ())
+        if document.response.status == 200:
+            self.document = document
+        # What arrived of a cut page is still shown, and a later visit must come here again, not to the cache.
+        headers = without(document.response.headers, "content-length", "cache-control")
+        return Reply(document.response.status, (*headers, ("Cache-Control", "no-store")), document.spool.read())
+
+    async def _part(self, request: Request, download: Download | None) -> Reply | None:
+        """Answer a range from the one whole download."""
+        asked = re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())
+        if not download or download.response.status != 200 or not asked or not (length := download.length):
+            return _whole(download)
+        first, last = asked.groups()
+        start = int(first) if first else max(0, length - int(last or 0))
+        stop = min(int(last) + 1, length) if first and last else length
+        if start >= stop:
+            return Reply(416, (("Content-Range", f"bytes */{length}"),))
+        if start > download.spool.size + NEAR_BYTES or header(download.response.headers, "content-encoding"):
+            return await self._relay(request)
+        sizes = ("Content-Range", f"bytes {start}-{stop - 1}/{length}"), ("Content-Length", str(stop - start))
+        headers = (*without(download.response.headers, "content-length", "transfer-encoding"), *sizes)
+        return Reply(206, headers, _chunks(download, start, stop))
+
+    async def _relay(self, request: Request) -> Reply | None:
+        """Pass on a piece, unrecorded, of a body that is being archived whole."""
+        try:
+            self._fetcher.check(request.url)
+            stream = await self._fetcher.connect(request)
+        except (FetchFailure, Missed):
+            return None
+        chunks = _relayed(stream)
+        await anext(chunks)
+        return Reply(stream.response.status, stream.response.headers, chunks)
+
+
+def _whole(download: Download | None) -> Reply | None:
+    if not download:
+        return None
+    response, body = download.response, download.spool.body
+    ready = body.content if body and not download.truncated and isinstance(body.content, bytes) else None
+    return Reply(response.status, response.headers, _chunks(download) if ready is None else ready)
+
+
+async def _chunks(download: Download, start: int = 0, stop: int | None = None) -> Chunks:
+    async for chunk in download.spool.read(start, stop):
+        yield chunk
+    if download.truncated and (stop is None or download.spool.size < stop):
+        raise FetchFailure(Cause.RESET, "the body was cut")
+
+
+async def _relayed(stream: Stream) -> Chunks:
+    try:
+        yield b""
+        while chunk := await stream.read():
+            yield chunk
+    finally:
+        stream.close()

@@ -1,0 +1,228 @@
+"""One lease from start to end, in a worker: fetch, render if need be, study, and gather the embeds."""
+
+from dataclasses import dataclass
+
+from ..browser.memory import ControlMemory
+from ..browser.tab import Visit
+from ..extract import platforms
+from ..extract.pool import ExtractionFailed, Extractor
+from ..extract.references import references_in
+from ..extract.sniff import challenge_in, is_html, needs_browser, refers_to_others
+from ..extract.study import Study, study_page, will_process_source
+from ..ledger.pages import Page
+from ..model.http import Body, Truncation
+from ..model.judgement import Kind, Link, Outcome, Resource, Via
+from ..model.urls import extension_of, origin_of
+from ..network.proxy import Proxy
+from ..profile.auth import Credentials
+from ..scope.judge import SeedScope
+from .download import Download
+from .fetcher import Fetcher, Line, redirect_target
+from .gatherer import Gathered, Gatherer
+from .guides import read_sitemap_at
+from .messages import Lease, Miss, Missed, Result, Reuse, Stage
+from .recorder import is_trouble
+from .signing_in import LOST_LOGIN
+from .tab_handler import TabHandler
+from .tabs import TabPool
+
+
+@dataclass
+class Equipment:
+    """What the visits of one worker share."""
+
+    line: Line
+    gathered: Gathered
+    proxy: Proxy
+    tabs: TabPool
+    video_extractor: Extractor  # apart, because it waits on the network
+
+
+@dataclass
+class SeedKit:
+    """What the visits for one seed share."""
+
+    scope: SeedScope
+    credentials: Credentials | None
+    memory: ControlMemory
+
+
+class Visitor:
+    def __init__(self, equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
+        self._equipment = equipment
+        self._kit = kit
+        self._lease = lease
+        self._profile = equipment.line.profile
+        self._desk = equipment.line.desk
+        self._extractor = equipment.gathered.extractor
+        self._fetcher = Fetcher(equipment.line, lease, kit.scope, kit.credentials)
+        self._gatherer = Gatherer(self._fetcher, equipment.gathered)
+        self._result = Result(lease.kind)
+
+    async def run(self) -> Result:
+        result, gatherer = self._result, self._gatherer
+        try:
+            try:
+                if result.kind == Kind.SITEMAP:
+                    await read_sitemap_at(self._fetcher, self._extractor, result)
+                elif result.kind in (Kind.EMBED, Kind.MEDIA):
+                    await self._fetch_embed()
+                else:
+                    await self._follow_link()
+            except Missed as missed:
+                result.miss = missed.miss
+            except ExtractionFailed as failure:
+                result.incomplete = f"could not be read: {failure}"
+            await gatherer.finish()
+        finally:
+            gatherer.abort()
+        result.missed_embeds = gatherer.missed
+        result.incomplete = result.incomplete or gatherer.incomplete
+        result.cookies = self._fetcher.cookie_changes
+        return result
+
+    async def _fetch_embed(self) -> None:
+        """An embed that its page did not get."""
+        lease, result = self._lease, self._result
+        resource = Resource(lease.url, lease.kind == Kind.MEDIA)
+        download = await self._gatherer.fetch(resource, lease.referer, Reuse.NONE if lease.fresh else Reuse.ANY)
+        response = download.response
+        result.kind, result.truncated = download.kind, download.truncated
+        if is_trouble(response.status):
+            raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}"))
+        result.shapes_page = response.status == 200 and response.media_type.endswith(("script", "json", "html"))
+
+    async def _follow_link(self) -> None:
+        lease, result = self._lease, self._result
+        request = self._fetcher.request_for(lease.url, lease.referer, navigation=True)
+        kind = Kind.FILE if lease.kind == Kind.FILE else Kind.PAGE
+        download = await self._fetcher.open(request, kind, Reuse.NONE if lease.fresh else Reuse.DOCUMENT)
+        body = await download.receive()
+        response = download.response
+        target = redirect_target(lease.url, response)
+        download.kind = Kind.REDIRECT if target else Kind.PAGE if is_html(response, body) else Kind.FILE
+        if miss := await self._fault(download, body):
+            await download.discard()
+            raise Missed(miss)
+        if is_trouble(response.status):
+            await download.keep()
+            raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True))
+        if download.kind == Kind.PAGE and (miss := await self._desk.count_page(lease.id)):
+            await download.discard()
+            raise Missed(miss)
+        result.kind, result.truncated = download.kind, download.truncated
+        if download.kind == Kind.FILE:
+            await self._take_file(download, body)
+            return
+        await download.keep()
+        if target:
+            result.links = [Link(target, Via.REDIRECT)]
+        else:
+            await self._visit_page(download, body)
+
+    async def _fault(self, download: Download, body: Body) -> Miss | None:
+        """Why this answer is not the page, and should not be archived as if it were."""
+        lease, response = self._lease, download.response
+        if challenge := challenge_in(response, body):
+            return Miss(Outcome.FAILED, f"bot challenge ({challenge})")
+        if slow_down := response.status in (429, 503):
+            await self._fetcher.back_off(download)
+        if not lease.last_try and is_trouble(response.status):
+            return Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True, slow_down=slow_down)
+        if not lease.last_try and download.truncated == Truncation.DISCONNECT:
+            return Miss(Outcome.FAILED, "the server broke off", passing=True)
+        if lease.seed.auth and response.status == 401:
+            return Miss(Outcome.FAILED, f"{LOST_LOGIN}: HTTP 401")
+        if download.kind == Kind.PAGE and self._may_be_login_page():
+            source = await self._extractor.run(study_page, lease.url, response, body, (), None)
+            return _lost_login(lease.url) if source.asks_password else None
+        return None
+
+    def _may_be_login_page(self) -> bool:
+        """Elsewhere a password field is no sign: the page may be the one for changing it."""
+        lease = self._lease
+        return lease.seed.auth is not None and (lease.is_seed or lease.redirected)
+
+    async def _take_file(self, download: Download, body: Body) -> None:
+        url, response = download.request.url, download.response
+        found = None
+        try:
+            readable = refers_to_others(url, response) or "pdf" in (response.media_type[-3:], extension_of(url))
+            if readable and response.status == 200:
+                height = self._kit.scope.media_max_height
+                found = await self._extractor.run(references_in, url, response, body, height)
+        except ExtractionFailed as failure:
+            self._result.incomplete = f"could not be read: {failure}"
+        await download.keep(metadata=found.metadata if found else None)
+        if found:
+            self._result.links, self._result.incomplete = found.links, found.incomplete
+            self._gatherer.want(found.resources, url, 1)
+
+    async def _visit_page(self, document: Download, body: Body) -> None:
+        lease, result, profile = self._lease, self._result, self._profile
+        response, rules = document.response, profile.process
+        wanted = profile.browser.render == "all" or await self._extractor.run(
+            will_process_source, lease.url, response, body, rules
+        )
+        visit = None
+        if wanted and (profile.browser.screenshots or profile.browser.scripts or needs_browser(response, body)):
+            visit, document = await self._render(document)
+            response, body = document.response, document.spool.body or body
+        snapshots = visit.snapshots if visit else ()
+        study = await self._extractor.run(study_page, lease.url, response, body, snapshots, rules)
+        if study.asks_password and self._may_be_login_page():
+            raise Missed(_lost_login(lease.url))
+        redirect = (visit and visit.redirect) or study.redirect
+        result.links += [*([Link(redirect, Via.REDIRECT)] if redirect else []), *study.links]
+        result.page = Page(study.title, study.text, study.fingerprint, bool(visit), study.content, study.unprocessed_by)
+        result.incomplete = result.incomplete or study.incomplete
+        if wanted:
+            await self._want_embeds(study)
+
+    async def _render(self, document: Download) -> tuple[Visit, Download]:
+        lease, kit, fetcher, result = self._lease, self._kit, self._fetcher, self._result
+        handler = TabHandler(fetcher, self._gatherer, document)
+        await self._desk.enter(lease.id, Stage.WAITING)
+        origins = kit.credentials.origins if kit.credentials else []
+        async with self._equipment.tabs.tab(lease.seed_id, origins, handler) as tab:
+            await self._desk.enter(lease.id, Stage.RENDERING)
+            cookies = fetcher.jar.cookies()
+            visit = await tab.visit(
+                lease.url, handler.traffic, cookies=cookies, memory=kit.memory, referer=lease.referer
+            )
+        await self._desk.enter(lease.id, Stage.CLOSING)
+        await self._gatherer.close_page()
+        fetcher.jar.update(visit.cookies)
+        fetcher.cookie_changes += visit.cookies
+        result.links = [*visit.links, *handler.links]
+        result.screenshot = visit.screenshot
+        result.tab_failed = visit.failure is not None
+        result.incomplete = visit.failure or visit.incomplete
+        return visit, handler.document or document
+
+    async def _want_embeds(self, study: Study) -> None:
+        url = self._lease.url
+        self._gatherer.want(study.resources, url)
+        if self._lease.is_seed:  # a visitor's browser asks for it unprompted; the headless one does not
+            self._gatherer.want([Resource(f"{origin_of(url)}/favicon.ico")], url, 1)
+        for player in study.players:
+            if not self._kit.scope.judge_embed(player, media=True):
+                await self._want_platform_video(player)
+
+    async def _want_platform_video(self, player: str) -> None:
+        equipment, result = self._equipment, self._result
+        if not platforms.available():
+            result.incomplete = result.incomplete or f"the video at {player} may need the `video` extra"
+            return
+        port = await equipment.proxy.listen(TabHandler(self._fetcher, self._gatherer, None))
+        try:
+            arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height
+            self._gatherer.want(await equipment.video_extractor.run(platforms.resolve_video, *arguments), player)
+        except (platforms.VideoUnresolved, ExtractionFailed) as failure:
+            result.incomplete = result.incomplete or f"the video at {player} was not resolved: {failure}"
+        finally:
+            port.close()
+
+
+def _lost_login(url: str) -> Miss:
+    return Miss(Outcome.FAILED, f"{LOST_LOGIN}: {url} asks for a password")
