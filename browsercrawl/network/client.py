@@ -14,12 +14,13 @@ from ..model.errors import UsageError
 from ..model.http import Request, header
 from .failures import Cause, FetchFailure, failure
 from .guard import Guard, Reach
+from .pool import Pool
 from .recent import Recent
 from .resolver import Resolver
 from .route import Origin, Route, UpstreamProxy, bracketed, split_url
-from .sockets import BadCertificate, open_socket
+from .sockets import BadCertificate, HandshakeFailure, open_socket
 from .tolerant import TolerantStream
-from .transfer import Pool, Transfer, TurnedDown
+from .transfer import Transfer, TurnedDown
 from .wire import TOKEN, Stream
 
 __all__ = ["Client", "Stream"]
@@ -118,7 +119,7 @@ class Client:
         """Step down from a verified exchange through libcurl, remembering what each origin needs."""
         origin = route.origin
         certificate_error = "" if verified_only else self._certificate_errors.get(origin) or ""
-        tolerant = bool(self._wayward.get(origin))
+        tolerant, remember = bool(self._wayward.get(origin)), False
         while True:
             try:
                 if not tolerant:
@@ -136,13 +137,13 @@ class Client:
             except TurnedDown as error:
                 if error.sent and request.method not in _SAFE_METHODS:
                     raise error.reason from None
-                tolerant = True
-            except FetchFailure as error:
-                if error.cause is not Cause.TLS or certificate_error or verified_only:
+                tolerant, remember = True, error.lasting
+            except HandshakeFailure:
+                if certificate_error or verified_only:
                     raise
                 certificate_error = "the server's TLS is too old to be trusted"
             else:
-                if not self._wayward.get(origin):  # not renewed, so that libcurl gets another turn
+                if remember:  # never renewed, so that libcurl gets another turn
                     self._wayward.put(origin, True)
                     self._certificate_errors.put(origin, certificate_error)
                 return stream

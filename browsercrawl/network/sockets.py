@@ -22,6 +22,10 @@ class BadCertificate(Exception):
     """The handshake was given up before anything was sent. The text says what is wrong."""
 
 
+class HandshakeFailure(FetchFailure):
+    """Old servers often just hang up on a handshake that they do not understand."""
+
+
 async def open_socket(route: Route, authorities: str, *, verify: bool) -> tuple[StreamReader, StreamWriter]:
     origin, proxy = route.origin, route.proxy
     reader, writer = await (_reach_proxy(route, proxy, authorities) if proxy else _reach_server(route))
@@ -104,10 +108,9 @@ async def _secure(writer: StreamWriter, host: str, context: ssl.SSLContext) -> N
         await writer.start_tls(context, server_hostname=host.removesuffix("."))
     except ssl.SSLCertVerificationError as error:
         raise BadCertificate(error.verify_message.rstrip(".")) from None
-    except (ssl.SSLError, ValueError):  # ValueError: a name that TLS cannot carry
-        raise failure(Cause.TLS, host) from None
-    except OSError:
-        raise failure(Cause.RESET, host) from None
+    except (OSError, ValueError) as error:  # ValueError: a name that TLS cannot carry
+        cause = Cause.RESET if isinstance(error, ConnectionError) else Cause.TLS
+        raise HandshakeFailure(cause, str(failure(Cause.TLS, host))) from None
 
 
 @lru_cache(maxsize=4)

@@ -4,19 +4,17 @@ import asyncio
 import re
 from typing import Any
 
-from curl_cffi import AsyncCurl, Curl, CurlECode, CurlError, CurlHttpVersion, CurlInfo, CurlMOpt, CurlOpt, ffi, lib
+from curl_cffi import CurlECode, CurlError, CurlInfo, CurlOpt, ffi, lib
 from curl_cffi.curl import CURL_WRITEFUNC_ERROR, CURL_WRITEFUNC_PAUSE, CURLPAUSE_CONT
-from curl_cffi.requests.impersonate import DEFAULT_CHROME
 
-from ..model.http import Request, Response
+from ..model.http import Request, Response, header
 from ..model.urls import is_address
 from .failures import Cause, FetchFailure, failure
+from .pool import Pool
 from .route import Route, UpstreamProxy, bracketed
 from .sockets import BadCertificate, connect_failure
 from .wire import MAX_HEAD_BYTES, head_too_large, parse_head, sent_headers
 
-MAX_IDLE_CONNECTIONS = 256
-MAX_HOST_CONNECTIONS = 64
 _READ_AHEAD = 512 * 1024
 _CURLS_OWN_HEADERS = ("accept", "content-type", "expect")
 _BAD_ANSWER = {
@@ -26,54 +24,16 @@ _BAD_ANSWER = {
     CurlECode.BAD_FUNCTION_ARGUMENT,
     CurlECode.TOO_LARGE,
     CurlECode.OUT_OF_MEMORY,  # also what a header line over libcurl's limit gives
-    CurlECode.HTTP2,
-    CurlECode.HTTP2_STREAM,
 }
 
 
 class TurnedDown(Exception):
     """libcurl will not talk to this server, though a more tolerant client might."""
 
-    def __init__(self, reason: FetchFailure, *, sent: bool) -> None:
+    def __init__(self, reason: FetchFailure, *, sent: bool, lasting: bool = True) -> None:
         self.reason = reason
         self.sent = sent
-
-
-class Pool:
-    """Connections that its transfers share."""
-
-    def __init__(self, authorities: str, stall_timeout: float, *, proxied: bool) -> None:
-        self.stall_timeout = stall_timeout
-        self.multi: Any = AsyncCurl()  # only partly typed
-        self.multi.setopt(CurlMOpt.MAXCONNECTS, MAX_IDLE_CONNECTIONS)
-        if not proxied:  # libcurl would count the proxy as the one host
-            self.multi.setopt(CurlMOpt.MAX_HOST_CONNECTIONS, MAX_HOST_CONNECTIONS)
-        self.transfers: set[Transfer] = set()
-        self._authorities = authorities
-
-    def new_handle(self) -> Curl:
-        curl = Curl(cacert=self._authorities)
-        curl.impersonate(DEFAULT_CHROME, default_headers=False)
-        for option, value in (
-            (CurlOpt.HTTPHEADER_ORDER, ffi.NULL),
-            (CurlOpt.HTTP_VERSION, CurlHttpVersion.V2TLS),  # no "Upgrade: h2c" on plain http
-            (CurlOpt.HTTP_CONTENT_DECODING, 0),
-            (CurlOpt.ACCEPT_ENCODING, ffi.NULL),
-            (CurlOpt.CAPATH, ffi.NULL),  # with a folder, the authorities are read again for each connection
-            (CurlOpt.PROXY, ""),  # with NOPROXY, shuts out the environment's settings
-            (CurlOpt.NOPROXY, ""),
-            (CurlOpt.SUPPRESS_CONNECT_HEADERS, 1),
-            (CurlOpt.NOSIGNAL, 1),
-            # Pinned addresses must outlive any wait for a connection, or libcurl would look the name up itself.
-            (CurlOpt.DNS_CACHE_TIMEOUT, int(self.stall_timeout) + 60),
-        ):
-            curl.setopt(option, value)
-        return curl
-
-    async def close(self) -> None:
-        for transfer in list(self.transfers):
-            transfer.close()
-        await self.multi.close()
+        self.lasting = lasting  # whether the next request would fare no better
 
 
 class Transfer:
@@ -104,13 +64,14 @@ class Transfer:
         self._set_request(request)
         self._curl.setopt(CurlOpt.HEADERFUNCTION, self._on_header)
         self._curl.setopt(CurlOpt.WRITEFUNCTION, self._on_body)
-        self._pool.transfers.add(self)
-        self._pool.multi.add_handle(self._curl).add_done_callback(self._on_end)
+        outcome = await self._pool.add(self._curl, self._route.origin, self.close)
+        outcome.add_done_callback(self._on_end)
         while not (self._has_head or self._ended):
             await self._change()
         if not self._has_head:
             raise self._error or failure(Cause.RESET, self._host)
         protocol, status, reason, headers = parse_head(self._lines, self._host)
+        self._pool.speaks_http2.put(self._route.origin, protocol == "HTTP/2")
         self._note_address()
         self.response = Response(status, headers, reason, protocol, self._address, certificate_error)
 
@@ -144,14 +105,16 @@ class Transfer:
         setopt(CurlOpt.URL, origin.url)
         # Given apart from the URL, whose escapes and dot segments libcurl would rewrite.
         setopt(CurlOpt.REQUEST_TARGET, origin.url + target if route.forwarded else target)
-        if origin.tls:
-            setopt(CurlOpt.PIPEWAIT, 1)  # rather share an HTTP/2 connection that is being made than make another
         if not verify:
             setopt(CurlOpt.SSL_VERIFYPEER, 0)
             setopt(CurlOpt.SSL_VERIFYHOST, 0)
         if route.proxy:
             self._set_proxy(route.proxy)
-        elif not is_address(origin.host):
+        if route.addresses and (route.proxy or is_address(origin.host)):
+            entry = f"::{bracketed(route.addresses[0])}:".encode()
+            self._connect_to = ffi.gc(lib.curl_slist_append(ffi.NULL, entry), lib.curl_slist_free_all)
+            setopt(CurlOpt.CONNECT_TO, self._connect_to)
+        elif route.addresses:  # libcurl races them, IPv6 against IPv4
             setopt(CurlOpt.RESOLVE, [f"+{origin.host}:{origin.port}:{','.join(map(bracketed, route.addresses))}"])
 
     def _set_proxy(self, proxy: UpstreamProxy) -> None:
@@ -160,11 +123,7 @@ class Transfer:
         if proxy.user:
             setopt(CurlOpt.PROXYUSERNAME, proxy.user)
             setopt(CurlOpt.PROXYPASSWORD, proxy.password)
-        if self._route.addresses:
-            entry = f"::{bracketed(self._route.addresses[0])}:".encode()
-            self._connect_to = ffi.gc(lib.curl_slist_append(ffi.NULL, entry), lib.curl_slist_free_all)
-            setopt(CurlOpt.CONNECT_TO, self._connect_to)
-            setopt(CurlOpt.HTTPPROXYTUNNEL, int(not proxy.is_socks))
+        setopt(CurlOpt.HTTPPROXYTUNNEL, int(not (proxy.is_socks or self._route.forwarded)))
 
     def _set_request(self, request: Request) -> None:
         setopt = self._curl.setopt
@@ -216,9 +175,7 @@ class Transfer:
         self._note_address()
         self._ended = True
         self._error = error
-        self._pool.transfers.discard(self)
-        self._pool.multi.remove_handle(self._curl)
-        self._curl.close()
+        self._pool.remove(self._curl, self._route.origin)
         self._wake()
 
     def _note_address(self) -> None:
@@ -226,11 +183,13 @@ class Transfer:
             address = self._curl.getinfo(CurlInfo.PRIMARY_IP)
             self._address = address.decode() if isinstance(address, bytes) else ""
 
-    def _explain(self, error: BaseException) -> Exception:
+    def _explain(self, error: BaseException) -> Exception | None:
         if not isinstance(error, CurlError):
             return RuntimeError(f"A transfer's callback failed: {error!r}")
         host, code, info = self._host, error.code, self._curl.getinfo
         if self._has_head:
+            if code == CurlECode.RECV_ERROR and not info(CurlInfo.OS_ERRNO) and self._ends_with_connection():
+                return None  # closed without TLS's closing message, which browsers do not insist on
             return failure(Cause.PROTOCOL if "chunk" in str(error) else Cause.RESET, host)
         if self._route.proxy:
             if (status := info(CurlInfo.HTTP_CONNECTCODE)) not in (0, 200):
@@ -244,12 +203,18 @@ class Transfer:
             return connect_failure(host, number if isinstance(number, int) else None)
         if code == CurlECode.PEER_FAILED_VERIFICATION:
             return BadCertificate(_detail(error))
-        if code in (CurlECode.SSL_CONNECT_ERROR, CurlECode.URL_MALFORMAT):
+        if code == CurlECode.SSL_CONNECT_ERROR:
             return TurnedDown(failure(Cause.TLS, host), sent=False)
+        if code in (CurlECode.HTTP2, CurlECode.HTTP2_STREAM):
+            return TurnedDown(failure(Cause.RESET, host), sent=True, lasting=False)
         if code in _BAD_ANSWER:
             return TurnedDown(failure(Cause.PROTOCOL, host), sent=True)
         causes = {CurlECode.OPERATION_TIMEDOUT: Cause.TIMEOUT, CurlECode.COULDNT_RESOLVE_HOST: Cause.DNS}
         return failure(causes.get(CurlECode(code), Cause.RESET), host)
+
+    def _ends_with_connection(self) -> bool:
+        protocol, _, _, headers = parse_head(self._lines, self._host)
+        return protocol != "HTTP/2" and not (header(headers, "content-length") or header(headers, "transfer-encoding"))
 
     def _change(self) -> "asyncio.Future[None]":
         self._waiter = asyncio.get_running_loop().create_future()
