@@ -1,6 +1,7 @@
 """Seed URLs and host names, as people type and paste them. Each parser raises ValueError with the fix."""
 
 import re
+import unicodedata
 
 from ..model.urls import MAX_URL_LENGTH, authority_of, host_of, is_address, normalize
 
@@ -13,6 +14,7 @@ _BARE_START = re.compile(
     re.IGNORECASE,
 )
 _WITH_USER = re.compile(r"(?:https?://)?[^/?#]*@", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[\t\n ,;]")
 _MORE_THAN_A_URL = re.compile(r"[\t\n]|/ | https?://| www\.|[ ,;](?:standard|one[-_ ]page)(?:\+|[-_ ]plus)?(?:$|[,;])")
 _WRAPPING = ' \t\r\n\u00a0\u200b\u200e\u200f\ufeff<>"“”'
 
@@ -26,11 +28,13 @@ def looks_like_address(text: str) -> bool:
 def parse_seed_url(text: str) -> tuple[str, tuple[str, ...]]:
     """The normalised URL and its fallbacks. Without a scheme it is https, and then http."""
     text = text.strip(_WRAPPING)
+    if not text.isascii():  # some systems save é as e and an accent, which would be another URL
+        text = unicodedata.normalize("NFC", text)
     if "@" in text and _WITH_USER.match(text):
         raise ValueError("this is a mail address, or a URL with a password. To sign in, use the seed's `auth`")
     if len(text) > MAX_URL_LENGTH:
         raise ValueError(f"this URL is longer than the limit of {MAX_URL_LENGTH:,} characters")
-    if _MORE_THAN_A_URL.search(text.lower()):
+    if _SEPARATOR.search(text) and _MORE_THAN_A_URL.search(text.lower()):
         raise ValueError(
             f"`{text}` holds more than a URL. Give each seed its own line, and write a space in a URL as %20. "
             "A table needs a header row, such as url,type,tags"

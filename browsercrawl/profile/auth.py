@@ -17,9 +17,7 @@ MAX_FILE_SIZE = 50_000_000
 _HTTP_ONLY = "#httponly_"
 _SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction": "None"}
 _LATEST_EXPIRY = 253_402_300_799  # the end of the year 9999; Chromium refuses a later one
-_COOKIE_LINE = re.compile(
-    r"(\S+)\s+(true|false)\s+(/\S*)\s+(true|false)(?:\s+(-?\d+(?:\.\d+)?)| *\t)(?: *\t *| +)(\S*)\s*(.*)", re.IGNORECASE
-)
+_COOKIE_FIELDS = re.compile(r"(\S+)\t(true|false)\t(/[^\t]*)\t(true|false)\t(-?\d+(?:\.\d+)?|)\t([^\t]*)\t?(.*)", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,9 @@ def read_cookies(path: Path) -> list[Cookie]:
         http_only = line.lower().startswith(_HTTP_ONLY)
         if not line or (line.startswith("#") and not http_only):
             continue
-        match = _COOKIE_LINE.fullmatch(line[len(_HTTP_ONLY) :] if http_only else line)
+        entry = line[len(_HTTP_ONLY) :] if http_only else line
+        fields = entry.split("\t") if "\t" in entry else entry.split(None, 6)  # pasting turns tabs into spaces
+        match = _COOKIE_FIELDS.fullmatch("\t".join(map(str.strip, fields)))
         if not match:
             raise UsageError(
                 f"{path}:{number}: not a cookie. A line of cookies.txt has seven fields with tabs between them: "

@@ -30,7 +30,7 @@ def condition(values: Values, place: Place) -> Any:
         raise ValueError("each rule has one of contains, regex or surt. Start the next one with a dash")
     for kind, text in values.items():
         return Condition(kind, text)  # type: ignore[arg-type]
-    if not place.source.problems:
+    if not place.filled_keys():
         raise ValueError("this rule is empty. Write it like {contains: /private/}, and quote text that starts with #")
     return ABSENT
 
@@ -55,7 +55,7 @@ def limits(values: Values, _: Place) -> ProfileLimits:
 
 
 def auth(values: Values, place: Place) -> Any:
-    if ("user" in values) != ("password_env" in values) and not place.source.problems:
+    if len({"user", "password_env"} & (place.filled_keys() | set(values))) == 1:
         raise ValueError("`user` and `password_env` go together. Give both")
     if "password_env" in values and values["password_env"] not in os.environ:
         place.child("password_env").warn("this environment variable is not set, and a crawl will need it")
@@ -64,7 +64,7 @@ def auth(values: Values, place: Place) -> Any:
 
 def seed(values: Values, place: Place) -> Any:
     if "url" not in values:
-        if place.child("url") is place or not place.source.problems:
+        if "url" not in place.filled_keys():
             raise ValueError("this seed has no `url`. Start it like `- url: https://example.org/`")
         return ABSENT
     url, fallbacks = values.pop("url")

@@ -23,6 +23,7 @@ _SYNTAX_HINTS = (
     (r'"[^"]*\\', "Put a value with backslashes in single quotes, as in '\\d+'"),
     (r"^\s*(?:- )?\w+:[^\s/]", "Put a space after the colon"),
     (r"^\s*-[^\s-]", "Put a space after the dash"),
+    (r"^```", "Remove the ``` lines around the profile"),
     (r"^---", "A profile is one YAML document; remove this line"),
 )
 _GENERAL_HINT = (

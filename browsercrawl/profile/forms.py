@@ -60,6 +60,10 @@ class Place(NamedTuple):
         pairs = self.node.value if isinstance(self.node, MappingNode) else ()
         return next((self.at(key, name) for key, _ in pairs if key.value == name), self)
 
+    def filled_keys(self) -> set[str]:
+        """The keys written here with a value, right or wrong."""
+        return {str(key.value) for key, value in self.node.value if not _is_empty(value)}
+
     def read(self, form: Form) -> Any:
         if not self.node.anchor:
             return self._read(form)
@@ -94,7 +98,7 @@ class Place(NamedTuple):
 
     def _read(self, form: Form) -> Any:
         node = self.node
-        empty = isinstance(node, ScalarNode) and (str(node.tag).endswith(":null") or not node.value.strip())
+        empty = _is_empty(node)
         start = self.source.text[node.start_mark.index : node.start_mark.index + 200]
         try:
             if marked := re.match(r"(?:![^!]|&(?=.))[^\s,\]}]*" if empty else r"![^!][^\s,\]}]*", f"{start}\n"):
@@ -104,6 +108,10 @@ class Place(NamedTuple):
         except (ValueError, UsageError) as error:
             self.error(str(error))
             return ABSENT
+
+
+def _is_empty(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and (str(node.tag).endswith(":null") or not node.value.strip())
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ _COUNT = Value("count", parse_count)
 _SIZE = Value("size", parse_size)
 _REGEX = Value("regex", check_regex)
 _HOST_NAME = Value("host", parse_host_name, _STRING)
-_HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?![^/]*[=?])(?=[\w*-]+\.)")
+_HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?=[\w*-]+\.[^/]*$)")
 _GLOBS = ListOf(Value("globs", values.glob, _STRING), _COMMAS)
 _PATTERNS = ListOf(Value("patterns", values.pattern), r"\|\||\n")
 

@@ -17,6 +17,7 @@ MAX_LINE_LENGTH = 100_000
 _LINES_THAT_SET_LAYOUT = 100
 _DELIMITERS = "\t;,|"
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|]|$)')
+_HINT_OF_ADDRESS = re.compile(r"//|\w\.[^\W\d]{2}|\d\.\d{1,3}\.\d{1,3}\.\d|localhost")
 _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 
 Columns = Mapping[str, Collection[str]]
@@ -102,14 +103,7 @@ def _with_header(sample: list[str], columns: Columns, path: Path) -> _Layout | N
 
 def _without_header(sample: list[str], key: str, path: Path) -> _Layout:
     # Only leading lines with nothing like an address in them are titles. Any other is a row, to be judged as one.
-    titles = next(
-        (
-            index
-            for index, line in enumerate(sample)
-            if re.search(r"//|\w\.[^\W\d]{2}|^\W*\d+\.\d+\.\d+\.\d|localhost", line)
-        ),
-        0,
-    )
+    titles = next((index for index, line in enumerate(sample) if _HINT_OF_ADDRESS.search(line)), 0)
     body = [line for line in sample[titles:] if line.strip(_PADDING + _DELIMITERS)]
     is_sheet = path.suffix.lower() in (".csv", ".tsv")
     for delimiter in _DELIMITERS:
@@ -141,18 +135,20 @@ def _list_rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
 def _table_rows(lines: Iterable[str], layout: _Layout, path: Path) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=layout.delimiter or ",", skipinitialspace=True, strict=True)
     positions = layout.positions.items()
-    named = {index for index, heading in enumerate(layout.header) if heading} | set(layout.positions.values())
-    if layout.header:  # an unheaded column on the left holds row numbers
-        named |= set(range(max(named)))
+    named = set(layout.positions.values())
+    if layout.header:  # unheaded columns on the left hold row numbers
+        named = set(range(max(index for index, heading in enumerate(layout.header) if heading) + 1))
+    width = max(named) + 1
     number = layout.first_line
     try:
         for raw in reader:
             cells = [cell.strip(_PADDING) for cell in raw]
             if any(cells) and cells != layout.header:
-                wanted = {column: cells[index] if index < len(cells) else "" for column, index in positions}
-                yield Row(
-                    number, wanted, tuple([cell for index, cell in enumerate(cells) if cell and index not in named])
+                cells += [""] * (width - len(cells))
+                stray = (
+                    [cell for i, cell in enumerate(cells) if cell and i not in named] if len(cells) > len(named) else ()
                 )
+                yield Row(number, {column: cells[index] for column, index in positions}, tuple(stray))
             number = layout.first_line + reader.line_num
     except csv.Error:
         raise UsageError(f'{path}:{number}: a quote (") in this row is not closed where its cell ends.') from None

@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..model.judgement import SeedType
+from ..model.text import printable
 from ..scope.processing import split_field
 from .auth import read_cookies, read_state
 from .problems import closest
@@ -58,7 +59,7 @@ def seed_type(text: str) -> SeedType:
 
 
 def tag(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(printable(text).split()))
 
 
 def name(text: str) -> str:
