@@ -10,7 +10,7 @@ from itertools import islice
 from .dash_segments import Span, segment_urls
 from .found import Found, Place, References
 from .lenient_xml import BadXml, Element, children, name_of, xml_events
-from .limits import LIVE_WINDOW_SECONDS, MAX_MANIFEST_SIZE, MAX_SEGMENTS
+from .limits import LIVE_WINDOW_SECONDS, MAX_SEGMENTS
 from .renditions import Rendition, best, replay_metadata, whole_number
 
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?)"
@@ -34,7 +34,7 @@ def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> Referen
     found = Found(url, MAX_SEGMENTS)
     live = manifest.get("type") == "dynamic"
     chosen: list[Rendition] = []
-    room, size = MAX_SEGMENTS, 0
+    room = MAX_SEGMENTS
     for period, span in _spans(manifest, _live_edge(manifest, served_at) if live else None):
         if period.get("{http://www.w3.org/1999/xlink}href"):
             found.fell_short("one of its periods is kept in another file")
@@ -42,13 +42,11 @@ def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> Referen
             chosen.append(rendition)
             levels = [manifest, period, rendition.source.getparent(), rendition.source]
             place = _place(url, levels)
-            for reference in islice(segment_urls(levels, place.base, span, found), room + 1):
-                room, size = room - 1, size + len(reference) + len(place.base)
-                if room < 0 or size > 4 * MAX_MANIFEST_SIZE:
-                    found.fell_short(f"it has more segments than are read, which is at most {MAX_SEGMENTS:,}")
-                    room = -1
-                    break
+            for reference in islice(segment_urls(levels, place.base, span, found), room):
                 found.resource(reference, place, media=True)
+                room -= 1
+    if not room:
+        found.fell_short(f"it has more than the {MAX_SEGMENTS:,} segments that are read")
     references = found.references()
     references.live = live
     references.metadata = replay_metadata(chosen) if chosen else None

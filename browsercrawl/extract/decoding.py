@@ -3,13 +3,14 @@
 import io
 import zlib
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
 import brotli
 
 from ..model.http import Body, Response, header
 
-BOMB_RATIO = 200  # real markup shrinks to a twentieth at best
+BOMB_RATIO = 200  # real markup seldom shrinks to less than a fiftieth
 KEPT_OF_A_BOMB = 250_000
 MAX_CODINGS = 3
 _CHUNK = 1 << 14
@@ -37,20 +38,28 @@ def decoded(response: Response, body: Body, limit: int) -> Decoded:
     return result
 
 
-def unpacked(stream: BinaryIO, coding: str, limit: int) -> Decoded:
+def unpacked(stream: BinaryIO, coding: str, limit: int, *, measured: bool = False) -> Decoded:
     pieces, size = [], 0
     try:
         for piece in _DECODERS[coding](stream):
             pieces.append(piece)
             size += len(piece)
             if size > limit:
-                if size > BOMB_RATIO * stream.tell():
-                    start = b"".join(pieces[: KEPT_OF_A_BOMB // _CHUNK + 1])
-                    return Decoded(start[: min(limit, KEPT_OF_A_BOMB)], too_large(limit))
                 break
+            if not measured and size > KEPT_OF_A_BOMB and size > BOMB_RATIO * stream.tell():
+                if _exceeds(stream, coding, limit):
+                    return Decoded(b"".join(pieces)[:KEPT_OF_A_BOMB], too_large(limit))
+                stream.seek(0)
+                return unpacked(stream, coding, limit, measured=True)
     except (zlib.error, brotli.error):
         return Decoded(b"".join(pieces), f"its {coding} encoding is broken")
     return _cut(b"".join(pieces), limit)
+
+
+def _exceeds(stream: BinaryIO, coding: str, limit: int) -> bool:
+    """Measures a suspected bomb without keeping any of it."""
+    stream.seek(0)
+    return any(size > limit for size in accumulate(map(len, _DECODERS[coding](stream))))
 
 
 def too_large(limit: int) -> str:
@@ -58,7 +67,7 @@ def too_large(limit: int) -> str:
 
 
 def html_text(response: Response, data: bytes) -> tuple[str, str]:
-    """The charset and the text, by byte order mark, header, <meta>, or else a browser's own guess."""
+    """The charset and the text, by byte order mark, header, <meta>, or else as a browser would guess."""
     from w3lib.encoding import html_to_unicode
 
     return html_to_unicode(header(response.headers, "content-type"), data)

@@ -8,10 +8,11 @@ from urllib.parse import quote_from_bytes
 from ..model.filetypes import names_media
 from ..model.judgement import Link, Resource, Via
 from ..model.urls import normalize, without_fragment
-from .limits import MAX_LINKS, MAX_RESOURCES
+from .limits import MAX_LINKS, MAX_RESOURCES, MAX_URL_CHARACTERS
 
 _PLACEHOLDER = re.compile(r"\{\{|\{%|\$\{|<%|<\?")
 _NON_ASCII = re.compile(r"[^\0-\x7f]+")
+_TRAILING = bytes(range(0x40, 0x7F))  # second bytes of a character that look like ASCII, and stay unescaped
 _SPACE = "".join(map(chr, range(33)))
 
 
@@ -41,7 +42,7 @@ class Place:
             address = _with_encoded_query(address, self.charset)
         if fragment.startswith(("/", "!")):
             return normalize(f"{address}#{fragment}", self.base)
-        return _resolved(address, self.base) if len(address) < 500 else normalize(address, self.base)
+        return _resolved(address, self.base) if len(address) + len(self.base) < 1000 else normalize(address, self.base)
 
 
 class Found:
@@ -51,12 +52,13 @@ class Found:
         self.incomplete: str | None = None
         self.frames: dict[str, None] = {}
         self._url = url
+        self._characters = 0
         self._max_resources = max_resources
         self._links: dict[str, Via] = {}
         self._resources: dict[str, bool] = {}
 
     def link(self, reference: str | None, place: Place) -> None:
-        if reference is None or not (url := place.resolve(reference)) or url == self._url:
+        if reference is None or not (url := self.resolve(reference, place)) or url == self._url:
             return
         if url not in self._links and len(self._links) >= MAX_LINKS:
             self.fell_short(f"it has more than the {MAX_LINKS:,} links that are read")
@@ -64,9 +66,9 @@ class Found:
             self._links[url] = place.via
 
     def resource(self, reference: str | None, place: Place, *, media: bool = False) -> None:
-        if not reference or reference.lstrip(_SPACE)[:1] in ("", "#") or not (url := place.resolve(reference)):
+        if not reference or reference.lstrip(_SPACE)[:1] in ("", "#") or not (url := self.resolve(reference, place)):
             return
-        if (url := without_fragment(url)) == without_fragment(self._url):
+        if (url := _as_requested(url)) == without_fragment(self._url):
             return
         if url not in self._resources and len(self._resources) >= self._max_resources:
             self.fell_short(f"it names more than the {self._max_resources:,} resources that are read")
@@ -75,8 +77,17 @@ class Found:
 
     def frame(self, reference: str | None, place: Place) -> None:
         self.resource(reference, place)
-        if reference and (url := place.resolve(reference)) and without_fragment(url) in self._resources:
+        if reference and (url := self.resolve(reference, place)) and _as_requested(url) in self._resources:
             self.frames[url] = None
+
+    def resolve(self, reference: str, place: Place) -> str | None:
+        if reference.startswith("data:"):
+            return None
+        self._characters += len(reference) + len(place.base)
+        if self._characters > MAX_URL_CHARACTERS:
+            self.fell_short(f"its URLs together are longer than the {MAX_URL_CHARACTERS:,} characters that are read")
+            return None
+        return place.resolve(reference)
 
     def fell_short(self, reason: str | None) -> None:
         self.incomplete = self.incomplete or reason
@@ -95,9 +106,14 @@ _resolved = lru_cache(maxsize=4096)(normalize)
 
 def _with_encoded_query(address: str, charset: str) -> str:
     """Browsers encode a query, though not a path, in the document's own charset."""
-    if charset.startswith("utf"):
+    if charset.startswith(("utf", "replacement", "x-user")):
         return address
     path, mark, query = address.partition("?")
-    return (
-        path + mark + _NON_ASCII.sub(lambda run: quote_from_bytes(run[0].encode(charset, "xmlcharrefreplace")), query)
-    )
+    query = _NON_ASCII.sub(lambda run: quote_from_bytes(run[0].encode(charset, "xmlcharrefreplace"), _TRAILING), query)
+    return path + mark + query
+
+
+def _as_requested(url: str) -> str:
+    """Without a fragment, and with the one escape in which Chromium departs from the URL standard."""
+    address, mark, query = without_fragment(url).partition("?")
+    return address.replace("|", "%7C") + mark + query

@@ -22,6 +22,7 @@ def xml_events(data: bytes) -> Iterator[tuple[str, Element]]:
         data = re.sub(r"^<\?xml[^>]*>", "", data.decode("utf-16", "replace")).encode()
     if b"<!ENTITY" in data:
         raise BadXml("it declares XML entities, which are refused")
+    data = data[: data.rfind(b">") + 1]  # recovery would pass off half a URL as a whole one
     # Left alone, recovery would drop "&b" from "?a=1&b=2" without a word.
     data = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data.lstrip(b"\xef\xbb\xbf \t\r\n"))
     events = etree.iterparse(

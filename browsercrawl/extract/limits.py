@@ -12,6 +12,7 @@ MAX_SITEMAP_URLS = 500_000  # ten times the protocol's, which many sites ignore
 
 MAX_LINKS = 50_000  # a page or file
 MAX_RESOURCES = 20_000  # a page or style sheet
+MAX_URL_CHARACTERS = 50_000_000  # of one document's URLs together, which a long base multiplies
 MAX_SEGMENTS = 100_000  # a stream
 LIVE_WINDOW_SECONDS = 300
 MAX_TEXT_LENGTH = 1_000_000  # characters of a page's visible text; processed content is not cut

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 from .text import length_of
 
 MIN_PROSE = 200  # characters outside links; with fewer, nothing stands out unless the markup says so
+MAX_WRAPPERS = 8
 
 _DECLARED = ("main,[role=main]", "article,[role=article]", "[itemprop=articleBody]")
 _CUSTOMARY = "#content,#main,#main-content,#maincontent,.main-content,.entry-content,.post-content,.article-body"
@@ -30,8 +31,7 @@ def main_content(body: LexborNode) -> LexborNode:
     root = body
     for selector in _DECLARED:
         root = _dominant(root, selector, 0.1 if selector.startswith("main") else 0.5) or root
-    declared = root is not body
-    if not declared:
+    if root is body:
         root = _dominant(body, _CUSTOMARY, 0.5) or body
     if root is not body:
         prose = _prose_in(root)
@@ -69,12 +69,18 @@ def _furniture_in(root: LexborNode, prose: int) -> list[LexborNode]:
         attributes = node.attributes
         if _FURNITURE_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):
             suspects.append(node)
-    # Names mislead: whatever holds the heading or most of the prose is content.
-    return [
-        node
-        for node in _outermost(suspects)
-        if node.mem_id != root.mem_id and not _holds_heading(node) and _prose_in(node) <= prose / 2
-    ]
+    # Names mislead: whatever holds the heading or most of the prose is content, though furniture may lie inside it.
+    suspects = [node for node in suspects if node.mem_id != root.mem_id]
+    for _ in range(MAX_WRAPPERS):
+        wrappers = set()
+        furniture = _outermost(suspects)
+        for node in furniture:
+            if _holds_heading(node) or _prose_in(node) > prose / 2:
+                wrappers.add(node.mem_id)
+        if not wrappers:
+            return furniture
+        suspects = [node for node in suspects if node.mem_id not in wrappers]
+    return []
 
 
 def _holds_heading(node: LexborNode) -> bool:
@@ -84,7 +90,7 @@ def _holds_heading(node: LexborNode) -> bool:
 def _link_lists_at_ends(body: LexborNode) -> list[LexborNode]:
     """Menus without a name: blocks of links before the first or after the last block of prose."""
     root = body
-    for _ in range(8):  # through wrappers
+    for _ in range(MAX_WRAPPERS):
         blocks = [node for node in root.iter() if node.is_element_node]
         if len(blocks) != 1:
             break

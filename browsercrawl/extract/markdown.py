@@ -3,11 +3,14 @@
 import html_to_markdown
 from selectolax.lexbor import LexborNode
 
+from .limits import MAX_URL_CHARACTERS
 from .text import without_marks
 
 
 def markdown_of(root: LexborNode, base: str) -> str | None:
     """None if the markup defeats the converter. Changes the tree."""
+    if len(base) * len(root.css("[href],[src]")) > MAX_URL_CHARACTERS:
+        return None
     for link in root.css("a[href*=':']"):
         scheme, _, _ = (link.attributes["href"] or "").strip().lower().partition(":")
         if scheme not in ("http", "https", "mailto", "tel", "ftp") and not set(scheme) & set("/?#"):

@@ -87,7 +87,7 @@ class _Reader:
                 found.resource(url, place)
         elif (name == "poster" and tag == "video") or (name == "background" and tag in _BACKGROUND_TAGS):
             found.resource(value, place)
-        elif ("." in value or "/" in value) and not name.startswith(_BINDINGS):
+        elif ("." in value or "/" in value or "url(" in value) and not name.startswith(_BINDINGS):
             self._lazy(node, tag, name, value)
 
     def _source(self, node: LexborNode, tag: str, value: str) -> None:
@@ -143,7 +143,7 @@ class _Reader:
             _refresh(content, self.place, self.found)
         elif _META_IMAGE.fullmatch(name) and ("/" in content or "." in content):
             self.found.resource(content, self.place)
-        elif _META_MEDIA.fullmatch(name) and "/" in content and (url := self.place.resolve(content)):
+        elif _META_MEDIA.fullmatch(name) and "/" in content and (url := self.found.resolve(content, self.place)):
             if names_media(url):
                 self.found.resource(url, self.place)
             else:  # a player's page, which only a platform's extractor can use

@@ -75,7 +75,10 @@ def open_shadow_roots(tree: LexborHTMLParser) -> None:
     """Put each declarative shadow root's content in its host, and the host's children in their slots."""
     while templates := tree.css("template[shadowrootmode]"):
         for template in templates:
-            host, content = template.parent, template.template_fragments()[0]
+            if not (fragments := template.template_fragments()):  # inside <svg> it is no template
+                del template.attrs["shadowrootmode"]
+                continue
+            host, content = template.parent, fragments[0]
             slots = {slot.attributes.get("name") or "": slot for slot in reversed(content.css("slot"))}
             filled = set()
             for child in list(host.iter(include_text=True)) if host else ():

@@ -1,0 +1,64 @@
+"""yt-dlp against a stand-in for one platform, behind a loopback proxy that leads nowhere else."""
+
+import json
+import select
+import socket
+import socketserver
+import threading
+
+import pytest
+from aiohttp import web
+
+from browsercrawl.extract.platforms import VideoUnresolved, available, resolve_video
+from browsercrawl.model.judgement import Resource
+
+
+@pytest.fixture
+def proxy(server, monkeypatch):
+    class Tunnel(socketserver.StreamRequestHandler):
+        def handle(self):
+            while self.rfile.readline().strip():
+                pass
+            with socket.create_connection(("127.0.0.1", server.ports["https"])) as upstream:
+                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                ends = {self.connection: upstream, upstream: self.connection}
+                while (ready := select.select(list(ends), [], [], 5)[0]) and (data := ready[0].recv(65536)):
+                    ends[ready[0]].sendall(data)
+
+    def only_loopback(host, *args, lookup=socket.getaddrinfo, **more):
+        assert host == "127.0.0.1", "a request went past the proxy"
+        return lookup(host, *args, **more)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+    monkeypatch.setenv("no_proxy", "*")
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as tunnels:
+        tunnels.daemon_threads = True
+        threading.Thread(target=tunnels.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://127.0.0.1:{tunnels.server_address[1]}"
+        tunnels.shutdown()
+
+
+def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
+    files = {f"mp4-{height}": {"url": f"//cdn.test/{height}.mp4", "height": height} for height in (360, 720, 2160)}
+    video = {"status": 2, "title": "Film", "thumbnail_url": "//cdn.test/still.jpg", "files": files}
+
+    async def answer(_):
+        return web.Response(text=json.dumps(video))
+
+    server.route("https://ajax.streamable.com/videos/abc", answer)
+    assert available()
+    assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080) == [
+        Resource("https://cdn.test/720.mp4", media=True),
+        Resource("https://cdn.test/still.jpg"),
+    ]
+    assert [hit.headers["User-Agent"] for hit in server.log] == ["agent/1"]
+
+
+def test_failure_has_a_reason(proxy):
+    with pytest.raises(VideoUnresolved, match="404"):
+        resolve_video("https://streamable.com/gone", proxy, "agent/1", 1080)
+
+
+def test_other_sites_are_left_alone(server, proxy):
+    assert resolve_video("https://www.site.test/video/1", proxy, "agent/1", 1080) == []
+    assert server.log == []

@@ -1,0 +1,118 @@
+import pytest
+
+from browsercrawl.extract.limits import MAX_SEGMENTS
+from tests.extract.samples import HOME, names, references
+
+MASTER = """#EXTM3U
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="hi",NAME="a, b",URI="en.m3u8"
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="hi",NAME="c",URI="de.m3u8"
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="lo",NAME="a",URI="thin.m3u8"
+#EXT-X-MEDIA:TYPE=SUBTITLES,GROUP-ID="s",NAME="a",URI="subs.m3u8"
+#EXT-X-STREAM-INF:BANDWIDTH=1,RESOLUTION=640x360,AUDIO="lo"
+360.m3u8
+#EXT-X-STREAM-INF:BANDWIDTH=5,CODECS="a,b",RESOLUTION=1920x1080,AUDIO="hi",SUBTITLES="s"
+1080.m3u8
+#EXT-X-STREAM-INF:BANDWIDTH=9,RESOLUTION=3840x2160,AUDIO="hi"
+2160.m3u8
+#EXT-X-I-FRAME-STREAM-INF:BANDWIDTH=1,URI="frames.m3u8"
+"""
+
+
+def hls(text, name="a.m3u8", **more):
+    return references(name, text, "text/plain", **more)
+
+
+def dash(periods, attributes='mediaPresentationDuration="PT5S"', **more):
+    manifest = f'<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" {attributes}>{periods}</MPD>'
+    return references("a", manifest, "application/dash+xml", **more)
+
+
+def period(segments, attributes=""):
+    video = f'<AdaptationSet mimeType="video/mp4">{segments}<Representation id="v" bandwidth="7"/></AdaptationSet>'
+    return f"<Period {attributes}>{video}</Period>"
+
+
+def test_master_gives_one_rendition_with_its_tracks():
+    found = hls("\ufeff" + MASTER.replace("\n", "\r\n"))
+    assert names(found.resources) == ["1080.m3u8", "en.m3u8", "de.m3u8", "subs.m3u8"]
+    assert found.passed_over == [f"{HOME}{name}.m3u8" for name in ("360", "2160", "thin", "frames")]
+    assert found.metadata == {"adaptive_max_resolution": 1920 * 1080, "adaptive_max_bandwidth": 5}
+    assert names(hls(MASTER, max_height=100).resources) == ["360.m3u8", "thin.m3u8"]
+
+
+def test_media_playlist():
+    found = hls(
+        """#EXTM3U\n#EXT-X-TARGETDURATION:2.5\n#EXT-X-DEFINE:NAME="n",VALUE="b"\n#EXT-X-DEFINE:QUERYPARAM="t"
+        #EXT-X-KEY:METHOD=AES-128,URI="k1"\n#EXT-X-MAP:URI="init"\n#EXTINF:2,\n#EXT-X-BYTERANGE:9@0\na
+        #EXTINF:2\n#EXT-X-BYTERANGE:9\na\n#EXT-X-KEY:METHOD=AES-128,URI="k2"\n#EXTINF:2,x\n{$n}?{$t}\n#EXT-X-ENDLIST""",
+        "a.m3u8?t=1",
+    )
+    assert (names(found.resources), found.live) == (["k1", "init", "a", "k2", "b?1"], False)
+    assert all(resource.media for resource in found.resources)
+
+
+def test_live_playlist_gives_its_last_minutes():
+    found = hls("#EXTM3U\n" + "".join(f"#EXTINF:100,\n{n}\n" for n in range(50)))
+    assert (names(found.resources), found.live) == (["47", "48", "49"], True)
+
+
+@pytest.mark.parametrize(
+    ("segments", "expected"),
+    [
+        (
+            '<SegmentTemplate initialization="$RepresentationID$" media="$Bandwidth$$$$Number%02d$" duration="2"/>',
+            "v 7$01 7$02 7$03",
+        ),
+        (
+            '<SegmentTemplate media="$Time$" timescale="10"><SegmentTimeline><S t="0" d="5" r="1"/><S d="10" r="-1"/>'
+            '<S t="30" d="10" r="-1"/></SegmentTimeline></SegmentTemplate>',
+            "0 5 10 20 30 40",
+        ),
+        ('<SegmentTemplate media="$Number$?a&b" startNumber="0" endNumber="1" duration="1"/>', "0?a&b 1?a&b"),
+        ('<SegmentList><Initialization sourceURL="i"/><SegmentURL media="x"/></SegmentList>', "i x"),
+        ('<BaseURL>x.mp4</BaseURL><SegmentBase><Initialization range="0-9"/></SegmentBase>', "x.mp4"),
+        ("<BaseURL> x.vtt </BaseURL><BaseURL>mirror</BaseURL>", "x.vtt"),
+    ],
+)
+def test_dash_addressing(segments, expected):
+    found = dash(period(segments))
+    assert (names(found.resources), found.incomplete) == (expected.split(), None)
+
+
+def test_dash_periods():
+    first, second = (f'<SegmentTemplate media="{name}$Number$" duration="2"/>' for name in "ab")
+    found = dash("<BaseURL>s/</BaseURL>" + period(first) + period(second, 'start="PT4S"'))
+    assert names(found.resources) == ["s/a1", "s/a2", "s/b1"]
+
+
+def test_dash_takes_one_video_and_every_other_track():
+    def group(kind, *representations):
+        inner = (f'<Representation id="{name}" {more}/>' for name, more in representations)
+        return f'<AdaptationSet contentType="{kind}">{"".join(inner)}</AdaptationSet>'
+
+    found = dash(
+        '<Period><SegmentTemplate media="$RepresentationID$"/>'
+        + group("video", ("small", 'width="4" height="3"'), ("huge", 'width="4000" height="3000"'))
+        + group("video", ("fit", 'width="800" height="600" bandwidth="8"'))
+        + group("audio", ("thin", 'bandwidth="1"'), ("en", 'bandwidth="2"'))
+        + group("audio", ("de", ""))
+        + group("text", ("subs", ""))
+        + "</Period>"
+    )
+    assert names(found.resources) == ["fit", "en", "de", "subs"]
+    assert found.metadata == {"adaptive_max_resolution": 480_000, "adaptive_max_bandwidth": 8}
+
+
+def test_live_dash_gives_its_last_minutes():
+    found = dash(
+        period('<SegmentTemplate media="$Number$" duration="100"/>'),
+        'type="dynamic" availabilityStartTime="1970-01-01T00:00:00Z"',
+        Date="Sun, 09 Sep 2001 01:46:50 GMT",
+    )
+    assert (names(found.resources), found.live) == (["9999998", "9999999", "10000000"], True)
+
+
+def test_endless_dash_is_cut():
+    found = dash(period('<SegmentTemplate media="$Number$" duration="1"/>'), 'mediaPresentationDuration="P999Y"')
+    assert MAX_SEGMENTS - 2 <= len(found.resources) <= MAX_SEGMENTS
+    assert "segments" in found.incomplete
