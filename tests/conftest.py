@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from fixtures.server import Server
+from tests.crawling import Crawler
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,6 +15,11 @@ def server(monkeypatch):
     with Server() as running:
         monkeypatch.setenv("SSL_CERT_FILE", str(running.authority_file))
         yield running
+
+
+@pytest.fixture
+def crawler(server, tmp_path):
+    return Crawler(server, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -12,9 +12,9 @@ from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import References, references_in
 from ..extract.sniff import challenge_in, refers_to_others
 from ..model.filetypes import HTML_TYPES
-from ..model.http import Request, Truncation
+from ..model.http import Request, Truncation, header
 from ..model.judgement import Kind, Outcome, Resource
-from ..model.urls import host_of, without_fragment
+from ..model.urls import extension_of, host_of, without_fragment
 from .download import Download
 from .fetcher import Fetcher, redirect_target
 from .judging import MOST_REDIRECTS
@@ -22,7 +22,7 @@ from .messages import Miss, Missed, Reuse
 
 MOST_EMBEDS = 100_000  # of one page; a long film has thousands of segments
 FETCHES_PER_HOST = 6
-LAST_CALL_SECONDS = 2.0  # for data that is still under way when its page closes
+LAST_CALL_SECONDS = 15  # for a script's request that has no answer when its page closes; then it is a long poll
 
 
 @dataclass
@@ -110,7 +110,7 @@ class Gatherer:
         if waiting := list(self._unanswered):
             await asyncio.wait(waiting, timeout=LAST_CALL_SECONDS)
         for task, request in list(self._unanswered.items()):
-            if request.method != "GET":
+            if request.method != "GET" or _is_by_script(request):
                 task.cancel()
                 self.note(request, Kind.EMBED, Miss(Outcome.FAILED, "no answer while its page was open"))
 
@@ -185,3 +185,10 @@ class Gatherer:
         if (found := self._referred.pop(url, None)) and url not in self._passed_over:
             self._passed_over.update(found.passed_over)
             self.want(found.resources, url, nesting)
+
+
+def _is_by_script(request: Request) -> bool:
+    """Over plain http a browser does not say what a request is for, so the URL has to."""
+    if destination := header(request.headers, "sec-fetch-dest"):
+        return destination == "empty"
+    return extension_of(request.url) in ("", "json", "php") and "image/" not in header(request.headers, "accept")

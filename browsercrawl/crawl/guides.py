@@ -1,10 +1,11 @@
 """Fetching the files that guide a crawl: robots.txt and sitemaps."""
 
+from ..extract.decoding import decoded
 from ..extract.pool import Extractor
 from ..extract.sitemaps import read_sitemap
 from ..model.http import Body
 from ..model.judgement import Kind, Link, Outcome, Via
-from ..scope.robots import ALLOW_ALL, Robots
+from ..scope.robots import ALLOW_ALL, MAX_SIZE, Robots
 from .download import Download
 from .fetcher import Fetcher, redirect_target
 from .messages import Miss, Missed, Result, Reuse
@@ -22,7 +23,9 @@ async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
     status = download.response.status
     if status >= 500:
         return Miss(Outcome.ROBOTS, f"robots.txt answered HTTP {status}, which allows nothing", passing=True)
-    return Robots.parse(decoded_start(download.response, body)) if 200 <= status < 300 else ALLOW_ALL
+    if not 200 <= status < 300:
+        return ALLOW_ALL
+    return Robots.parse(decoded(download.response, body, 2 * MAX_SIZE).data)
 
 
 async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor, result: Result) -> None:

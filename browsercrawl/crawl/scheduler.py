@@ -158,7 +158,7 @@ class Scheduler:
             if row.role == Role.GUIDE and not seed.scope.sitemaps:
                 return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
             decision = seed.scope.judge_embed(row.url)
-            return decision and Miss.blocked(decision)
+            return Miss.blocked(decision) if decision else None
         if row.suspect and seed.scope.traps and not row.counted:
             for family in traps.families(row.url):
                 if families.barren(self._reader, seed.id, family) >= traps.BARREN_LIMIT:

@@ -50,7 +50,8 @@ def refuse_over_limit(
     if pages_only:
         condition += " and kind in ('page', 'redirect', 'sitemap') and not counted"
     ledger.execute(
-        f"update seeds set limit_outcome = ?, limit_rule = ? where id in (select seed_id from {_QUEUE} where {condition})",
+        f"""update seeds set limit_outcome = ?, limit_rule = ?
+            where id in (select seed_id from {_QUEUE} where {condition})""",
         (seed_outcome, rule, *parameters),
     )
     ledger.execute(

@@ -1,0 +1,95 @@
+"""Limits hold under any order of claims, heads, chunks, completions and failures."""
+
+import asyncio
+from contextlib import closing
+from datetime import UTC, datetime
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from browsercrawl.crawl.assignment import Assignment
+from browsercrawl.crawl.desk import CrawlDesk, Listeners
+from browsercrawl.crawl.enrolment import enrol
+from browsercrawl.crawl.messages import Reuse, Ticket
+from browsercrawl.crawl.recorder import Recorder
+from browsercrawl.crawl.scribe import Scribe
+from browsercrawl.crawl.seed_states import SeedStates
+from browsercrawl.crawl.shelf import Shelf
+from browsercrawl.crawl.spool import Spool
+from browsercrawl.ledger import crawls, judgements
+from browsercrawl.ledger.database import open_ledger
+from browsercrawl.model.http import Exchange, Request, Response
+from browsercrawl.model.judgement import Kind
+from browsercrawl.profile.load import parse_profile
+from tests.loops import run
+
+PROFILE = """
+seeds: [http://a.test/, http://b.test/]
+limits: {bytes: 900, objects: 9, per_seed: {bytes: 600, objects: 6}, hosts: {cdn.test: {bytes: 400}}}
+"""
+FETCHES = st.tuples(
+    st.integers(0, 1),
+    st.sampled_from(["a.test", "x.cdn.test", "y.cdn.test"]),
+    st.lists(st.integers(1, 150), max_size=3),
+    st.booleans(),  # the size is declared
+    st.booleans(),  # it fails before the end
+    st.lists(st.integers(0, 4), min_size=5, max_size=5),  # turns of the loop to wait before each step
+)
+
+
+async def fetch(desk, folder, number, seed, host, chunks, declared, fails, waits):
+    async def wait():
+        for _ in range(waits.pop() if waits else 0):
+            await asyncio.sleep(0)
+
+    request, spool = Request("GET", f"http://{host}/{number}"), Spool(folder)
+    await wait()
+    if not isinstance(ticket := await desk.claim(seed, request, Kind.EMBED, Reuse.NONE), Ticket):
+        return
+    await wait()
+    refused = await desk.admit(ticket.id, Kind.EMBED, sum(chunks) if declared else None, True)
+    for size in [] if refused else chunks:
+        await wait()
+        spool.write(bytes(size if declared else (await desk.extend(ticket.id, size))[0]))
+    if refused or fails:
+        await desk.abandon(ticket.id)
+    else:
+        exchange = Exchange(request, Response(200, ()), spool.finish(), datetime.now(UTC))
+        await desk.store(ticket.id, exchange, Kind.EMBED, None)
+
+
+async def one_run(folder, fetches):
+    """Returns what the crawl's meter believes is taken."""
+    profile = parse_profile(PROFILE, folder / "profile.yml")
+    with closing(open_ledger(folder, create=True)) as ledger, closing(open_ledger(folder)) as reader:
+        with ledger.atomic():
+            crawl = crawls.latest(ledger) or crawls.start(ledger, "limits", test=False)
+            by_id = enrol(ledger, crawl, profile, lift_limits=False)
+        scribe = Scribe(folder, ledger, Shelf(folder, ledger, crawl))
+        desk = CrawlDesk(profile, crawl.id, reader, scribe, Recorder(folder, crawl, scribe, reader))
+        desk.listeners = Listeners(*[lambda *_: None] * 4)
+        states = SeedStates(profile, by_id, reader, None)
+        for number, seed_id in enumerate(by_id):
+            desk.open(Assignment(number, judgements.last_hop(reader, seed_id), states[seed_id], []))
+        await asyncio.gather(*(fetch(desk, folder, number, *each) for number, each in fetches))
+        await scribe.close()
+        return desk.budget.crawl.taken
+
+
+@settings(max_examples=40)
+@given(st.lists(FETCHES, min_size=6, max_size=24), st.integers(0, 24))
+def test_no_order_of_events_or_resume_exceeds_a_limit(tmp_path_factory, fetches, resume_at):
+    folder, numbered = tmp_path_factory.mktemp("limits"), list(enumerate(fetches))
+    run(one_run(folder, numbered[:resume_at]))
+    taken = run(one_run(folder, numbered[resume_at:]))
+    with closing(open_ledger(folder)) as ledger:
+        rows = ledger.execute(
+            "select seed_id, url, bytes from judgements join urls on id = url_id where role = 'embed'"
+        )
+        stored = rows.fetchall()
+    assert (len(stored), sum(size for *_, size in stored)) == (taken["objects"], taken["bytes"])
+    assert taken["objects"] <= 9 and taken["bytes"] <= 900
+    assert sum(size for _, url, size in stored if "cdn.test" in url) <= 400
+    for seed_id in 1, 2:
+        own = [size for owner, _, size in stored if owner == seed_id]
+        assert len(own) <= 6 and sum(own) <= 600

@@ -1,0 +1,116 @@
+"""A site that misbehaves costs its own pages, and each loss is on record."""
+
+import asyncio
+import json
+
+from aiohttp import web
+
+from fixtures.content import anchors, image, page
+from tests.crawling import SCRIPT
+
+
+def failing_at_first(server, path, failures, **answer):
+    async def handle(request):
+        return web.Response(status=500) if len(server.hits(path)) <= failures else web.Response(**answer)
+
+    return server.route(path, handle)
+
+
+def test_passing_faults_are_retried_and_once_more_at_the_end(crawler, server):
+    soon = failing_at_first(server, "/soon", 1, text=page("Soon"), content_type="text/html")
+    late = failing_at_first(server, "/late", 3, text=page("Late"), content_type="text/html")
+    never = failing_at_first(server, "/never", 99)
+    script = failing_at_first(
+        server, "/app.js", 3, text="new Image().src = '/made.png'", content_type="text/javascript"
+    )
+    made = server.add("/made.png", image(1))
+    server.add("/", page(f'<script src="{script}"></script>{anchors(soon, late, never)}'))
+    crawler.run()
+    assert crawler.archived() >= {soon, late, script, made}
+    assert (crawler.outcomes()[never], len(server.hits(never))) == ("failed", 4)
+
+
+def test_a_broken_download_goes_on_by_range(crawler, server):
+    content = image("film", 1500)
+
+    async def flaky(request):
+        start = request.http_range.start or 0
+        headers = {"ETag": '"one"', "Content-Length": str(len(content) - start), "Content-Type": "application/zip"}
+        if start:
+            headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
+        response = web.StreamResponse(status=206 if start else 200, headers=headers)
+        await response.prepare(request)
+        await response.write(content[start : start + 900_000])
+        await asyncio.sleep(0.2)
+        request.transport.close()
+        return response
+
+    archive = server.route("/data.zip", flaky)
+    crawler.run(archive)
+    assert [(record.status, record.body == content) for record in crawler.answers(archive)] == [(200, True)]
+    assert ["Range" in hit.headers for hit in server.hits(archive)] == [False, True, True]
+
+
+def test_endless_embeds_are_cut_and_marked(crawler, server):
+    def endless(media_type):
+        async def handle(request):
+            response = web.StreamResponse(headers={"Content-Type": media_type})
+            await response.prepare(request)
+            while True:
+                await response.write(b"data: tick\n\n")
+                await asyncio.sleep(0.1)
+
+        return handle
+
+    streams = server.route("/events", endless("text/event-stream")), server.route("/radio", endless("audio/mpeg"))
+    server.add("/", page("<audio src=/radio></audio><script>new EventSource('/events')</script>"))
+    crawler.run(browser={"page_timeout": "6s"})
+    for url in streams:
+        assert {record.warc_headers.get("WARC-Truncated") for record in crawler.answers(url)} == {"time"}
+
+
+def test_a_bot_challenge_is_a_failure_and_is_not_stored(crawler, server):
+    server.add(
+        "/", page("Checking your browser", "Just a moment..."), status=403, headers={"cf-mitigated": "challenge"}
+    )
+    crawler.run(code=3)
+    assert not crawler.answers(server.url())
+    assert "bot challenge" in crawler.query("select detail from seed_outcomes")[0][0]
+
+
+def test_a_bad_certificate_is_captured_and_reported(crawler, server):
+    home = server.add(server.url("/", "mismatch.test"), page("Hello"))
+    crawler.run(home)
+    assert home in crawler.archived()
+    assert crawler.query("select count(*) from captures where certificate_error is null") == [(0,)]
+
+
+def test_a_large_body_gets_a_file_of_its_own(crawler, server):
+    large = server.add("/disk.iso", bytes(70_000_000))
+    server.add("/", page(anchors(large)))
+    crawler.run()
+    assert [len(record.body) for record in crawler.answers(large)] == [70_000_000]
+    assert len(list(crawler.collection.rglob("*.warc.gz"))) == len(list(crawler.collection.rglob("*.cdxj"))) == 2
+    crawler.assert_ledger_matches_archive()
+
+
+def test_a_signed_in_crawl_keeps_its_secrets_and_reports_a_lost_login(crawler, server, tmp_path, monkeypatch):
+    monkeypatch.setenv("SITE_PASSWORD", "open-sesame")
+    cookie = {"name": "session", "value": "ticket-4711", "domain": "www.site.test", "path": "/"}
+    (tmp_path / "state.json").write_text(json.dumps({"cookies": [cookie], "origins": []}))
+    foreign = server.add(server.url("/logo.png", "cdn.other.test"), image(1))
+    server.add("/login", page("<form><input type=password></form>"))
+    expired = server.redirect("/expired", "/login")
+    body = page(f'<img src=/me.png><img src="{foreign}">{anchors(expired, "/logout")}{SCRIPT}')
+    server.add("/", body, headers={"Set-Cookie": "renewed=ticket-4712"})
+    crawler.run({"url": server.url(), "auth": {"state": "state.json"}})
+    assert "ticket-4711" in server.hits("/me.png")[0].headers["Cookie"]
+    assert (crawler.outcomes()[expired], server.hits("/logout")) == ("failed", [])
+
+    crawler.run({"url": server.url(), "auth": {"user": "ada", "password_env": "SITE_PASSWORD"}})
+    assert server.hits("/me.png")[-1].headers["Authorization"] == "Basic YWRhOm9wZW4tc2VzYW1l"
+    assert not any("Authorization" in hit.headers for hit in server.hits(foreign))
+    stored = repr(crawler.records()).encode() + b"".join(
+        f.read_bytes() for f in crawler.collection.rglob("*") if f.is_file()
+    )
+    assert not [secret for secret in (b"ticket-471", b"open-sesame", b"YWRhOm9wZW4") if secret in stored]

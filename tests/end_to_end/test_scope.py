@@ -1,0 +1,131 @@
+"""A real crawl goes where the rules say, and says why it went no further."""
+
+import gzip
+
+from aiohttp import web
+
+from fixtures.content import anchors, image, page, words
+from tests.crawling import SCRIPT
+
+
+def requested(server):
+    return {hit.url for hit in server.log}
+
+
+def test_blocks_reach_links_embeds_and_redirect_hops(crawler, server):
+    refused = [server.url(path, "ads.other.test") for path in ("/page", "/pixel.png", "/hop", "/hop.png")]
+    server.redirect("/go", refused[2])
+    server.redirect("/go.png", refused[3])
+    server.add("/", page(f'<img src="{refused[1]}"><img src=/go.png>{anchors(refused[0], "/go")}{SCRIPT}'))
+    crawler.run(scope={"block_hosts": ["other.test"]})
+    assert not requested(server) & set(refused)
+    assert [crawler.outcomes()[url] for url in refused] == ["blocked"] * 4
+
+
+def test_depth_is_the_shortest_path_whichever_is_found_first(crawler, server):
+    for path, onward in {"/": ["/a", "/late"], "/a": ["/b"], "/b": ["/c"], "/c": ["/d"], "/d": ["/e"]}.items():
+        server.add(path, page(anchors(*onward)))
+    server.add("/late", page(anchors("/c")), delay=2)
+    crawler.run(scope={"max_depth": 3})
+    assert [len(server.hits(path)) for path in ("/c", "/d", "/e")] == [1, 1, 0]
+
+
+def test_robots_and_its_nested_sitemaps(crawler, server):
+    listed = server.add("/orphan", page("Alone"))
+    server.add("/robots.txt", f"User-agent: *\nDisallow: /private\nSitemap: {server.url('/index.xml')}")
+    server.add("/index.xml", f"<sitemapindex><sitemap><loc>{server.url('/a.xml.gz')}</loc></sitemap></sitemapindex>")
+    server.add("/a.xml.gz", gzip.compress(f"<urlset><url><loc>{listed}</loc></url></urlset>".encode()))
+    server.add("/", page(f"<img src=/private.png>{anchors('/private')}"))
+    crawler.run()
+    assert (crawler.outcomes()[listed], crawler.outcomes()[server.url("/private")]) == ("captured", "robots")
+    assert server.hits("/private.png") and not server.hits("/private")
+
+    crawler.run(politeness={"robots_for_embeds": True})
+    assert crawler.outcomes()[server.url("/private.png")] == "robots"
+
+
+def test_a_sitemap_that_nests_without_end_is_refused(crawler, server):
+    async def index(request):
+        return web.Response(text=f"<sitemapindex><sitemap><loc>{request.url}x</loc></sitemap></sitemapindex>")
+
+    server.route("/sitemap.xml", index, below=True)
+    server.add("/", page("Home"))
+    crawler.run()
+    assert crawler.query("select cause from judgements where outcome = 'failed'") == [
+        ("sitemaps nest more than 4 deep",)
+    ]
+
+
+def test_each_seed_gets_its_outcome(crawler, server):
+    away = server.add(server.url("/", "other.test"), page(anchors("/deeper")))
+    inside = server.add(server.url("/new/", "dept.site.test"), page(anchors("/new/a", "/elsewhere")))
+    server.add(server.url("/robots.txt", "closed.site.test"), status=500)
+    seeds = {
+        server.redirect("/away/", away): "redirected",
+        server.redirect("/moved/", inside): "complete",
+        server.url("/missing/"): "failed",
+        server.url("/", "closed.site.test"): "robots",
+        server.url("/banned/"): "blocked",
+        server.redirect("/loop/", server.redirect("/loop/back", "/loop/")): "failed",
+    }
+    crawler.run(*seeds, scope={"block": [{"contains": "banned"}]}, code=3)
+    assert crawler.seed_outcomes() == seeds
+    assert f"{inside}a" in requested(server)
+    assert not requested(server) & {f"{away}deeper", inside.replace("new/", "elsewhere")}
+
+
+def test_a_seed_without_a_scheme_falls_back_to_http(crawler, server):
+    home = server.add(server.url("/", scheme="http"), page("Plain"))
+    crawler.run(home.removeprefix("http://"))
+    assert crawler.archived() == {home}
+
+
+def test_a_circle_of_redirects_that_sets_a_cookie_is_followed(crawler, server):
+    async def home(request):
+        if "seen" in request.cookies:
+            return web.Response(text=page("Welcome"), content_type="text/html")
+        return web.Response(status=302, headers={"Location": "/check"})
+
+    server.route("/", home)
+    server.add("/check", status=302, headers={"Location": "/", "Set-Cookie": "seen=1"})
+    crawler.run()
+    assert crawler.archived() == {server.url()}
+
+
+def test_traps_are_set_aside_and_long_real_series_survive(crawler, server):
+    async def calendar(request):
+        day = int(request.query["day"])
+        onward = anchors(f"?day={day + 1}", f"?day={day - 1}")
+        return web.Response(text=page(f"Nothing on day {day}. {onward}"), content_type="text/html")
+
+    server.route("/calendar?", calendar, below=True)
+    series = [server.add(f"/story?part={n}", page(words(n) + anchors(f"?part={n + 1}"))) for n in range(70)]
+    for n in range(70):
+        server.add(f"/scan-{n}.png", image(n))
+        series.append(server.add(f"/book?leaf={n}", page(f"<img src=scan-{n}.png>{anchors(f'?leaf={n + 1}')}")))
+    server.add("/", page(anchors("/calendar?day=5000", series[0], series[70])))
+    crawler.run()
+    assert set(series) <= crawler.archived()
+    assert 10 < sum("calendar" in url for url in requested(server)) <= 50
+    assert "trap" in crawler.outcomes().values()
+
+
+def test_an_edited_profile_judges_stored_links_again(crawler, server):
+    server.add("/news/", page(anchors("/news/a", "/news/b", "/press/")))
+    server.add("/press/", page(anchors("/press/deeper")))
+    added = server.add("/added/", page("New seed"))
+    crawler.run(server.url("/news/"), limits={"pages": 1})
+    scope = {"expand": [{"contains": "/press/"}], "block": [{"contains": "/b"}]}
+    crawler.run(server.url("/news/"), added, scope=scope, flags=["--continue"])
+    paths = "/news/", "/news/a", "/news/b", "/press/deeper", "/added/"
+    assert [len(server.hits(path)) for path in paths] == [1, 1, 0, 1, 1]
+
+
+def test_only_pages_that_will_be_processed_are_rendered(crawler, server):
+    server.add("/", page(f"<img src=/home.png>{anchors('/item')}{SCRIPT}"))
+    item = server.add("/item", page("<p id=p></p><script>p.textContent = 'Made by script'</script>"))
+    crawler.run(browser={"render": "processed"}, process={"patterns": "/item"})
+    assert [(row["url"], row["text"]) for row in crawler.rows("export", crawler.collection)] == [
+        (item, "Made by script")
+    ]
+    assert not server.hits("/home.png")
