@@ -15,7 +15,9 @@ _BARE_START = re.compile(
 )
 _WITH_USER = re.compile(r"(?:https?://)?[^/?#]*@", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[\t\n ,;]")
-_MORE_THAN_A_URL = re.compile(r"[\t\n]|/ | https?://| www\.|[ ,;](?:standard|one[-_ ]page)(?:\+|[-_ ]plus)?(?:$|[,;])")
+_MORE_THAN_A_URL = re.compile(
+    r"[\t\n]|^[^?]*[,;]https?://|/ | https?://| www\.|[ ,;](?:standard|one[-_ ]page)(?:\+|[-_ ]plus)?(?:$|[,;])"
+)
 _WRAPPING = ' \t\r\n\u00a0\u200b\u200e\u200f\ufeff<>"“”'
 
 

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..scope.limits import Limits
 from ..scope.processing import ProcessRules
 from ..scope.rules import NO_RULES, Condition, Rules
 from .addresses import parse_seed_url
-from .forms import ABSENT, Place
+from .places import ABSENT, Place
 from .profile import Auth, ProfileLimits, Seed
 
 Values = dict[str, Any]
@@ -22,6 +22,9 @@ def plain(model: Callable[..., Any]) -> Callable[[Values, Place], Any]:
 def rules(values: Values, place: Place) -> Rules:
     if values.get("crawl_regex") and values.get("crawl_patterns"):
         place.child("crawl_patterns").warn("ignored, negative ones too, because `crawl_regex` replaces them")
+    _warn_of_stars(values.get("crawl_patterns", ()), place.child("crawl_patterns"))
+    for key in ("block", "expand"):
+        _warn_of_stars((text for kind, text in values.get(key, ()) if kind == "contains"), place.child(key))
     return Rules(**values)
 
 
@@ -46,7 +49,14 @@ def process(values: Values, place: Place) -> ProcessRules:
         place.child("patterns").warn("ignored, negative ones too, because `regex` replaces them")
     if any("||" in pattern for pattern in values.get("html_patterns", ())):
         place.child("html_patterns").warn("|| is looked for as it stands. For several patterns, write a list")
+    _warn_of_stars(values.get("patterns", ()), place.child("patterns"))
     return ProcessRules(**values)
+
+
+def _warn_of_stars(texts: Iterable[str], place: Place) -> None:
+    for text in texts:
+        if "*" in text:
+            place.warn(f"the * in `{text}` is no wildcard here, and matches only a *. Leave it out, or use a regex")
 
 
 def limits(values: Values, _: Place) -> ProfileLimits:

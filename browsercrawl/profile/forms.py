@@ -1,117 +1,16 @@
 """The shapes that a profile's values take. A form reads its YAML node and also describes itself, as JSON Schema."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from ..model.errors import UsageError
-from .problems import Problems, closest
+from .places import ABSENT, Form, Place, Schema
+from .problems import closest
 from .textfiles import NOT_UTF8, UNREADABLE
-
-Schema = dict[str, Any]
-ABSENT: Any = object()  # what an empty or a wrong value reads as
-
-
-class Form(Protocol):
-    @property
-    def label(self) -> str: ...
-
-    def read(self, place: "Place") -> Any:
-        """Raises ValueError with the cause and the fix."""
-
-    def schema(self) -> Schema: ...
-
-
-@dataclass(frozen=True)
-class Source:
-    """One profile while it is being read."""
-
-    path: Path
-    text: str
-    problems: Problems
-    root: "Section"
-    anchored: dict[tuple[int, int], Any] = field(default_factory=dict)  # so that an alias is not read again
-
-
-class Place(NamedTuple):
-    source: Source
-    node: Node
-    key: str
-
-    @property
-    def line(self) -> int:
-        return int(self.node.start_mark.line) + 1
-
-    def error(self, message: str) -> None:
-        self.source.problems.error(self.source.path, self.line, self.key, message)
-
-    def warn(self, message: str) -> None:
-        self.source.problems.warn(self.source.path, self.line, self.key, message)
-
-    def at(self, node: Node, name: str = "") -> "Place":
-        return Place(self.source, node, f"{self.key}.{name}".strip("."))
-
-    def child(self, name: str) -> "Place":
-        """The place of a key that is written here, or else this place."""
-        pairs = self.node.value if isinstance(self.node, MappingNode) else ()
-        return next((self.at(key, name) for key, _ in pairs if key.value == name), self)
-
-    def filled_keys(self) -> set[str]:
-        """The keys written here with a value, right or wrong."""
-        return {str(key.value) for key, value in self.node.value if not _is_empty(value)}
-
-    def read(self, form: Form) -> Any:
-        if not self.node.anchor:
-            return self._read(form)
-        key = id(self.node), id(form)
-        if key not in self.source.anchored:
-            self.source.anchored[key] = self._read(form)
-        return self.source.anchored[key]
-
-    def entries(self) -> Iterator[tuple[str, "Place", "Place"]]:
-        """Each key's name and place, and its value's place. Keys merged in with << yield to the others."""
-        lines: dict[str, int] = {}
-        merged: list[Node] = []
-        for key, value in self.node.value:
-            name = key.value.strip() if isinstance(key, ScalarNode) else ""
-            place = self.at(key, name)
-            if not name or self.source.text.startswith("!", key.start_mark.index):
-                place.error("a key must be plain text. If this is a value, put it in quotes")
-            elif name == "<<":
-                merged += value.value if isinstance(value, SequenceNode) else [value]
-            elif name in lines:
-                place.error(f"this key is repeated; it is also on line {lines[name]}. Join the two")
-            else:
-                lines[name] = place.line
-                yield name, place, self.at(value, name)
-        for node in merged:
-            if not isinstance(node, MappingNode):
-                raise ValueError("<< needs an alias of keys and values, as in <<: *defaults")
-            for name, place, value in self.at(node).entries():
-                if name not in lines:
-                    lines[name] = place.line
-                    yield name, place, value
-
-    def _read(self, form: Form) -> Any:
-        node = self.node
-        empty = _is_empty(node)
-        start = self.source.text[node.start_mark.index : node.start_mark.index + 200]
-        try:
-            if marked := re.match(r"(?:![^!]|&(?=.))[^\s,\]}]*" if empty else r"![^!][^\s,\]}]*", f"{start}\n"):
-                typed = marked[0].strip()
-                raise ValueError(f"YAML reads `{typed}` as a tag or an anchor, not as text. Quote it: '{typed}'")
-            return ABSENT if empty else form.read(self)
-        except (ValueError, UsageError) as error:
-            self.error(str(error))
-            return ABSENT
-
-
-def _is_empty(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and (str(node.tag).endswith(":null") or not node.value.strip())
 
 
 @dataclass(frozen=True)
@@ -119,11 +18,16 @@ class Value:
     label: str
     parse: Callable[[str], Any]
     json: Schema = field(default_factory=lambda: {"type": ["string", "number"]})
-    exact: bool = False  # the spaces around it, and curly quotes, are part of it
+    exact: bool = False  # the spaces around it are part of it
+    one_line: bool = False  # a second line can only be a second item
 
     def read(self, place: Place) -> Any:
         if not isinstance(place.node, ScalarNode):
             raise ValueError(f"expected one value ({self.label}). If it has [ ] {{ }} or a colon, put it in quotes")
+        if place.node.end_mark.line >= place.line and not place.node.style:  # YAML joins such lines into one value
+            written = place.source.text[place.node.start_mark.index : place.node.end_mark.index]
+            if self.one_line or re.search(r"\n *- ", written):
+                raise ValueError("these lines read as one value. Start each item with a dash, all equally indented")
         return self.convert(place.node.value, place)
 
     def convert(self, text: str, place: Place) -> Any:

@@ -36,9 +36,10 @@ _COUNT = Value("count", parse_count)
 _SIZE = Value("size", parse_size)
 _REGEX = Value("regex", check_regex)
 _HOST_NAME = Value("host", parse_host_name, _STRING)
-_HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?=[\w*-]+\.[^/]*$)")
-_GLOBS = ListOf(Value("globs", values.glob, _STRING), _COMMAS)
-_PATTERNS = ListOf(Value("patterns", values.pattern), r"\|\||\n")
+_HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?=[\w*-]{1,63}\.)")
+_ROBOTS_HOSTS = ListOf(Value("hosts", values.robots_host, _STRING), _HOSTS.separator)
+_GLOBS = ListOf(Value("globs", values.glob, _STRING, one_line=True), _COMMAS)
+_PATTERNS = ListOf(Value("patterns", values.pattern, one_line=True), r"\|\||\n")
 
 CONDITION = Section(
     "rule",
@@ -49,7 +50,7 @@ CONDITION = Section(
         "surt": Key(Value("SURT", values.surt, _STRING), "A SURT prefix, such as `http://(org,example,`."),
     },
 )
-_CONDITIONS = ListOf(Either("rules", _is_text, Value("text", builders.bare_condition), CONDITION))
+_CONDITIONS = ListOf(Either("rules", _is_text, Value("text", builders.bare_condition, one_line=True), CONDITION))
 
 SCOPE = Section(
     "scope",
@@ -65,7 +66,7 @@ SCOPE = Section(
         "expand": Key(_CONDITIONS, "Also follow links that match, wherever they lead."),
         "max_depth": Key(Value("count", values.depth), "The most links from the seed.", "-1"),
         "ignore_robots": Key(
-            Either("true, false or hosts", _is_boolean, _BOOLEAN, ListOf(_HOST_NAME, _HOSTS.separator)),
+            Either("true, false or hosts", _is_boolean, _BOOLEAN, _ROBOTS_HOSTS),
             "Ignore robots.txt everywhere, or on these hosts and their subdomains.",
             "false",
         ),
@@ -203,7 +204,7 @@ PROFILE = Section(
         "seeds": Key(
             ListOf(
                 Located(Either("URLs or seeds", _is_text, Value("URL", builders.bare_seed, _STRING), SEED)),
-                r"\n|[,;]?\s+(?=https?://)",
+                r"\n|[,;]?\s(?=https?://)",
             ),
             "Where to start. Required unless there is a `seeds_file`.",
         ),

@@ -13,8 +13,8 @@ from ..scope.rules import NO_RULES
 from .addresses import looks_like_address
 from .builders import bare_seed
 from .document import compose
-from .forms import ABSENT, Place, Source
 from .keys import PROFILE
+from .places import ABSENT, Place, Source
 from .problems import Problems
 from .profile import Profile
 from .seeds import SeedGatherer

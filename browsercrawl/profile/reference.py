@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 from .document import MAX_ALIASED_VALUES
-from .forms import Key, Schema, Section, section_of, sections_in
+from .forms import Key, Section, section_of, sections_in
 from .keys import PROFILE
 from .load import MAX_PROFILE_SIZE
+from .places import Schema
 from .problems import MOST_LISTED
 from .seeds import COLUMNS, MAX_SEEDS
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from ..model.judgement import SeedType
 from ..model.text import printable
 from ..scope.processing import split_field
+from .addresses import parse_host_name
 from .auth import read_cookies, read_state
 from .problems import closest
 from .quantities import parse_count, parse_duration
@@ -27,6 +28,12 @@ def boolean(text: str) -> bool:
     if text.lower() not in BOOLEANS:
         raise ValueError(f"`{text}` is neither true nor false. Write one of those")
     return BOOLEANS[text.lower()]
+
+
+def robots_host(text: str) -> str:
+    if "." not in text and (likely := closest(text, ("true", "false"))):
+        raise ValueError(f"`{text}` is not a host. Did you mean `ignore_robots: {likely}`?")
+    return parse_host_name(text)
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
@@ -74,7 +81,7 @@ def depth(text: str) -> int:
 
 
 def height(text: str) -> int:
-    return between(1, 100_000)(re.sub(r"(?i)\s*px?$", "", text))
+    return between(1, 100_000)(re.sub(r"(?i)px?$", "", text))
 
 
 def delay(text: str) -> float:
@@ -117,6 +124,8 @@ def contact(text: str) -> str:
 def glob(text: str) -> str:
     if "://" in text:
         raise ValueError(f"`{text}` is a URL, but this matches the path alone. Write it like /docs/*")
+    if re.search(r"\?\w*=", text):
+        raise ValueError(f"`{text}` has a query, but this matches the path alone. Use `crawl_patterns` or `block`")
     if not text.startswith(("/", "*")):
         raise ValueError(f"`{text}` can match no path, since paths start with a slash. Write it like '*/docs/*'")
     return text

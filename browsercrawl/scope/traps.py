@@ -34,7 +34,12 @@ def families(url: str) -> list[Family]:
     """The families of a URL, from the one that explains a trap best. A URL with nothing variable has none."""
     authority = authority_of(url)
     start = f"^https?://{_escape(authority)}"
-    found = (*_by_session(url), *_by_nesting(path_of(url)), *_by_shape(url[url.index("/", 8) :]))
+    found = (
+        *_by_session(url),
+        *_by_nesting(path_of(url)),
+        *_by_shape(url[url.index("/", 8) :]),
+        *_by_depth(path_of(url)),
+    )
     return [Family(authority + key, start + regex) for key, regex in found]
 
 
@@ -97,6 +102,16 @@ def _by_nesting(path: str) -> list[tuple[str, str]]:
         if not segments[-2].isdigit():
             found.append((f"/*/*/{key}", f"(?:/[^/?#]*){{2,}}/{regex}(?:[?#]|$)"))
     return found
+
+
+def _by_depth(path: str) -> list[tuple[str, str]]:
+    """Many relative links that nest side by side fill a folder with ever deeper ones, all named with plain words."""
+    folders = path.split("/")[1:-1]
+    if len(folders) < 3 or not all(re.fullmatch(r"[A-Za-z_-]+", name) for name in folders[1:]):
+        return []
+    if not DATE_WORDS.isdisjoint(map(str.lower, folders[1:])):
+        return []
+    return [(f"/{folders[0]}/*/*/", f"/{_escape(folders[0])}(?:/[A-Za-z_-]+){{2,}}/")]
 
 
 def _by_shape(rest: str) -> list[tuple[str, str]]:

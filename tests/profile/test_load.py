@@ -114,6 +114,10 @@ def test_another_encoding_matters_only_in_a_value(tmp_path):
         ("scope: {include_paths: docs/*}", "2: scope.include_paths", "'*/docs/*'"),
         ("scope: {block_hosts: 'ads*.example'}", "2: scope.block_hosts", "*.example.org"),
         ("scope: {hosts: docs.example.org}", "1: seeds", "`expand`"),
+        ("scope: {exclude_paths: '/find?q=*'}", "2: scope.exclude_paths", "path alone"),
+        ("scope:\n  exclude_paths:\n    /a/*\n    /b/*", "4: scope.exclude_paths", "with a dash"),
+        ("process:\n  html_patterns:\n  - a\n    - b", "4: process.html_patterns", "equally indented"),
+        ("scope: {ignore_robots: ture}", "2: scope.ignore_robots", "`ignore_robots: true`"),
         ("scope: {media: maybe}", "2: scope.media", "true nor false"),
         ("process: {fields: {a: 'div >'}}", "2: process.fields.a", "CSS selector"),
         ("process: {fields: {a: img@}}", "2: process.fields.a", "CSS selector"),
@@ -141,6 +145,7 @@ def test_a_refusal_has_file_line_key_and_fix(text, start, fix):
         ("https://https://example.org/", "not an http or https URL"),
         ("https://me:secret@example.org/", "`auth`"),
         ("https://example.org/ one-page", "more than a URL"),
+        ("https://a.test/,https://b.test/", "more than a URL"),
         ("{type: standard}", "no `url`"),
         ("{url: a.test, type: standart}", "Did you mean `standard`?"),
         ("{url: a.test, auth: {user: me}}", "go together"),
@@ -175,6 +180,11 @@ def test_bombs_are_refused():
 def test_a_regex_beside_patterns_gets_a_warning():
     profile = parse(SEEDS + "scope: {crawl_patterns: a, crawl_regex: b}\nprocess: {patterns: a, regex: b}")
     assert [warning.split(": ")[1] for warning in profile.warnings] == ["scope.crawl_patterns", "process.patterns"]
+
+
+def test_a_star_in_plain_text_gets_a_warning():
+    profile = parse(SEEDS + "scope: {crawl_patterns: /a/*, block: {contains: '*.pdf'}}")
+    assert ["no wildcard" in warning for warning in profile.warnings] == [True, True]
 
 
 def test_a_url_stands_for_a_profile(tmp_path, monkeypatch):

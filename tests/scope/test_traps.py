@@ -59,6 +59,10 @@ def branching(url, n):
     ]
 
 
+def branching_widely(url, n):
+    return "Our products", [f"{name}/" for name in ("tea", "coffee", "milk", "juice", "water", "wine", "beer", "cider")]
+
+
 def session_in_query(url, n):
     return f"Welcome. Session {token(n)}", [f"/{page}?PHPSESSID={token(n)}" for page in "abcdefgh"]
 
@@ -68,7 +72,7 @@ def session_in_path(url, n):
 
 
 @pytest.mark.parametrize(
-    "site", [numbered_calendar, named_calendar, nesting, branching, session_in_query, session_in_path]
+    "site", [numbered_calendar, named_calendar, nesting, branching, branching_widely, session_in_query, session_in_path]
 )
 def test_a_trap_costs_about_fifty_pages(site):
     assert BARREN_LIMIT <= pages_fetched("/shop/", site) <= 60
