@@ -8,6 +8,7 @@ from ..model.http import Headers
 from ..model.urls import domain_of, extension_of, host_of, origin_of, without_fragment
 
 ACCEPT_ENCODING = "gzip, br"  # replay tools decode nothing else
+# Without JPEG XL, which not every browser could replay.
 _ACCEPT_DOCUMENT = (
     "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8,"
     "application/signed-exchange;v=b3;q=0.7"

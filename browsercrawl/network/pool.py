@@ -6,6 +6,7 @@ from collections.abc import Callable
 from curl_cffi import AsyncCurl, Curl, CurlHttpVersion, CurlInfo, CurlMOpt, CurlOpt, ffi
 from curl_cffi.requests.impersonate import DEFAULT_CHROME
 
+from .failures import Cause, failure
 from .recent import Recent
 from .route import Origin
 
@@ -40,6 +41,9 @@ class Pool:
             (CurlOpt.NOPROXY, ""),
             (CurlOpt.SUPPRESS_CONNECT_HEADERS, 1),
             (CurlOpt.NOSIGNAL, 1),
+            # Else it asks DNS for HTTPS records, which delays each connection and may name unguarded addresses.
+            (CurlOpt.DNS_SERVERS, ""),
+            (CurlOpt.ECH, "grease"),
             # Pinned addresses must outlive any wait for a connection, or libcurl would look the name up itself.
             (CurlOpt.DNS_CACHE_TIMEOUT, int(self.stall_timeout) + 60),
         ):
@@ -55,7 +59,7 @@ class Pool:
             elif self.speaks_http2.get(origin) is None:
                 await self._await_first_handshake(curl, origin)
         if curl not in self._aborts:
-            raise RuntimeError("The client was closed while a request was starting.")
+            raise failure(Cause.RESET, origin.host)  # the pool has closed meanwhile
         outcome: asyncio.Future[None] = self._multi.add_handle(curl)
         return outcome
 

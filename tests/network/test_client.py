@@ -1,5 +1,7 @@
 import asyncio
 import gzip
+import subprocess
+import sys
 
 import pytest
 
@@ -9,7 +11,7 @@ from browsercrawl.network import pool
 from browsercrawl.network.client import Client
 from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.network.guard import Reach
-from fixtures.misbehaviour import PAGE, Flood, RawServer, head, in_turn, reset, stall, with_lines
+from fixtures.misbehaviour import PAGE, Flood, LoopbackServer, RawServer, head, in_turn, reset, stall, with_lines
 from tests.network.support import Http2Server, fetch, fetch_with, levelled, run, until
 
 HEADERS = (("Zebra", "1"), ("Cookie", "a=1; b=2"), ("x-empty", ""), ("User-Agent", "caf\xe9"), ("Zebra", "2"))
@@ -207,3 +209,38 @@ def test_a_missing_authority_file_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
     with pytest.raises(UsageError, match=r"gone\.pem"):
         Client()
+
+
+def test_the_tls_handshake_is_a_browsers():
+    hellos = []
+
+    class Listener(LoopbackServer):
+        async def serve(self, reader, writer):
+            hellos.append(await reader.readexactly(int.from_bytes((await reader.readexactly(5))[3:])))
+
+    with Listener() as listener:
+        fetch(listener, listener.url().replace("http:", "https:"))
+    hello = hellos[0]
+    first_cipher = hello[41 + hello[38] :][:2]
+    assert first_cipher[0] == first_cipher[1] and first_cipher[0] & 15 == 10  # GREASE, RFC 8701
+    assert b"\x02h2\x08http/1.1" in hello
+
+
+def test_libcurl_sends_nothing_to_dns(request):
+    isolated = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if subprocess.run(["env", *isolated, "true"], capture_output=True).returncode:
+        pytest.skip("needs a network namespace")
+    script = """if True:
+        from fixtures.misbehaviour import PAGE, Certificates, RawServer, with_lines
+        from tests.network.support import fetch
+        with RawServer({"/": with_lines()}, Certificates().good()) as raw:
+            assert fetch(raw, raw.url()).body == PAGE
+        print(open("/proc/net/snmp").read())"""
+    output = subprocess.check_output([*isolated, sys.executable, "-c", script], text=True, cwd=request.config.rootpath)
+    rows = [line.split() for line in output.splitlines()]
+    counts = {
+        names[0] + name: count
+        for names, row in zip(rows[::2], rows[1::2], strict=False)
+        for name, count in zip(names, row, strict=True)
+    }
+    assert (counts["Ip:OutNoRoutes"], counts["Udp:OutDatagrams"]) == ("0", "0")
