@@ -1,0 +1,116 @@
+"""A control as the page describes it, and what it seems to be for."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from . import vocabulary
+from .frames import Frame
+from .vocabulary import split
+
+LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
+PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
+
+
+class Purpose(IntEnum):
+    """In the order in which controls are tried."""
+
+    CONSENT = 1
+    PLAY = 2
+    ONWARD = 3  # load more, next
+    EXPAND = 4
+    PAGE = 5  # one numbered page
+    UNKNOWN = 6
+    BACKWARD = 7  # previous, close, decline
+    LINK = 8  # leads to another page, but has a handler of its own
+    DESTRUCTIVE = 9
+
+    @property
+    def only_reads(self) -> bool:
+        return self <= Purpose.PAGE
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    """The fields after `frame` come from `scripts/descriptions.js`."""
+
+    frame: Frame
+    key: str  # tells it from the frame's other controls, even when it is rendered anew
+    gesture: str = "click"
+    shape: str = ""  # shared by controls that are built alike
+    label: str = ""
+    visible: bool = True
+    surroundings: int = 0
+    names: str = ""  # its classes, id and data attributes
+    group: str = ""  # those of the two elements around it
+    destination: str = ""
+    discloses: bool = False
+    switches: bool = False
+    in_form: bool = False
+    in_furniture: bool = False  # in the site's header, footer or navigation
+    overlay: str = ""  # the text of the dialog or banner that it is in
+    blocks_page: bool = False
+    wants_trust: bool = False  # its handler ignores events made by scripts
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        label = split(self.label) if len(self.label) <= LONGEST_COMMAND else ""
+        own = f"{label} {split(self.names)}"
+        if self.gesture != "hover" and vocabulary.DESTRUCTIVE.search(own):
+            return Purpose.DESTRUCTIVE
+        if self.gesture == "play":
+            return Purpose.PLAY
+        if self.gesture != "click":
+            return Purpose.UNKNOWN
+        is_plain = self.visible and not (self.in_form or self.switches or vocabulary.EXPRESSIVE.search(own))
+        if self.visible and not (self.destination or self.switches) and self._is_about_consent:
+            return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
+        purpose = self._reading_purpose(label, own)
+        if self.destination and not (purpose.only_reads or PICTURE.search(self.destination)):
+            return Purpose.LINK
+        return purpose if is_plain or not purpose.only_reads else Purpose.UNKNOWN
+
+    @property
+    def rank(self) -> tuple[bool, Purpose, bool]:
+        is_second_choice = self.purpose is Purpose.CONSENT and not vocabulary.AGREEING.search(split(self.label))
+        return not self.visible, self.purpose, is_second_choice
+
+    @property
+    def repeats(self) -> bool:
+        """Whether operating it again could lead further."""
+        is_once = self.discloses or self.switches or self.gesture in ("hover", "choose", "play")
+        return self.purpose is Purpose.ONWARD or (not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD))
+
+    @property
+    def signature(self) -> Hashable | None:
+        """What it is known by on the site's other pages, or None if it has to be tried on every one."""
+        if self.purpose is Purpose.LINK:
+            return self.shape
+        if self.in_furniture and self.purpose is not Purpose.ONWARD:
+            return self.shape, self.label
+        if self.purpose in (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE):
+            return None
+        return self.shape, self.label, self.surroundings
+
+    @property
+    def _is_about_consent(self) -> bool:
+        if vocabulary.CONSENT.search(split(f"{self.names} {self.group}")):
+            return True
+        return not self.in_furniture and (self.blocks_page or bool(vocabulary.CONSENT.search(split(self.overlay))))
+
+    def _reading_purpose(self, label: str, own: str) -> Purpose:
+        is_onward, is_backward = vocabulary.ONWARD.search(own), vocabulary.BACKWARD.search(own)
+        if self.discloses:
+            return Purpose.EXPAND
+        if is_backward and not vocabulary.ONWARD.search(label):
+            return Purpose.BACKWARD
+        if is_onward:
+            return Purpose.ONWARD
+        if vocabulary.PLAYING.search(own):
+            return Purpose.PLAY
+        around = split(self.group)
+        if label.isdigit() and vocabulary.PAGER.search(f"{own} {around}"):
+            return Purpose.PAGE
+        return Purpose.EXPAND if vocabulary.EXPANDING.search(own) else Purpose.UNKNOWN

@@ -1,0 +1,241 @@
+"""Works through a page's controls, depth first, for as long as they bring something new."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from ..model.traffic import Traffic
+from .controls import Control, Purpose
+from .findings import Findings
+from .frames import Frames, Message
+from .harm import Gate, Outgoing
+from .memory import ControlMemory
+from .settling import GESTURE_HORIZON, Changes, Settler
+from .transfers import TRACKING, Transfers, steady
+
+MOST_GESTURES = 2000
+MOST_REPEATS = 500
+# How often in a row a control may change the page without bringing a new URL, as a deck's text slides do.
+ONWARD_PATIENCE = 60
+OTHER_PATIENCE = 15
+# How many look-alike controls in a row may do nothing new before the rest are passed over.
+SAME_LABEL_PATIENCE = 12
+SAME_SHAPE_PATIENCE = 100
+LINK_PATIENCE = 2
+
+
+@dataclass(eq=False)
+class _Turn:
+    control: Control
+    repeats: int = 0
+    barren: int = 0
+
+
+class Explorer:
+    def __init__(
+        self,
+        frames: Frames,
+        traffic: Traffic,
+        transfers: Transfers,
+        settler: Settler,
+        memory: ControlMemory,
+        findings: Findings,
+    ) -> None:
+        self._frames = frames
+        self._traffic = traffic
+        self._transfers = transfers
+        self._settler = settler
+        self._memory = memory
+        self._findings = findings
+        self._gate = Gate()
+        self._purpose = Purpose.UNKNOWN
+        self._turns: list[_Turn] = []  # the next is last
+        self._gestures = 0
+        self._requested: set[str] = set()
+        self._known: set[str] = set()
+        self._barren: Counter[Hashable] = Counter()
+        self._worth: dict[Hashable, bool] = {}
+        self._yields: defaultdict[Hashable, set[str]] = defaultdict(set)
+
+    async def pass_consent(self) -> None:
+        """Find the controls, and get past any consent wall, after which the page is as a visitor reads it."""
+        if not self._settler.frames_with("controls"):
+            return
+        self._turns = (await self._survey())[::-1]
+        for _ in range(4):
+            if not self._turns or self._turns[-1].control.purpose is not Purpose.CONSENT:
+                break
+            await self._take(self._turns.pop())
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._turns)
+
+    async def explore(self) -> None:
+        while self._turns and not self._settler.is_interrupted():
+            if self._gestures >= MOST_GESTURES:
+                self._findings.cut_short(f"exploring stopped after {MOST_GESTURES} gestures")
+                return
+            await self._take(self._turns.pop())
+
+    async def admit_service_workers(self) -> bool:
+        """Let the page's service workers install, to capture what they fetch. Returns whether any did."""
+        admitted = False
+        for frame in self._settler.frames_with("service_workers"):
+            for url in self._settler.reports[frame]["service_workers"]:
+                if self._is_worth_trying(url):
+                    admitted = self._findings.has_service_worker = True
+                    self._news()
+                    await self._settler.run(frame, "admitServiceWorker", url=url)
+                    await self._settler.settle()
+                    await self._settler.scroll()
+                    self._yields[url] |= self._news().found
+        return admitted
+
+    def remember(self) -> None:
+        for signature, found in self._yields.items():
+            self._memory.record(signature, found)
+
+    async def _take(self, turn: _Turn) -> None:
+        control = turn.control
+        if control.frame.gone or (not turn.repeats and self._is_passed_over(control)):
+            return
+        if not await self._operate(control):
+            return
+        strayed = self._settler.reports.get(control.frame, {}).get("strayed") and control.purpose is not Purpose.ONWARD
+        changes = self._news()
+        if strayed:
+            await self._settler.run(control.frame, "comeBack")
+            await self._settler.settle()
+            self._news()
+        elif changes.found or changes.moved:
+            changes.found |= await self._scroll_through_news(control)
+        if control.purpose is Purpose.LINK and (strayed or control.destination in changes.found):
+            changes = Changes()  # a router's link: its page gets a visit of its own
+        self._note(control, changes)
+        again = None if strayed else self._again(turn, changes)
+        revealed = await self._survey()
+        # What this state alone offers comes first, then the next state, then what would lead away from it.
+        is_fleeting = changes.removed or control.purpose is not Purpose.ONWARD
+        first = [t for t in revealed if is_fleeting and t.control.visible and not _leads_away(t.control, control)]
+        later = [t for t in revealed if t not in first]
+        self._turns += reversed([*first, *([again] if again else []), *(t for t in later if not _can_wait(t.control))])
+        self._turns[:0] = reversed([t for t in later if _can_wait(t.control)])
+
+    async def _operate(self, control: Control) -> bool:
+        self._news()
+        await self._guard(control.purpose)
+        self._transfers.progressed()
+        by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
+        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
+        centre = await self._settler.run(control.frame, "operate", **options)
+        if centre is None:
+            return False
+        self._gestures += 1
+        if by_hand:
+            for event in "mousePressed", "mouseReleased":
+                press = {
+                    "type": event,
+                    "x": centre["clientX"],
+                    "y": centre["clientY"],
+                    "button": "left",
+                    "clickCount": 1,
+                }
+                await self._frames.send("Input.dispatchMouseEvent", press)
+            await self._settler.run(control.frame, "rest")
+        await self._settler.settle()
+        return True
+
+    async def _guard(self, purpose: Purpose) -> None:
+        if purpose is Purpose.CONSENT and self._findings.has_explored:
+            purpose = Purpose.UNKNOWN  # a dialog that a control opened may be asking to confirm anything
+        self._findings.has_explored |= purpose is not Purpose.CONSENT
+        self._findings.may_reload = purpose is Purpose.CONSENT
+        self._findings.is_prompted = True
+        self._purpose = purpose
+        self._traffic.posts_allowed = False
+        if not self._settler.judge:
+            self._settler.judge = self._judge
+            self._settler.horizon = GESTURE_HORIZON
+            for frame in self._frames:
+                await self._frames.ask(frame, "hold")
+        self._traffic.posts_allowed = purpose.only_reads
+
+    def _judge(self, held: Message) -> bool:
+        message = Outgoing(held["method"], held["url"], held["body"])
+        if self._purpose is Purpose.LINK and message.method != "GET":
+            return False
+        allowed = self._gate.allows(message, self._purpose)
+        if allowed and message.method == "POST":
+            self._traffic.posts_allowed = True
+        if allowed and message.body and not TRACKING.search(message.url):
+            self._settler.changes.found.add(f"{message.url} {message.body}")
+        return allowed
+
+    async def _scroll_through_news(self, control: Control) -> set[str]:
+        await self._settler.run(control.frame, "revisit")
+        if self._settler.frames_with("verdicts"):
+            await self._settler.settle()
+        if not self._settler.frames_with("scrollable"):
+            return set()
+        self._purpose = Purpose.ONWARD
+        await self._settler.scroll()
+        return self._news().found
+
+    def _news(self) -> Changes:
+        """What has happened since the last call."""
+        changes, self._settler.changes = self._settler.changes, Changes()
+        requested = self._traffic.requested - self._requested
+        self._requested |= requested
+        changes.found |= {url for url in requested if not (TRACKING.search(url) or self._transfers.ignores(url))}
+        changes.found |= self._findings.take_new_links()
+        changes.found = {steady(item) for item in changes.found} - self._known
+        self._known |= changes.found
+        return changes
+
+    def _note(self, control: Control, changes: Changes) -> None:
+        for group in control.shape, (control.shape, control.label):
+            self._barren[group] = 0 if changes.found else self._barren[group] + 1
+        if control.signature is not None:
+            self._yields[control.signature] |= changes.found
+
+    def _again(self, turn: _Turn, changes: Changes) -> _Turn | None:
+        control = turn.control
+        barren = 0 if changes.found else turn.barren + 1
+        patience = (
+            ONWARD_PATIENCE if control.purpose is Purpose.ONWARD or control.gesture != "click" else OTHER_PATIENCE
+        )
+        if not control.repeats or not (changes.found or changes.moved) or barren > patience:
+            return None
+        if turn.repeats >= MOST_REPEATS:
+            self._findings.cut_short(f"a control still brought more after {MOST_REPEATS} uses")
+            return None
+        return _Turn(control, turn.repeats + 1, barren)
+
+    async def _survey(self) -> list[_Turn]:
+        """The controls that are new since the last survey, best first."""
+        controls = []
+        for frame in self._settler.frames_with("controls"):
+            controls += [Control(frame, **fields) for fields in await self._frames.ask(frame, "survey") or ()]
+        wanted = [c for c in controls if c.purpose is not Purpose.DESTRUCTIVE and self._is_worth_trying(c.signature)]
+        return [_Turn(control) for control in sorted(wanted, key=lambda control: control.rank)]
+
+    def _is_worth_trying(self, signature: Hashable | None) -> bool:
+        if signature is not None and signature not in self._worth:
+            self._worth[signature] = self._memory.is_worth_trying(signature)
+        return self._worth.get(signature, True)
+
+    def _is_passed_over(self, control: Control) -> bool:
+        patience = LINK_PATIENCE if control.purpose is Purpose.LINK else SAME_SHAPE_PATIENCE
+        same_label = self._barren[control.shape, control.label] if control.label else 0
+        return self._barren[control.shape] >= patience or same_label >= SAME_LABEL_PATIENCE
+
+
+def _leads_away(control: Control, cause: Control) -> bool:
+    """Whether a control that `cause` revealed would disturb the paging that `cause` is doing."""
+    is_paging = control.purpose is Purpose.PAGE or control.label.isdigit() or control.shape == cause.shape
+    return control.purpose >= Purpose.BACKWARD or (cause.repeats and is_paging)
+
+
+def _can_wait(control: Control) -> bool:
+    return not control.visible or control.purpose is Purpose.LINK

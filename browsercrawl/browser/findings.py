@@ -1,0 +1,91 @@
+"""Gathers what a visit yields, as the frames report it."""
+
+from dataclasses import dataclass, field
+
+from ..model.judgement import Link, Via
+from ..model.page import Cookie, Snapshot
+from ..model.urls import domain_of, host_of, normalize
+from .frames import Frame, Message
+from .harm import is_command
+
+REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read
+MOST_MARKUP = 60_000_000  # characters, in all snapshots
+
+
+@dataclass
+class Visit:
+    snapshots: list[Snapshot] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)  # only those that are not in the markup
+    redirect: str | None = None  # where the page sent itself, unprompted
+    cookies: list[Cookie] = field(default_factory=list)  # changed, or deleted (expires 0)
+    incomplete: str | None = None  # the bound or deadline that cut the visit short
+    failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
+    screenshot: bytes | None = None  # JPEG
+
+
+class Findings:
+    def __init__(self, url: str) -> None:
+        self.visit = Visit()
+        self.is_prompted = False  # we have scrolled or operated something
+        self.has_explored = False  # more than a consent wall
+        self.may_reload = True
+        self.wants_reload = False
+        self.has_service_worker = False
+        self._url = url
+        self._links: set[Link] = set()
+        self._new_links: set[str] = set()
+        self._markup = 0
+
+    def cut_short(self, reason: str | None) -> None:
+        self.visit.incomplete = self.visit.incomplete or reason
+
+    def receive(self, frame: Frame, message: Message) -> None:
+        if message["kind"] == "navigation":
+            self._note_navigation(frame, message)
+        elif message["kind"] == "farewell":
+            self.add_snapshots(message["snapshots"])
+        elif message["kind"] == "broken" and frame.is_top:
+            self.cut_short(f"the page broke the crawler's script ({message['problem']})")
+
+    def add_snapshots(self, taken: list[Message], *, first_is_main: bool = False) -> None:
+        for position, fields in enumerate(taken):
+            is_main = first_is_main and position == 0
+            self._markup += len(fields["html"])
+            if fields["cut"] or self._markup > MOST_MARKUP:
+                self.cut_short("the rendered page is too large to read in full")
+            if is_main or self._markup <= MOST_MARKUP:
+                base = fields["base"] if normalize(fields["base"]) else self._url
+                url = normalize(fields["url"]) or normalize(base) or self._url
+                self.visit.snapshots.append(Snapshot(url, base, fields["html"], is_main))
+
+    def add_link(self, url: str, frame: Frame) -> None:
+        target, source = normalize(url), normalize(frame.url) or self._url
+        if not target or (self.is_prompted and is_command(target)):
+            return
+        is_foreign = not frame.is_top and domain_of(host_of(source)) != domain_of(host_of(self._url))
+        link = Link(target, Via.FOREIGN_FRAME if is_foreign else Via.LINK)
+        if link not in self._links:
+            self._links.add(link)
+            self._new_links.add(target)
+            self.visit.links.append(link)
+
+    def take_new_links(self) -> set[str]:
+        links, self._new_links = self._new_links, set()
+        return links
+
+    def _note_navigation(self, frame: Frame, message: Message) -> None:
+        how, url = message["how"], message["url"]
+        is_own_doing = frame.is_top and not self.is_prompted
+        if how == "reload":
+            self.wants_reload |= frame.is_top and self.may_reload and (self.is_prompted or _is_early(message))
+        elif how == "form":
+            if is_own_doing:
+                self.cut_short("the page submits a form by itself, which was not sent")
+        elif how == "leave" and is_own_doing and _is_early(message) and not self.visit.redirect:
+            self.visit.redirect = normalize(url)
+        else:
+            self.add_link(url, frame)
+
+
+def _is_early(message: Message) -> bool:
+    return bool(message["after"] <= REDIRECT_WITHIN)

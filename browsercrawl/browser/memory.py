@@ -1,0 +1,69 @@
+"""What earlier pages of a site taught about its controls and its background requests."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+BARREN_PAGES = 3
+Value = TypeVar("Value")
+
+
+class _Recent(Generic[Value]):
+    """A mapping that keeps the hashes of the most recently written keys."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._newer: dict[int, Value] = {}
+        self._older: dict[int, Value] = {}
+
+    def get(self, key: Hashable) -> Value | None:
+        return self._newer.get(hash(key), self._older.get(hash(key)))
+
+    def put(self, key: Hashable, value: Value) -> None:
+        if len(self._newer) >= self._size:
+            self._newer, self._older = {}, self._newer
+        self._newer[hash(key)] = value
+
+
+@dataclass(slots=True)
+class _Record:
+    barren: int = 0  # pages in a row
+    fruitful: int = 0  # pages in all
+    met: int = 0
+
+
+class ControlMemory:
+    """One for each seed. Bounded: what has not come up for long is forgotten."""
+
+    def __init__(self) -> None:
+        self._controls: _Recent[_Record] = _Recent(10_000)
+        self._yields: _Recent[bool] = _Recent(50_000)
+        self._long_polls: _Recent[int] = _Recent(500)
+
+    def is_worth_trying(self, signature: Hashable) -> bool:
+        """Ask once a page. A control that was given up gets another chance at doubling intervals."""
+        record = self._controls.get(signature)
+        if not record:
+            return True
+        record.met += 1
+        # A menu is fruitful once, on the first page. A control that was so again depends on the page it is on.
+        patience = BARREN_PAGES * (1 if record.fruitful <= 1 else 10 * record.fruitful)
+        return record.barren < patience or (record.met >= 16 and record.met.bit_count() == 1)
+
+    def record(self, signature: Hashable, found: Iterable[str]) -> None:
+        """Note all that the controls with this signature yielded on one page."""
+        record = self._controls.get(signature) or _Record()
+        found = list(found)
+        if any(not self._yields.get(item) for item in found):
+            record.barren, record.fruitful = 0, record.fruitful + 1
+        else:
+            record.barren += 1
+        for item in found:
+            self._yields.put(item, True)
+        self._controls.put(signature, record)
+
+    def note_long_poll(self, shape: str) -> None:
+        self._long_polls.put(shape, (self._long_polls.get(shape) or 0) + 1)
+
+    def is_long_poll(self, shape: str) -> bool:
+        return (self._long_polls.get(shape) or 0) >= 2

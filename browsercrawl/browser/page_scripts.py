@@ -1,0 +1,63 @@
+"""The scripts that run inside pages: ours, from `scripts/`, and the user's."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import UsageError
+
+# They share one scope, and each may use those before it while it loads.
+PARTS = (
+    "builtins",
+    "activity",
+    "clock",
+    "requests",
+    "listeners",
+    "background",
+    "navigation",
+    "markup",
+    "snapshots",
+    "scrolling",
+    "descriptions",
+    "controls",
+    "gestures",
+    "commands",
+)
+# The two globals that connect us to a frame. A page cannot guess them.
+BINDING = f"_{secrets.token_hex(8)}"
+ENTRY = f"_{secrets.token_hex(8)}"
+
+
+@cache
+def frame_script() -> str:
+    """Runs in every frame before the page's own scripts."""
+    folder = files(__package__) / "scripts"
+    body = "\n".join((folder / f"{part}.js").read_text("utf-8") for part in PARTS)
+    # A frame's first document inherits the window, and our hooks, from the empty one before it.
+    return (
+        f'((BINDING, ENTRY) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'
+        f'{body}\n}})("{BINDING}", "{ENTRY}")'
+    )
+
+
+def command(name: str, options: dict[str, Any]) -> str:
+    return f'{ENTRY}("{name}", {json.dumps(options)})'
+
+
+@dataclass(frozen=True)
+class UserScript:
+    name: str
+    function: str
+
+    @classmethod
+    def read(cls, path: Path) -> "UserScript":
+        try:
+            return cls(path.name, f"(async () => {{{path.read_text('utf-8-sig')}\n}})")
+        except OSError as error:
+            raise UsageError(f"browser.scripts: {path} cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise UsageError(f"browser.scripts: {path} is not UTF-8 text. Save it as UTF-8.") from None

@@ -1,0 +1,123 @@
+// Follows work that goes on outside the page's timers and requests: workers, storage, animations and playback.
+
+const background = (() => {
+  const AFTERTHOUGHT = 150; // a worker that has just spoken often has more to say
+  const workers = new Map();
+  const serviceWorkers = new Map(); // script URL -> the registrations put off
+  let animated = false;
+
+  const adopt = guarded((worker, port) => {
+    const state = { id: activity.begin(), timer: 0, answers: 0 };
+    workers.set(port, state);
+    const end = () => activity.end(state.id);
+    listen(worker, "error", end);
+    listen(port, "message", () => {
+      activity.stir();
+      clearRealTimeout(state.timer);
+      if (state.answers++ > 50) return end();
+      activity.begin("", state.id);
+      state.timer = realTimeout(end, AFTERTHOUGHT);
+    });
+    return worker;
+  });
+  for (const name of ["Worker", "SharedWorker"]) {
+    interceptNew(name, (original, args, target) => {
+      const worker = construct(original, args, target);
+      return adopt(worker, worker.port ?? worker);
+    });
+  }
+  function asked(port) {
+    const state = workers.get(port);
+    if (!state) return activity.stir(); // frameworks slice long renderings with messages to themselves
+    clearRealTimeout(state.timer);
+    activity.begin("", state.id);
+  }
+  observeCalls(Worker.prototype, "postMessage", asked);
+  observeCalls(MessagePort.prototype, "postMessage", asked);
+  observeCalls(Worker.prototype, "terminate", (worker) => activity.end(workers.get(worker)?.id));
+  listen(window, "message", activity.stir);
+
+  const promising = [
+    [window.WebAssembly, "instantiate instantiateStreaming compile compileStreaming"],
+    [window.SubtleCrypto?.prototype, "digest decrypt deriveKey deriveBits importKey"],
+    [window.CacheStorage?.prototype, "open match"],
+    [window.Cache?.prototype, "match add addAll"],
+    [window.Scheduler?.prototype, "postTask"],
+    [Blob.prototype, "text arrayBuffer"],
+    [window, "createImageBitmap"],
+  ];
+  for (const [holder, names] of promising) {
+    for (const name of names.split(" ")) observeCalls(holder, name, (self, args, result) => activity.await(result));
+  }
+
+  function awaitEvent(target, types, url) {
+    const id = activity.begin(url);
+    for (const type of types) listen(target, type, () => activity.end(id), { once: true });
+  }
+  observeCalls(IDBFactory.prototype, "open", (self, args, request) => awaitEvent(request, ["success", "error", "blocked"]));
+  observeCalls(IDBDatabase.prototype, "transaction", (self, args, work) => awaitEvent(work, ["complete", "abort"]));
+  observeCalls(Element.prototype, "animate", () => (animated = true));
+
+  // The crawler fetches whole recordings itself, so playback only has to begin.
+  const pause = unbound(HTMLMediaElement.prototype.pause);
+  const pauseSoon = (event) => event.target.currentTime > 0.2 && pause(event.target);
+  listen(window, "timeupdate", pauseSoon, true);
+  observeCalls(HTMLMediaElement.prototype, "play", (player) => {
+    listen(player, "timeupdate", pauseSoon);
+    markup.note(player);
+  });
+
+  // A service worker would answer the page from its own cache, so it is only let in once the page has been seen without it.
+  const putOff = guarded((url, register) => {
+    serviceWorkers.set(url, [...(serviceWorkers.get(url) ?? []), register]);
+    activity.stir();
+  });
+  async function install(registering) {
+    const registration = await registering;
+    const worker = registration.installing ?? registration.waiting;
+    while (worker && worker.state !== "activated" && worker.state !== "redundant") {
+      await new Promise((resolve) => listen(worker, "statechange", resolve, { once: true }));
+    }
+  }
+  intercept(window.ServiceWorkerContainer?.prototype, "register", (original, self, args) => {
+    return new Promise((resolve, reject) => {
+      putOff(absolute(args[0]), () => {
+        const registering = apply(original, self, args);
+        then(registering, resolve, reject);
+        activity.await(install(registering));
+      });
+    });
+  });
+
+  new PerformanceObserver(activity.stir).observe({ type: "resource" });
+
+  const endingAnimations = guarded(() => {
+    if (!animated && !listeners.anyOf("animation")) return [];
+    const running = markup.roots().flatMap((root) => root.getAnimations());
+    const ends = (animation) => animation.timeline === document.timeline && animation.effect?.getComputedTiming().endTime < 30000;
+    return running.filter((animation) => animation.playState === "running" && animation.playbackRate && ends(animation));
+  });
+  let finishes = 0;
+
+  return {
+    awaitEvent,
+    serviceWorkers: guarded(() => [...serviceWorkers.keys()]),
+    admitServiceWorker: guarded((url) => {
+      serviceWorkers.get(url)?.forEach((register) => register());
+      serviceWorkers.delete(url);
+    }),
+    /** Jumps to the end of the animations that the page may be waiting for. Some pages start them anew forever. */
+    finishAnimations: guarded(() => {
+      const ending = finishes < 6 ? endingAnimations() : [];
+      for (const animation of ending) animation.finish();
+      if (ending.length) finishes++;
+      return ending.length > 0;
+    }),
+    renew: () => (finishes = 0),
+    stop: guarded(() => {
+      for (const worker of workers.keys()) worker.terminate?.();
+      for (const player of select(document, "video, audio")) pause(player);
+      for (const animation of document.getAnimations()) animation.cancel();
+    }),
+  };
+})();

@@ -1,0 +1,134 @@
+// What the crawler can ask of a frame. Most commands end by letting the frame come to rest and reporting its state.
+
+const commands = (() => {
+  const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
+  let rendered = -1;
+  let operated = null;
+  let restlessRounds = 0;
+
+  /** Lets queued work run until a round passes in which the page does nothing. Returns whether that came about. */
+  async function rest(ignored) {
+    const until = realNow() + PATIENCE;
+    for (let round = 0; round < 3 || realNow() < until; round++) {
+      const { changes } = activity;
+      if (document.readyState !== "loading") markup.catchUp();
+      if (requests.hasUnreported()) return true;
+      if (activity.isWaiting(ignored) || document.readyState === "loading") {
+        if (realNow() >= until) return true;
+        await activity.progress(until - realNow());
+        continue;
+      }
+      const finished = background.finishAnimations();
+      if (finished || (rendered !== markup.version && scrolling.hasObservers())) {
+        rendered = markup.version;
+        await activity.frame();
+      } else {
+        document.documentElement?.clientHeight; // layout starts the loading of backgrounds and fonts
+        await activity.task();
+        await activity.task();
+      }
+      if (activity.changes === changes && !finished) return true;
+      if (restlessRounds > 10 && round > 0) break;
+    }
+    return false;
+  }
+
+  const report = guarded(({ horizon, explore }, isCalm) => {
+    markup.catchUp();
+    const waits = activity.waits();
+    if (document.readyState !== "complete") waits.push({ id: 0, url: "" });
+    const held = requests.report();
+    activity.looked();
+    return {
+      waits,
+      held,
+      ...markup.takeNews(),
+      discoveries: markup.discoveries,
+      // A page that never holds still is taken as it is.
+      working: !isCalm && ++restlessRounds <= 10,
+      timers: !scriptless && clock.hasDue(horizon),
+      scrollable: !scriptless && scrolling.hasMore(),
+      strayed: navigations.hasStrayed(),
+      service_workers: background.serviceWorkers(),
+      bound: scrolling.bound() ?? (explore && controls.isOverflowing() ? "the page has too many controls to try them all" : null),
+      controls: explore && !scriptless && controls.mayExist(),
+    };
+  });
+
+  const settling = (work) => async (options) => {
+    activity.looking();
+    if (options.hold) requests.hold();
+    const started = activity.requests;
+    const needsNetwork = () => activity.requests > started || requests.hasUnreported() || activity.isWaiting(options.ignored);
+    const result = await work(options, needsNetwork);
+    return { result, ...report(options, scriptless || (await rest(options.ignored))) };
+  };
+
+  function fallSilent() {
+    activity.over = true;
+    clock.stop();
+    requests.stop();
+    background.stop();
+  }
+
+  return {
+    __proto__: null,
+    rest: settling(() => {}),
+    release: settling(({ verdicts }) => requests.release(verdicts)),
+    scroll: settling((options, needsNetwork) => scrolling.advance(needsNetwork)),
+    comeBack: settling(() => navigations.comeBack()),
+    admitServiceWorker: settling(({ url }) => background.admitServiceWorker(url)),
+
+    hurry: settling(({ horizon }, needsNetwork) => {
+      const { discoveries } = markup;
+      return clock.hurry(horizon, () => needsNetwork() || markup.discoveries > discoveries);
+    }),
+
+    operate: settling(async ({ key, evenHidden, byHand }, needsNetwork) => {
+      const control = controls.find(key, operated, evenHidden);
+      if (!control) return null;
+      operated = control;
+      navigations.beforeGesture();
+      clock.renew();
+      background.renew();
+      markup.takeArrivals();
+      const centre = gestures.approach(control);
+      if (byHand) return centre;
+      gestures.perform(control);
+      await activity.task();
+      // Script-driven transitions need a frame to start and another to end.
+      for (let n = 0; n < 2 && !needsNetwork(); n++) await clock.pass(600);
+      return centre;
+    }),
+
+    revisit: settling(() => scrolling.revisit()),
+    survey: controls.survey,
+    toTop: scrolling.toTop,
+    keepOriginal: snapshots.keepOriginal,
+    soFar: snapshots.soFar,
+    hold: requests.hold,
+
+    finish() {
+      const taken = snapshots.final();
+      fallSilent();
+      return { snapshots: taken, heap: performance.memory?.usedJSHeapSize ?? 0 };
+    },
+  };
+})();
+
+function greet() {
+  tell("hello", { url: location.href, isTop });
+  listen(document, "readystatechange", () => {
+    markup.catchUp();
+    activity.stir();
+  });
+  listen(document, "DOMContentLoaded", () => isTop && tell("parsed"));
+  listen(window, "pagehide", () => activity.over || tell("farewell", { snapshots: snapshots.final() }));
+  if (scriptless && isTop) tell("parsed");
+}
+
+// Each message would cross two processes to reach nobody.
+for (const name of ["log", "debug", "info", "warn", "error", "trace", "table", "dir"]) intercept(console, name, () => {});
+
+defineProperty(window, ENTRY, { value: async (name, options) => (name === "greet" ? greet() : toJson((await commands[name](options)) ?? null)) });
+greet();

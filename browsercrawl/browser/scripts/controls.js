@@ -1,0 +1,144 @@
+// Finds what a visitor could operate, by listeners, roles and cursors.
+
+const controls = (() => {
+  const { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, surroundingsOf, describe } = descriptions;
+  const MOST_CONTROLS = 5000;
+  const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
+    [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
+    [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
+  const isVisible = unbound(Element.prototype.checkVisibility);
+  const reported = new Map(); // key -> whether it was visible then
+  let current = new Map(); // key -> control, as of the latest survey
+  let surveyed = -1;
+
+  const isPointer = (element) => /pointer|zoom-in/.test(getComputedStyle(element).cursor);
+
+  function isHeardAbove(element, gesture) {
+    for (let above = parentOf(element); above; above = parentOf(above)) if (listeners.has(above, gesture)) return true;
+    return [window, document, element.getRootNode()].some((root) => listeners.has(root, gesture));
+  }
+  const isHeard = (element, gesture) => listeners.has(element, gesture) || isHeardAbove(element, gesture);
+
+  function wantsClick(element) {
+    const own = listeners.has(element, "click");
+    if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`)) return false;
+    if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
+    if (matches(element, "[type=checkbox], [type=radio]")) return isHeard(element, "change") || isHeard(element, "click");
+    if (own) return true;
+    if (!listeners.anyOf("click")) return false;
+    if (matches(element, "a[href]")) {
+      const isWidget = matches(element, `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`);
+      const isDummy = !destinationOf(element) && !jumpsInPage(element);
+      return (isWidget || isDummy) && isHeardAbove(element, "click");
+    }
+    if (matches(element, WIDGETS)) return isHeardAbove(element, "click");
+    const parent = parentOf(element);
+    if (!parent) return false;
+    if (isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");
+    // The items of a list or strip that listens for all of them.
+    const isItem = parent.childElementCount > 1 && matches(element, "li, img, tr, figure, [data-id], [data-index], [data-page]");
+    return isItem && !matches(parent, "body") && listeners.has(parent, "click") && !select(element, "a[href]").length;
+  }
+  const jumpsInPage = (link) => /^#./.test(attribute(link, "href")) && matches(link, ":not([role])") && isShown(document.getElementById(link.hash.slice(1)));
+  const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
+
+  function* gesturesFor(element) {
+    if (matches(element, "select")) {
+      const options = isHeard(element, "change") ? [...element.options].filter((option) => !option.disabled) : [];
+      for (const option of options) if (!option.defaultSelected) yield { gesture: "choose", option };
+      return;
+    }
+    if (matches(element, "video, audio")) {
+      if (element.paused && !element.played.length && (listeners.has(element, "play") || /^(blob:|$)/.test(element.currentSrc))) yield { gesture: "play" };
+      return;
+    }
+    const opensOnHover = listeners.has(element, "hover") || (matches(element, "[aria-haspopup]") && isHeardAbove(element, "hover"));
+    // Links elsewhere listen for the pointer only to prefetch.
+    const mayHover = !matches(element, "html, body") && (!destinationOf(element) || closest(element, `${FURNITURE}, [aria-haspopup]`));
+    if (opensOnHover && mayHover) yield { gesture: "hover" };
+    if (wantsClick(element)) yield { gesture: "click" };
+    if (listeners.has(element, "key") && matches(element, "[tabindex]:not(a, button, input, textarea, [role=button], [role=tab])")) yield { gesture: "ArrowRight" };
+  }
+
+  /** Slide decks and viewers that are driven from the keyboard or the wheel. */
+  function* pageGestures() {
+    const element = document.body;
+    if (!element) return;
+    const code = (gesture) => [window, document, element].map((target) => listeners.code(target, gesture)).join("");
+    if (code("key")) for (const gesture of [" ", "ArrowRight", "ArrowDown"]) yield { element, gesture, code: code("key") };
+    const scrolls = document.documentElement.scrollHeight > innerHeight + 4;
+    if (code("wheel") && !scrolls) yield { element, gesture: "wheel", code: code("wheel") };
+  }
+
+  /** A quick test that spares most plain pages the survey. */
+  function mayExist() {
+    for (const root of markup.roots()) listeners.noteInline(root);
+    const isListening = listeners.anyOf("click", "hover", "change", "toggle", "key", "wheel", "play");
+    return isListening || select(document, "video, audio, summary, [href^='javascript:' i]").length > 0;
+  }
+
+  function refresh() {
+    if (surveyed === markup.version) return;
+    const elements = markup.elements();
+    surveyed = markup.version;
+    const found = [];
+    if (mayExist()) {
+      found.push(...pageGestures());
+      listeners.noteIndirect(elements);
+      for (const element of elements) {
+        const runsScript = matches(element, "a[href^='javascript:' i]:not([href*='void' i], [href$=':'], [href$=':;'])");
+        if (runsScript && !wantsClick(element)) found.push({ element, gesture: "click" });
+        for (const way of gesturesFor(element)) found.push({ element, ...way });
+        if (found.length >= MOST_CONTROLS) break;
+      }
+    }
+    const families = new Map();
+    for (const control of found) {
+      control.label = labelOf(control);
+      control.shape = shapeOf(control);
+      // "Load 20 more" stays the same button as its number changes, but "2" and "Photo 2" are not "3" and "Photo 3".
+      control.family = `${control.shape}|${control.option ? control.label : control.label.replace(/\d+/g, "")}`;
+      control.position = families.get(control.family) ?? 0;
+      families.set(control.family, control.position + 1);
+    }
+    current = new Map();
+    for (const control of found) {
+      const isNumbered = /\d/.test(control.label) && (families.get(control.family) > 1 || /^\d+$/.test(control.label));
+      const identity = isNumbered ? `${control.label}|${surroundingsOf(control.element)}` : families.get(control.family) > 3 ? surroundingsOf(control.element) : control.position;
+      control.key = `${control.family}|${/^\d+$/.test(control.label) && families.get(control.family) < 30 ? control.label : identity}`;
+      while (current.has(control.key)) control.key += "+";
+      current.set(control.key, control);
+    }
+  }
+
+  const isEnabled = ({ element }) => element.isConnected && !matches(element, ":disabled, [aria-disabled=true]");
+
+  function unreported() {
+    refresh();
+    return [...current.values()].filter((control) => {
+      if (reported.get(control.key) || !isEnabled(control)) return false;
+      control.visible = isShown(control.element);
+      return control.visible || (!reported.has(control.key) && listeners.has(control.element, "click"));
+    });
+  }
+
+  return {
+    mayExist,
+    isOverflowing: () => current.size >= MOST_CONTROLS,
+
+    /** The controls that have appeared, or become visible, since the last survey. */
+    survey: guarded(() => {
+      surveyed = -1; // listeners come without any change to the markup
+      return unreported().map((control) => (reported.set(control.key, control.visible), describe(control)));
+    }),
+
+    /** The control with this key, if it can be operated now. Otherwise it is reported again when it can. */
+    find: guarded((key, previous, evenHidden) => {
+      refresh();
+      const control = previous?.key === key && previous.element.isConnected ? previous : current.get(key);
+      if (control && isEnabled(control) && (evenHidden || isShown(control.element))) return control;
+      reported.delete(key);
+      return null;
+    }),
+  };
+})();

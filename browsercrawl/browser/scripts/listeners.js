@@ -1,0 +1,136 @@
+// Knows who listens for what: directly, through an on… property, through a framework, or by delegation.
+
+const listeners = (() => {
+  const EVENTS = {
+    click: "click mousedown mouseup pointerdown pointerup",
+    hover: "mouseenter mouseover pointerenter pointerover",
+    change: "change input",
+    toggle: "toggle",
+    key: "keydown keyup",
+    wheel: "wheel mousewheel",
+    scroll: "scroll scrollend",
+    play: "play",
+    animation: "animationend transitionend webkitAnimationEnd webkitTransitionEnd",
+  };
+  const REACT = { onClick: "click", onMouseDown: "click", onPointerDown: "click", onChange: "change" };
+  Object.assign(REACT, { onMouseEnter: "hover", onMouseOver: "hover", onPointerEnter: "hover" });
+  const gestureOf = { __proto__: null };
+  for (const [gesture, types] of Object.entries(EVENTS)) for (const type of types.split(" ")) gestureOf[type] = gesture;
+
+  const handlers = new WeakMap(); // target -> gesture -> its handlers
+  const heard = new Set();
+
+  const record = guarded((target, gesture, handler) => {
+    if (!handlers.has(target)) handlers.set(target, { __proto__: null });
+    const known = (handlers.get(target)[gesture] ??= []);
+    if (known.length < 30 && !known.includes(handler)) known.push(handler);
+    heard.add(gesture);
+  });
+
+  intercept(EventTarget.prototype, "addEventListener", (original, self, args) => {
+    const result = apply(original, self, args);
+    const gesture = typeof args[0] === "string" && gestureOf[args[0]];
+    if (gesture && args[1]) record(self ?? window, gesture, args[1]);
+    return result;
+  });
+
+  const PROPERTIES = "click mousedown mouseup pointerdown mouseenter mouseover change input toggle keydown keyup wheel scroll play";
+  const inlineTypes = `${PROPERTIES} animationend transitionend`.split(" ");
+  for (const holder of [HTMLElement.prototype, SVGElement.prototype, Document.prototype, window]) {
+    for (const type of inlineTypes) {
+      const { set } = getOwnPropertyDescriptor(holder, `on${type}`);
+      defineProperty(holder, `on${type}`, {
+        set(handler) {
+          apply(set, this, [handler]);
+          // Handlers on <body> for scrolling are really the window's.
+          if (handler) record(this ?? window, gestureOf[type], handler);
+        },
+      });
+    }
+  }
+  const INLINE = inlineTypes.map((type) => `[on${type}]`).join();
+
+  /** Handlers that frameworks keep on the element while they listen at the root. */
+  function noteFrameworkHandlers(element) {
+    for (const name of ownKeys(element)) {
+      if (typeof name === "symbol") {
+        if (name.description !== "events") continue;
+        for (const [type, handler] of Object.entries(element[name] ?? {})) if (gestureOf[type]) record(element, gestureOf[type], handler);
+      } else if (name.startsWith("__reactProps") || name.startsWith("__reactEventHandlers")) {
+        for (const [prop, gesture] of Object.entries(REACT)) if (element[name]?.[prop]) record(element, gesture, "react");
+      } else if (name.startsWith("$$") || name.startsWith("__")) {
+        if (gestureOf[name.slice(2)] && element[name]) record(element, gestureOf[name.slice(2)], name);
+      }
+    }
+  }
+
+  const codeOf = (handler) => (typeof handler === "function" ? sourceOf(handler) : typeof handler === "string" ? handler : "");
+  const TESTS = [
+    [/\.(?:closest|matches)\??\.?\(\s*(["'`])(.+?)\1/g, (text) => text],
+    [/classList\.contains\(\s*(["'`])([\w-]+)\1/g, (name) => `.${name}`],
+    [/\.(?:has|get)Attribute\(\s*(["'`])(data-[\w-]+)\1/g, (name) => `[${name}]`],
+    [/target\.id\s*===?\s*(["'`])([\w-]+)\1/g, (name) => `#${name}`],
+    [/target\.className\s*===?\s*(["'`])([\w-]+)\1/g, (name) => `.${name}`],
+    [/target\.(?:tagName|nodeName)\s*===?\s*(["'`])(\w+)\1/g, (name) => name],
+    [/target\.(dataset)\.(\w+)/g, (name) => `[data-${name.replace(/[A-Z]/g, "-$&").toLowerCase()}]`],
+  ];
+  const testsIn = new WeakMap();
+
+  /** The selectors by which a delegating handler picks its targets, as far as its code shows them. */
+  function selectorsOf(handler) {
+    if (typeof handler !== "function") return [];
+    if (!testsIn.has(handler)) {
+      const code = sourceOf(handler).slice(0, 5000);
+      testsIn.set(handler, TESTS.flatMap(([test, selector]) => [...code.matchAll(test)].map((match) => selector(match[2]))));
+    }
+    return testsIn.get(handler);
+  }
+
+  function noteDelegation(target) {
+    const rules = [];
+    for (const gesture of ["click", "hover", "change"]) {
+      for (const handler of handlers.get(target)?.[gesture] ?? []) {
+        for (const selector of selectorsOf(handler)) rules.push({ selector, gesture, handler });
+      }
+    }
+    const jQueryKeys = target === window ? [] : Object.keys(target).filter((name) => name.startsWith("jQuery"));
+    for (const name of jQueryKeys) {
+      const events = target[name]?.events ?? window.jQuery?._data?.(target, "events") ?? {};
+      for (const [type, entries] of Object.entries(events)) {
+        for (const { selector, handler } of gestureOf[type] ? entries : []) {
+          if (selector) rules.push({ selector, gesture: gestureOf[type], handler });
+        }
+      }
+    }
+    for (const { selector, gesture, handler } of rules) {
+      try {
+        const chosen = select(target === window ? document : target, selector.replace(/^\s*>/, ":scope >"));
+        for (const element of chosen) record(element, gesture, handler);
+      } catch {
+        // Not a selector that the browser knows.
+      }
+    }
+  }
+
+  return {
+    anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
+    has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,
+    code: (target, gesture) => (handlers.get(target)?.[gesture] ?? []).map((handler) => codeOf(handler).slice(0, 2000)).join(),
+
+    noteInline(root) {
+      for (const element of select(root, INLINE)) {
+        for (const type of inlineTypes) {
+          const code = attribute(element, `on${type}`);
+          if (code) record(element, gestureOf[type], code);
+        }
+      }
+    },
+    noteIndirect(elements) {
+      for (const target of [window, ...markup.roots()]) if (handlers.has(target)) noteDelegation(target);
+      for (const element of elements) {
+        noteFrameworkHandlers(element);
+        if (handlers.has(element)) noteDelegation(element);
+      }
+    },
+  };
+})();

@@ -1,0 +1,142 @@
+// Watches the document and its shadow trees: which URLs appear, and whether the page has reached a state not seen before.
+
+const markup = (() => {
+  const MOST_REFERENCES = 200000;
+  const LONGEST_URL = 20000;
+  const ATTRIBUTES = ["href", "src", "srcset", "poster", "data", "xlink:href", "data-src", "data-srcset", "style"];
+  const BEARERS = "[*|href], [src], [srcset], [poster], object[data], [data-src], [data-srcset], [style*='url(']";
+  const shadows = new Set();
+  const references = new Map(); // every URL-bearing attribute that was ever in the document
+  const styles = new Set(); // style rules that scripts made
+  const states = new Set();
+  const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
+  const numbers = new WeakMap();
+  const news = { found: [], moved: false, removed: false };
+  let arrivals = [];
+  let watched = null;
+
+  function noteElement(element, base) {
+    for (const name of ATTRIBUTES) {
+      const value = attribute(element, name);
+      if (!value || value.length > LONGEST_URL || /^(data|blob|javascript):|^#(?![/!])/.test(value)) continue;
+      const url = name === "style" ? value.match(/url\([^)]*\)/g)?.join() : value;
+      const key = `${tagOf(element)} ${name} ${url}`;
+      if (!url || references.has(key) || references.size >= MOST_REFERENCES) continue;
+      references.set(key, { element, name, value, base, within: parentOf(element) });
+      if (name === "src" && tagOf(element) === "iframe" && document.readyState === "complete") {
+        background.awaitEvent(element, ["load"], absolute(value));
+      }
+      // A time stamp or a random number does not make a URL new.
+      const steady = `${name} ${url.replace(/[?&][^&]*\d{10,}[^&]*/g, "")}`;
+      if (states.has(steady)) continue;
+      states.add(steady);
+      self.discoveries++;
+      if (requests.isHolding()) news.found.push(url);
+      clock.reward();
+    }
+  }
+
+  function noteTree(root) {
+    const base = document.baseURI;
+    if (nodeTypeOf(root) === 1) noteElement(root, base);
+    for (const element of select(root, BEARERS)) noteElement(element, base);
+  }
+
+  function noteState(record) {
+    const { target, attributeName } = record;
+    if (!requests.isHolding()) return restless.set(target, (restless.get(target) ?? 0) + 1);
+    if (restless.get(target) > 30) return;
+    if (!numbers.has(target)) numbers.set(target, activity.newId());
+    const texts = attributeName ? [attribute(target, attributeName)] : [...record.addedNodes, ...(record.type === "childList" ? [] : [target])].map(textOf);
+    const state = hash(`${attributeName ? numbers.get(target) : ""} ${attributeName} ${texts.join().slice(0, 2000)}`);
+    if (!states.has(state)) news.moved = true;
+    if (states.size < 4 * MOST_REFERENCES) states.add(state);
+  }
+
+  const digest = guarded((records) => {
+    if (!records.length || activity.over) return;
+    for (const record of records) {
+      noteState(record);
+      if (record.attributeName) noteElement(record.target, document.baseURI);
+      for (const node of record.addedNodes) {
+        if (nodeTypeOf(node) !== 1) continue;
+        noteTree(node);
+        if (requests.isHolding() && arrivals.length < 1000) arrivals.push(node);
+      }
+      for (const node of record.removedNodes) {
+        if (nodeTypeOf(node) !== 1) continue;
+        news.removed = true;
+        if (tagOf(node) === "style") noteStyle(textOf(node));
+      }
+    }
+    self.version++;
+    activity.stir();
+  });
+
+  const observer = new MutationObserver(digest);
+  const observe = observer.observe.bind(observer);
+  const takeRecords = observer.takeRecords.bind(observer);
+  const watch = (root) => observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+
+  function adopt(shadow) {
+    if (shadows.has(shadow)) return;
+    shadows.add(shadow);
+    watch(shadow);
+    noteTree(shadow);
+    navigations.guardForms(shadow);
+  }
+  observeCalls(Element.prototype, "attachShadow", (host, args, shadow) => adopt(shadow));
+
+  function noteStyle(text) {
+    if (styles.size < MOST_REFERENCES && /url\(|image-set\(|@import/i.test(text)) styles.add(text);
+  }
+  for (const name of ["insertRule", "replace", "replaceSync"]) observeCalls(CSSStyleSheet.prototype, name, (_, args) => noteStyle(String(args[0])));
+  observeCalls(CSSGroupingRule.prototype, "insertRule", (_, args) => noteStyle(String(args[0])));
+  const noteFont = guarded((source) => typeof source === "string" && noteStyle(`@font-face{src:${source}}`));
+  interceptNew("FontFace", (original, args, target) => (noteFont(args[1]), construct(original, args, target)));
+
+  const self = {
+    version: 0, // rises with each change of the markup
+    discoveries: 0, // rises with each URL that is new to the document
+    references,
+    styles,
+    roots: () => [document, ...[...shadows].filter((shadow) => shadow.isConnected)],
+    note: (element) => noteElement(element, document.baseURI),
+
+    /** Watching starts when parsing ends, which spares a record for each node of the source. */
+    catchUp: guarded(() => {
+      if (watched === document) return digest(takeRecords());
+      watched = document;
+      watch(document);
+      noteTree(document);
+      self.version++;
+    }),
+
+    /** Every element, with those in shadow trees that the parser made. */
+    elements() {
+      const all = [];
+      const roots = self.roots();
+      for (const root of roots) {
+        for (const element of select(root, "*")) {
+          all.push(element);
+          if (!element.shadowRoot || shadows.has(element.shadowRoot)) continue;
+          adopt(element.shadowRoot);
+          roots.push(element.shadowRoot);
+        }
+      }
+      return all;
+    },
+
+    takeNews() {
+      const taken = { ...news };
+      Object.assign(news, { found: [], moved: false, removed: false });
+      return taken;
+    },
+    takeArrivals() {
+      const taken = arrivals;
+      arrivals = [];
+      return taken;
+    },
+  };
+  return self;
+})();

@@ -1,0 +1,198 @@
+// Brings every part of the window and of inner panes into view, as far as anything on the page could notice.
+
+const scrolling = (() => {
+  const MOST_STEPS = 5000;
+  const MOST_BARREN_GROWTH = 25;
+  const STRIDE = 0.85; // of a pane's own length
+  const DWELL = 2000; // timers up to this long run at each stop, which is what debounced loaders wait for
+  const AXES = [
+    { side: "top", at: "scrollTop", size: "scrollHeight", view: "clientHeight", overflow: "overflowY" },
+    { side: "left", at: "scrollLeft", size: "scrollWidth", view: "clientWidth", overflow: "overflowX" },
+  ];
+  const scrollTo = unbound(Element.prototype.scrollTo);
+  const scrollIntoView = unbound(Element.prototype.scrollIntoView);
+  const isVisible = unbound(Element.prototype.checkVisibility);
+  const watched = new Map(); // element -> what the page's intersection observers know of it
+  const tracks = new Map(); // pane -> its progress along each axis
+  let surveyed = -1;
+  let steps = 0;
+  let barrenSteps = 0;
+  let hasObservers = false;
+  let bound = null;
+
+  const windowPane = () => document.scrollingElement ?? document.documentElement;
+
+  const noteEntries = guarded((entries, observer) => {
+    for (const { target, isIntersecting, intersectionRatio } of entries) {
+      const state = watched.get(target);
+      if (!state) continue;
+      state.inView = isIntersecting;
+      if (isIntersecting && intersectionRatio >= Math.min(0.99, observer.thresholds.at(-1))) state.shown = placeOf(target);
+    }
+  });
+  interceptNew("IntersectionObserver", (original, args, target) => {
+    const callback = args[0];
+    if (typeof callback === "function") {
+      args[0] = function (entries, observer) {
+        noteEntries(entries, observer);
+        return apply(callback, this, arguments);
+      };
+    }
+    return construct(original, args, target);
+  });
+  observeCalls(IntersectionObserver.prototype, "observe", (observer, args) => {
+    if (!watched.has(args[0])) watched.set(args[0], { observers: new Set(), shown: null, inView: false });
+    watched.get(args[0]).observers.add(observer);
+    hasObservers = true;
+    markup.version++;
+  });
+  function forget(element, observer) {
+    const observers = watched.get(element)?.observers;
+    if (observers?.delete(observer) && !observers.size) watched.delete(element);
+  }
+  observeCalls(IntersectionObserver.prototype, "unobserve", (observer, args) => forget(args[0], observer));
+  observeCalls(IntersectionObserver.prototype, "disconnect", (observer) => [...watched.keys()].forEach((element) => forget(element, observer)));
+  observeCalls(ResizeObserver.prototype, "observe", () => (hasObservers = true));
+
+  const scrolls = (element, axis) =>
+    element[axis.size] > element[axis.view] + 4 && element[axis.view] > 0 && /auto|scroll/.test(getComputedStyle(element)[axis.overflow]);
+
+  function placeOf(element) {
+    let pane = parentOf(element);
+    while (pane && pane !== windowPane() && !AXES.some((axis) => scrolls(pane, axis))) pane = parentOf(pane);
+    pane ??= windowPane();
+    const box = boxOf(element);
+    const origin = pane === windowPane() ? { top: 0, left: 0 } : boxOf(pane);
+    const offset = box.top - origin.top + pane.scrollTop + box.left - origin.left + pane.scrollLeft;
+    return { offset, size: pane.scrollHeight + pane.scrollWidth, view: pane.clientHeight };
+  }
+
+  /** An element not shown yet, or a sentinel that new rows have pushed out of view again. */
+  function nextWatched() {
+    let sentinel = null;
+    for (const [element, state] of watched) {
+      if (!element.isConnected || !isVisible(element)) continue;
+      if (!state.shown) return element;
+      if (state.inView || sentinel) continue;
+      const { offset, size, view } = placeOf(element);
+      if (size > state.shown.size && (Math.abs(offset - state.shown.offset) > 40 || offset < view / 2) && isEdge(element)) sentinel = element;
+    }
+    return sentinel;
+  }
+  // Sentinels stand before or after a list. What is in the middle of one was merely pushed along.
+  function isEdge(element) {
+    const alike = (other) => other && watched.has(other);
+    return !alike(element.nextElementSibling) || !alike(element.previousElementSibling);
+  }
+
+  function findPanes() {
+    if (surveyed === markup.version) return;
+    surveyed = markup.version;
+    for (const root of markup.roots()) listeners.noteInline(root);
+    if (!listeners.anyOf("scroll", "wheel") && !clock.hasWatchers()) return void (surveyed = -1);
+    const isPane = (element) => AXES.some((axis) => scrolls(element, axis)) || (listeners.has(element, "scroll") && element.clientHeight);
+    for (const pane of [windowPane(), ...markup.elements().filter(isPane)]) {
+      if (!pane || tracks.has(pane)) continue;
+      tracks.set(pane, AXES.map((axis) => ({ pane, axis, reached: 0, size: 0, stops: [], atStart: false, barren: 0, discoveries: 0 })));
+    }
+  }
+
+  const rangeOf = ({ pane, axis }) => pane[axis.size] - pane[axis.view];
+  const strideOf = ({ pane, axis }) => Math.max(40, pane[axis.view] * STRIDE);
+
+  function noteGrowth(track) {
+    const size = track.pane[track.axis.size];
+    const growth = size - track.size;
+    if (growth < 0) track.reached = Math.min(track.reached, rangeOf(track));
+    if (growth > 4 && track.size) {
+      track.barren = markup.discoveries + activity.requests > track.discoveries ? 0 : track.barren + (track.reached >= track.size - track.pane[track.axis.view] - 1);
+      track.discoveries = markup.discoveries + activity.requests;
+      if (track.barren > MOST_BARREN_GROWTH) bound = "the page keeps growing as it is scrolled";
+      // Growth at the start is a list that loads upwards, as a chat does.
+      if (track.atStart) for (let stop = Math.min(growth, 50 * strideOf(track)); stop > 0; stop -= strideOf(track)) track.stops.push(stop);
+    }
+    track.size = size;
+  }
+
+  /** The next place to show, or null. Panes return to their start only `andBack`, when their ends have had their time. */
+  function nextStop(andBack) {
+    findPanes();
+    const live = [...tracks.values()].flat().filter((track) => track.pane.isConnected && rangeOf(track) > 4);
+    live.forEach(noteGrowth);
+    for (const track of live.filter((track) => track.barren <= MOST_BARREN_GROWTH)) {
+      if (track.stops.length) return { track, to: track.stops[0], planned: true };
+      const left = rangeOf(track) - track.reached;
+      // A very long page that shows no reaction is covered in longer strides.
+      const stride = barrenSteps > 300 ? Math.max(strideOf(track), rangeOf(track) / 100) : strideOf(track);
+      if (left > 1) return { track, to: track.reached + Math.min(left, stride) };
+    }
+    const element = nextWatched();
+    if (element) return { element };
+    const away = andBack && live.find((track) => !track.atStart && track.barren <= MOST_BARREN_GROWTH);
+    return away ? { track: away, to: 0 } : null;
+  }
+
+  function moveTo({ element, track, to, planned }) {
+    if (element) {
+      watched.get(element).shown = placeOf(element);
+      const fits = boxOf(element).height < innerHeight;
+      return scrollIntoView(element, { block: fits ? "start" : "center", inline: "nearest", behavior: "instant" }), null;
+    }
+    const { pane, axis } = track;
+    if (planned) track.stops.shift();
+    else track.reached = Math.max(track.reached, to);
+    track.atStart = to === 0;
+    if (pane !== windowPane()) scrollIntoView(pane, { block: "nearest", inline: "nearest", behavior: "instant" });
+    scrollTo(pane, { [axis.side]: to, behavior: "instant" });
+    // Right-to-left and bottom-up panes count downwards from zero.
+    if (to > 1 && Math.abs(pane[axis.at]) < 1) scrollTo(pane, { [axis.side]: -to, behavior: "instant" });
+    return pane === windowPane() ? document : pane;
+  }
+
+  const step = guarded((andBack) => {
+    if (steps >= MOST_STEPS) bound = `scrolling stopped after ${MOST_STEPS} steps`;
+    const stop = steps < MOST_STEPS && nextStop(andBack);
+    if (!stop) return null;
+    if (!steps++ && !isTop) scrollIntoView(document.documentElement, { behavior: "instant" });
+    return { scrolled: moveTo(stop) };
+  });
+
+  return {
+    hasBegun: () => steps > 0,
+    hasObservers: () => hasObservers,
+    bound: () => bound,
+    hasMore: guarded(() => steps < MOST_STEPS && nextStop(true) !== null),
+    toTop: () => windowPane() && scrollTo(windowPane(), { top: 0, left: 0, behavior: "instant" }),
+
+    /** What a control has put on the page must be scrolled past too. */
+    revisit: guarded(() => {
+      const arrivals = markup.takeArrivals().filter((element) => element.isConnected && isVisible(element));
+      const track = tracks.get(windowPane())?.[0];
+      if (!track || !arrivals.length || rangeOf(track) <= 4) return;
+      const boxes = arrivals.map((element) => boxOf(element));
+      const top = Math.min(...boxes.map((box) => box.top)) + scrollY;
+      const bottom = Math.min(Math.max(...boxes.map((box) => box.bottom)) + scrollY, track.reached);
+      for (let stop = Math.max(1, top); stop < bottom; stop += strideOf(track)) track.stops.push(stop);
+    }),
+
+    /** Scrolls on until there is nothing left to show, or `stop()` says that the page needs the network. */
+    async advance(stop) {
+      const until = realNow() + 1000;
+      for (let first = true; realNow() < until; first = false) {
+        const { version, discoveries } = markup;
+        const moved = step(first);
+        if (!moved) return;
+        clock.renew();
+        // Waiting for a painted frame is the slow part, and listeners alone can do without one.
+        if (moved.scrolled) dispatch(moved.scrolled, new Event("scroll", { bubbles: moved.scrolled === document }));
+        else await activity.frame();
+        await clock.pass(300);
+        await clock.hurry(DWELL, stop);
+        markup.catchUp();
+        if (moved.scrolled && markup.version !== version && hasObservers) await activity.frame();
+        barrenSteps = markup.discoveries > discoveries ? 0 : barrenSteps + 1;
+        if (stop()) return;
+      }
+    },
+  };
+})();

@@ -1,0 +1,80 @@
+// Writes out the frame's markup: as it stands, and whatever came and went.
+
+const snapshots = (() => {
+  const LONGEST = 20_000_000;
+  const getHTML = unbound(Element.prototype.getHTML);
+  const attributesOf = getter(Element.prototype, "attributes");
+  const innerText = getter(HTMLElement.prototype, "innerText");
+  const written = new WeakSet();
+  let original = null; // the page before its controls were tried
+
+  const escape = (text) => text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
+  function openingTag(element, name, value) {
+    const pairs = new Map([...attributesOf(element)].map((pair) => [pair.name, pair.value]));
+    if (name) pairs.set(name, value);
+    return `<${tagOf(element)}${[...pairs].map(([key, text]) => ` ${key}="${escape(text)}"`).join("")}>`;
+  }
+
+  /** Parsers skip what is inside a template, so shadow trees get an ordinary element around them instead. */
+  function exposeShadows(html) {
+    const open = [];
+    return html.replace(/<template\b[^>]*>|<\/template>/g, (tag) => {
+      if (tag[1] === "/") return open.pop() ? "</shadow-root>" : tag;
+      open.push(tag.includes("shadowrootmode"));
+      return open.at(-1) ? "<shadow-root>" : tag;
+    });
+  }
+
+  const snapshotOf = (html, base = document.baseURI) => ({ url: location.href, base, html: html.slice(0, LONGEST), cut: html.length > LONGEST });
+
+  function present() {
+    const root = document.documentElement;
+    if (!root) return snapshotOf("");
+    markup.elements();
+    const shadowRoots = markup.roots().slice(1);
+    const inner = getHTML(root, { shadowRoots });
+    return snapshotOf(`<!doctype html>${openingTag(root)}${shadowRoots.length ? exposeShadows(inner) : inner}</${tagOf(root)}>`);
+  }
+
+  /** With `all`, also the references that are still in the document. Each is written once. */
+  function past(all) {
+    const byBase = new Map();
+    const add = (base, html) => (byBase.get(base) ?? byBase.set(base, []).get(base)).push(html);
+    const current = document.baseURI;
+    for (const reference of markup.references.values()) {
+      const { element, name, value, base, within } = reference;
+      const remains = element.isConnected && base === current && attribute(element, name) === value;
+      if (written.has(reference) || (remains && !all)) continue;
+      written.add(reference);
+      const tag = tagOf(element);
+      const wrapper = element instanceof SVGElement ? "svg" : (tag === "source" || tag === "track") && within ? tagOf(within) : "div";
+      add(base, `<${wrapper}>${openingTag(element, name, value)}</${tag}></${wrapper}>`);
+    }
+    for (const rules of markup.styles) add(current, `<style>${rules.replaceAll("</", "<\\/")}</style>`);
+    markup.styles.clear();
+    return [...byBase].map(([base, parts]) => snapshotOf(parts.join(""), base));
+  }
+
+  const lines = () => (document.body instanceof HTMLElement ? innerText(document.body).split("\n").filter((line) => line) : []);
+
+  /** Whether exploring only added to the page. If it turned to another view, the content is what stood there at first. */
+  function isStillThePage() {
+    const now = new Set(lines());
+    const size = (some) => some.reduce((sum, line) => sum + line.length, 0);
+    const lost = original.lines.filter((line) => !now.has(line));
+    const grew = size([...now]) > size(original.lines);
+    const isSamePath = location.href.split(/[?#]/)[0] === original.snapshot.url.split(/[?#]/)[0];
+    return isSamePath && size(lost) <= size(original.lines) / 10 + (grew && lost.length === 1 ? 30 : 0);
+  }
+
+  return {
+    keepOriginal: guarded(() => void (original = { snapshot: present(), lines: lines() })),
+    soFar: guarded(() => past(true)),
+    /** The first of the list is the frame's content. */
+    final: guarded(() => {
+      markup.catchUp();
+      const views = original ? (isStillThePage() ? [present(), original.snapshot] : [original.snapshot, present()]) : [present()];
+      return [...views, ...past(false)];
+    }),
+  };
+})();
