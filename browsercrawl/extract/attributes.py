@@ -8,17 +8,17 @@ from ..model.filetypes import AUDIO_VIDEO_EXTENSIONS
 from .css import css_urls
 
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|(?:[^,(]++|\([^)]*+\)?)*+)", re.ASCII)
-_REFRESH = re.compile(r"\s*(\d+|(?=\.))[\d.]*(?:$|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*))", re.I | re.S | re.A)
+_REFRESH = re.compile(r"\s*+(\d++|(?=\.))[\d.]*+(?:$|(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*))", re.I | re.S | re.A)
 _HEADER_LINK = re.compile(r'<([^<>]*+)>((?:[^",]++|"[^"]*+")*+)')
 _PARAMETER = re.compile(r';\s*+([\w-]++)\s*+=\s*+(?:"([^"]*+)"|([^;\s]*+))')
 
 _ASSETS = {"apng", "avif", "bmp", "gif", "ico", "jpeg", "jpg", "jxl", "png", "svg", "vtt", "webp"}
 _ASSET = re.compile(rf"[^?#]*[^?#/]\.(?:{'|'.join(sorted(_ASSETS | AUDIO_VIDEO_EXTENSIONS))})(?:[?#]|$)", re.I)
 _ROOTED = ("https://", "http://", "/", "./", "../")
-_NOT_IN_URLS = re.compile(r"""[<>{}"\\\n|*]|^[#.][^./]|\[[a-z_]+\][^=]*$""")
+_NOT_IN_URLS = re.compile(r"""[<>{}"\\\n|*]|^[#.][^./]|\[[a-z_]++\](?![=\[])""")
 _DESCRIPTOR = re.compile(r"\S\s+[\d.]+[wx]\s*(?:,|$)")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-_DESCRIBES = re.compile(r"name|title|alt$|caption|label|text$|desc|tooltip|[-_]id$|type$|template|pattern|download")
+_DESCRIBES = re.compile(r"(?:name|title|alt|caption|label|text|desc|description|tooltip|[-_]id|type|download)$")
 _NAMES_SOURCE = re.compile(
     r"src|lazy|original|background|poster|thumb|image|img|photo|(?:^|[-_])(?:bg|echo|full|large|zoom|hi-?res|retina)"
 )
@@ -50,8 +50,8 @@ def header_links(value: str) -> Iterator[dict[str, str | None]]:
 
 def lazy_urls(name: str, value: str) -> Iterator[str]:
     """What a script would load from an attribute that means nothing to the browser, judged by name and value."""
-    value = value.strip()
-    if _DESCRIBES.search(name) or value.startswith("data:"):
+    value = " ".join(value.split())
+    if value.startswith("data:") or (_DESCRIBES.search(name) and not (value.startswith(_ROOTED) and _is_asset(value))):
         return
     if value.startswith(("{", "[")):
         yield from (text for text in _json_strings(value) if text.startswith(_ROOTED) and _is_asset(text))
@@ -74,7 +74,7 @@ def _is_source(name: str, value: str) -> bool:
         return _is_asset(value) and (" " not in value or value.startswith(_ROOTED))
     if _is_asset(value):
         return True
-    if " " in value or _NOT_IN_URLS.search(value) or re.search("link|href|base|path|prefix", name):
+    if " " in value or _NOT_IN_URLS.search(value) or re.search("link|href|base|path|prefix|template|pattern", name):
         return False
     return value.startswith(_ROOTED) or ("src" in name and bool(re.search(r"[a-z]/\w|\w\?\w|\.[a-z]{2,5}$", value)))
 

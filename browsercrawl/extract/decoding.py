@@ -11,7 +11,7 @@ import brotli
 from ..model.http import Body, Response, header
 
 BOMB_RATIO = 200  # real markup seldom shrinks to less than a fiftieth
-KEPT_OF_A_BOMB = 250_000
+KEPT_OF_A_BOMB = 100_000
 MAX_CODINGS = 3
 _CHUNK = 1 << 14
 
@@ -63,7 +63,7 @@ def _exceeds(stream: BinaryIO, coding: str, limit: int) -> bool:
 
 
 def too_large(limit: int) -> str:
-    return f"it is larger than the {limit / 1e6:g} MB that are read"
+    return f"it is larger than the {limit / 1e6:.3g} MB that are read"
 
 
 def html_text(response: Response, data: bytes) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from ..model.urls import normalize
+from .decoding import too_large
 from .limits import MAX_HTML_SIZE, MAX_NESTING, MAX_TAGS
 
 _CONTAINER = re.compile(
@@ -41,7 +42,7 @@ def xml_as_html(xml: str) -> str:
 def _bounded(html: str) -> tuple[str, str | None]:
     problem = None
     if len(html) > MAX_HTML_SIZE:
-        html, problem = html[:MAX_HTML_SIZE], f"it is larger than the {MAX_HTML_SIZE / 1e6:g} MB that are read"
+        html, problem = html[:MAX_HTML_SIZE], too_large(MAX_HTML_SIZE)
     tags = html.count("<")
     if tags > MAX_TAGS:
         html = html[: -len(html.split("<", MAX_TAGS)[-1]) - 1]

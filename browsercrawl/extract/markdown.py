@@ -1,22 +1,38 @@
 """Markdown from the element that holds a page's content."""
 
+import re
+from html import escape
+
 import html_to_markdown
 from selectolax.lexbor import LexborNode
 
 from .limits import MAX_URL_CHARACTERS
 from .text import without_marks
 
+MAX_DEPTH = 200  # the converter's memory grows with the cube of nested quotations
 
-def markdown_of(root: LexborNode, base: str) -> str | None:
-    """None if the markup defeats the converter. Changes the tree."""
-    if len(base) * len(root.css("[href],[src]")) > MAX_URL_CHARACTERS:
-        return None
+# Code, in which a backslash is content; or an escape that is needless within a word; or any other escape.
+_ESCAPE = re.compile(r"(`++).*?(?:(?<!`)\1(?!`)|\Z)|\\(?<=[^\W_]\\)([-_.+=](?=[^\W_]))|\\.", re.DOTALL)
+
+
+def markdown_of(root: LexborNode, base: str, text: str) -> str:
+    """Changes the tree. Where the markup defeats the converter, the element's `text` stands in, unformatted."""
     for link in root.css("a[href*=':']"):
         scheme, _, _ = (link.attributes["href"] or "").strip().lower().partition(":")
         if scheme not in ("http", "https", "mailto", "tel", "ftp") and not set(scheme) & set("/?#"):
             del link.attrs["href"]  # a Markdown viewer must not be handed a script
+    markdown = None
+    if len(base) * len(root.css("[href],[src]")) <= MAX_URL_CHARACTERS:
+        markdown = _converted(without_marks(root.inner_html or ""), base)
+    if markdown is None:
+        markdown = _converted("".join(f"<p>{escape(line)}</p>" for line in text.splitlines()), base) or ""
+    return _ESCAPE.sub(lambda match: match[2] or match[0], markdown).strip()
+
+
+def _converted(html: str, base: str) -> str | None:
     options = html_to_markdown.ConversionOptions(
         base_url=base,
+        max_depth=MAX_DEPTH,
         extract_metadata=False,
         preprocessing=html_to_markdown.PreprocessingOptions(enabled=False),
         hidden_content="reachable",
@@ -30,6 +46,7 @@ def markdown_of(root: LexborNode, base: str) -> str | None:
         escape_underscores=True,
     )
     try:
-        return (html_to_markdown.convert(without_marks(root.inner_html or ""), options).content or "").strip()
+        result = html_to_markdown.convert(html, options)
     except (html_to_markdown.ConversionError, RuntimeError):
         return None
+    return None if any("depth" in str(warning.kind).lower() for warning in result.warnings) else result.content or ""

@@ -10,7 +10,7 @@ from .challenges import challenge_in
 from .decoding import decoded
 from .limits import MAX_SNIFF_SIZE
 
-__all__ = ["Format", "challenge_in", "format_of", "is_html", "is_pdf", "needs_browser", "refers_to_others"]
+__all__ = ["Format", "challenge_in", "format_of", "is_html", "needs_browser", "refers_to_others"]
 
 
 class Format(Enum):
@@ -78,10 +78,6 @@ def needs_browser(response: Response, body: Body) -> bool:
 def refers_to_others(url: str, response: Response) -> bool:
     """Whether an embed can name further resources."""
     return format_of(url, response) not in (None, Format.PDF)
-
-
-def is_pdf(url: str, response: Response) -> bool:
-    return format_of(url, response) is Format.PDF
 
 
 def format_of(url: str, response: Response) -> Format | None:

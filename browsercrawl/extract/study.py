@@ -63,7 +63,7 @@ def study_page(
     asks_password = tree.css_first("input[type=password i]") is not None
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     if rules and not refusal:
-        text, content = _process(document, title, response, rules, charset, found)
+        text, content = _process(document, title, response, rules, charset)
     else:
         visible = prepare(tree)
         text, content = text_of(visible) if visible else "", None
@@ -143,7 +143,7 @@ def _refusal(url: str, response: Response, rules: ProcessRules, html: str | None
 
 
 def _process(
-    document: Document, title: str, response: Response, rules: ProcessRules, charset: str, found: Found
+    document: Document, title: str, response: Response, rules: ProcessRules, charset: str
 ) -> tuple[str, Content]:
     """All visible text, and the content."""
     from .markdown import markdown_of  # a crawl that processes nothing need not load the converter
@@ -157,6 +157,4 @@ def _process(
     everything = text_of(body)
     root = main_content(body)
     text = text_of(root)
-    if (markdown := markdown_of(root, document.base)) is None:
-        found.fell_short("its markup could not be turned into Markdown")
-    return everything, Content(title, language, text, markdown or "", metadata, fields)
+    return everything, Content(title, language, text, markdown_of(root, document.base, text), metadata, fields)

@@ -48,6 +48,14 @@ def test_shadow_roots_are_read_as_shown():
     assert (found.text, found.asks_password) == ("a b c", True)
 
 
+def test_markdown_escapes_nothing_within_words_or_code():
+    assert study(r"<p>well-known a_b 2.1 <code>a\-b</code>").content.markdown == r"well-known a_b 2.1 `a\-b`"
+
+
+def test_markdown_loses_no_text_to_deep_nesting():
+    assert study("<blockquote>word" * 900).content.markdown.count("word") == 900
+
+
 def test_markdown_keeps_text_as_text():
     html = "<p>&lt;script&gt; *a* <a href=b>c</a> <a href=' JAVA\tscript:f()'>d</a><img src='data:,x'>"
     assert study(html).content.markdown == rf"\<script\> \*a\* [c]({HOME}b) d"

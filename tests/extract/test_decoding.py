@@ -45,6 +45,7 @@ def test_what_only_looks_like_a_bomb_is_read_in_full():
 
 def test_bombs_cost_little_memory():
     bomb = gzip_bomb(b"<a href=first></a>", b"<p>a")
+    study("", rules=None), references("a.pdf", "", ""), references("a.css", "", "")  # imports are not measured
     tracemalloc.start()
     page = study(bomb, Content_Encoding="gzip", rules=None)
     problems = [references(name, bomb, "", Content_Encoding="gzip").incomplete for name in ("a.css", "a.mpd", "a.pdf")]

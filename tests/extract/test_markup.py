@@ -45,6 +45,7 @@ from tests.extract.samples import HOME, names, references, study
         ("<p data-slides='/dir/a.png,/dir/b.png'><amp-img src=c.png></amp-img>", "a.png b.png c.png"),
         ("<img alt=no.png title=no.png data-filename=no.png data-src='/{width}/no.png' :src='no.png'>", ""),
         ("<p data-target=.no data-version=1.2 data-url=/no data-image-ratio=16/9 data-image-size=1.5>", ""),
+        ("<p data-title-image=a.png data-alt=/dir/b.png>", "a.png b.png"),
         ("<form action=no><button formaction=no></button></form><q cite=no></q>", ""),
     ],
 )
