@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
+from urllib.parse import unquote
 
 from ..model.http import Request, Response, header, without
 from ..model.judgement import Kind, Link, Outcome
@@ -77,7 +78,8 @@ class TabHandler:
 
     async def _reply(self, request: Request) -> Reply | None:
         headers = request.headers
-        if self.document and (request.method, request.url) == ("GET", self.document.request.url):
+        # Chromium escapes a few characters, such as `|`, that the URL standard leaves alone.
+        if self.document and request.method == "GET" and unquote(request.url) == unquote(self.document.request.url):
             if not self._loads or header(headers, "upgrade-insecure-requests"):
                 return await self._page(request)
         elif header(headers, "sec-fetch-dest") == "document":
@@ -112,8 +114,8 @@ class TabHandler:
         if self._loads > 1 + MOST_RELOADS:
             return Reply(204, ())
         document = self.document
-        if self._loads > 1:
-            whole = replace(request, headers=without(request.headers, *_PARTIAL))
+        if document and self._loads > 1:
+            whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
             document = await asyncio.shield(self._gatherer.start(whole, Kind.PAGE, Reuse.NONE))
         if not document:
             return Reply(204, ())

@@ -98,3 +98,10 @@ def test_cookies_follow_the_seed_from_scripts_to_files(crawler, server):
     crawler.run()
     for url in report, inner, "/inner.png":
         assert sorted(server.hits(url)[0].headers["Cookie"].split("; ")) == ["script=1", "server=1"]
+
+
+def test_a_page_whose_url_the_browser_spells_differently_is_rendered(crawler, server):
+    odd = server.add("/a|b^c[d]?e=|", page("<script>new Image().src = '/' + 'made.png'</script>"))
+    server.add(odd.replace("^", "%5E"), page("<script>new Image().src = '/' + 'made.png'</script>"))
+    crawler.run(odd)
+    assert len(server.hits("/made.png")) == sum("/a" in hit.url for hit in server.log) == 1
