@@ -41,6 +41,7 @@ def run(
 
     from ..crawl.run import Start, run_crawl
     from .progress import showing_progress
+    from .summary import print_summary
 
     start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO
     try:
@@ -49,5 +50,5 @@ def run(
     except KeyboardInterrupt:
         say("Interrupted. Everything captured is safe; run the same command to resume.")
         raise typer.Exit(130) from None
-    say(str(finished))
+    print_summary(finished.collection, finished.crawl, loaded)
     raise typer.Exit(3 if finished.troubled else 0)

@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from ..model.errors import CannotContinue, UsageError
-from . import crawling, login, profiles
+from . import crawling, exporting, login, profiles, reporting, steering
 from .console import complain
 
 app = typer.Typer(
@@ -25,6 +25,10 @@ app = typer.Typer(
 app.command()(crawling.run)
 app.command()(profiles.init)
 app.command()(profiles.check)
+app.command()(steering.explain)
+app.command()(steering.preview)
+app.command()(reporting.report)
+app.command()(exporting.export)
 app.command()(login.login)
 
 

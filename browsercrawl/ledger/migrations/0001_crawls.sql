@@ -75,6 +75,9 @@ create table judgements (
 create index frontier on judgements (crawl_id, host_id, turn) where outcome = 'queued';
 create index second_chances on judgements (crawl_id) where retry = 1;
 create index seed_chains on judgements (seed_id, hops) where depth = 0 and role = 'link';
+create index judgements_by_url on judgements (url_id, crawl_id);
+create index incomplete_judgements on judgements (crawl_id, incomplete) where incomplete is not null;
+create index trapped on judgements (crawl_id, seed_id, cause) where outcome = 'trap';
 
 -- Every link on every fetched page, redirect and sitemap, whatever became of it.
 create table links (
@@ -121,6 +124,7 @@ create index captures_by_url on captures (url_id, crawl_id);
 create index captures_by_warc on captures (warc_id);
 create index captures_by_digest on captures (crawl_id, digest);
 create index originals on captures (digest) where original_id is null;
+create index bad_certificates on captures (crawl_id) where certificate_error is not null;
 
 create table pages (
     seed_id integer not null,
@@ -228,6 +232,70 @@ end;
 
 create trigger judgement_removed after delete on judgements begin
     insert into count_judgement values (-1, old.crawl_id, old.seed_id, old.host_id, old.kind, old.outcome, old.bytes, old.new);
+end;
+
+-- The same by folder and deciding rule, for the URL tree. A URL's folder ends at its first ?, else at its last slash;
+-- its final character is left aside, so that /news/ lies in /. Guides are not counted.
+create table folder_tallies (
+    crawl_id integer not null,
+    folder text not null,
+    seed_id integer not null,
+    outcome text not null,
+    rule text not null,
+    urls integer not null,
+    bytes integer not null,
+    primary key (crawl_id, folder, seed_id, outcome, rule)
+) without rowid;
+
+create view count_in_folder (sign, crawl_id, seed_id, url_id, outcome, rule, bytes) as select 0, 0, 0, 0, '', '', 0 where 0;
+
+create trigger counting_in_folder instead of insert on count_in_folder begin
+    insert into folder_tallies
+    select new.crawl_id, iif(instr(head, '?'), substr(head, 1, instr(head, '?')), rtrim(head, replace(head, '/', ''))),
+           new.seed_id, new.outcome, new.rule, new.sign, new.sign * new.bytes
+    from (select substr(url, 1, length(url) - 1) as head from urls where id = new.url_id) where true
+    on conflict do update set urls = urls + excluded.urls, bytes = bytes + excluded.bytes;
+end;
+
+create trigger added_to_folder after insert on judgements when new.role != 'guide' begin
+    insert into count_in_folder
+    values (1, new.crawl_id, new.seed_id, new.url_id, new.outcome, coalesce(new.cause, new.rule), new.bytes);
+end;
+
+create trigger changed_in_folder after update of outcome, cause, rule, bytes on judgements when new.role != 'guide' begin
+    insert into count_in_folder
+    values (-1, old.crawl_id, old.seed_id, old.url_id, old.outcome, coalesce(old.cause, old.rule), old.bytes);
+    insert into count_in_folder
+    values (1, new.crawl_id, new.seed_id, new.url_id, new.outcome, coalesce(new.cause, new.rule), new.bytes);
+end;
+
+create trigger removed_from_folder after delete on judgements when old.role != 'guide' begin
+    insert into count_in_folder
+    values (-1, old.crawl_id, old.seed_id, old.url_id, old.outcome, coalesce(old.cause, old.rule), old.bytes);
+end;
+
+-- Archived responses by media type. Guides and screenshots are not counted.
+create table type_tallies (
+    crawl_id integer not null,
+    media_type text not null,
+    documents integer not null,
+    bytes integer not null,
+    new_documents integer not null,
+    new_bytes integer not null,
+    primary key (crawl_id, media_type)
+) without rowid;
+
+create trigger capture_added after insert on captures when new.kind not in ('robots', 'sitemap', 'screenshot') begin
+    insert into type_tallies values (
+        new.crawl_id, new.media_type, 1, new.bytes, new.original_id is null, iif(new.original_id is null, new.bytes, 0)
+    ) on conflict do update set
+        documents = documents + 1, bytes = bytes + excluded.bytes,
+        new_documents = new_documents + excluded.new_documents, new_bytes = new_bytes + excluded.new_bytes;
+end;
+
+create trigger crawl_removed after delete on crawls begin
+    delete from folder_tallies where crawl_id = old.id;
+    delete from type_tallies where crawl_id = old.id;
 end;
 
 -- A seed's outcome follows from the last hop of its own redirects, its limits and its queue.

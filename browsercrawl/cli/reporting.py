@@ -1,0 +1,95 @@
+"""The `report` command."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..model.errors import UsageError
+from ..model.text import printable
+from .listing import Format, FormatOption, print_rows
+
+CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The collection: a crawl's output folder.")]
+CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A crawl other than the latest.")]
+_NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, traps or tree."
+_MOST_ROWS = 2**62  # SQLite counts no further
+
+
+def _text(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+def report(
+    collection: CollectionArgument,
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help=_NAMES)] = "summary",
+    format: FormatOption = Format.TABLE,
+    crawl: CrawlOption = None,
+    seed: Annotated[str | None, _text("URL", "Only this seed's rows.")] = None,
+    host: Annotated[str | None, _text("NAME", "Only this host's rows.")] = None,
+    outcome: Annotated[str | None, _text("NAME", "Only this outcome; for changes: new, changed or gone.")] = None,
+    kind: Annotated[str | None, _text("NAME", "page, file, redirect, embed, media, robots or sitemap.")] = None,
+    text: Annotated[str | None, _text("PART", "Only URLs that hold this, in any letter case.")] = None,
+    rule: Annotated[str | None, _text("PART", "Only URLs whose deciding rule or cause holds this.")] = None,
+    status: Annotated[int | None, typer.Option(min=100, max=999, metavar="N", help="Only this HTTP status.")] = None,
+    incomplete: Annotated[bool, typer.Option("--incomplete", help="Only what was captured in part.")] = False,
+    url: Annotated[str | None, _text("ADDRESS", "Only this URL, the links to it, or the tree below it.")] = None,
+    page: Annotated[str | None, _text("URL", "Only what was found on this page.")] = None,
+    levels: Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="Of the tree. Default: 3.")] = None,
+    limit: Annotated[int | None, typer.Option(min=0, max=_MOST_ROWS, metavar="N", help="At most N rows.")] = None,
+    offset: Annotated[int, typer.Option(min=0, max=_MOST_ROWS - 1, metavar="N", help="Skip N rows.")] = 0,
+) -> None:
+    """Show what a crawl captured, what it did not, and why. Works while the crawl runs.
+
+    A table shows the main columns; the other formats have them all.
+    """
+    from ..crawl.collection import in_use
+    from ..ledger.selection import Filter, Window
+    from ..report.catalogue import DEFAULT_LEVELS, report_named, tree_rows
+    from ..report.view import viewing
+    from .tree import print_tree
+
+    chosen, window = report_named(name), Window(offset, limit)
+    where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page)
+    if levels and chosen.name != "tree":
+        raise UsageError("Only the tree report takes --levels.")
+    with viewing(collection, crawl, running=chosen.name in ("summary", "crawls") and in_use(collection)) as view:
+        if chosen.name == "tree":
+            rows = tree_rows(view, chosen.checked(view, where), window, levels or DEFAULT_LEVELS)
+        else:
+            rows = chosen.rows(view, where, window)
+        if format is not Format.TABLE:
+            print_rows(rows, format, chosen.columns)
+        elif chosen.name == "tree":
+            print_tree(rows)
+        elif chosen.name == "summary":
+            _print_downwards(for_reading(rows, padded=False), chosen.brief)
+        else:
+            print_rows(for_reading(rows), format, chosen.brief)
+
+
+def for_reading(rows: Iterable[Mapping[str, Any]], *, padded: bool = True) -> Iterator[dict[str, Any]]:
+    """Sizes with units, and what is amiss with a capture beside its rule."""
+    from ..profile.quantities import format_size
+
+    for row in rows:
+        sizes = {name: format_size(size).rjust(8 * padded) for name, size in row.items() if name.endswith("bytes")}
+        shown = {**row, **sizes}
+        if "rule" in row and row.get("incomplete"):
+            shown["rule"] = f"INCOMPLETE: {row['incomplete']}"
+        if row.get("certificate_error"):
+            shown["rule"] += f"; bad certificate: {row['certificate_error']}"
+        yield shown
+
+
+def _print_downwards(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    from ..report.formats import as_text
+
+    width = max(map(len, columns))
+    for row in rows:
+        for column in columns:
+            value = row[column]
+            if isinstance(value, Mapping):
+                value = [f"{count:,} {name}" for name, count in value.items()]
+            shown = f"{value:,}" if type(value) is int else as_text(value)
+            print(f"{column.replace('_', ' '):<{width}}  {printable(shown)}".rstrip())

@@ -1,0 +1,117 @@
+"""The closing summary of a crawl."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..ledger import troubles, usage
+from ..ledger.crawls import State
+from ..ledger.selection import Row
+from ..model.judgement import Outcome, SeedOutcome
+from ..model.text import printable
+from ..model.urls import authority_of
+from ..profile.profile import Profile
+from ..profile.quantities import format_duration, format_size
+from ..report import overview
+from ..report.advice import advise
+from ..report.view import View, viewing
+from ..report.wording import counted
+from .console import say
+
+MOST_LINES = 5  # under one heading
+_GAPS = (Outcome.FAILED, Outcome.TRUNCATED, Outcome.OVER_LIMIT, Outcome.ROBOTS, Outcome.QUEUED)
+_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
+
+
+def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
+    with viewing(collection, crawl) as view:
+        totals = overview.summary(view)
+        _print_headline(totals)
+        _print_troubled_seeds(view, totals)
+        _print_misses(view)
+        if totals["pages"] and (why := nothing_processed(view)):
+            say(f"\n{printable(why)}", "yellow")
+        for advice in advise(view, profile):
+            say(f"\n{printable(advice.finding)}", "cyan")
+            say(f"{printable(advice.remedy)}\n\n{advice.lines.rstrip()}")
+        say(f"\nThe WARC files are in {_near(collection / 'archive')} ({format_size(totals['warc_bytes'])}). Next:")
+        for command, purpose in _next_commands(view, totals, profile):
+            say(f"  browsercrawl {command}   # {purpose}")
+
+
+def nothing_processed(view: View) -> str | None:
+    """A sentence that names the rule, if the crawl has processed no page."""
+    if usage.get(view.ledger, view.crawl.id, usage.CRAWL).processed:
+        return None
+    rules = [f"{each.text} ({counted(each.urls, 'page')})" for each in troubles.unprocessed(view.ledger, view.crawl.id)]
+    return f"No page was processed: {'; '.join(rules[:MOST_LINES]) or 'none was captured'}."
+
+
+def _print_headline(totals: Row) -> None:
+    troubled = any(outcome in totals["seed_outcomes"] for outcome in _TROUBLED)
+    ending = {State.LIMITED: "reached a limit after", State.FINISHED: "finished in"}.get(totals["state"], "ran for")
+    took = format_duration(max(totals["seconds"], 1))
+    say(
+        f"{'Test crawl' if totals['test'] else 'Crawl'} {totals['crawl']} {ending} {took}.",
+        "yellow" if troubled else "green",
+    )
+    held = ", ".join(counted(totals[f"{noun}s"], noun) for noun in ("page", "file", "embed"))
+    say(f"  Captured   {held}: {format_size(totals['bytes'])}, of which {format_size(totals['new_bytes'])} new")
+    say(f"  Processed  {counted(totals['processed'], 'page')}")
+    say(f"  Seeds      {', '.join(f'{count:,} {name}' for name, count in totals['seed_outcomes'].items())}")
+
+
+def _print_troubled_seeds(view: View, totals: Row) -> None:
+    counts = {outcome: totals["seed_outcomes"].get(outcome, 0) for outcome in _TROUBLED}
+    lines = [
+        f"{url} {'redirected to' if outcome == SeedOutcome.REDIRECTED else f'{outcome}:'} {detail}"
+        for outcome in _TROUBLED
+        if counts[outcome]
+        for url, detail in troubles.seeds_with(view.ledger, view.crawl.id, outcome, MOST_LINES)
+    ]
+    _print_section("Seeds in trouble", lines, "red", total=sum(counts.values()))
+
+
+def _print_misses(view: View) -> None:
+    ledger, number = view.ledger, view.crawl.id
+    reasons = [(each.outcome, f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}") for each in overview.reasons(view)]
+    _print_section("Missing or cut short", [line for outcome, line in reasons if outcome in _GAPS], "yellow")
+    _print_section("Left out by the scope", [line for outcome, line in reasons if outcome not in _GAPS], None)
+    for heading, causes in (
+        ("Incomplete pages", troubles.incomplete(ledger, number)),
+        ("Archived with an error status", troubles.error_statuses(ledger, number)),
+    ):
+        _print_section(heading, [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in causes], "yellow")
+    hosts = [f"{authority_of(each.example)}: {each.text}" for each in troubles.bad_certificates(ledger, number)]
+    _print_section("Captured despite a bad certificate", hosts, "yellow")
+
+
+def _print_section(heading: str, lines: Sequence[str], colour: str | None, total: int | None = None) -> None:
+    if lines:
+        say(f"\n{heading}", colour)
+        for line in lines[:MOST_LINES]:
+            say(f"  {printable(line)}")
+        if (more := (total or len(lines)) - MOST_LINES) > 0:
+            say(f"  and {more:,} more")
+
+
+def _next_commands(view: View, totals: Row, profile: Profile) -> Iterator[tuple[str, str]]:
+    folder = shlex.quote(_near(view.collection))
+    if totals["state"] == State.LIMITED and profile.path:
+        output = "" if profile.output.resolve() == view.collection.resolve() else f" --output {folder}"
+        yield f"run {shlex.quote(_near(profile.path))}{output} --continue", "go on, once you have raised the limit"
+    if totals["failed"]:
+        yield f"report {folder} urls --outcome failed", "what failed, and why"
+    if totals["incomplete"] or totals["truncated"]:
+        yield f"report {folder} urls --incomplete", "what was captured only in part"
+    yield f"report {folder} tree", "what was kept and skipped"
+    if totals["test"]:
+        yield f"keep {folder}", "adopt this test crawl; `discard` removes it"
+    elif totals["processed"]:
+        yield f"export {folder} --to pages.jsonl", "the pages' text"
+
+
+def _near(path: Path) -> str:
+    """The path as short as it can be typed from here."""
+    path, here = path.resolve(), Path.cwd()
+    return printable(str(path.relative_to(here) if path.is_relative_to(here) else path))

@@ -1,0 +1,93 @@
+"""What different crawls saw of the same URL."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .database import Ledger
+from .selection import ALL_ROWS, HELD, IS_HOST, Filter, like
+
+
+class Sighting(NamedTuple):
+    crawl_id: int
+    seed_id: int
+    role: str
+    kind: str
+    verdict: str
+    outcome: str
+    status: int | None
+    incomplete: str | None
+    parent_id: int | None
+    digest: str | None  # of a page's title and text, or of a file's body
+    title: str | None
+
+
+class Standing(NamedTuple):
+    id: int
+    outcome: str
+    rules: str
+
+
+def _alive(row: str) -> str:
+    return (
+        f"{row}.role = 'link' and {row}.kind = :kind and {row}.status between 200 and 299 and {row}.outcome in {HELD}"
+    )
+
+
+def _digest(row: str) -> str:
+    return f"""iif({row}.kind = 'page',
+                   (select text_digest from pages where seed_id = {row}.seed_id and url_id = {row}.url_id),
+                   (select digest from captures where id = {row}.capture_id))"""
+
+
+def kept_before(ledger: Ledger, crawl_id: int) -> list[int]:
+    sql = "select id from crawls where id < ? and not test order by id"
+    return [number for (number,) in ledger.execute(sql, (crawl_id,))]
+
+
+def unlike_before(ledger: Ledger, crawl_id: int, previous: int, where: Filter) -> Iterator[tuple[int, str, str]]:
+    """The id, URL and seed of what a crawl captured and the previous one did not capture alike."""
+    unmatched = f"""not exists (
+        select 1 from judgements as other indexed by judgements_by_url
+        where other.url_id = this.url_id and other.crawl_id = {previous:d} and {_alive("other")}
+              and {_digest("other")} = {_digest("this")})"""
+    return _alive_in(ledger, crawl_id, where, unmatched)
+
+
+def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filter) -> Iterator[tuple[int, str, str]]:
+    """The id, URL and seed of what a crawl captured and none of the later ones did."""
+    unmatched = f"""not exists (
+        select 1 from judgements as other indexed by judgements_by_url
+        where other.url_id = this.url_id and other.crawl_id in ({", ".join(map(str, later))}) and {_alive("other")})"""
+    return _alive_in(ledger, crawl_id, where, unmatched)
+
+
+def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Sighting]:
+    sql = f"""select crawl_id, seed_id, role, kind, verdict, outcome, status, incomplete, parent_id, {_digest("this")},
+                     (select title from pages where seed_id = this.seed_id and url_id = this.url_id)
+              from judgements as this indexed by judgements_by_url
+              where url_id = ? and crawl_id = ? and role != 'embed'"""
+    return [Sighting(*row) for row in ledger.execute(sql, (url_id, crawl_id))]
+
+
+def standing(ledger: Ledger, seed_id: int, crawl_id: int) -> Standing | None:
+    """How a seed fared in the given crawl, which need not be its own."""
+    sql = """select other.id, outcome, other.rules from seeds as this
+             cross join seeds as other on other.crawl_id = ? and other.url = this.url and other.twin = this.twin
+             cross join seed_outcomes on seed_id = other.id where this.id = ?"""
+    row = ledger.execute(sql, (crawl_id, seed_id)).fetchone()
+    return Standing(*row) if row else None
+
+
+def extracted(ledger: Ledger, seed_id: int, url_id: int) -> tuple[str | None, str | None]:
+    """A page's metadata and fields as JSON; both None if it was not processed."""
+    sql = "select metadata, fields from contents where seed_id = ? and url_id = ?"
+    return ledger.execute(sql, (seed_id, url_id)).fetchone() or (None, None)
+
+
+def _alive_in(ledger: Ledger, crawl_id: int, where: Filter, condition: str) -> Iterator[tuple[int, str, str]]:
+    url = "(select url from urls where id = this.url_id)"
+    sql = f"""select url_id, {url}, (select url from seeds where id = seed_id) from judgements as this
+              where seed_id in (select id from seeds where crawl_id = :crawl and {where.conditions(seed="url = :seed")})
+              and {_alive("this")} and {where.conditions(host=IS_HOST, text=like(url, "text"))} and {condition}
+              order by seed_id, url_id"""
+    yield from ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS))

@@ -1,0 +1,172 @@
+"""What a crawl's results suggest changing in its profile."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from posixpath import commonpath
+
+from ..ledger import figures, listings, seeds, troubles, usage
+from ..ledger.selection import Filter, Window
+from ..model.judgement import Kind, Outcome, SeedOutcome
+from ..model.urls import authority_of, domain_of, host_and_parents, host_of, path_of
+from ..profile.addresses import parse_seed_url
+from ..profile.profile import Profile
+from ..profile.quantities import format_size
+from .pasting import Document, Edit, as_list, extend, lines_for, section
+from .view import View
+from .wording import counted
+
+MOST_NAMED = 5  # traps, seeds or hosts in one piece of advice
+NOTABLE_BYTES = 100_000_000  # from a host that no seed names, even where no limit was reached
+NOTABLE_REFUSALS = 10  # likewise
+_UNITS = {
+    SeedOutcome.BYTE_LIMIT: "bytes",
+    SeedOutcome.OBJECT_LIMIT: "objects",
+    SeedOutcome.PAGE_LIMIT: "pages",
+    SeedOutcome.TIME_LIMIT: "objects",
+}
+_Suggestion = tuple[str, str, Edit]  # the finding, the purpose of the edit, and the edit
+
+
+@dataclass(frozen=True)
+class Advice:
+    topic: str  # trap, host, moved, robots or narrow
+    finding: str
+    remedy: str  # what the lines do, and where they go
+    lines: str  # YAML
+    edit: Edit  # makes the same change in a profile that ruamel.yaml has loaded
+
+
+def advise(view: View, profile: Profile) -> Iterator[Advice]:
+    advisers = {"moved": _moved, "robots": _robots, "narrow": _narrow, "trap": _traps, "host": _hungry_host}
+    for topic, adviser in advisers.items():
+        if suggestion := adviser(view, profile):
+            finding, purpose, edit = suggestion
+            place, lines = lines_for(profile, edit)
+            yield Advice(topic, finding, f"{purpose}, {place}:", lines, edit)
+
+
+def _traps(view: View, profile: Profile) -> _Suggestion | None:
+    traps = list(listings.of_traps(view.ledger, view.crawl.id, window=Window(limit=MOST_NAMED)))
+    if not traps:
+        return None
+    regexes = list(dict.fromkeys(trap["block_regex"] for trap in traps))
+    examples = ", ".join(dict.fromkeys(trap["example"] for trap in traps))
+    return (
+        f"Set aside as a trap, because pages like it kept holding nothing new: {examples}",
+        "To request no URL of that shape, not even the first ones",
+        lambda document: extend(document, "block", [{"regex": regex} for regex in regexes]),
+    )
+
+
+def _hungry_host(view: View, profile: Profile) -> _Suggestion | None:
+    ledger, number = view.ledger, view.crawl.id
+    outcomes = seeds.outcome_counts(ledger, number)
+    reached = next((unit for outcome, unit in _UNITS.items() if outcome in outcomes), None)
+    unit = reached or "bytes"
+    host, used = troubles.hungriest_host(ledger, number, unit) or ("", 0)
+    total = getattr(usage.get(ledger, number, usage.CRAWL), unit)
+    if used * 2 <= total or not profile.limits.hosts.keys().isdisjoint(host_and_parents(host)):
+        return None
+    # A host's limit covers its subdomains, and must leave some seed free to profit from it.
+    covered = {host in host_and_parents(host_of(seed.url)) for seed in profile.seeds}
+    refused = [
+        figures.count_urls(ledger, number, Filter(host=name, outcome=Outcome.OVER_LIMIT)) for name in (None, host)
+    ]
+    starved_others = reached and refused[0] != refused[1]
+    stranger = True not in covered and not any(_is_seeds_domain(host, seed.url) for seed in profile.seeds)
+    if False not in covered or not (starved_others or (stranger and unit == "bytes" and used >= NOTABLE_BYTES)):
+        return None
+    share = max(used // 4, 1)
+    limit: str | int = format_size(share) if unit == "bytes" else share
+    amount = format_size(used) if unit == "bytes" else f"{used:,}"
+
+    def edit(document: Document) -> None:
+        section(document, "limits", "hosts")[host] = {unit: limit}
+
+    finding = f"{host} took {used / total:.0%} of the crawl's {unit} ({amount})."
+    return finding, "To hold it to a quarter of that", edit
+
+
+def _is_seeds_domain(host: str, seed: str) -> bool:
+    return domain_of(host) == domain_of(host_of(seed))
+
+
+def _moved(view: View, profile: Profile) -> _Suggestion | None:
+    found = troubles.seeds_with(view.ledger, view.crawl.id, SeedOutcome.REDIRECTED, MOST_NAMED)
+    targets = {url: target for url, target in found if target}
+    moved = [seed for seed in profile.seeds if seed.url in targets]
+    if not moved:
+        return None
+    has_hosts = profile.rules.hosts or any(seed.rules and seed.rules.hosts for seed in moved)
+
+    def edit(document: Document) -> None:
+        written = document["seeds"] = as_list(document.get("seeds"))
+        unwritten = {seed.url: seed for seed in moved}
+        for place, entry in enumerate(written):
+            holder, key = (entry, "url") if isinstance(entry, dict) else (written, place)
+            with suppress(ValueError, KeyError):
+                if (url := parse_seed_url(str(holder[key]))[0]) in targets:  # type: ignore[index]
+                    holder[key] = targets[url]  # type: ignore[index]
+                    unwritten.pop(url, None)
+        for url, seed in unwritten.items():
+            tags = {"tags": list(seed.tags)} if seed.tags else {}
+            written.append({"url": targets[url], "type": seed.type.value, **tags})
+        if has_hosts:
+            extend(document, "hosts", [authority_of(target) for target in targets.values()])
+
+    moves = "; ".join(f"{url} has moved to {target}" for url, target in targets.items())
+    return f"{moves}. Only that page was captured.", "To crawl the new site, if it is the one you want", edit
+
+
+def _robots(view: View, profile: Profile) -> _Suggestion | None:
+    refusals = troubles.robots_refusals(view.ledger, view.crawl.id)
+    if not refusals or profile.rules.ignore_robots is True:
+        return None
+    named = {host_of(seed.url) for seed in profile.seeds}
+    domains = set(map(domain_of, named))
+    obeyed = {host_of(seed.url) for seed in profile.seeds if seed.rules and seed.rules.ignore_robots is False}
+    notable = [
+        (host, refused, held)
+        for host, refused, held in refusals
+        if (domain_of(host) in domains or refused >= NOTABLE_REFUSALS) and host not in obeyed
+    ][:MOST_NAMED]
+    if not notable:
+        return None
+    shares = "; ".join(f"{refused:,} of {counted(refused + held, 'link')} on {host}" for host, refused, held in notable)
+    return (
+        f"robots.txt refused {shares}.",
+        "If you have the owner's permission or a legal mandate to ignore it",
+        lambda document: extend(document, "ignore_robots", [host for host, _, _ in notable]),
+    )
+
+
+def _narrow(view: View, profile: Profile) -> _Suggestion | None:
+    lone = ((url, _beside(view, url)) for _, url in troubles.lone_seeds(view.ledger, view.crawl.id))
+    found = list(islice(((url, *beside) for url, beside in lone if beside), MOST_NAMED))
+    if not found:
+        return None
+    folders = list(dict.fromkeys(folder for _, folder, _ in found))
+    regexes = ["^https?://" + re.escape(folder).replace("\\-", "-") for folder in folders]
+    return (
+        f"Only the seed itself was captured for {'; '.join(f'{url} (its links: {rule})' for url, _, rule in found)}.",
+        f"To follow links below {' and '.join(folders)}",
+        lambda document: extend(document, "expand", [{"regex": regex} for regex in regexes]),
+    )
+
+
+def _beside(view: View, seed: str) -> tuple[str, str] | None:
+    """The folder on the seed's domain that holds most of its refused links, and the rule that refused them."""
+    where = Filter(seed=seed, outcome=Outcome.OUT_OF_SCOPE, kind=Kind.PAGE)
+    by_site = defaultdict(list)
+    for link in listings.of_urls(view.ledger, view.crawl.id, where, Window(limit=1000)):
+        if link["depth"] == 1 and _is_seeds_domain(host_of(link["url"]), seed) and "max_depth" not in link["rule"]:
+            by_site[authority_of(link["url"])].append(link)
+    if not by_site:
+        return None
+    site = authority_of(seed) if authority_of(seed) in by_site else max(by_site, key=lambda each: len(by_site[each]))
+    shared = commonpath([path_of(link["url"]).rpartition("/")[0] + "/" for link in by_site[site]])
+    return f"{site}{shared.rstrip('/')}/", by_site[site][0]["rule"]

@@ -1,0 +1,133 @@
+"""The reports by name: their columns, the filters that they take, and their rows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from ..ledger import figures, listings
+from ..ledger.database import Ledger
+from ..ledger.figures import MISSED
+from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
+from ..model.errors import UsageError
+from ..model.judgement import Kind, Outcome, SeedOutcome
+from . import overview, tree
+from .changes import CHANGES, Comparison
+from .filters import given, one_of, tidy
+from .view import View
+
+Source = Callable[[View, Filter, Window], Iterable[Row]]
+DEFAULT_LEVELS = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    source: Source
+    columns: tuple[str, ...]
+    brief: tuple[str, ...]  # the columns that suit a terminal
+    filters: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = tuple(Outcome)  # what its outcome filter takes
+
+    def checked(self, view: View, where: Filter) -> Filter:
+        """A filter as typed, normalised. Raises UsageError for one that this report cannot apply."""
+        if extra := sorted(given(where) - set(self.filters)):
+            taken = f"It takes: {', '.join(self.filters)}" if self.filters else "It takes none"
+            raise UsageError(f"The {self.name} report has no filter by {extra[0]}. {taken}.")
+        return tidy(view, where, self.outcomes)
+
+    def rows(self, view: View, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
+        return iter(self.source(view, self.checked(view, where), window))
+
+
+def report_named(name: str) -> Report:
+    return REPORTS[one_of(name, REPORTS, "report")]
+
+
+def count_urls(view: View, where: Filter) -> int | None:
+    """The urls report's length, or None where only reading it all would tell. It leaves out incomplete sitemaps."""
+    return figures.count_urls(view.ledger, view.crawl.id, REPORTS["urls"].checked(view, where))
+
+
+def tree_rows(view: View, where: Filter, window: Window, levels: int = DEFAULT_LEVELS) -> Iterator[Row]:
+    nodes = tree.walk(view, tree.branch_at(where.url) if where.url else "", seed=where.seed, depth=levels)
+    return _within(window, map(asdict, nodes))
+
+
+def _change_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
+    kind = one_of(where.kind or Kind.PAGE, (Kind.PAGE, Kind.FILE), "comparison of the kind")
+    return _within(window, Comparison(view, kind).rows(where))
+
+
+def _within(window: Window, rows: Iterable[Row]) -> Iterator[Row]:
+    return islice(rows, window.offset, None if window.limit is None else window.offset + window.limit)
+
+
+def _stored(query: Callable[[Ledger, int, Filter, Window], Iterable[Row]]) -> Source:
+    return lambda view, where, window: query(view.ledger, view.crawl.id, where, window)
+
+
+_CRAWL = ("crawl", "name", "state", "test", "started_at", "ended_at", "seconds", "seeds")
+_SIZES = ("objects", "bytes", "new_bytes", "warc_bytes")
+_SUMMARY = (*_CRAWL, "seed_outcomes", "pages", "processed", "incomplete", "files", "embeds", "redirects", *_SIZES)
+_DOCUMENTS = ("documents", "new_documents", "bytes", "new_bytes")
+_OF_URLS = ("seed", "host", "outcome", "kind", "text", "rule", "status", "incomplete", "url", "page")
+_TRAPS = ("seed", "set_aside", "example", "block_regex")
+_TREE = ("path", "level", "branch", "state", "captured", "skipped", "queued", "bytes", "outcome", "rule")
+_ALL = (
+    Report(
+        "summary",
+        lambda view, _, window: _within(window, [overview.summary(view)]),
+        (*_SUMMARY, *MISSED),
+        (*_SUMMARY, *MISSED),
+    ),
+    Report(
+        "crawls",
+        lambda view, _, window: _within(window, overview.crawl_rows(view)),
+        (*_CRAWL, "pages", "processed", *_SIZES),
+        ("crawl", "state", "test", "started_at", "seconds", "seeds", "pages", "bytes", "new_bytes"),
+    ),
+    Report(
+        "seeds",
+        overview.seed_rows,
+        ("seed", "outcome", "detail", "type", "tags", "pages", "files", *_DOCUMENTS, *MISSED),
+        ("seed", "outcome", "pages", "documents", "bytes", "failed", "queued", "detail"),
+        ("seed", "outcome", "text"),
+        tuple(SeedOutcome),
+    ),
+    Report(
+        "hosts",
+        _stored(figures.of_hosts),
+        ("host", "pages", "files", *_DOCUMENTS, *MISSED),
+        ("host", *_DOCUMENTS, "failed", "blocked", "robots", "over_limit", "queued", "out_of_scope"),
+        ("seed", "host", "text"),
+    ),
+    Report("types", _stored(figures.of_types), ("type", *_DOCUMENTS), ("type", *_DOCUMENTS), ("text",)),
+    Report(
+        "urls",
+        _stored(listings.of_urls),
+        (
+            *("url", "outcome", "seed", "kind", "parent", "depth", "status", "bytes", "rule", "level", "verdict"),
+            *("via", "incomplete", "type", "title", "captured_at", "certificate_error"),
+        ),
+        ("outcome", "kind", "depth", "status", "bytes", "url", "rule"),
+        _OF_URLS,
+    ),
+    Report(
+        "links",
+        _stored(listings.of_links),
+        ("page", "url", "via", "outcome", "status", "rule", "seed"),
+        ("page", "url", "via", "outcome", "status", "rule"),
+        _OF_URLS,
+    ),
+    Report(
+        "changes",
+        _change_rows,
+        ("change", "url", "title", "since", "detail", "seed"),
+        ("change", "url", "since", "detail", "title"),
+        ("seed", "host", "outcome", "kind", "text"),
+        CHANGES,
+    ),
+    Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
+    Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
+)
+REPORTS = {report.name: report for report in _ALL}

@@ -1,0 +1,85 @@
+"""Processed pages as JSON Lines, CSV or Markdown."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+from uuid import uuid4
+
+from ..ledger import listings
+from ..ledger.database import LEDGER_NAME
+from ..ledger.selection import Row
+from ..model.errors import UsageError
+from .changes import Comparison
+from .formats import write_csv, write_jsonl
+from .view import View
+
+COLUMNS = (
+    *("url", "seed", "tags", "captured_at", "status", "title", "language"),
+    *("text", "markdown", "metadata", "fields"),
+)
+_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
+    """A row for each page and seed that processed it; with `changed`, only what earlier kept crawls lack."""
+    comparison = Comparison(view)
+    for row in listings.of_processed(view.ledger, view.crawl.id):
+        if not changed or comparison.is_news(row):
+            row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}
+            yield {column: row[column] for column in COLUMNS}
+
+
+def write_markdown(pages: Iterable[Row], sink: TextIO) -> None:
+    """Each page under its own YAML front matter."""
+    for page in pages:
+        facts = (f"{name}: {_as_yaml(value)}\n" for name, value in page.items() if name not in ("text", "markdown"))
+        sink.write(f"---\n{''.join(facts)}---\n\n{_CONTROLS.sub('', page['markdown']).strip()}\n\n")
+
+
+WRITERS: dict[str, Callable[[Iterable[Row], TextIO], None]] = {
+    "jsonl": write_jsonl,
+    "csv": lambda pages, sink: write_csv(pages, COLUMNS, sink),
+    "markdown": write_markdown,
+}
+
+
+def export_pages(view: View, format: str, sink: TextIO, *, changed: bool = False) -> int:
+    """Returns how many pages were written."""
+    written = 0
+
+    def counted() -> Iterator[Row]:
+        nonlocal written
+        for page in processed_pages(view, changed=changed):
+            written += 1
+            yield page
+
+    WRITERS[format](counted(), sink)
+    return written
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write to, which takes the target's place only once the block has ended well."""
+    if target.is_dir():
+        raise UsageError(f"{target} is a folder. Give --to the name of a file.")
+    if target.exists() and not target.is_file():  # a pipe or a device
+        yield target
+        return
+    target = target.resolve()
+    if target.name.startswith(LEDGER_NAME) or target.name.endswith((".warc.gz", ".warc.gz.open", ".cdxj")):
+        raise UsageError(f"{target} is named like a part of a collection. Give --to another name.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".export-{uuid4().hex}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _as_yaml(value: object) -> str:
+    return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,52 @@
+"""Whole crawls in figures."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from ..ledger import branches, figures, seeds, troubles
+from ..ledger.branches import Share
+from ..ledger.crawls import State
+from ..ledger.selection import Filter, Row, Window
+from ..model.judgement import Kind, Outcome
+from .view import View
+
+HELD = (Outcome.CAPTURED, Outcome.TRUNCATED)
+
+
+def crawl_rows(view: View) -> list[Row]:
+    rows = list(figures.of_crawls(view.ledger))
+    for row in rows:
+        row["test"] = bool(row["test"])
+        if row["state"] == State.UNFINISHED:
+            row["state"] = "running" if view.running and row is rows[-1] else "interrupted"
+    return rows
+
+
+def summary(view: View) -> Row:
+    ledger, number = view.ledger, view.crawl.id
+    held: Counter[str] = Counter()
+    outcomes: Counter[str] = Counter()
+    for (kind, outcome), urls in figures.by_kind_and_outcome(ledger, number).items():
+        outcomes[outcome] += urls
+        held[kind] += urls if outcome in HELD else 0
+    return {
+        **next(row for row in crawl_rows(view) if row["crawl"] == number),
+        "seed_outcomes": seeds.outcome_counts(ledger, number),
+        "files": held[Kind.FILE],
+        "embeds": held[Kind.EMBED] + held[Kind.MEDIA],
+        "redirects": held[Kind.REDIRECT],
+        "incomplete": sum(cause.urls for cause in troubles.incomplete(ledger, number)),
+        **{name: outcomes[name.replace("_", "-")] for name in figures.MISSED},
+    }
+
+
+def reasons(view: View, seed: str | None = None) -> list[Share]:
+    """Why URLs are not in the archive whole, the commonest reason first."""
+    shares = branches.below(view.ledger, view.crawl.id, seed, "")
+    return sorted((share for share in shares if share.outcome != Outcome.CAPTURED), key=lambda share: -share.urls)
+
+
+def seed_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
+    for row in figures.of_seeds(view.ledger, view.crawl.id, where, window):
+        yield row | {"tags": json.loads(row["tags"])}
