@@ -108,7 +108,7 @@ class Browser:
         )
 
         async def close() -> None:
-            closed = await attempt(context.close(), 5 * CLOSE_TIMEOUT)
+            closed = await attempt(context.close(), 3 * CLOSE_TIMEOUT)
             launch.tabs.discard(ticket)
             if not closed and launch is self._current:
                 self._current = None  # hung: its other tabs find that out for themselves

@@ -1,16 +1,18 @@
 """A control as the page describes it, and what it seems to be for."""
 
 import re
-from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
 from . import vocabulary
 from .frames import Frame
+from .memory import Signature
 from .vocabulary import split
 
 LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
+BARREN_PAGES = 3
+BARREN_PAGES_ELSEWHERE = 20  # for a control that stands among other content on each page
 PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
 
 
@@ -43,6 +45,8 @@ class Control:
     label: str = ""
     visible: bool = True
     surroundings: int = 0
+    place: int = 0  # shared by the controls in one bar
+    paginates: bool = False
     names: str = ""  # its classes, id and data attributes
     group: str = ""  # those of the two elements around it
     destination: str = ""
@@ -80,19 +84,22 @@ class Control:
     @property
     def repeats(self) -> bool:
         """Whether operating it again could lead further."""
-        is_once = self.discloses or self.switches or self.gesture in ("hover", "choose", "play")
+        is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ("hover", "choose", "play")
         return self.purpose is Purpose.ONWARD or (not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD))
 
     @property
-    def signature(self) -> Hashable | None:
-        """What it is known by on the site's other pages, or None if it has to be tried on every one."""
+    def signatures(self) -> list[Signature]:
+        """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
-            return self.shape
-        if self.in_furniture and self.purpose is not Purpose.ONWARD:
-            return self.shape, self.label
+            return [Signature(self.shape, BARREN_PAGES)]
+        if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
+            return [Signature((self.shape, self.label), BARREN_PAGES)]
         if self.purpose in (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE):
-            return None
-        return self.shape, self.label, self.surroundings
+            return []
+        exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
+        if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
+            return [exact]
+        return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
 
     @property
     def _is_about_consent(self) -> bool:
@@ -101,16 +108,16 @@ class Control:
         return not self.in_furniture and (self.blocks_page or bool(vocabulary.CONSENT.search(split(self.overlay))))
 
     def _reading_purpose(self, label: str, own: str) -> Purpose:
-        is_onward, is_backward = vocabulary.ONWARD.search(own), vocabulary.BACKWARD.search(own)
+        is_onward, is_backward = vocabulary.ONWARD.search(label), vocabulary.BACKWARD.search(own)
         if self.discloses:
             return Purpose.EXPAND
-        if is_backward and not vocabulary.ONWARD.search(label):
+        if is_backward and not is_onward:
             return Purpose.BACKWARD
-        if is_onward:
+        if is_onward or vocabulary.ONWARD_NAMES.search(own):
             return Purpose.ONWARD
         if vocabulary.PLAYING.search(own):
             return Purpose.PLAY
         around = split(self.group)
-        if label.isdigit() and vocabulary.PAGER.search(f"{own} {around}"):
+        if label.isdigit() and (self.paginates or vocabulary.PAGER.search(f"{own} {around}")):
             return Purpose.PAGE
         return Purpose.EXPAND if vocabulary.EXPANDING.search(own) else Purpose.UNKNOWN

@@ -1,26 +1,28 @@
 """Works through a page's controls, depth first, for as long as they bring something new."""
 
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ..model.traffic import Traffic
-from .controls import Control, Purpose
+from .controls import BARREN_PAGES, Control, Purpose
 from .findings import Findings
 from .frames import Frames, Message
 from .harm import Gate, Outgoing
-from .memory import ControlMemory
+from .memory import ControlMemory, Signature
 from .settling import GESTURE_HORIZON, Changes, Settler
 from .transfers import TRACKING, Transfers, steady
+
+log = logging.getLogger(__name__)
 
 MOST_GESTURES = 2000
 MOST_REPEATS = 500
 # How often in a row a control may change the page without bringing a new URL, as a deck's text slides do.
 ONWARD_PATIENCE = 60
-OTHER_PATIENCE = 15
+OTHER_PATIENCE = 20
 # How many look-alike controls in a row may do nothing new before the rest are passed over.
-SAME_LABEL_PATIENCE = 12
 SAME_SHAPE_PATIENCE = 100
+OPTION_PATIENCE = 25
 LINK_PATIENCE = 2
 
 
@@ -53,9 +55,9 @@ class Explorer:
         self._gestures = 0
         self._requested: set[str] = set()
         self._known: set[str] = set()
-        self._barren: Counter[Hashable] = Counter()
-        self._worth: dict[Hashable, bool] = {}
-        self._yields: defaultdict[Hashable, set[str]] = defaultdict(set)
+        self._barren: Counter[str] = Counter()
+        self._worth: dict[Signature, bool] = {}
+        self._yields: defaultdict[Signature, set[str]] = defaultdict(set)
 
     async def pass_consent(self) -> None:
         """Find the controls, and get past any consent wall, after which the page is as a visitor reads it."""
@@ -78,19 +80,20 @@ class Explorer:
                 return
             await self._take(self._turns.pop())
 
-    async def admit_service_workers(self) -> bool:
-        """Let the page's service workers install, to capture what they fetch. Returns whether any did."""
-        admitted = False
+    async def admit_service_workers(self) -> None:
+        """Let the page's service workers install, to capture what they fetch."""
         for frame in self._settler.frames_with("service_workers"):
             for url in self._settler.reports[frame]["service_workers"]:
-                if self._is_worth_trying(url):
-                    admitted = self._findings.has_service_worker = True
+                if self._is_worth_trying([signature := Signature(url, BARREN_PAGES)]):
+                    self._findings.has_service_worker = True
                     self._news()
                     await self._settler.run(frame, "admitServiceWorker", url=url)
                     await self._settler.settle()
                     await self._settler.scroll()
-                    self._yields[url] |= self._news().found
-        return admitted
+                    self._yields[signature] |= self._news().found
+        if self._findings.has_service_worker:
+            self._turns = (await self._survey())[::-1]
+            await self.explore()
 
     def remember(self) -> None:
         for signature, found in self._yields.items():
@@ -100,7 +103,7 @@ class Explorer:
         control = turn.control
         if control.frame.gone or (not turn.repeats and self._is_passed_over(control)):
             return
-        if not await self._operate(control):
+        if not await self._operate(control, again=turn.repeats > 0):
             return
         strayed = self._settler.reports.get(control.frame, {}).get("strayed") and control.purpose is not Purpose.ONWARD
         changes = self._news()
@@ -122,12 +125,12 @@ class Explorer:
         self._turns += reversed([*first, *([again] if again else []), *(t for t in later if not _can_wait(t.control))])
         self._turns[:0] = reversed([t for t in later if _can_wait(t.control)])
 
-    async def _operate(self, control: Control) -> bool:
+    async def _operate(self, control: Control, *, again: bool) -> bool:
         self._news()
         await self._guard(control.purpose)
         self._transfers.progressed()
         by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
-        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
+        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand, "again": again}
         centre = await self._settler.run(control.frame, "operate", **options)
         if centre is None:
             return False
@@ -155,6 +158,8 @@ class Explorer:
         self._purpose = purpose
         self._traffic.posts_allowed = False
         if not self._settler.judge:
+            for request in self._transfers.posts:
+                self._gate.learn(Outgoing("POST", request.url, request.body[:20_000].decode(errors="replace")))
             self._settler.judge = self._judge
             self._settler.horizon = GESTURE_HORIZON
             for frame in self._frames:
@@ -165,7 +170,7 @@ class Explorer:
         message = Outgoing(held["method"], held["url"], held["body"])
         if self._purpose is Purpose.LINK and message.method != "GET":
             return False
-        allowed = self._gate.allows(message, self._purpose)
+        allowed = self._gate.allows(message, Purpose.UNKNOWN if held["unprompted"] else self._purpose)
         if allowed and message.method == "POST":
             self._traffic.posts_allowed = True
         if allowed and message.body and not TRACKING.search(message.url):
@@ -194,10 +199,10 @@ class Explorer:
         return changes
 
     def _note(self, control: Control, changes: Changes) -> None:
-        for group in control.shape, (control.shape, control.label):
-            self._barren[group] = 0 if changes.found else self._barren[group] + 1
-        if control.signature is not None:
-            self._yields[control.signature] |= changes.found
+        log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(changes.found))
+        self._barren[control.shape] = 0 if changes.found else self._barren[control.shape] + 1
+        for signature in control.signatures:
+            self._yields[signature] |= changes.found
 
     def _again(self, turn: _Turn, changes: Changes) -> _Turn | None:
         control = turn.control
@@ -217,23 +222,23 @@ class Explorer:
         controls = []
         for frame in self._settler.frames_with("controls"):
             controls += [Control(frame, **fields) for fields in await self._frames.ask(frame, "survey") or ()]
-        wanted = [c for c in controls if c.purpose is not Purpose.DESTRUCTIVE and self._is_worth_trying(c.signature)]
+        wanted = [c for c in controls if c.purpose is not Purpose.DESTRUCTIVE and self._is_worth_trying(c.signatures)]
         return [_Turn(control) for control in sorted(wanted, key=lambda control: control.rank)]
 
-    def _is_worth_trying(self, signature: Hashable | None) -> bool:
-        if signature is not None and signature not in self._worth:
-            self._worth[signature] = self._memory.is_worth_trying(signature)
-        return self._worth.get(signature, True)
+    def _is_worth_trying(self, signatures: list[Signature]) -> bool:
+        for signature in signatures:
+            if signature not in self._worth:
+                self._worth[signature] = self._memory.is_worth_trying(signature)
+        return all(self._worth[signature] for signature in signatures)
 
     def _is_passed_over(self, control: Control) -> bool:
-        patience = LINK_PATIENCE if control.purpose is Purpose.LINK else SAME_SHAPE_PATIENCE
-        same_label = self._barren[control.shape, control.label] if control.label else 0
-        return self._barren[control.shape] >= patience or same_label >= SAME_LABEL_PATIENCE
+        patience = OPTION_PATIENCE if control.gesture == "choose" else SAME_SHAPE_PATIENCE
+        return self._barren[control.shape] >= (LINK_PATIENCE if control.purpose is Purpose.LINK else patience)
 
 
 def _leads_away(control: Control, cause: Control) -> bool:
     """Whether a control that `cause` revealed would disturb the paging that `cause` is doing."""
-    is_paging = control.purpose is Purpose.PAGE or control.label.isdigit() or control.shape == cause.shape
+    is_paging = control.purpose is Purpose.PAGE or control.label.isdigit() or control.place == cause.place
     return control.purpose >= Purpose.BACKWARD or (cause.repeats and is_paging)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -33,9 +33,16 @@ class Gate:
 
     def __init__(self) -> None:
         self._refused: set[tuple[str, str, str]] = set()
+        self._habits: set[Hashable] = set()
+
+    def learn(self, message: Outgoing) -> None:
+        """Note a POST that the page made unprompted. A filter or a pager tends to make it again with other values."""
+        self._habits.add(_form_of(message))
 
     def allows(self, message: Outgoing, purpose: Purpose) -> bool:
         key = message.method, shape_of(message.url), shape_of(message.body)
+        if _form_of(message) in self._habits and not purpose.only_reads:
+            purpose = Purpose.PAGE
         if key not in self._refused and only_reads(message, purpose):
             return True
         self._refused.add(key)
@@ -74,8 +81,16 @@ def is_command(url: str) -> bool:
     fields = parse_qsl(address.query)
     segments = [segment for segment in address.path.split("/") if segment and not segment.isdigit()]
     last = [re.sub(r"\.(php|aspx?|do|cgi|jsp)$", "", segment) for segment in segments[-2:]]
-    phrases = [*last[-1:], " ".join(last), *(value if name.lower() in VERB_FIELDS else name for name, value in fields)]
+    phrases = [*last[-1:], " ".join(last), *(value for name, value in fields if name.lower() in VERB_FIELDS)]
+    phrases += [name for name, value in fields if value.isdigit()]
     return any(vocabulary.COMMANDING.fullmatch(split(phrase)) for phrase in phrases)
+
+
+def _form_of(message: Outgoing) -> Hashable:
+    """The address, the field names and the operation."""
+    fields = [*parse_qsl(urlsplit(message.url).query), *_fields_of(message.body)]
+    form = frozenset((name, value if name.lower() in VERB_FIELDS else "") for name, value in fields)
+    return message.method, message.url.partition("?")[0], form
 
 
 def _is_graphql(text: str) -> bool:

@@ -2,10 +2,14 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-BARREN_PAGES = 3
 Value = TypeVar("Value")
+
+
+class Signature(NamedTuple):
+    key: Hashable
+    patience: int  # pages in a row on which it may yield nothing new
 
 
 class _Recent(Generic[Value]):
@@ -40,17 +44,17 @@ class ControlMemory:
         self._yields: _Recent[bool] = _Recent(50_000)
         self._long_polls: _Recent[int] = _Recent(500)
 
-    def is_worth_trying(self, signature: Hashable) -> bool:
+    def is_worth_trying(self, signature: Signature) -> bool:
         """Ask once a page. A control that was given up gets another chance at doubling intervals."""
         record = self._controls.get(signature)
         if not record:
             return True
         record.met += 1
         # A menu is fruitful once, on the first page. A control that was so again depends on the page it is on.
-        patience = BARREN_PAGES * (1 if record.fruitful <= 1 else 10 * record.fruitful)
+        patience = signature.patience * (1 if record.fruitful <= 1 else 10 * record.fruitful)
         return record.barren < patience or (record.met >= 16 and record.met.bit_count() == 1)
 
-    def record(self, signature: Hashable, found: Iterable[str]) -> None:
+    def record(self, signature: Signature, found: Iterable[str]) -> None:
         """Note all that the controls with this signature yielded on one page."""
         record = self._controls.get(signature) or _Record()
         found = list(found)

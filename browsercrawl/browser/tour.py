@@ -45,7 +45,7 @@ class Tour:
         self._reloads = 0
 
     async def run(self, url: str, referer: str | None) -> None:
-        checkpoints = asyncio.create_task(self._keep_checkpoints())
+        companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
         try:
             while await self._load(url, referer):
                 await self._look_around()
@@ -54,7 +54,8 @@ class Tour:
                 self._reloads += 1
                 await self.finish(is_last=False)
         finally:
-            checkpoints.cancel()
+            for task in companions:
+                task.cancel()
 
     async def finish(self, *, is_last: bool = True) -> None:
         """Take every frame's markup, and silence it."""

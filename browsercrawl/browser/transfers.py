@@ -15,6 +15,7 @@ GLANCE = 1.0  # seconds for something that is probably endless
 OPEN_ENDED_BODY = 8.0
 MOST_REPEATS = 8  # of one request, with nothing new in between
 MOST_IN_SERIES = 60  # of requests that differ only in numbers
+MOST_POSTS = 100  # remembered
 LONGEST_SERIES = 5.0  # seconds, from the third request on
 
 NUMBERS = re.compile(r"[0-9a-f-]{16,}|\d+")
@@ -56,6 +57,8 @@ class Transfers:
     def __init__(self, traffic: Traffic, memory: ControlMemory, patience: float) -> None:
         self.overdue: str | None = None  # an answer that was given up on
         self.last_busy = time.monotonic()
+        self.posts: list[Request] = []
+        self._changed = asyncio.Event()
         self._traffic = traffic
         self._memory = memory
         self._patience = patience
@@ -72,18 +75,23 @@ class Transfers:
 
     async def change(self, seconds: float) -> None:
         """Return when a transfer begins, is answered or ends, or after `seconds`."""
-        self._traffic.changed.clear()
+        self._changed.clear()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._traffic.changed.wait()
+                await self._changed.wait()
+
+    async def follow(self) -> None:
+        """Run this all through the visit, or quick requests would come and go unseen."""
+        while True:
+            await self._traffic.changed.wait()
+            self._traffic.changed.clear()
+            self._catch_up(time.monotonic())
+            self._changed.set()
 
     def time_left(self) -> float:
         """Seconds until the next awaited transfer runs out of patience, or 0 if none is awaited."""
         now = time.monotonic()
-        for transfer in self._watches.keys() - self._traffic.open:
-            self._series[self._watches.pop(transfer).series].waited += now - transfer.started
-        for transfer in self._traffic.open - self._watches.keys():
-            self._watches[transfer] = self._watch(transfer.request)
+        self._catch_up(now)
         waits = []
         for transfer, watch in self._watches.items():
             if transfer.response and watch.answered is None:
@@ -102,7 +110,18 @@ class Transfers:
         """The page showed something new, or was operated, so its repeated requests were no idle polling."""
         self._series.clear()
 
+    def _catch_up(self, now: float) -> None:
+        for transfer in self._watches.keys() - self._traffic.open:
+            watch = self._watches.pop(transfer)
+            self._series[watch.series].waited += now - transfer.started
+            if not watch.ignored:
+                self.last_busy = now
+        for transfer in self._traffic.open - self._watches.keys():
+            self._watches[transfer] = self._watch(transfer.request)
+
     def _watch(self, request: Request) -> _Watch:
+        if request.method == "POST" and len(self.posts) < MOST_POSTS:
+            self.posts.append(request)
         body = request.body[:2000].decode("latin-1")
         name = f"{request.method} {shape_of(request.url)} {shape_of(body)}"
         if all(watch.series != name for watch in self._watches.values()):

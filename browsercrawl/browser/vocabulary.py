@@ -45,6 +45,7 @@ ONWARD = _words(
     selanjutnya berikutnya thêm tiếp""",
     "次 もっと さらに 続き 下一 更多 다음 더보기 التالي المزيد بیشتر بعدی הבא עוד अगला और ถัดไป เพิ่มเติม › » → ❯ ⟩ ▸ >",
 )
+ONWARD_NAMES = _words("next more load_more show_more older zoom_in")  # of classes, which are English nearly everywhere
 BACKWARD = _words(
     """prev previous back first close dismiss cancel zoom_out reset zurück vorherige* schließen précédent* fermer anterior
     cerrar fechar precedente chiudi vorige sluiten föregående poprzedni* назад закрыть""",
@@ -81,7 +82,7 @@ COMMANDING = _words(
 )
 WRITTEN_FIELDS = _words("quantity qty password email vote like rating add_to_cart")
 PAGE_FIELDS = _words(
-    """page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row) from
+    """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row) from
     seite pagina página strona sida sivu"""
 )
 CURSOR_FIELDS = _words("cursor (next|end|start)_cursor after continuation continuation_token (next_)?page_token")

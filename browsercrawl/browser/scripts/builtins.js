@@ -3,6 +3,7 @@
 const { Promise, Proxy, Map, Set, WeakMap, WeakSet, Object, Array, String, Math, JSON, URL, Error, TypeError } = window;
 const { Event, MouseEvent, PointerEvent, KeyboardEvent, WheelEvent, Element, Request, URLSearchParams, FormData } = window;
 const { apply, construct, defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
+const { HTMLElement, SVGElement, HTMLFormElement, Symbol, performance } = window;
 const getComputedStyle = window.getComputedStyle.bind(window);
 const realNow = performance.now.bind(performance);
 const realTimeout = window.setTimeout.bind(window);
@@ -25,6 +26,17 @@ const boxOf = unbound(Element.prototype.getBoundingClientRect);
 const tagOf = getter(Element.prototype, "localName");
 const textOf = getter(Node.prototype, "textContent");
 const parentNodeOf = getter(Node.prototype, "parentNode");
+const shadowOf = getter(Element.prototype, "shadowRoot");
+const htmlOf = getter(Element.prototype, "outerHTML");
+const attributesOf = getter(Element.prototype, "attributes");
+const isVisible = unbound(Element.prototype.checkVisibility);
+const scrollIntoView = unbound(Element.prototype.scrollIntoView);
+const page = {
+  base: getter(Node.prototype, "baseURI"),
+  body: getter(Document.prototype, "body"),
+  root: getter(Document.prototype, "documentElement"),
+};
+for (const [name, read] of Object.entries(page)) page[name] = () => read(document);
 const selectors = {
   1: unbound(Element.prototype.querySelectorAll),
   9: unbound(Document.prototype.querySelectorAll),
@@ -112,7 +124,7 @@ function hash(text) {
 
 function absolute(url) {
   try {
-    return new URL(url, document.baseURI).href;
+    return new URL(url, page.base()).href;
   } catch {
     return "";
   }

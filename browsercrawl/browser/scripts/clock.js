@@ -12,6 +12,8 @@ const clock = (() => {
   const realDate = Date.now;
   let skew = 0;
   let lastFired = null;
+  let gestures = 0;
+  let isUnprompted = false;
 
   const now = () => realNow() + skew;
   const isTicker = (timer) => timer.kind.spent > BUDGET;
@@ -26,7 +28,7 @@ const clock = (() => {
     if (activity.over) return 0;
     const name = `${Math.round(Math.log2(delay + 1))} ${sourceOf(callback).slice(0, 200)}`;
     if (!kinds.has(name)) kinds.set(name, { spent: 0, refills: 0, requests: false });
-    const timer = { callback, delay, due: now() + delay, kind: kinds.get(name), args: [], ...options };
+    const timer = { callback, delay, due: now() + delay, kind: kinds.get(name), args: [], gesture: isUnprompted ? -1 : gestures, ...options };
     arm(timer);
     // Frames and timeouts number their handles separately.
     timer.id = timer.isFrame ? -timer.handle : timer.handle;
@@ -55,13 +57,18 @@ const clock = (() => {
     if (!take(timer)) return;
     const { kind } = timer;
     const started = realNow();
-    const requests = activity.requests;
+    const sent = activity.requests;
     if (!isTicker(timer)) lastFired = kind;
+    const isOld = requests.isHolding() && timer.gesture < gestures;
+    if (isOld) markup.catchUp();
+    isUnprompted = isOld;
     try {
       apply(timer.callback, window, timer.isFrame ? [frameTime + skew] : timer.args);
     } finally {
+      if (isOld) markup.catchUp();
+      isUnprompted = false;
       kind.spent += (timer.isFrame ? 0.2 : 0.5 + timer.delay / 250) + (realNow() - started) / 4;
-      if (activity.requests > requests) charge(kind);
+      if (activity.requests > sent) charge(kind);
     }
   }
 
@@ -76,9 +83,9 @@ const clock = (() => {
     } catch {
       // The page's own error.
     }
-    const requests = activity.requests;
+    const sent = activity.requests;
     await activity.task();
-    if (activity.requests > requests) charge(timer.kind);
+    if (activity.requests > sent) charge(timer.kind);
   }
 
   const earliest = guarded((horizon) => {
@@ -130,12 +137,22 @@ const clock = (() => {
   for (const name of ["clearTimeout", "clearInterval", "cancelIdleCallback"]) intercept(window, name, (_, __, args) => remove(+args[0]));
   intercept(window, "cancelAnimationFrame", (_, __, args) => remove(-args[0]));
   intercept(Performance.prototype, "now", now);
+  // Some frameworks drop events that seem older than their listeners.
+  const stampOf = getter(Event.prototype, "timeStamp");
+  defineProperty(Event.prototype, "timeStamp", {
+    get() {
+      return stampOf(this) + skew;
+    },
+  });
   const date = () => realDate() + (skew | 0);
   intercept(Date, "now", date);
   interceptNew("Date", (original, args, target) => construct(original, args.length ? args : [date()], target));
 
   return {
     now,
+    /** Whether the running timer stems from before the latest gesture, and so is no reaction to it. */
+    isUnprompted: () => isUnprompted,
+    noteGesture: () => gestures++,
     hasDue: (horizon) => earliest(horizon) !== null,
     hasWatchers: () => watchers().length > 0,
 

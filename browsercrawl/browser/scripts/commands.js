@@ -3,7 +3,6 @@
 const commands = (() => {
   const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
   let rendered = -1;
-  let operated = null;
   let restlessRounds = 0;
 
   /** Lets queued work run until a round passes in which the page does nothing. Returns whether that came about. */
@@ -23,7 +22,7 @@ const commands = (() => {
         rendered = markup.version;
         await activity.frame();
       } else {
-        document.documentElement?.clientHeight; // layout starts the loading of backgrounds and fonts
+        page.root()?.clientHeight; // layout starts the loading of backgrounds and fonts
         await activity.task();
         await activity.task();
       }
@@ -84,10 +83,11 @@ const commands = (() => {
       return clock.hurry(horizon, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
-    operate: settling(async ({ key, evenHidden, byHand }, needsNetwork) => {
-      const control = controls.find(key, operated, evenHidden);
+    operate: settling(async ({ key, evenHidden, byHand, again }, needsNetwork) => {
+      const control = controls.find(key, evenHidden);
       if (!control) return null;
-      operated = control;
+      if (!again) markup.forgetStates();
+      clock.noteGesture();
       navigations.beforeGesture();
       clock.renew();
       background.renew();

@@ -6,8 +6,10 @@ const controls = (() => {
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
-  const isVisible = unbound(Element.prototype.checkVisibility);
   const reported = new Map(); // key -> whether it was visible then
+  const childNodesOf = getter(Node.prototype, "childNodes");
+  const identities = new WeakMap();
+  const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
   let surveyed = -1;
 
@@ -24,7 +26,7 @@ const controls = (() => {
     if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`)) return false;
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
     if (matches(element, "[type=checkbox], [type=radio]")) return isHeard(element, "change") || isHeard(element, "click");
-    if (own) return true;
+    if (own || runsScript(element)) return true;
     if (!listeners.anyOf("click")) return false;
     if (matches(element, "a[href]")) {
       const isWidget = matches(element, `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`);
@@ -39,6 +41,7 @@ const controls = (() => {
     const isItem = parent.childElementCount > 1 && matches(element, "li, img, tr, figure, [data-id], [data-index], [data-page]");
     return isItem && !matches(parent, "body") && listeners.has(parent, "click") && !select(element, "a[href]").length;
   }
+  const runsScript = (link) => /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
   const jumpsInPage = (link) => /^#./.test(attribute(link, "href")) && matches(link, ":not([role])") && isShown(document.getElementById(link.hash.slice(1)));
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
 
@@ -62,11 +65,11 @@ const controls = (() => {
 
   /** Slide decks and viewers that are driven from the keyboard or the wheel. */
   function* pageGestures() {
-    const element = document.body;
+    const element = page.body();
     if (!element) return;
     const code = (gesture) => [window, document, element].map((target) => listeners.code(target, gesture)).join("");
     if (code("key")) for (const gesture of [" ", "ArrowRight", "ArrowDown"]) yield { element, gesture, code: code("key") };
-    const scrolls = document.documentElement.scrollHeight > innerHeight + 4;
+    const scrolls = page.root().scrollHeight > innerHeight + 4;
     if (code("wheel") && !scrolls) yield { element, gesture: "wheel", code: code("wheel") };
   }
 
@@ -86,32 +89,63 @@ const controls = (() => {
       found.push(...pageGestures());
       listeners.noteIndirect(elements);
       for (const element of elements) {
-        const runsScript = matches(element, "a[href^='javascript:' i]:not([href*='void' i], [href$=':'], [href$=':;'])");
-        if (runsScript && !wantsClick(element)) found.push({ element, gesture: "click" });
         for (const way of gesturesFor(element)) found.push({ element, ...way });
         if (found.length >= MOST_CONTROLS) break;
       }
     }
-    const families = new Map();
+    identify(found);
+  }
+
+  /** Gives each control a key that survives its being rendered anew, and differs once it stands for something else. */
+  function identify(found) {
+    const sizes = new Map();
     for (const control of found) {
       control.label = labelOf(control);
       control.shape = shapeOf(control);
-      // "Load 20 more" stays the same button as its number changes, but "2" and "Photo 2" are not "3" and "Photo 3".
+      // "Load 20 more" stays the same button as its number changes.
       control.family = `${control.shape}|${control.option ? control.label : control.label.replace(/\d+/g, "")}`;
-      control.position = families.get(control.family) ?? 0;
-      families.set(control.family, control.position + 1);
+      control.position = sizes.get(control.family) ?? 0;
+      sizes.set(control.family, control.position + 1);
     }
+    const paths = new Map();
     current = new Map();
     for (const control of found) {
-      const isNumbered = /\d/.test(control.label) && (families.get(control.family) > 1 || /^\d+$/.test(control.label));
-      const identity = isNumbered ? `${control.label}|${surroundingsOf(control.element)}` : families.get(control.family) > 3 ? surroundingsOf(control.element) : control.position;
-      control.key = `${control.family}|${/^\d+$/.test(control.label) && families.get(control.family) < 30 ? control.label : identity}`;
+      const { element, gesture, option, family, label } = control;
+      if (!identities.has(option ?? element)) identities.set(option ?? element, new Map());
+      const known = identities.get(option ?? element);
+      // Frameworks reuse the elements of a list for other rows.
+      const isNumber = /^\d+$/.test(label) && sizes.get(family) < 30;
+      const meaning = isNumber || option ? label : sizes.get(family) > 1 ? `${label} ${surroundingsOf(element)}` : null;
+      if (!known.has(gesture) || (meaning !== null && known.get(gesture).meaning !== null && known.get(gesture).meaning !== meaning)) {
+        const place = isNumber ? "" : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
+        known.set(gesture, { meaning, key: `${family}|${hash(`${label} ${place}`)}` });
+      }
+      known.get(gesture).meaning ??= meaning;
+      control.key = known.get(gesture).key;
       while (current.has(control.key)) control.key += "+";
       current.set(control.key, control);
     }
   }
 
+  function pathOf(element, paths) {
+    if (!paths.has(element)) {
+      const parent = parentOf(element);
+      const above = parent ? pathOf(parent, paths) : 0;
+      siblingsOf(element).forEach((sibling, position) => paths.set(sibling, hash(`${above} ${position}`)));
+    }
+    return paths.get(element);
+  }
+  const siblingsOf = (element) => [...childNodesOf(parentNodeOf(element))].filter((node) => nodeTypeOf(node) === 1);
+
   const isEnabled = ({ element }) => element.isConnected && !matches(element, ":disabled, [aria-disabled=true]");
+
+  /** What has taken the place of a control that is to be operated again. */
+  function successorOf(old) {
+    if (!old) return undefined;
+    const present = [...current.values()].filter(({ gesture }) => gesture === old.gesture);
+    const kin = present.filter(({ family }) => family === old.family);
+    return present.find(({ element }) => element === old.element) ?? kin[old.position] ?? kin.at(-1);
+  }
 
   function unreported() {
     refresh();
@@ -133,12 +167,13 @@ const controls = (() => {
     }),
 
     /** The control with this key, if it can be operated now. Otherwise it is reported again when it can. */
-    find: guarded((key, previous, evenHidden) => {
+    find: guarded((key, evenHidden) => {
       refresh();
-      const control = previous?.key === key && previous.element.isConnected ? previous : current.get(key);
-      if (control && isEnabled(control) && (evenHidden || isShown(control.element))) return control;
-      reported.delete(key);
-      return null;
+      const control = current.get(key) ?? successorOf(operated.get(key));
+      if (!control || !isEnabled(control) || !(evenHidden || isShown(control.element))) return void reported.delete(key);
+      operated.set(key, control);
+      reported.set(control.key, isShown(control.element));
+      return control;
     }),
   };
 })();

@@ -4,7 +4,6 @@ const descriptions = (() => {
   const TYPED = "textarea, input:not([type=button], [type=checkbox], [type=radio], [type=image], [type=submit], [type=hidden])";
   const FURNITURE = "header, footer, nav, [role=banner], [role=contentinfo], [role=navigation]";
   const STATE = /active|select|current|open|show|focus|hover|disabled|collaps|expand|visible|hidden|checked|loading|enabled|highlight/i;
-  const attributesOf = getter(Element.prototype, "attributes");
   const tidy = (text, length) => (text ?? "").slice(0, 20 * length).replace(/\s+/g, " ").trim().slice(0, length);
 
   /** Where a link leads, unless it only exists to be clicked. */
@@ -17,7 +16,7 @@ const descriptions = (() => {
 
   function labelOf({ element, option }) {
     if (option) return tidy(option.text, 80);
-    if (element === document.body) return "";
+    if (element === page.body()) return "";
     const picture = select(element, "[alt], [aria-label]")[0];
     const names = [attribute(element, "aria-label"), textOf(element), attribute(element, "title"), attribute(element, "alt")];
     names.push(element.labels?.[0] && textOf(element.labels[0]), matches(element, "input") ? element.value : "");
@@ -47,7 +46,7 @@ const descriptions = (() => {
     for (let above = element; above; above = parentOf(above)) {
       if (matches(above, "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") || getComputedStyle(above).position === "fixed") overlay = above;
     }
-    if (!overlay && !isTop && textOf(document.body ?? element).length < 5000) return { text: tidy(document.body?.innerText, 1500), covers: false };
+    if (!overlay && !isTop && textOf(page.body() ?? element).length < 5000) return { text: tidy(page.body()?.innerText, 1500), covers: false };
     if (!overlay) return { text: "", covers: false };
     const { width, height } = boxOf(overlay);
     const isModal = matches(overlay, ":modal, [aria-modal=true]") || width * height > 0.8 * innerWidth * innerHeight;
@@ -56,18 +55,22 @@ const descriptions = (() => {
     return { text: textOf(overlay).length < 20000 ? text : "", covers: isModal && isSmall && !select(overlay, TYPED).length };
   }
 
+  const ancestry = (element) => (element ? `${ancestry(parentOf(element))} ${tagOf(element)}` : "");
+
   function describe(control) {
     const { element, gesture, key, shape, label, visible } = control;
     const namesOf = (one) => (one ? [...attributesOf(one)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name)) : []);
-    const words = (one) => namesOf(one).map(({ name, value }) => `${name.startsWith("data-") ? name.slice(5) : ""} ${value.slice(0, 100)}`).join(" ");
+    const words = (one) => namesOf(one).map(({ name, value }) => `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`).join(" ");
     const parent = parentOf(element);
     const form = closest(element, "form");
     const overlay = overlayOf(element);
-    const isPage = element === document.body;
+    const isPage = element === page.body();
     return {
       key, gesture, shape, label, visible,
-      surroundings: isPage ? 0 : surroundingsOf(element),
-      names: isPage ? "" : tidy(`${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^[\w. ]+/) ?? ""}`, 400),
+      surroundings: isPage ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join()) : surroundingsOf(element),
+      place: hash(ancestry(parent)),
+      paginates: /^\d+$/.test(label) && (closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0),
+      names: isPage ? "" : tidy(`${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`, 400),
       group: isPage ? "" : tidy(`${words(parent)} ${words(parent && parentOf(parent))}`, 400),
       destination: destinationOf(element),
       discloses: matches(element, "summary, [role=tab], [role=treeitem], [aria-expanded], [aria-haspopup]"),

@@ -2,7 +2,6 @@
 
 const gestures = (() => {
   const KEYS = { " ": ["Space", 32], ArrowRight: ["ArrowRight", 39], ArrowDown: ["ArrowDown", 40] };
-  const scrollIntoView = unbound(Element.prototype.scrollIntoView);
   // Frameworks shadow this setter on the element to tell their own changes from the user's.
   const choose = unbound(getOwnPropertyDescriptor(HTMLSelectElement.prototype, "selectedIndex").set);
   const play = unbound(HTMLMediaElement.prototype.play);
@@ -32,7 +31,11 @@ const gestures = (() => {
     point(element, "mousedown", { buttons: 1, detail: 1 });
     point(element, "pointerup");
     point(element, "mouseup", { detail: 1 });
+    // The text that a javascript: link evaluates to would replace the document.
+    const script = attribute(element, "href")?.match(/^\s*javascript:.*[(=].*/is)?.[0];
+    if (script && !listeners.has(element, "click")) element.setAttribute("href", `${script};void 0`);
     point(element, "click", { detail: 1 });
+    if (script) element.setAttribute("href", script);
   }
 
   function press(element, key) {
@@ -43,7 +46,7 @@ const gestures = (() => {
 
   return {
     approach({ element }) {
-      if (element !== document.body) scrollIntoView(element, { block: "nearest", inline: "nearest", behavior: "instant" });
+      if (element !== page.body()) scrollIntoView(element, { block: "nearest", inline: "nearest", behavior: "instant" });
       return centreOf(element);
     },
 

@@ -31,6 +31,7 @@ const listeners = (() => {
     const result = apply(original, self, args);
     const gesture = typeof args[0] === "string" && gestureOf[args[0]];
     if (gesture && args[1]) record(self ?? window, gesture, args[1]);
+    if (args[0] === "contentvisibilityautostatechange") scrolling.watch(self, args[1]);
     return result;
   });
 

@@ -3,12 +3,14 @@
 const markup = (() => {
   const MOST_REFERENCES = 200000;
   const LONGEST_URL = 20000;
+  const RESTLESS = 8;
   const ATTRIBUTES = ["href", "src", "srcset", "poster", "data", "xlink:href", "data-src", "data-srcset", "style"];
   const BEARERS = "[*|href], [src], [srcset], [poster], object[data], [data-src], [data-srcset], [style*='url(']";
   const shadows = new Set();
   const references = new Map(); // every URL-bearing attribute that was ever in the document
   const styles = new Set(); // style rules that scripts made
-  const states = new Set();
+  const known = new Set();
+  const states = new Set(); // the changes that the present control has caused
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
   const numbers = new WeakMap();
   const news = { found: [], moved: false, removed: false };
@@ -28,8 +30,8 @@ const markup = (() => {
       }
       // A time stamp or a random number does not make a URL new.
       const steady = `${name} ${url.replace(/[?&][^&]*\d{10,}[^&]*/g, "")}`;
-      if (states.has(steady)) continue;
-      states.add(steady);
+      if (known.has(steady)) continue;
+      known.add(steady);
       self.discoveries++;
       if (requests.isHolding()) news.found.push(url);
       clock.reward();
@@ -37,27 +39,28 @@ const markup = (() => {
   }
 
   function noteTree(root) {
-    const base = document.baseURI;
+    const base = page.base();
     if (nodeTypeOf(root) === 1) noteElement(root, base);
     for (const element of select(root, BEARERS)) noteElement(element, base);
   }
 
-  function noteState(record) {
-    const { target, attributeName } = record;
-    if (!requests.isHolding()) return restless.set(target, (restless.get(target) ?? 0) + 1);
-    if (restless.get(target) > 30) return;
+  function noteState({ type, target, attributeName, addedNodes, removedNodes }) {
+    if (restless.get(target) > RESTLESS || states.size > MOST_REFERENCES) return;
     if (!numbers.has(target)) numbers.set(target, activity.newId());
-    const texts = attributeName ? [attribute(target, attributeName)] : [...record.addedNodes, ...(record.type === "childList" ? [] : [target])].map(textOf);
-    const state = hash(`${attributeName ? numbers.get(target) : ""} ${attributeName} ${texts.join().slice(0, 2000)}`);
-    if (!states.has(state)) news.moved = true;
-    if (states.size < 4 * MOST_REFERENCES) states.add(state);
+    const added = [...addedNodes].map((node) => (nodeTypeOf(node) === 1 ? htmlOf(node) : textOf(node)));
+    const change = attributeName
+      ? `${numbers.get(target)} ${attributeName} ${attribute(target, attributeName)}`
+      : `${type === "characterData" ? textOf(target) : added.join()} ${removedNodes.length > 0}`;
+    const state = hash(change.slice(0, 20000));
+    news.moved ||= !states.has(state);
+    states.add(state);
   }
 
   const digest = guarded((records) => {
     if (!records.length || activity.over) return;
     for (const record of records) {
-      noteState(record);
-      if (record.attributeName) noteElement(record.target, document.baseURI);
+      if (requests.isHolding() && !clock.isUnprompted()) noteState(record);
+      if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
         if (nodeTypeOf(node) !== 1) continue;
         noteTree(node);
@@ -68,6 +71,9 @@ const markup = (() => {
         news.removed = true;
         if (tagOf(node) === "style") noteStyle(textOf(node));
       }
+    }
+    if (!requests.isHolding()) {
+      for (const node of new Set(records.map((record) => record.target))) restless.set(node, (restless.get(node) ?? 0) + 1);
     }
     self.version++;
     activity.stir();
@@ -101,7 +107,7 @@ const markup = (() => {
     references,
     styles,
     roots: () => [document, ...[...shadows].filter((shadow) => shadow.isConnected)],
-    note: (element) => noteElement(element, document.baseURI),
+    note: (element) => noteElement(element, page.base()),
 
     /** Watching starts when parsing ends, which spares a record for each node of the source. */
     catchUp: guarded(() => {
@@ -119,14 +125,16 @@ const markup = (() => {
       for (const root of roots) {
         for (const element of select(root, "*")) {
           all.push(element);
-          if (!element.shadowRoot || shadows.has(element.shadowRoot)) continue;
-          adopt(element.shadowRoot);
-          roots.push(element.shadowRoot);
+          const shadow = shadowOf(element);
+          if (!shadow || shadows.has(shadow)) continue;
+          adopt(shadow);
+          roots.push(shadow);
         }
       }
       return all;
     },
 
+    forgetStates: guarded(() => states.clear()),
     takeNews() {
       const taken = { ...news };
       Object.assign(news, { found: [], moved: false, removed: false });

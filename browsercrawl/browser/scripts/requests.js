@@ -19,7 +19,8 @@ const requests = (() => {
     if (activity.over) return;
     const id = activity.newId();
     held.set(id, { send, refuse });
-    unreported.push({ id, method: String(method).toUpperCase(), url, body: bodyText(body).slice(0, LONGEST_BODY) });
+    const text = bodyText(body).slice(0, LONGEST_BODY);
+    unreported.push({ id, method: String(method).toUpperCase(), url, body: text, unprompted: clock.isUnprompted() });
     activity.stir();
   });
 

@@ -10,8 +10,6 @@ const scrolling = (() => {
     { side: "left", at: "scrollLeft", size: "scrollWidth", view: "clientWidth", overflow: "overflowX" },
   ];
   const scrollTo = unbound(Element.prototype.scrollTo);
-  const scrollIntoView = unbound(Element.prototype.scrollIntoView);
-  const isVisible = unbound(Element.prototype.checkVisibility);
   const watched = new Map(); // element -> what the page's intersection observers know of it
   const tracks = new Map(); // pane -> its progress along each axis
   let surveyed = -1;
@@ -20,7 +18,7 @@ const scrolling = (() => {
   let hasObservers = false;
   let bound = null;
 
-  const windowPane = () => document.scrollingElement ?? document.documentElement;
+  const windowPane = () => document.scrollingElement ?? page.root();
 
   const noteEntries = guarded((entries, observer) => {
     for (const { target, isIntersecting, intersectionRatio } of entries) {
@@ -40,12 +38,14 @@ const scrolling = (() => {
     }
     return construct(original, args, target);
   });
-  observeCalls(IntersectionObserver.prototype, "observe", (observer, args) => {
-    if (!watched.has(args[0])) watched.set(args[0], { observers: new Set(), shown: null, inView: false });
-    watched.get(args[0]).observers.add(observer);
+  const watch = guarded((element, observer) => {
+    if (!(element instanceof Element)) return;
+    if (!watched.has(element)) watched.set(element, { observers: new Set(), shown: null, inView: false, left: 0 });
+    watched.get(element).observers.add(observer);
     hasObservers = true;
     markup.version++;
   });
+  observeCalls(IntersectionObserver.prototype, "observe", (observer, args) => watch(args[0], observer));
   function forget(element, observer) {
     const observers = watched.get(element)?.observers;
     if (observers?.delete(observer) && !observers.size) watched.delete(element);
@@ -64,20 +64,25 @@ const scrolling = (() => {
     const box = boxOf(element);
     const origin = pane === windowPane() ? { top: 0, left: 0 } : boxOf(pane);
     const offset = box.top - origin.top + pane.scrollTop + box.left - origin.left + pane.scrollLeft;
-    return { offset, size: pane.scrollHeight + pane.scrollWidth, view: pane.clientHeight };
+    return { offset, size: pane.scrollHeight + pane.scrollWidth, view: pane.clientHeight, pane };
   }
 
-  /** An element not shown yet, or a sentinel that new rows have pushed out of view again. */
+  /** A move to an element not shown yet, or to a sentinel whose list has grown since it was. */
   function nextWatched() {
-    let sentinel = null;
-    for (const [element, state] of watched) {
-      if (!element.isConnected || !isVisible(element)) continue;
-      if (!state.shown) return element;
-      if (state.inView || sentinel) continue;
-      const { offset, size, view } = placeOf(element);
-      if (size > state.shown.size && (Math.abs(offset - state.shown.offset) > 40 || offset < view / 2) && isEdge(element)) sentinel = element;
+    const present = [...watched].filter(([element]) => element.isConnected && isVisible(element));
+    const unshown = present.find(([, state]) => !state.shown);
+    if (unshown) return { element: unshown[0], block: "start" };
+    const edges = present.filter(([element]) => isEdge(element));
+    // Among many, only the last can be what the page loads more for, or the first if it loads upwards.
+    for (const [element, state] of edges.length > 10 ? [...edges.slice(0, 3), ...edges.slice(-7)] : edges) {
+      const { offset, size, view, pane } = placeOf(element);
+      const isAtStart = offset < view / 2 && pane !== windowPane();
+      if (size <= state.shown.size || !(isAtStart || Math.abs(offset - state.shown.offset) > 10)) continue;
+      if (!state.inView) return { element, block: isAtStart ? "start" : "end" };
+      // Observers speak only on a change, so a sentinel that stayed in view has to leave it first.
+      if (state.left !== size) return { element, pane, size, away: isAtStart ? size : 0 };
     }
-    return sentinel;
+    return null;
   }
   // Sentinels stand before or after a list. What is in the middle of one was merely pushed along.
   function isEdge(element) {
@@ -126,18 +131,24 @@ const scrolling = (() => {
       const stride = barrenSteps > 300 ? Math.max(strideOf(track), rangeOf(track) / 100) : strideOf(track);
       if (left > 1) return { track, to: track.reached + Math.min(left, stride) };
     }
-    const element = nextWatched();
-    if (element) return { element };
+    const watchedStop = nextWatched();
+    if (watchedStop) return watchedStop;
     const away = andBack && live.find((track) => !track.atStart && track.barren <= MOST_BARREN_GROWTH);
     return away ? { track: away, to: 0 } : null;
   }
 
-  function moveTo({ element, track, to, planned }) {
-    if (element) {
-      watched.get(element).shown = placeOf(element);
-      const fits = boxOf(element).height < innerHeight;
-      return scrollIntoView(element, { block: fits ? "start" : "center", inline: "nearest", behavior: "instant" }), null;
+  function moveToElement({ element, block, pane, size, away }) {
+    const state = watched.get(element);
+    if (pane) {
+      state.left = size;
+      return scrollTo(pane, { top: away, behavior: "instant" });
     }
+    state.shown = placeOf(element);
+    scrollIntoView(element, { block, inline: "start", behavior: "instant" });
+  }
+
+  /** Returns the target of the scroll event. */
+  function moveAlong({ track, to, planned }) {
     const { pane, axis } = track;
     if (planned) track.stops.shift();
     else track.reached = Math.max(track.reached, to);
@@ -153,11 +164,17 @@ const scrolling = (() => {
     if (steps >= MOST_STEPS) bound = `scrolling stopped after ${MOST_STEPS} steps`;
     const stop = steps < MOST_STEPS && nextStop(andBack);
     if (!stop) return null;
-    if (!steps++ && !isTop) scrollIntoView(document.documentElement, { behavior: "instant" });
-    return { scrolled: moveTo(stop) };
+    if (!steps++ && !isTop) scrollIntoView(page.root(), { behavior: "instant" });
+    return { scrolled: stop.element ? void moveToElement(stop) : moveAlong(stop) };
   });
 
+  function announce(target) {
+    dispatch(target, new Event("scroll", { bubbles: target === document }));
+    dispatch(target, new Event("scrollend", { bubbles: target === document }));
+  }
+
   return {
+    watch,
     hasBegun: () => steps > 0,
     hasObservers: () => hasObservers,
     bound: () => bound,
@@ -184,7 +201,7 @@ const scrolling = (() => {
         if (!moved) return;
         clock.renew();
         // Waiting for a painted frame is the slow part, and listeners alone can do without one.
-        if (moved.scrolled) dispatch(moved.scrolled, new Event("scroll", { bubbles: moved.scrolled === document }));
+        if (moved.scrolled) announce(moved.scrolled);
         else await activity.frame();
         await clock.pass(300);
         await clock.hurry(DWELL, stop);

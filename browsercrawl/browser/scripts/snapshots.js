@@ -3,7 +3,6 @@
 const snapshots = (() => {
   const LONGEST = 20_000_000;
   const getHTML = unbound(Element.prototype.getHTML);
-  const attributesOf = getter(Element.prototype, "attributes");
   const innerText = getter(HTMLElement.prototype, "innerText");
   const written = new WeakSet();
   let original = null; // the page before its controls were tried
@@ -25,10 +24,10 @@ const snapshots = (() => {
     });
   }
 
-  const snapshotOf = (html, base = document.baseURI) => ({ url: location.href, base, html: html.slice(0, LONGEST), cut: html.length > LONGEST });
+  const snapshotOf = (html, base = page.base()) => ({ url: location.href, base, html: html.slice(0, LONGEST), cut: html.length > LONGEST });
 
   function present() {
-    const root = document.documentElement;
+    const root = page.root();
     if (!root) return snapshotOf("");
     markup.elements();
     const shadowRoots = markup.roots().slice(1);
@@ -40,7 +39,7 @@ const snapshots = (() => {
   function past(all) {
     const byBase = new Map();
     const add = (base, html) => (byBase.get(base) ?? byBase.set(base, []).get(base)).push(html);
-    const current = document.baseURI;
+    const current = page.base();
     for (const reference of markup.references.values()) {
       const { element, name, value, base, within } = reference;
       const remains = element.isConnected && base === current && attribute(element, name) === value;
@@ -55,7 +54,7 @@ const snapshots = (() => {
     return [...byBase].map(([base, parts]) => snapshotOf(parts.join(""), base));
   }
 
-  const lines = () => (document.body instanceof HTMLElement ? innerText(document.body).split("\n").filter((line) => line) : []);
+  const lines = () => (page.body() instanceof HTMLElement ? innerText(page.body()).split("\n").filter((line) => line) : []);
 
   /** Whether exploring only added to the page. If it turned to another view, the content is what stood there at first. */
   function isStillThePage() {

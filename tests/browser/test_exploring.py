@@ -1,0 +1,188 @@
+"""Controls are found by what they are, not by what they say, and worked through to the end."""
+
+import pytest
+
+from browsercrawl.browser.memory import ControlMemory
+from browsercrawl.model.judgement import Via
+from tests.browser.stage import document, series
+
+CASES = {
+    "load more in an unknown language, rendered anew": (
+        """<script>let n = 0; (function offer() { const b = make('span', {textContent: `Gehiago (${30 - n})`});
+        b.addEventListener('click', async () => { b.remove(); await get('more' + ++n); to('item' + n); if (n < 30) offer() }) })()</script>""",
+        series("item{}.html", 1, 30),
+    ),
+    "pager with a sliding window": (
+        """<div id=rows></div><div id=p></div><script>async function go(n) { await get('p' + n); rows.innerHTML = p.innerHTML = ''; to('on' + n, rows);
+        for (let k = Math.max(1, n - 2); k <= Math.min(14, n + 2); k++) make('button', {textContent: k, onclick: () => go(k)}, p) } go(1)</script>""",
+        series("on{}.html", 1, 14),
+    ),
+    "pager whose rows open": (
+        """<div id=rows></div><button onclick=go(n-1)><svg></svg></button><button onclick=go(n+1)><svg></svg></button><script>let n;
+        function go(k) { if (k < 1 || k > 4) return; n = k; rows.innerHTML = '';
+        for (const r of 'ab') make('button', {textContent: 'Xehetasunak', onclick: () => get(r + k)}, make('p', {textContent: r + k + ' row'}, rows)) } go(1)</script>""",
+        series("a{0}.json b{0}.json", 1, 4),
+    ),
+    "delegation by selector, with no cursor or role": (
+        """<p><span class=x data-n=1>a</span><span class=x data-n=2>b</span><script>
+        document.addEventListener('click', event => { const x = event.target.closest('.x'); if (x) get('x' + x.dataset.n) })</script>""",
+        "x1.json x2.json",
+    ),
+    "delegation that shows only in the cursor": (
+        """<div style=cursor:pointer id=a><b>a</b></div><div style=cursor:pointer id=b>b</div><script>
+        const act = element => element.id && get(element.id); addEventListener('click', event => act(event.target))</script>""",
+        "a.json b.json",
+    ),
+    "list that listens for its items": (
+        "<ul id=u><li>a<li>b</ul><script>u.onclick = ({target}) => get(target.textContent)</script>",
+        "a.json b.json",
+    ),
+    "handlers kept as React keeps them": (
+        """<div id=root><div id=a>a</div><div id=b>b</div></div><script>
+        a.__reactProps$k = {onClick: () => get('clicked')}; b.__reactProps$k = {onMouseEnter: () => get('hovered')};
+        root.addEventListener('click', e => e.target.__reactProps$k?.onClick?.());
+        root.addEventListener('mouseover', e => e.target.__reactProps$k?.onMouseEnter?.())</script>""",
+        "clicked.json hovered.json",
+    ),
+    "tabs that each hold more": (
+        """<div id=bar></div><div id=panel></div><script>for (const t of 'abc') make('button', {textContent: t, role: 'tab', onclick() {
+        panel.innerHTML = ''; let n = 0; make('button', {textContent: 'Mehr', onclick() { to(t + ++n, panel); if (n == 3) this.remove() }}, panel) }}, bar)</script>""",
+        series("a{0}.html b{0}.html c{0}.html", 1, 3),
+    ),
+    "tab with lazy content": (
+        """<button role=tab onclick="panel.hidden = false">a</button><div id=panel hidden><div style=height:4000px></div><p id=far>x</div>
+        <script>onscroll = () => far.offsetTop && far.getBoundingClientRect().top < innerHeight && get('far')</script>""",
+        "far.json",
+    ),
+    "tree": (
+        """<script>(function grow(name, parent) { if (name.length < 5) for (const c of 'ab') { const li = make('div', {}, parent);
+        make('span', {textContent: '+', onclick: () => li.children[1] ? li.children[1].remove() : get(name + c).then(() => grow(name + c, make('div', {}, li)))}, li) }
+        })('t', document.body)</script>""",
+        "taaaa.json tabab.json tbbba.json tbbbb.json",
+    ),
+    "many accordion rows, few of them lazy": (
+        """<script>for (let n = 0; n < 40; n++) make('button', {textContent: 'Open', ariaExpanded: 'false',
+        onclick() { this.ariaExpanded = 'true'; n % 19 == 18 && get('row' + n) }}, make('p', {textContent: 'Question ' + n}))</script>""",
+        "row18.json row37.json",
+    ),
+    "lightbox": (
+        """<div id=thumbs></div><script>for (let n = 0; n < 6; n++) pic('thumb' + n, thumbs).onclick = () => {
+        const box = make('div', {style: 'position: fixed; inset: 0'}); pic('full' + n, box); make('button', {textContent: '×', onclick: () => box.remove()}, box) }</script>""",
+        series("full{}.png", 0, 5),
+    ),
+    "carousel that is locked while it slides": (
+        """<div id=s style="transition: margin 600ms">x</div><i id=b>⇨</i><script>let n = 0, busy;
+        b.onclick = () => { if (!busy && n < 7) busy = true, s.style.marginLeft = ++n + 'px' };
+        s.ontransitionend = () => { busy = false; pic('slide' + n) }</script>""",
+        series("slide{}.png", 1, 7),
+    ),
+    "deck on the keyboard, mostly text": (
+        """<h1 id=h></h1><script>let n = 0; addEventListener('keydown', ({key}) => {
+        if (key == 'ArrowRight' && n < 30) { h.textContent = 'Slide ' + ++n; if (n % 25 == 0) pic('late') } })</script>""",
+        "late.png",
+    ),
+    "sections on the wheel": (
+        "<script>let n = 0; addEventListener('wheel', event => event.deltaY > 0 && n < 5 && pic('section' + ++n))</script>",
+        series("section{}.png", 1, 5),
+    ),
+    "nested hover menus with a delay": (
+        """<nav><div id=m>a</div></nav><script>const menu = (element, depth) => element.addEventListener('mouseenter', () => setTimeout(() => {
+        to('level' + depth, element); if (depth < 3) menu(make('div', {textContent: 'b' + depth}, element), depth + 1) }, 400), {once: true}); menu(m, 1)</script>""",
+        series("level{}.html", 1, 3),
+    ),
+    "menu that only CSS shows": (
+        "<style>li ul {display: none} li:hover ul {display: block}</style><ul><li>a<ul><li onclick=get('hidden')>b</ul></ul>",
+        "hidden.json",
+    ),
+    "dependent selects": (
+        """<select id=a><option>-<option>x<option>y</select><select id=b></select><script>
+        a.onchange = () => b.innerHTML = `<option>-<option>${a.value}1<option>${a.value}2`; b.onchange = () => get(b.value)</script>""",
+        "x1.json x2.json y1.json y2.json",
+    ),
+    "map with zoom and layers": (
+        """<a href=# id=zin>+</a><a href=# id=zout>−</a><label><input type=checkbox onchange=get('layer')>Rivers</label><script>let z = 3;
+        zin.onclick = () => z < 6 && pic('tile' + ++z); zout.onclick = () => z > 1 && pic('tile' + --z)</script>""",
+        series("tile{}.png", 1, 6) + " layer.json",
+    ),
+    "router that replaces the view": (
+        """<div id=view></div><script>function draw() { view.innerHTML = ''; if (location.pathname.endsWith('/'))
+        for (const name of ['one', 'two', 'three']) make('div', {textContent: name, onclick() { history.pushState(0, '', name + '.html'); get(name); draw() }}, view) }
+        onpopstate = draw; draw()</script>""",
+        "one.html two.html three.html one.json two.json three.json",
+    ),
+    "ways of leaving": (
+        """<b onclick="location.assign('a.html')">a</b><b onclick="window.open().location = 'b.html'">b</b>
+        <b onclick="Object.assign(document.createElement('a'), {href: 'c.html', target: '_blank'}).click()">c</b>
+        <b onclick="setTimeout(() => location.replace('d.html'), 500)">d</b><a href="javascript:void(location = 'e' + '.html')">e</a>
+        <b onclick=history.back()>f</b><b onclick=location.reload()>g</b><b onclick="to('h')">h</b>""",
+        "a.html b.html c.html d.html e.html h.html",
+    ),
+    "control in a closed shadow tree": (
+        "<p id=h></p><script>make('button', {onclick: () => get('inside')}, h.attachShadow({mode: 'closed'}))</script>",
+        "inside.json",
+    ),
+    "handler that wants a real mouse": (
+        "<div style=height:2000px></div><button id=b>a</button><script>b.onclick = event => event.isTrusted && get('real')</script>",
+        "real.json",
+    ),
+    "consent wall that locks scrolling": (
+        """<body style=overflow:hidden><div id=wall style="position: fixed; inset: 0">Onartzen duzu?
+        <button onclick=wall.remove()>Ezetz</button><button id=yes>Bai</button></div><script>yes.onclick = async () => {
+        await post('choice', {all: true}); wall.remove(); to('behind') }</script>""".replace("onclick=wall.remove()", "onclick=get('settings')"),
+        "behind.html",
+    ),
+    "consent that reloads the page": (
+        """<script>if (document.cookie.includes('ok=1')) to('behind'); else make('button', {textContent: 'Akzeptieren',
+        onclick() { document.cookie = 'ok=1'; location.reload() }}, make('div', {className: 'cookie-banner'}))</script>""",
+        "behind.html",
+    ),
+    "player that loads on play": (
+        "<video id=v controls></video><script>v.addEventListener('play', () => get('playlist'))</script>",
+        "playlist.json",
+    ),
+    "recording outside the document": ("<i onclick=\"new Audio('talk.mp3').play()\">▷</i>", "talk.mp3"),
+    "load more that is a link, inside a page-wide form": (
+        """<form><input name=q><a href=?page=2 id=a>Vis flere</a><button id=b>Lisää</button></form><script>
+        a.addEventListener('click', event => { event.preventDefault(); to('by-link') });
+        b.addEventListener('click', event => { event.preventDefault(); to('by-button') })</script>""",
+        "by-link.html by-button.html",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_exploring_reaches(stage, name):
+    body, needs = CASES[name]
+    seen = stage.show(body)
+    assert (seen.lacks(needs), seen.visit.incomplete, seen.visit.redirect) == ([], None, None)
+    assert not [name for name in seen.requested if name.endswith(".html")]
+
+
+def test_a_foreign_frame_is_explored_and_its_links_are_marked(stage):
+    body = "<b onclick=\"location = 'away.html'\">a</b><b onclick=get('after')>b</b>"
+    frame = stage.server.add(stage.server.url("/frame", "www.other.test"), document(body))
+    seen = stage.show(f'<div style=height:3000px></div><iframe src="{frame}"></iframe>')
+    assert not seen.lacks("away.html after.json")
+    assert [link.via for link in seen.visit.links] == [Via.FOREIGN_FRAME]
+
+
+def test_the_content_grows_with_more_rows_but_is_not_replaced_by_another_view(stage):
+    article = "<main id=m><p>The article that this page is about, at some length.</main>"
+    grown = stage.show(f"{article}<button onclick=\"make('p', {{textContent: 'A further row'}}, m); this.remove()\">More</button>")
+    replaced = stage.show(f"{article}<button onclick=\"m.textContent = 'Something else'\">Other</button>")
+    contents = [next(s.html for s in seen.visit.snapshots if s.is_main) for seen in (grown, replaced)]
+    assert "<p>A further row" in contents[0]
+    assert "The article" in contents[1]
+
+
+def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
+    memory, menus = ControlMemory(), []
+    for number in range(7):
+        body = f"""<header><button onclick="get('/menu')">☰</button></header>
+            <button onclick="get('comments{number}')">Iruzkinak</button>
+            <button onclick="{number} == 6 && pic('second')">›</button>"""
+        seen = stage.show(body, path=f"/story{number}", memory=memory)
+        assert not seen.lacks(f"comments{number}.json")
+        menus.append("menu.json" in seen.requested)
+    assert menus == [True] * 4 + [False] * 3
+    assert not seen.lacks("second.png")
