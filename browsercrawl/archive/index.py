@@ -18,6 +18,17 @@ def index_line(key: str, date: datetime, entry: Mapping[str, str]) -> str:
     return f"{key} {date.astimezone(UTC):%Y%m%d%H%M%S} {json.dumps(entry)}"
 
 
+def entry_of(line: str) -> dict[str, str]:
+    entry: dict[str, str] = json.loads(line.split(" ", 2)[2])
+    return entry
+
+
+def relocated(line: str, **place: str) -> str:
+    """The line of a record that now lies under another `filename` or `offset`."""
+    key, date, _ = line.split(" ", 2)
+    return f"{key} {date} {json.dumps(entry_of(line) | place)}"
+
+
 def write_index(path: Path, lines: Iterable[str]) -> None:
     """Replace the index at `path` with `lines`, in the byte order that replay tools search by."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -25,11 +25,11 @@ def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]
 
     A revisit gives an empty body.
     """
-    with _open(path) as file:
+    with open_warc(path) as file:
         file.seek(offset)
         try:
             record = next(ArchiveIterator(file, no_record_parse=True))
-            head = _read_head(record.raw_stream)
+            head = read_head(record.raw_stream)
             protocol, status, reason, headers = parse_response_head(head)
             fields = record.rec_headers
             digest = None if record.rec_type == "revisit" else fields.get_header("WARC-Payload-Digest")
@@ -40,7 +40,7 @@ def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]
     return Response(status, headers, reason, protocol, fields.get_header("WARC-IP-Address", "")), body
 
 
-def _open(path: Path) -> BinaryIO:
+def open_warc(path: Path) -> BinaryIO:
     # The open name comes first, so that a file sealed between the two tries is still found.
     for candidate in open_name(path), path:
         try:
@@ -50,7 +50,7 @@ def _open(path: Path) -> BinaryIO:
     raise CannotContinue(f"{path} is missing. Put it back, or crawl into another folder.")
 
 
-def _read_head(stream: Any) -> bytes:
+def read_head(stream: Any) -> bytes:
     head = bytearray()
     while not head.endswith(b"\r\n\r\n"):
         if not (line := stream.readline()):

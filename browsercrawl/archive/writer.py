@@ -57,18 +57,9 @@ class WarcFile:
             raise FileExistsError(f"{path} exists already")
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = open_name(path).open("xb", buffering=0)
-        described = {"format": "WARC File Format 1.1", **info}
-        content = "".join(f"{name}: {one_line(value)}\r\n" for name, value in described.items() if value).encode()
-        fields = {
-            "WARC-Type": "warcinfo",
-            "WARC-Record-ID": self._info_id,
-            "WARC-Date": _warc_date(datetime.now(UTC)),
-            "WARC-Filename": path.name,
-            "Content-Type": "application/warc-fields",
-        }
         try:
             with self._whole_or_nothing():
-                self._records.add(fields, b"", io.BytesIO(content), len(content))
+                self._take(warcinfo(path.name, info, self._info_id))
         except OSError:
             self._file.close()
             open_name(path).unlink()
@@ -169,6 +160,22 @@ class WarcFile:
     def _drain(self) -> None:
         while self._pending:
             del self._pending[: self._file.write(self._pending)]
+
+
+def warcinfo(filename: str, info: Mapping[str, str], record_id: str | None = None) -> bytes:
+    """The record with which a file starts."""
+    described = {"format": "WARC File Format 1.1", **info}
+    content = "".join(f"{name}: {one_line(value)}\r\n" for name, value in described.items() if value).encode()
+    fields = {
+        "WARC-Type": "warcinfo",
+        "WARC-Record-ID": record_id or _new_id(),
+        "WARC-Date": _warc_date(datetime.now(UTC)),
+        "WARC-Filename": filename,
+        "Content-Type": "application/warc-fields",
+    }
+    record = bytearray()
+    RecordWriter(record.extend).add(fields, b"", io.BytesIO(content), len(content))
+    return bytes(record)
 
 
 def _new_id() -> str:

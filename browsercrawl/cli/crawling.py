@@ -7,6 +7,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import say, warn
+from .verifying import exit_code, print_patched, run_patch
 
 
 def run(
@@ -23,11 +24,12 @@ def run(
     test: Annotated[
         bool, typer.Option("--test", help="Hold the crawl apart until you `keep` or `discard` it.")
     ] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Then verify the crawl, and patch its gaps.")] = False,
 ) -> None:
     """Crawl a profile into WARC files, or resume its interrupted crawl.
 
     Exits with 0 when finished (at a limit too), 1 if it could not go on, 2 for a bad profile, 3 if a seed failed,
-    was refused or has moved away, and 130 when interrupted.
+    was refused or has moved away, or --verify left a gap, and 130 when interrupted.
     """
     import asyncio
 
@@ -50,5 +52,12 @@ def run(
     except KeyboardInterrupt:
         say("Interrupted. Everything captured is safe; run the same command to resume.")
         raise typer.Exit(130) from None
+    if verify:
+        say(f"Crawl {finished.crawl} has ended. Verifying it.")
+        patched = run_patch(finished.collection, finished.crawl, loaded)
+        print_summary(finished.collection, finished.crawl, loaded)
+        say("")
+        print_patched(patched)
+        raise typer.Exit(exit_code(patched.verified) or (3 if patched.finished.troubled else 0))
     print_summary(finished.collection, finished.crawl, loaded)
     raise typer.Exit(3 if finished.troubled else 0)

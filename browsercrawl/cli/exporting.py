@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..model.errors import UsageError
 from .console import say, warn
 from .reporting import CollectionArgument, CrawlOption
 
@@ -15,6 +16,7 @@ class ExportFormat(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     MARKDOWN = "markdown"
+    WACZ = "wacz"
 
 
 _BY_ENDING = {f".{format}": format for format in ExportFormat} | {".md": ExportFormat.MARKDOWN}
@@ -29,14 +31,22 @@ def export(
     to: Annotated[Path | None, typer.Option(metavar="PATH", help="A file, in place of standard output.")] = None,
     crawl: CrawlOption = None,
     changed: Annotated[bool, typer.Option("--changed", help="Only pages that are new or have changed.")] = False,
+    every_crawl: Annotated[bool, typer.Option("--all", help="For wacz: all crawls but test crawls.")] = False,
 ) -> None:
-    """Write out the content of a crawl's processed pages."""
+    """Write out the content of a crawl's processed pages, or its archive as one WACZ file."""
     from ..report.export import export_pages, replacing
     from ..report.view import viewing
     from ..report.wording import counted
     from .summary import nothing_processed
 
     format = format or _BY_ENDING.get(to.suffix.lower() if to else "", ExportFormat.JSONL)
+    if format is ExportFormat.WACZ:
+        if changed or (every_crawl and crawl is not None):
+            raise UsageError("A WACZ file holds one whole crawl, or with --all every crawl. Drop --changed or --crawl.")
+        _export_wacz(collection, crawl, None if str(to) == "-" else to, every_crawl)
+        return
+    if every_crawl:
+        raise UsageError("Only --format wacz takes --all.")
     with viewing(collection, crawl) as view:
         if to is None or str(to) == "-":
             written = export_pages(view, format, sys.stdout, changed=changed)
@@ -46,3 +56,19 @@ def export(
             say(f"Wrote {counted(written, 'page')} to {to}")
         if not written and (why := nothing_processed(view)):
             warn(why)
+
+
+def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> None:
+    from ..report.export import replacing
+    from ..report.package import export_wacz
+    from ..report.view import viewing
+
+    if to is None and sys.stdout.isatty():
+        raise UsageError("A WACZ file is not for the terminal. Give --to archive.wacz, or redirect the output.")
+    with viewing(collection, crawl) as view:
+        if to is None:
+            export_wacz(view, sys.stdout.buffer, every_crawl=every_crawl)
+            return
+        with replacing(to) as draft, draft.open("wb") as file:
+            export_wacz(view, file, every_crawl=every_crawl)
+        say(f"Wrote {'all kept crawls' if every_crawl else f'crawl {view.crawl.id}'} to {to}")

@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from ..model.errors import CannotContinue, UsageError
-from . import crawling, exporting, login, profiles, reporting, steering
+from . import archives, crawling, domains, exporting, login, profiles, reporting, snapshots, steering, verifying
 from .console import complain
 
 app = typer.Typer(
@@ -29,7 +29,14 @@ app.command()(steering.explain)
 app.command()(steering.preview)
 app.command()(reporting.report)
 app.command()(exporting.export)
+app.command()(archives.keep)
+app.command()(archives.discard)
+app.command()(verifying.verify)
+app.command()(verifying.patch)
+app.command()(archives.replay)
 app.command()(login.login)
+app.add_typer(domains.app, name="domains")
+app.add_typer(snapshots.app, name="snapshot")
 
 
 def _print_version(asked: bool) -> None:

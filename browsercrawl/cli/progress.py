@@ -49,10 +49,18 @@ class _Figures:
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
     with ExitStack() as stack:
         show, notice = stack.enter_context(_live()) if sys.stderr.isatty() else (_lines(), say)
-        logger, handler = logging.getLogger("browsercrawl"), _Notices(notice)
-        logger.addHandler(handler)
-        stack.callback(logger.removeHandler, handler)
+        stack.enter_context(showing_notices(notice))
         yield show
+
+
+@contextmanager
+def showing_notices(show: Callable[[str], None] = say) -> Iterator[None]:
+    logger, handler = logging.getLogger("browsercrawl"), _Notices(show)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _lines() -> Callable[[Progress], None]:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ..ledger.database import Ledger, open_ledger
 from ..model.errors import CannotContinue
 from ..model.text import printable
+from .settlement import finish_settlements
 from .shelf import recover
 
 LOG_NAME = "crawl.log"
@@ -21,7 +22,7 @@ _LOCK_NAME = ".lock"
 
 
 @contextmanager
-def writing(collection: Path, *, create: bool = False) -> Iterator[Ledger]:
+def writing(collection: Path, *, create: bool = False, recovering: bool = True) -> Iterator[Ledger]:
     """Lock the collection, recover it from any interruption, and log into it."""
     try:
         if create:
@@ -29,12 +30,14 @@ def writing(collection: Path, *, create: bool = False) -> Iterator[Ledger]:
         else:
             open_ledger(collection).close()
         with (
-            _lock(collection),
+            lock_of(collection),
             closing(open_ledger(collection, create=True)) as ledger,
             _spool(collection),
             _log(collection),
         ):
-            recover(collection, ledger)
+            if recovering:
+                finish_settlements(collection, ledger)
+                recover(collection, ledger)
             yield ledger
     except Timeout:
         raise CannotContinue(f"{collection} is in use by another run. Wait for it, or stop it first.") from None
@@ -54,7 +57,7 @@ def in_use(collection: Path) -> bool:
         return True
 
 
-def _lock(collection: Path) -> FileLock:
+def lock_of(collection: Path) -> FileLock:
     """The system drops the lock when its holder dies. The short wait outlasts another process's `in_use`."""
     return FileLock(collection / _LOCK_NAME, timeout=0.5)
 

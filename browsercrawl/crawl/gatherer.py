@@ -23,6 +23,7 @@ from .messages import Miss, Missed, Reuse
 MOST_EMBEDS = 100_000  # of one page; a long film has thousands of segments
 FETCHES_PER_HOST = 6
 LAST_CALL_SECONDS = 15  # for a script's request that has no answer when its page closes; then it is a long poll
+HELD_OPEN = "no answer while its page was open"
 
 
 @dataclass
@@ -110,9 +111,9 @@ class Gatherer:
         if waiting := list(self._unanswered):
             await asyncio.wait(waiting, timeout=LAST_CALL_SECONDS)
         for task, request in list(self._unanswered.items()):
-            if request.method != "GET" or _is_by_script(request):
+            if request.method != "GET" or is_by_script(request):
                 task.cancel()
-                self.note(request, Kind.EMBED, Miss(Outcome.FAILED, "no answer while its page was open"))
+                self.note(request, Kind.EMBED, Miss(Outcome.FAILED, HELD_OPEN))
 
     async def finish(self) -> None:
         """Wait for everything, and for what that refers to."""
@@ -187,7 +188,7 @@ class Gatherer:
             self.want(found.resources, url, nesting)
 
 
-def _is_by_script(request: Request) -> bool:
+def is_by_script(request: Request) -> bool:
     """Over plain http a browser does not say what a request is for, so the URL has to."""
     if destination := header(request.headers, "sec-fetch-dest"):
         return destination == "empty"

@@ -12,6 +12,7 @@ from .messages import Miss, Missed, Result, Reuse
 from .recorder import is_trouble
 
 MOST_REDIRECTS = 5
+ROBOTS_ERROR = "robots.txt answered HTTP"
 
 
 async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
@@ -22,7 +23,7 @@ async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
         return missed.miss if missed.miss.network else ALLOW_ALL
     status = download.response.status
     if status >= 500:
-        return Miss(Outcome.ROBOTS, f"robots.txt answered HTTP {status}, which allows nothing", passing=True)
+        return Miss(Outcome.ROBOTS, f"{ROBOTS_ERROR} {status}, which allows nothing", passing=True)
     if not 200 <= status < 300:
         return ALLOW_ALL
     return Robots.parse(decoded(download.response, body, 2 * MAX_SIZE).data)

@@ -14,11 +14,12 @@ from .. import __version__
 from ..archive.index import write_index
 from ..archive.sealing import seal
 from ..archive.writer import ROTATE_AT, WarcFile
-from ..ledger import warcs
+from ..ledger import indexes, warcs
 from ..ledger.crawls import Crawl
 from ..ledger.database import Ledger
 from ..ledger.warcs import Warc
 from ..model.errors import CannotContinue
+from .indexing import LiveIndex, index_of, refresh_indexes, remove_index
 
 log = logging.getLogger(__name__)
 SPARE_BYTES = 4_000_000  # left free, so that the ledger can still commit and the files can be sealed
@@ -26,11 +27,11 @@ SPARE_BYTES = 4_000_000  # left free, so that the ledger can still commit and th
 
 def folder_of(crawl: Crawl) -> PurePosixPath:
     """Where a crawl's `archive` and `indexes` lie within the collection. A test crawl's are held apart."""
-    return PurePosixPath(f"test-{crawl.id}" if crawl.test else "")
+    return folder_of_test(crawl.id) if crawl.test else PurePosixPath()
 
 
-def index_of(warc: Path) -> Path:
-    return warc.parent.parent / "indexes" / warc.name.replace(".warc.gz", ".cdxj")
+def folder_of_test(crawl_id: int) -> PurePosixPath:
+    return PurePosixPath(f"test-{crawl_id}")
 
 
 def require_room(collection: Path, size: int) -> None:
@@ -46,6 +47,7 @@ class Shelf:
         self._ledger = ledger
         self._crawl = crawl
         self._current: tuple[int, WarcFile] | None = None
+        self._live_index = LiveIndex(collection, ledger)
 
     @property
     def current(self) -> tuple[int, WarcFile]:
@@ -79,6 +81,11 @@ class Shelf:
         file.sync()
         warcs.set_length(self._ledger, warc_id, file.length)
 
+    def publish(self) -> None:
+        """Let replay catch up with what is committed. Call this outside a transaction."""
+        if self._current:
+            self._live_index.publish(self._current[0])
+
     def close(self) -> None:
         if self._current:
             (warc_id, file), self._current = self._current, None
@@ -86,12 +93,13 @@ class Shelf:
                 file.close()
             finally:
                 finish(self._collection, self._ledger, warcs.get(self._ledger, warc_id))
+                refresh_indexes(self._collection, self._ledger)
 
 
 def finish(collection: Path, ledger: Ledger, warc: Warc) -> None:
     """Seal a file at its committed length, or remove it if nothing was committed."""
     if warc.length:
-        warcs.set_sealed(ledger, warc.id, *seal_and_index(collection, warc, warcs.index_lines(ledger, warc.id)))
+        warcs.set_sealed(ledger, warc.id, *seal_and_index(collection, warc, indexes.lines_of(ledger, warc.id)))
     else:
         (collection / f"{warc.path}.open").unlink(missing_ok=True)
         warcs.remove(ledger, warc.id)
@@ -100,8 +108,8 @@ def finish(collection: Path, ledger: Ledger, warc: Warc) -> None:
 def seal_and_index(collection: Path, warc: Warc, index_lines: Iterable[str]) -> tuple[str, int]:
     """Returns the sealed file's digest and time. Safe in any thread, and safe to repeat."""
     path = collection / warc.path
+    remove_index(path)  # it names the file as it is called while open
     seal(path, warc.length)
-    index_of(path).parent.mkdir(exist_ok=True)
     write_index(index_of(path), index_lines)
     return digest_of(path), path.stat().st_mtime_ns
 
@@ -123,6 +131,7 @@ def recover(collection: Path, ledger: Ledger) -> None:
         if warc.sha256 is None:
             log.info("Recovering %s", warc.path)
             finish(collection, ledger, warc)
+    refresh_indexes(collection, ledger)
 
 
 def _fault(collection: Path, ledger: Ledger, warc: Warc) -> str | None:

@@ -100,14 +100,8 @@ class TabHandler:
         return await self._part(request, await asyncio.shield(self._ranged[request.url]))
 
     def _refusal(self, request: Request) -> str | None:
-        if request.method in ("GET", "HEAD", "OPTIONS"):
-            return None
-        if request.method != "POST":
-            return f"safety: {request.method} is never sent"
         # Before this page has loaded, a POST is the tab's last page speaking, and what prompted it is unknown.
-        if not self.traffic.posts_allowed or (self.document and not self._loads):
-            return "safety: a POST that a control caused"
-        return None
+        return unsafe(request, posts_allowed=self.traffic.posts_allowed and not (self.document and not self._loads))
 
     async def _page(self, request: Request) -> Reply | None:
         self._loads += 1
@@ -151,6 +145,15 @@ class TabHandler:
         chunks = _relayed(stream)
         await anext(chunks)
         return Reply(stream.response.status, stream.response.headers, chunks)
+
+
+def unsafe(request: Request, *, posts_allowed: bool) -> str | None:
+    """Why the request is never sent, if it might change the site."""
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        return None
+    if request.method != "POST":
+        return f"safety: {request.method} is never sent"
+    return None if posts_allowed else "safety: a POST that a control caused"
 
 
 def _whole(download: Download | None) -> Reply | None:

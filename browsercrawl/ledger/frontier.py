@@ -11,7 +11,8 @@ _QUEUED = "crawl_id = ? and outcome = 'queued'"
 _ACTIVE = "exists (select 1 from seeds where seeds.id = seed_id and active)"
 # What a row that was fetched once, and queued to be redone, goes back to.
 _AS_CAPTURED = """(select case when truncated is null then 'captured' else 'truncated' end
-                   from captures where captures.id = capture_id)"""
+                   from captures
+                   where captures.id = capture_id and captures.status < 500 and captures.status not in (408, 429))"""
 
 
 def hosts(ledger: Ledger, crawl_id: int) -> list[int]:

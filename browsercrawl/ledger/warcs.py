@@ -1,6 +1,5 @@
 """The collection's WARC files, and how much of each is committed."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from .database import Ledger
@@ -13,6 +12,11 @@ class Warc(NamedTuple):
     length: int
     sha256: str | None
     modified_ns: int | None
+
+    @property
+    def inherited(self) -> bool:
+        """Whether it belongs to an earlier stage of a snapshot, whose own ledger alone knows all that is in it."""
+        return self.path.startswith("../")
 
 
 def every(ledger: Ledger) -> list[Warc]:
@@ -37,8 +41,3 @@ def set_length(ledger: Ledger, warc_id: int, length: int) -> None:
 
 def set_sealed(ledger: Ledger, warc_id: int, sha256: str, modified_ns: int) -> None:
     ledger.execute("update warcs set sha256 = ?, modified_ns = ? where id = ?", (sha256, modified_ns, warc_id))
-
-
-def index_lines(ledger: Ledger, warc_id: int) -> Iterator[str]:
-    for (line,) in ledger.execute("select index_line from captures where warc_id = ?", (warc_id,)):
-        yield line

@@ -1,0 +1,78 @@
+"""The `keep`, `discard` and `replay` commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..model.errors import CannotContinue
+from .console import say
+from .reporting import CollectionArgument
+
+TestCrawlOption = Annotated[
+    int | None, typer.Option("--crawl", metavar="N", help="A test crawl other than the latest.")
+]
+MOST_SEEDS_SHOWN = 5
+
+
+def keep(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
+    """Make a test crawl a part of the collection."""
+    from ..crawl.trials import keep_crawl
+
+    say(f"Kept crawl {keep_crawl(collection, crawl)}.")
+    _mention_other_tests(collection)
+
+
+def discard(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
+    """Remove a test crawl and its files."""
+    from ..crawl.trials import discard_crawl
+
+    say(f"Discarded crawl {discard_crawl(collection, crawl)}.")
+    _mention_other_tests(collection)
+
+
+def replay(
+    collection: CollectionArgument,
+    crawl: Annotated[int | None, typer.Option("--crawl", metavar="N", help="Start at another crawl.")] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="By default, any that is free.")] = 0,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open it in your browser.")] = True,
+) -> None:
+    """Browse the archive in pywb, on this machine only, until Ctrl-C. Works while a crawl runs.
+
+    A test crawl is shown alone. Any other is shown with all the rest.
+    """
+    import sys
+    import webbrowser
+    from datetime import datetime
+    from itertools import islice, takewhile
+
+    from ..archive.pywb import serving
+    from ..crawl.shelf import folder_of
+    from ..ledger import holdings
+    from ..report.view import viewing
+
+    with viewing(collection, crawl) as view:
+        folder = collection / folder_of(view.crawl)
+        pages = islice(holdings.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
+        seeds = takewhile(lambda page: page.is_seed, pages)
+        starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
+    try:
+        with serving(folder, port=port) as running:
+            say(f"Replaying {folder} until Ctrl-C.")
+            print(*(running.url + start for start in ["", *starts]), sep="\n", flush=True)
+            if open_browser and sys.stdout.isatty():
+                webbrowser.open(running.url + (starts[0] if starts else ""))
+            raise CannotContinue(f"pywb stopped by itself, with status {running.process.wait()}.")
+    except KeyboardInterrupt:
+        raise typer.Exit(130) from None
+
+
+def _mention_other_tests(collection: Path) -> None:
+    from contextlib import closing
+
+    from ..ledger import settlements
+    from ..ledger.database import open_ledger
+
+    with closing(open_ledger(collection)) as ledger:
+        if tests := settlements.test_crawls(ledger):
+            say(f"Test crawls still to be kept or discarded: {', '.join(map(str, tests))}.")

@@ -1,0 +1,1 @@
+"""Finding what replay lacks, and fetching it."""

@@ -1,0 +1,198 @@
+"""What verification found, page by page."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from . import holdings
+from .database import Ledger, now
+
+
+class Found(StrEnum):
+    """From the harmless to the grave."""
+
+    BLOCKED = "blocked"  # left out on purpose, by a rule or a limit
+    VARIES = "varies"  # asked for differently on each load
+    REPAIRED = "repaired"  # an index was wrong, and has been written anew
+    TEXT = "text"  # replay lacks much of the page's text
+    UNCHECKED = "unchecked"  # the page would not open
+    GAP = "gap"
+    DAMAGE = "damage"
+
+
+class Finding(NamedTuple):
+    result: Found
+    method: str
+    url: str
+    detail: str
+    by_script: bool = False
+
+
+class DuePage(NamedTuple):
+    seed_id: int
+    url_id: int
+    url: str
+    captured_at: str
+    rendered: bool
+    processed: bool
+    text: str
+
+
+class PageCheck(NamedTuple):
+    findings: Sequence[Finding]
+    rendered: bool = False
+    requests: int = 0
+    text_match: float | None = None
+
+
+class Fate(NamedTuple):
+    outcome: str
+    reason: str
+
+
+FINDING_COLUMNS = ("result", "method", "url", "detail", "page", "seed")
+PAGE_COLUMNS = ("page", "requests", "gaps", "blocked", "varies", "text_match", "rendered", "checked_at", "seed")
+_PAGES = """from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
+            where seeds.crawl_id = :crawl and role = 'link' and outcome in ('captured', 'truncated')"""
+_GRAVITY = f"instr('{' '.join(Found)}', result)"
+
+
+def forget(ledger: Ledger, crawl_id: int) -> None:
+    for table in "verifications", "page_checks", "findings":
+        ledger.execute(f"delete from {table} where crawl_id = ?", (crawl_id,))
+
+
+def begin(ledger: Ledger, crawl_id: int) -> None:
+    """From now on, a page that is captured becomes due."""
+    sql = "insert or ignore into verifications (crawl_id, started_at, last_capture_id) values (?, ?, ?)"
+    ledger.execute(sql, (crawl_id, now(), holdings.last_capture_id(ledger)))
+
+
+def plan(ledger: Ledger, crawl_id: int, sample: int | None) -> None:
+    """Make due the pages that had gaps or were captured since, and others until `sample` pages are covered."""
+    begin(ledger, crawl_id)
+    values = {"crawl": crawl_id, "sample": sample, "last": holdings.last_capture_id(ledger)}
+    new = "into page_checks (crawl_id, seed_id, url_id) select :crawl, seed_id, url_id"
+    for sql in (
+        f"""insert or replace {new} {_PAGES}
+            and capture_id > (select last_capture_id from verifications where crawl_id = :crawl)""",
+        """update page_checks set checked_at = null where crawl_id = :crawl and (seed_id, url_id) in (
+               select seed_id, page_id from findings where crawl_id = :crawl and result in ('gap', 'unchecked'))""",
+        f"""insert {new} {_PAGES}
+            and (seed_id, url_id) not in (select seed_id, url_id from page_checks where crawl_id = :crawl)
+            order by depth > 0, random()
+            limit coalesce(max(0, :sample - (select count(*) from page_checks where crawl_id = :crawl)), -1)""",
+        "update verifications set ended_at = null, last_capture_id = :last where crawl_id = :crawl",
+    ):
+        ledger.execute(sql, values)
+
+
+def count_pages(ledger: Ledger, crawl_id: int) -> int:
+    return int(ledger.execute(f"select count(*) {_PAGES}", {"crawl": crawl_id}).fetchone()[0])
+
+
+def count_checks(ledger: Ledger, crawl_id: int) -> tuple[int, int]:
+    """How many pages were checked, and how many are due."""
+    sql = "select count(checked_at), count(*) - count(checked_at) from page_checks where crawl_id = ?"
+    checked, due = ledger.execute(sql, (crawl_id,)).fetchone()
+    return checked, due
+
+
+def due_pages(ledger: Ledger, crawl_id: int) -> Iterator[DuePage]:
+    """Read one at a time, so that results can be saved in between."""
+    sql = """
+        select seed_id, checks.url_id, url, captured_at, pages.rendered, unprocessed_by is null, visible_text
+        from page_checks as checks
+        cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)
+        cross join judgements using (seed_id, url_id)
+        cross join urls on urls.id = checks.url_id cross join captures on captures.id = capture_id
+        where checks.crawl_id = ? and (checks.seed_id, checks.url_id) > (?, ?) and checked_at is null and role = 'link'
+        order by checks.seed_id, checks.url_id limit 1"""
+    after = 0, 0
+    while rows := ledger.execute(sql, (crawl_id, *after)).fetchall():
+        after = rows[0][:2]
+        yield DuePage(*rows[0])
+
+
+def save_page(ledger: Ledger, crawl_id: int, page: DuePage, check: PageCheck) -> None:
+    key = crawl_id, page.seed_id, page.url_id
+    ledger.execute(
+        "insert or replace into page_checks values (?, ?, ?, ?, ?, ?, ?)",
+        (*key, now(), check.rendered, check.requests, check.text_match),
+    )
+    ledger.execute("delete from findings where crawl_id = ? and seed_id = ? and page_id = ?", key)
+    _add(ledger, (*key, "page"), check.findings)
+
+
+def last_sound_warc(ledger: Ledger, crawl_id: int) -> int:
+    sql = "select last_warc_id from verifications where crawl_id = ?"
+    return int(ledger.execute(sql, (crawl_id,)).fetchone()[0])
+
+
+def save_files(ledger: Ledger, crawl_id: int, findings: Sequence[Finding]) -> None:
+    ledger.execute("delete from findings where crawl_id = ? and source = 'files'", (crawl_id,))
+    _add(ledger, (crawl_id, None, None, "files"), findings)
+    if not any(finding.result == Found.DAMAGE for finding in findings):
+        sql = "update verifications set last_warc_id = (select coalesce(max(id), 0) from warcs) where crawl_id = ?"
+        ledger.execute(sql, (crawl_id,))
+
+
+def conclude(ledger: Ledger, crawl_id: int, *, broken_off: str, held_open: str, no_robots: str) -> None:
+    """Add what failed in the crawl and no reopened page asked for. The other arguments are causes in the ledger."""
+    ledger.execute("delete from findings where crawl_id = ? and source = 'crawl'", (crawl_id,))
+    ledger.execute(
+        """insert into findings
+           select seeds.crawl_id, seed_id, parent_id, 'crawl', 'gap', coalesce(method, 'GET'), urls.url,
+                  coalesce(cause, 'failed'), coalesce(method, 'GET') != 'GET'
+           from seeds cross join judgements on seed_id = seeds.id cross join urls on urls.id = judgements.url_id
+           left join captures on captures.id = capture_id
+           where seeds.crawl_id = :crawl and active and judgements.kind != 'robots' and (
+                   outcome = 'failed' and cause is not :held_open or outcome = 'truncated' and cause = :broken_off
+                   or outcome = 'robots' and instr(cause, :no_robots) = 1)
+               and not exists (select 1 from findings where findings.seed_id = seeds.id and findings.url = urls.url
+                                                            and result = 'gap')""",
+        {"crawl": crawl_id, "broken_off": broken_off, "held_open": held_open, "no_robots": no_robots},
+    )
+    ledger.execute("update verifications set ended_at = ? where crawl_id = ?", (now(), crawl_id))
+
+
+def fate_of(ledger: Ledger, seed_id: int, url: str) -> Fate | None:
+    """What the crawl made of an embed."""
+    sql = """select outcome, coalesce(cause, rule) from urls cross join judgements on url_id = urls.id
+             where url = ? and seed_id = ? and role = 'embed'"""
+    rows = ledger.execute(sql, (url, seed_id)).fetchall()
+    return Fate(*rows[0]) if rows else None
+
+
+def counts(ledger: Ledger, crawl_id: int) -> dict[str, int]:
+    """By result, how many different requests or files had it."""
+    sql = "select result, count(distinct method || ' ' || url) from findings where crawl_id = ? group by result"
+    return dict(ledger.execute(sql, (crawl_id,)).fetchall())
+
+
+def findings(
+    ledger: Ledger, crawl_id: int, *, results: Iterable[str] = tuple(Found), page: str | None = None
+) -> Iterator[dict[str, Any]]:
+    """The gravest last, where a terminal leaves them in view."""
+    sql = f"""select result, method, findings.url, detail, urls.url as page, seeds.url as seed
+              from findings left join urls on urls.id = page_id left join seeds on seeds.id = seed_id
+              where findings.crawl_id = :crawl and instr(:results, result) and (:page is null or urls.url = :page)
+              order by {_GRAVITY}, page, findings.url"""
+    return ledger.query(sql, {"crawl": crawl_id, "results": " ".join(results), "page": page})
+
+
+def checked_pages(ledger: Ledger, crawl_id: int) -> Iterator[dict[str, Any]]:
+    def count(result: Found) -> str:
+        return f"""(select count(*) from findings where crawl_id = checks.crawl_id and seed_id = checks.seed_id
+                    and page_id = checks.url_id and result = '{result}')"""
+
+    sql = f"""select urls.url as page, requests, {count(Found.GAP)} as gaps, {count(Found.BLOCKED)} as blocked,
+                     {count(Found.VARIES)} as varies, text_match, rendered, checked_at, seeds.url as seed
+              from page_checks as checks cross join urls on urls.id = url_id cross join seeds on seeds.id = seed_id
+              where checks.crawl_id = ? and checked_at is not null"""
+    return (row | {"rendered": bool(row["rendered"])} for row in ledger.query(sql, (crawl_id,)))
+
+
+def _add(ledger: Ledger, place: tuple[object, ...], found: Iterable[Finding]) -> None:
+    sql = "insert into findings values (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    ledger.conn.executemany(sql, [(*place, *finding) for finding in found])

@@ -1,0 +1,108 @@
+"""Crawls as one WACZ file, which replays without the collection."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from .. import __version__
+from ..archive.audit import audit_record
+from ..archive.index import relocated
+from ..archive.reader import open_warc
+from ..archive.records import CHUNK
+from ..archive.wacz import Package
+from ..archive.writer import warcinfo
+from ..ledger import crawls, holdings, indexes, settlements, warcs
+from ..ledger.holdings import ListedPage
+from ..model.errors import CannotContinue, UsageError
+from .view import View
+
+
+def export_wacz(view: View, sink: BinaryIO, *, every_crawl: bool = False) -> None:
+    """The view's crawl, or all that are not test crawls, as far as they are committed."""
+    ledger = view.ledger
+    crawl_ids = holdings.kept_crawls(ledger) if every_crawl else [view.crawl.id]
+    for crawl_id, keep in settlements.pending(ledger).items():
+        if crawl_id in crawl_ids:
+            command = "keep" if keep else "discard"
+            raise CannotContinue(f"`{command}` has not finished with crawl {crawl_id}. Wait for it, or run it again.")
+    files = [warc for warc in warcs.every(ledger) if warc.crawl_id in crawl_ids and warc.length]
+    if not files:
+        hint = " Test crawls are exported one at a time, without --all." if not crawl_ids else ""
+        raise UsageError(f"There is nothing archived to export.{hint}")
+    package = Package(sink)
+    try:
+        for warc in files:
+            path = view.collection / warc.path
+            digest = package.add_warc(PurePosixPath(warc.path).name, _bytes_of(path, 0, warc.length), warc.length)
+            if warc.sha256 not in (None, digest):
+                raise CannotContinue(f"{path} was altered. Restore it from a copy; `verify` names the damage.")
+        package.add_index(chain(indexes.lines_of_crawls(ledger, crawl_ids), _add_originals(package, view, crawl_ids)))
+        package.add_pages(_listed(page) for each in crawl_ids for page in holdings.pages_of(ledger, each))
+        package.finish(_description(view, crawl_ids[-1]))
+    except BaseException:
+        package.abandon()
+        raise
+
+
+def _add_originals(package: Package, view: View, crawl_ids: Sequence[int]) -> Iterator[str]:
+    """Copy what the revisits borrow from other crawls into one more WARC file. Returns its index lines."""
+    size = sum(record.length for record in holdings.borrowed(view.ledger, crawl_ids))
+    if not size:
+        return iter(())
+    name = f"originals-{uuid.uuid4().hex[:8]}.warc.gz"
+    about = "Earlier records, copied unchanged, to which the revisits of this package refer"
+    info = warcinfo(name, {"software": f"browsercrawl/{__version__}", "description": about})
+
+    def chunks() -> Iterator[bytes]:
+        yield info
+        for record in holdings.borrowed(view.ledger, crawl_ids):
+            path = view.collection / record.path
+            if not audit_record(path, record.offset, lambda: None):
+                raise CannotContinue(f"{path} is damaged at offset {record.offset}. Restore it from a copy.")
+            yield from _bytes_of(path, record.offset, record.length)
+
+    def lines() -> Iterator[str]:
+        offset = len(info)
+        for record in holdings.borrowed(view.ledger, crawl_ids):
+            yield relocated(record.index_line, filename=name, offset=str(offset))
+            offset += record.length
+
+    package.add_warc(name, chunks(), len(info) + size)
+    return lines()
+
+
+def _bytes_of(path: Path, offset: int, length: int) -> Iterator[bytes]:
+    with open_warc(path) as file:
+        file.seek(offset)
+        while length:
+            if not (chunk := file.read(min(CHUNK, length))):
+                raise CannotContinue(f"{path} is shorter than what was written. Restore it from a copy.")
+            length -= len(chunk)
+            yield chunk
+
+
+def _listed(page: ListedPage) -> dict[str, object]:
+    moment = _moment(page.captured_at)
+    return {
+        "id": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{page.captured_at} {page.url}")),
+        "url": page.url,
+        "ts": moment,
+        "title": page.title or page.url,
+        "status": page.status,
+        "seed": bool(page.is_seed),
+        "text": page.text,
+    }
+
+
+def _description(view: View, crawl_id: int) -> dict[str, str]:
+    description = {"title": crawls.chosen(view.ledger, crawl_id).name}
+    if first := next(holdings.pages_of(view.ledger, crawl_id), None):
+        description |= {"mainPageUrl": first.url, "mainPageDate": _moment(first.captured_at)}
+    return description
+
+
+def _moment(captured_at: str) -> str:
+    return f"{datetime.fromisoformat(captured_at):%Y-%m-%dT%H:%M:%SZ}"
