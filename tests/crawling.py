@@ -75,9 +75,9 @@ class Crawler:
         assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
         return done
 
-    def start(self, *flags):
+    def start(self, *flags, errors=subprocess.PIPE):
         argv = [*self._command, "run", str(self.profile), *flags]
-        return subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        return subprocess.Popen(argv, stderr=errors, text=True, start_new_session=True)
 
     def interrupt(self, when, stop_with=signal.SIGKILL):
         """Run the profile until `when()` holds, signal its process group, and return the exit code."""

@@ -17,6 +17,7 @@ from .spool import Spool
 
 MOST_RESUMPTIONS = 20
 SMALLEST_TO_RESUME = 256_000  # below this, starting again is as cheap
+OVERLAP = 65_536  # asked for again and compared, where the server gives no validator
 
 
 @dataclass
@@ -84,10 +85,11 @@ class Download:
             await self._source.desk.abandon(self._source.ticket.id)
 
     async def _read_all(self, source: Source) -> None:
-        length = self.length
+        length, first = self.length, b""
         for _ in range(MOST_RESUMPTIONS):
             try:
-                while chunk := await source.stream.read():
+                while chunk := first or await source.stream.read():
+                    first = b""
                     room = await self._room(source, len(chunk), length)
                     self.spool.write(chunk[:room])
                     if room < len(chunk):
@@ -97,9 +99,10 @@ class Download:
             except FetchFailure as failure:
                 stalled = failure.cause == Cause.TIMEOUT and length is None
                 source.stream.close()
-                if not await self._resume(source):
+                if (resumed := await self._resume(source)) is None:
                     self.truncated = Truncation.TIME if stalled else Truncation.DISCONNECT
                     return
+                first = resumed
         self.truncated = Truncation.DISCONNECT
 
     async def _room(self, source: Source, size: int, length: int | None) -> int:
@@ -107,32 +110,39 @@ class Download:
             return (await source.desk.extend(source.ticket.id, size))[0]
         return min(size, (LARGEST_UNKNOWN_SIZE if length is None else length) - self.spool.size)
 
-    async def _resume(self, source: Source) -> bool:
-        """Ask for the rest by range, if the server can vouch that it belongs to the same body."""
+    async def _resume(self, source: Source) -> bytes | None:
+        """Ask for the rest by range. Returns its first bytes, or None unless it is surely the same body."""
         headers, held = self.response.headers, self.spool.size
         tag = header(headers, "etag")
         validator = tag if tag.startswith('"') else header(headers, "last-modified")
-        if not validator or held < SMALLEST_TO_RESUME or (self.request.method, self.response.status) != ("GET", 200):
-            return False
-        request = replace(
-            self.request, headers=(*self.request.headers, ("Range", f"bytes={held}-"), ("If-Range", validator))
-        )
+        comparable = validator or (self.length and header(headers, "accept-ranges") == "bytes")
+        if not comparable or held < SMALLEST_TO_RESUME or (self.request.method, self.response.status) != ("GET", 200):
+            return None
+        start = held if validator else held - OVERLAP
+        asking = [("Range", f"bytes={start}-"), *([("If-Range", validator)] if validator else [])]
         for pause in 0.2, 2, 5:
             await asyncio.sleep(pause)
             try:
-                source.stream = await source.reopen(request)
+                source.stream = await source.reopen(replace(self.request, headers=(*self.request.headers, *asking)))
+                return await self._past_overlap(source.stream, start) if self._continues(source.stream, start) else None
             except FetchFailure:
-                continue
-            rest = source.stream.response
-            part = re.fullmatch(r"bytes (\d+)-(\d+)/(\d+)", header(rest.headers, "content-range").strip())
-            same = all(
-                header(rest.headers, name) in ("", header(headers, name)) for name in ("etag", "content-encoding")
-            )
-            if rest.status != 206 or not part or not same:
-                return False
-            first, last, total = map(int, part.groups())
-            return first == held and last + 1 == total and self.length in (None, total)
-        return False
+                source.stream.close()
+        return None
+
+    def _continues(self, stream: Stream, start: int) -> bool:
+        headers, rest = self.response.headers, stream.response
+        part = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(rest.headers, "content-range").strip())
+        same = all(header(rest.headers, name) in ("", header(headers, name)) for name in ("etag", "content-encoding"))
+        if rest.status != 206 or not part or not same:
+            return False
+        first, last, total = map(int, part.groups())
+        return first == start and last + 1 == total and self.length in (None, total)
+
+    async def _past_overlap(self, stream: Stream, start: int) -> bytes | None:
+        known, received = b"".join([chunk async for chunk in self.spool.read(start, self.spool.size)]), b""
+        while len(received) < len(known) and (chunk := await stream.read()):
+            received += chunk
+        return received[len(known) :] if received.startswith(known) else None
 
 
 def expected_length(request: Request, response: Response) -> int | None:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
+from contextlib import suppress
 
 from ..model.errors import CannotContinue
 from ..model.urls import host_of, origin_of, port_of
@@ -28,6 +29,7 @@ class Outage:
         self._last_sign_of_life = 0.0
         self._given_up = False
         self._inquiry: asyncio.Task[bool] | None = None
+        self._hurry = asyncio.Event()
         self.down = False
 
     def answered(self, url: str, reach: Reach) -> None:
@@ -48,6 +50,10 @@ class Outage:
             self._inquiry = asyncio.create_task(self._wait_out(cause))
         return await asyncio.shield(self._inquiry)
 
+    def stop_waiting(self) -> None:
+        """For when a limit has ended the crawl: what failed goes back to the queue, unblamed."""
+        self._hurry.set()
+
     def close(self) -> None:
         if self._inquiry:
             self._inquiry.cancel()
@@ -62,7 +68,8 @@ class Outage:
         self.down = bool(self._witnesses)
         try:
             while time.monotonic() - started < (PATIENCE if ours else SHORT_PATIENCE):
-                await asyncio.sleep(pause)
+                with suppress(TimeoutError):
+                    return await asyncio.wait_for(self._hurry.wait(), pause)
                 if await self._anyone_there():
                     log.warning("The network is back.")
                     return True

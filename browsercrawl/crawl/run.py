@@ -3,8 +3,8 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -13,7 +13,7 @@ from pathlib import Path
 from ..browser.chromium import find_chromium
 from ..ledger import crawls, seeds, urls, usage
 from ..ledger.crawls import Crawl, State
-from ..ledger.database import Ledger, open_ledger
+from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
 from ..ledger.judgements import Role
 from ..ledger.usage import CRAWL, Usage
 from ..model.errors import UsageError
@@ -21,8 +21,9 @@ from ..model.judgement import Outcome, SeedOutcome
 from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_credentials
-from ..profile.profile import Profile
+from ..profile.profile import Profile, Seed
 from .collection import writing
+from .company import Company
 from .desk import CrawlDesk
 from .dispatcher import Dispatcher
 from .enrolment import enrol
@@ -80,6 +81,7 @@ async def run_crawl(
     on_progress: Callable[[Progress], None] | None = None,
     reach: Reach | None = None,
     prepare: Callable[[Ledger, Crawl], None] | None = None,
+    company: Company | None = None,
 ) -> Finished:
     """Crawl a profile into `output`, or the profile's own folder. Cancel it to interrupt; call it again to resume.
 
@@ -91,17 +93,43 @@ async def run_crawl(
     for auth in {seed.auth for seed in profile.seeds if seed.auth}:
         load_credentials(auth)
     with writing(collection, create=start != Start.CONTINUE) as ledger:
-        with ledger.atomic():
+        with ledger.atomic(), _cancellable(ledger):
             crawl = _choose(ledger, profile.name, start, test)
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
             if prepare:
                 prepare(ledger, crawl)
-        with closing(open_ledger(collection)) as reader:
-            seed_states = SeedStates(profile, seeds_by_id, reader, reach)
-            await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress)
-        crawls.end(ledger, crawl.id, State.LIMITED if seeds.any_limited(ledger, crawl.id) else State.FINISHED)
-        log.info("Crawl %d ended", crawl.id)
+        await work_off(profile, collection, crawl, ledger, seeds_by_id, on_progress, reach, company)
         return Finished(collection, crawl.id, seeds.outcome_counts(ledger, crawl.id))
+
+
+async def work_off(
+    profile: Profile,
+    collection: Path,
+    crawl: Crawl,
+    ledger: Ledger,
+    seeds_by_id: Mapping[int, Seed],
+    on_progress: Callable[[Progress], None] | None,
+    reach: Reach | None,
+    company: Company | None = None,
+) -> None:
+    """Fetch what is queued, and end the crawl. The caller holds the collection."""
+    with closing(open_ledger(collection)) as reader:
+        seed_states = SeedStates(profile, seeds_by_id, reader, reach)
+        await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, company)
+    crawls.end(ledger, crawl.id, State.LIMITED if seeds.any_limited(ledger, crawl.id) else State.FINISHED)
+    log.info("Crawl %d ended", crawl.id)
+
+
+@contextmanager
+def _cancellable(ledger: Ledger) -> Iterator[None]:
+    """Enrolling a million seeds takes a while and never awaits, yet Ctrl-C must still stop it."""
+    task = asyncio.current_task()
+    assert task
+    try:
+        with abandoning(ledger, when=task.cancelling):
+            yield
+    except Abandoned:
+        raise asyncio.CancelledError from None
 
 
 def _choose(ledger: Ledger, name: str, start: Start, test: bool) -> Crawl:
@@ -132,6 +160,7 @@ async def _crawl(
     reader: Ledger,
     seed_states: SeedStates,
     on_progress: Callable[[Progress], None] | None,
+    company: Company | None,
 ) -> None:
     """Until this returns, `ledger` belongs to the scribe's thread."""
     scribe = Scribe(collection, ledger, Shelf(collection, ledger, crawl))
@@ -142,8 +171,10 @@ async def _crawl(
         client = await stack.enter_async_context(client_for(profile))
         workers = await _start_workers(stack, profile, collection, desk, client)
         line = Line(profile, collection, desk, client, workers[0].user_agent)
-        rota = Rota(partial(urls.host_name, reader), profile.politeness.pages_per_address)
+        rota = Rota(partial(urls.host_name, reader), profile.politeness.pages_per_address, company)
         dispatcher = Dispatcher(line, desk, reader, scribe, recorder, rota, workers)
+        for url in company.witnesses if company else ():
+            dispatcher.outage.answered(url, Reach.PUBLIC)
         tabs = sum(worker.tabs for worker in workers)
         scheduler = Scheduler(crawl.id, line, desk, reader, scribe, rota, dispatcher, seed_states, tabs)
 
@@ -154,6 +185,7 @@ async def _crawl(
         tasks = (
             asyncio.create_task(work()),
             asyncio.create_task(_keep_time(crawl.id, desk, reader, scribe, on_progress)),
+            *([asyncio.ensure_future(company.companion(scribe))] if company and company.companion else []),
         )
         try:
             done, _ = await asyncio.wait([*tasks, scribe.ended], return_when=asyncio.FIRST_COMPLETED)

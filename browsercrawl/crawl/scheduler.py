@@ -85,6 +85,7 @@ class Scheduler:
         while rota:
             rota.changed.clear()
             if breach := meter.barrier(self._loop.time()):
+                self._dispatcher.outage.stop_waiting()
                 if not self._at_work:
                     await self._scribe.do(self._sweep(breach, None, None))
                     return

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..browser.memory import ControlMemory
 from ..browser.tab import Visit
 from ..extract import platforms
+from ..extract.parking import PARKED, is_parked
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
 from ..extract.sniff import challenge_in, is_html, needs_browser, refers_to_others
@@ -22,7 +23,7 @@ from .gatherer import Gathered, Gatherer
 from .guides import read_sitemap_at
 from .messages import Lease, Miss, Missed, Result, Reuse, Stage
 from .recorder import is_trouble
-from .signing_in import LOST_LOGIN
+from .signing_in import LOST_LOGIN, has_session, lost_login
 from .tab_handler import TabHandler
 from .tabs import TabPool
 
@@ -133,15 +134,9 @@ class Visitor:
             return Miss(Outcome.FAILED, "the server broke off", passing=True)
         if lease.seed.auth and response.status == 401:
             return Miss(Outcome.FAILED, f"{LOST_LOGIN}: HTTP 401")
-        if download.kind == Kind.PAGE and self._may_be_login_page():
-            source = await self._extractor.run(study_page, lease.url, response, body, (), None)
-            return _lost_login(lease.url) if source.asks_password else None
+        if download.kind == Kind.PAGE and has_session(lease.seed):
+            return lost_login(lease.url, await self._extractor.run(study_page, lease.url, response, body, (), None))
         return None
-
-    def _may_be_login_page(self) -> bool:
-        """Elsewhere a password field is no sign: the page may be the one for changing it."""
-        lease = self._lease
-        return lease.seed.auth is not None and (lease.is_seed or lease.redirected)
 
     async def _take_file(self, download: Download, body: Body) -> None:
         url, response = download.request.url, download.response
@@ -165,13 +160,15 @@ class Visitor:
             will_process_source, lease.url, response, body, rules
         )
         visit = None
-        if wanted and (profile.browser.screenshots or profile.browser.scripts or needs_browser(response, body)):
+        if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
+            result.incomplete = PARKED
+        elif wanted and (profile.browser.screenshots or profile.browser.scripts or needs_browser(response, body)):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
         snapshots = visit.snapshots if visit else ()
         study = await self._extractor.run(study_page, lease.url, response, body, snapshots, rules)
-        if study.asks_password and self._may_be_login_page():
-            raise Missed(_lost_login(lease.url))
+        if has_session(lease.seed) and (miss := lost_login(lease.url, study)):
+            raise Missed(miss)
         redirect = (visit and visit.redirect) or study.redirect
         result.links += [*([Link(redirect, Via.REDIRECT)] if redirect else []), *study.links]
         result.page = Page(study.title, study.text, study.fingerprint, bool(visit), study.content, study.unprocessed_by)
@@ -222,7 +219,3 @@ class Visitor:
             result.incomplete = result.incomplete or f"the video at {player} was not resolved: {failure}"
         finally:
             port.close()
-
-
-def _lost_login(url: str) -> Miss:
-    return Miss(Outcome.FAILED, f"{LOST_LOGIN}: {url} asks for a password")

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from selectolax.lexbor import LexborHTMLParser
+
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
 from ..model.page import Content, Snapshot
@@ -37,7 +39,7 @@ class Study:
     fingerprint: int
     content: Content | None
     unprocessed_by: str | None  # the rule that kept it from being processed
-    asks_password: bool
+    asks_password: bool  # in order to sign in
     players: list[str]  # page or frame URLs that look like a video platform's
     incomplete: str | None  # the limit that was hit
 
@@ -60,7 +62,7 @@ def study_page(
     tree = document.tree
     open_shadow_roots(tree)
     title = title_of(tree)
-    asks_password = tree.css_first("input[type=password i]") is not None
+    asks_password = _has_login_form(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     if rules and not refusal:
         text, content = _process(document, title, response, rules, charset)
@@ -83,6 +85,13 @@ def study_page(
         players=players,
         incomplete=found.incomplete,
     )
+
+
+def _has_login_form(tree: LexborHTMLParser) -> bool:
+    """A form for choosing a password asks for it twice, or says that it wants a new one."""
+    asks = 'input[type=password i]:not([autocomplete="new-password" i])'
+    forms = [form for form in tree.css("form") if form.css_first("input[type=password i]")] or [tree]
+    return any(len(form.css("input[type=password i]")) == 1 and form.css_first(asks) for form in forms)
 
 
 def will_process_source(url: str, response: Response, body: Body, rules: ProcessRules) -> bool:

@@ -1,6 +1,8 @@
 """Opening a ledger and bringing it up to date."""
 
 import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -41,6 +43,23 @@ def open_database(path: Path, scripts: Path) -> Database:
     # A commit must outlive a power cut, because WARC files are sealed on the strength of it.
     database.execute("pragma synchronous = full")
     return database
+
+
+class Abandoned(Exception):
+    """A statement was broken off on request."""
+
+
+@contextmanager
+def abandoning(database: Database, *, when: Callable[[], int]) -> Iterator[None]:
+    database.conn.set_progress_handler(when, 100_000)
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise Abandoned from None
+        raise
+    finally:
+        database.conn.set_progress_handler(None, 0)
 
 
 def now() -> str:

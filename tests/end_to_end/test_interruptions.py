@@ -104,3 +104,11 @@ def test_the_crawl_waits_while_the_network_is_down(crawler, server):
     process.communicate(timeout=120)
     assert process.returncode == 0
     assert crawler.archived() == {url for pages, pictures in sites for url in pages + pictures}
+
+
+def test_ctrl_c_stops_the_enrolment_of_a_long_seed_list(crawler, server, tmp_path):
+    (tmp_path / "seeds.txt").write_text("\n".join(server.url(f"/{number}/") for number in range(100_000)))
+    crawler.write_profile(seeds_file="seeds.txt")
+    log = crawler.collection / "crawl.log"
+    assert crawler.interrupt(lambda: log.exists() and "Starting" in log.read_text(), signal.SIGINT) == 130
+    assert crawler.query("select count(*) from seeds") == [(0,)]

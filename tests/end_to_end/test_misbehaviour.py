@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import pytest
 from aiohttp import web
 
 from fixtures.content import anchors, image, page
@@ -30,12 +31,13 @@ def test_passing_faults_are_retried_and_once_more_at_the_end(crawler, server):
     assert (crawler.outcomes()[never], len(server.hits(never))) == ("failed", 4)
 
 
-def test_a_broken_download_goes_on_by_range(crawler, server):
+@pytest.mark.parametrize("assurance", [{"ETag": '"one"'}, {"Accept-Ranges": "bytes"}])
+def test_a_broken_download_goes_on_by_range(crawler, server, assurance):
     content = image("film", 1500)
 
     async def flaky(request):
         start = request.http_range.start or 0
-        headers = {"ETag": '"one"', "Content-Length": str(len(content) - start), "Content-Type": "application/zip"}
+        headers = assurance | {"Content-Length": str(len(content) - start), "Content-Type": "application/zip"}
         if start:
             headers["Content-Range"] = f"bytes {start}-{len(content) - 1}/{len(content)}"
         response = web.StreamResponse(status=206 if start else 200, headers=headers)
@@ -101,11 +103,14 @@ def test_a_signed_in_crawl_keeps_its_secrets_and_reports_a_lost_login(crawler, s
     foreign = server.add(server.url("/logo.png", "cdn.other.test"), image(1))
     server.add("/login", page("<form><input type=password></form>"))
     expired = server.redirect("/expired", "/login")
-    body = page(f'<img src=/me.png><img src="{foreign}">{anchors(expired, "/logout")}{SCRIPT}')
+    in_place = server.add("/in-place", page("<form><input type=password></form>"))
+    settings = server.add("/settings", page("<form><input type=password><input type=password></form>"))
+    body = page(f'<img src=/me.png><img src="{foreign}">{anchors(expired, in_place, settings, "/logout")}{SCRIPT}')
     server.add("/", body, headers={"Set-Cookie": "renewed=ticket-4712"})
     crawler.run({"url": server.url(), "auth": {"state": "state.json"}})
     assert "ticket-4711" in server.hits("/me.png")[0].headers["Cookie"]
-    assert (crawler.outcomes()[expired], server.hits("/logout")) == ("failed", [])
+    assert [crawler.outcomes()[url] for url in (expired, in_place, settings)] == ["failed", "failed", "captured"]
+    assert not server.hits("/logout")
 
     crawler.run({"url": server.url(), "auth": {"user": "ada", "password_env": "SITE_PASSWORD"}})
     assert server.hits("/me.png")[-1].headers["Authorization"] == "Basic YWRhOm9wZW4tc2VzYW1l"

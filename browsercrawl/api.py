@@ -1,0 +1,30 @@
+"""browsercrawl as a library. The other modules may change from one release to the next."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .crawl.run import Finished, Progress, Start, run_crawl
+from .model.errors import CannotContinue, UsageError
+from .profile.load import load_profile
+from .profile.profile import Profile
+from .report import export
+from .report.view import viewing
+
+__all__ = [
+    "CannotContinue",
+    "Finished",
+    "Profile",
+    "Progress",
+    "Start",
+    "UsageError",
+    "load_profile",
+    "processed_pages",
+    "run_crawl",
+]
+
+
+def processed_pages(collection: Path, crawl: int | None = None) -> Iterator[dict[str, Any]]:
+    """The pages that `export` gives, for the latest crawl unless one is named."""
+    with viewing(collection, crawl) as view:
+        yield from map(dict, export.processed_pages(view))
