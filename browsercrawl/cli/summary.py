@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..ledger import troubles, usage
+from ..ledger import listings, troubles, usage
 from ..ledger.crawls import State
-from ..ledger.selection import Row
-from ..model.judgement import Outcome, SeedOutcome
+from ..ledger.selection import Filter, Row
+from ..model.judgement import Kind, Outcome, SeedOutcome
 from ..model.text import printable
 from ..model.urls import authority_of
 from ..profile.profile import Profile
@@ -82,6 +82,8 @@ def _print_misses(view: View) -> None:
         ("Archived with an error status", troubles.error_statuses(ledger, number)),
     ):
         _print_section(heading, [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in causes], "yellow")
+    sitemaps = listings.of_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED))
+    _print_section("Sitemaps that could not be read", [f"{row['url']}: {row['rule']}" for row in sitemaps], "yellow")
     hosts = [f"{authority_of(each.example)}: {each.text}" for each in troubles.bad_certificates(ledger, number)]
     _print_section("Captured despite a bad certificate", hosts, "yellow")
 

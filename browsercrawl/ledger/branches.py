@@ -5,6 +5,7 @@ from typing import NamedTuple
 from .database import Ledger
 
 BEYOND = "\x7f"  # sorts after every character of a normalised URL
+_SEED_IDS = "select id from seeds where crawl_id = :crawl and url = :seed"
 
 
 class Share(NamedTuple):
@@ -15,10 +16,9 @@ class Share(NamedTuple):
 
 
 def first_url(ledger: Ledger, crawl_id: int, seed: str | None, after: str, under: str) -> str | None:
-    sql = f"""select url from urls where url > :after and url < :end and exists (
-                  select 1 from judgements indexed by judgements_by_url
-                  where url_id = urls.id and crawl_id = :crawl and role != 'guide' and {_of(seed)}
-              ) order by url limit 1"""
+    whose = f"seed_id in ({_SEED_IDS})" if seed else "crawl_id = :crawl"
+    sql = f"""select url from urls cross join judgements on url_id = id
+              where url > :after and url < :end and role != 'guide' and {whose} order by url limit 1"""
     row = ledger.execute(sql, {"after": after, "end": under + BEYOND, "crawl": crawl_id, "seed": seed}).fetchone()
     return str(row[0]) if row else None
 
@@ -40,4 +40,4 @@ def below(ledger: Ledger, crawl_id: int, seed: str | None, path: str) -> list[Sh
 
 
 def _of(seed: str | None) -> str:
-    return "+seed_id in (select id from seeds where crawl_id = :crawl and url = :seed)" if seed else "true"
+    return f"+seed_id in ({_SEED_IDS})" if seed else "true"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..model.judgement import Kind
 from .database import Ledger
 from .selection import ALL_ROWS, HELD, IS_HOST, Filter, like
 
@@ -50,7 +51,7 @@ def unlike_before(ledger: Ledger, crawl_id: int, previous: int, where: Filter) -
         select 1 from judgements as other indexed by judgements_by_url
         where other.url_id = this.url_id and other.crawl_id = {previous:d} and {_alive("other")}
               and {_digest("other")} = {_digest("this")})"""
-    return _alive_in(ledger, crawl_id, where, unmatched)
+    return _alive_in(ledger, crawl_id, previous, where, unmatched)
 
 
 def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filter) -> Iterator[tuple[int, str, str]]:
@@ -58,7 +59,7 @@ def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filte
     unmatched = f"""not exists (
         select 1 from judgements as other indexed by judgements_by_url
         where other.url_id = this.url_id and other.crawl_id in ({", ".join(map(str, later))}) and {_alive("other")})"""
-    return _alive_in(ledger, crawl_id, where, unmatched)
+    return _alive_in(ledger, crawl_id, later[-1], where, unmatched)
 
 
 def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Sighting]:
@@ -84,10 +85,23 @@ def extracted(ledger: Ledger, seed_id: int, url_id: int) -> tuple[str | None, st
     return ledger.execute(sql, (seed_id, url_id)).fetchone() or (None, None)
 
 
-def _alive_in(ledger: Ledger, crawl_id: int, where: Filter, condition: str) -> Iterator[tuple[int, str, str]]:
+def _alive_in(
+    ledger: Ledger, crawl_id: int, other_id: int, where: Filter, condition: str
+) -> Iterator[tuple[int, str, str]]:
+    """`condition` must be false for a page that the same seed processed in both crawls with the same text."""
+    source, unsettled = "judgements as this on this.seed_id = seeds.id", "true"
+    if where.kind == Kind.PAGE:  # most pages are such, and one look-up rules them out
+        source = """pages on pages.seed_id = seeds.id
+                    cross join judgements as this on this.seed_id = pages.seed_id and this.url_id = pages.url_id"""
+        unsettled = """not exists (
+            select 1 from pages as alike where alike.seed_id = twin.id and alike.url_id = pages.url_id
+            and alike.text_digest = pages.text_digest
+            and coalesce(alike.unprocessed_by, pages.unprocessed_by) is null)"""
     url = "(select url from urls where id = this.url_id)"
-    sql = f"""select url_id, {url}, (select url from seeds where id = seed_id) from judgements as this
-              where seed_id in (select id from seeds where crawl_id = :crawl and {where.conditions(seed="url = :seed")})
-              and {_alive("this")} and {where.conditions(host=IS_HOST, text=like(url, "text"))} and {condition}
-              order by seed_id, url_id"""
+    asked = where.conditions(seed="seeds.url = :seed", host=IS_HOST, text=like(url, "text"))
+    sql = f"""select this.url_id, {url}, seeds.url from seeds
+              left join seeds as twin on twin.crawl_id = {other_id:d} and twin.url = seeds.url
+                                         and twin.twin = seeds.twin
+              cross join {source}
+              where seeds.crawl_id = :crawl and {unsettled} and {_alive("this")} and {asked} and {condition}"""
     yield from ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS))

@@ -42,11 +42,17 @@ class Advice:
 
 def advise(view: View, profile: Profile) -> Iterator[Advice]:
     advisers = {"moved": _moved, "robots": _robots, "narrow": _narrow, "trap": _traps, "host": _hungry_host}
+    earlier: set[str] = set()  # the sections that advice has touched so far
     for topic, adviser in advisers.items():
         if suggestion := adviser(view, profile):
             finding, purpose, edit = suggestion
             place, lines = lines_for(profile, edit)
-            yield Advice(topic, finding, f"{purpose}, {place}:", lines, edit)
+            touched: Document = {}
+            edit(touched)
+            if not earlier.isdisjoint(touched):
+                place += " (if you took the advice above too, merge the two)"
+            earlier.update(touched)
+            yield Advice(topic, finding, f"{purpose} {place}:", lines, edit)
 
 
 def _traps(view: View, profile: Profile) -> _Suggestion | None:
@@ -57,7 +63,7 @@ def _traps(view: View, profile: Profile) -> _Suggestion | None:
     examples = ", ".join(dict.fromkeys(trap["example"] for trap in traps))
     return (
         f"Set aside as a trap, because pages like it kept holding nothing new: {examples}",
-        "To request no URL of that shape, not even the first ones",
+        "To request no URL of that shape, not even the first ones,",
         lambda document: extend(document, "block", [{"regex": regex} for regex in regexes]),
     )
 
@@ -88,7 +94,7 @@ def _hungry_host(view: View, profile: Profile) -> _Suggestion | None:
         section(document, "limits", "hosts")[host] = {unit: limit}
 
     finding = f"{host} took {used / total:.0%} of the crawl's {unit} ({amount})."
-    return finding, "To hold it to a quarter of that", edit
+    return finding, "To hold it to a quarter of that,", edit
 
 
 def _is_seeds_domain(host: str, seed: str) -> bool:
@@ -112,6 +118,8 @@ def _moved(view: View, profile: Profile) -> _Suggestion | None:
                 if (url := parse_seed_url(str(holder[key]))[0]) in targets:  # type: ignore[index]
                     holder[key] = targets[url]  # type: ignore[index]
                     unwritten.pop(url, None)
+                    if isinstance(entry, dict):
+                        entry.pop("auth", None)  # whoever holds the new domain must not be sent the password
         for url, seed in unwritten.items():
             tags = {"tags": list(seed.tags)} if seed.tags else {}
             written.append({"url": targets[url], "type": seed.type.value, **tags})
@@ -119,7 +127,8 @@ def _moved(view: View, profile: Profile) -> _Suggestion | None:
             extend(document, "hosts", [authority_of(target) for target in targets.values()])
 
     moves = "; ".join(f"{url} has moved to {target}" for url, target in targets.items())
-    return f"{moves}. Only that page was captured.", "To crawl the new site, if it is the one you want", edit
+    purpose = "To crawl the new site, if it is the one you want, drop the old seed and"
+    return f"{moves}. Only that page was captured.", purpose, edit
 
 
 def _robots(view: View, profile: Profile) -> _Suggestion | None:
@@ -139,7 +148,7 @@ def _robots(view: View, profile: Profile) -> _Suggestion | None:
     shares = "; ".join(f"{refused:,} of {counted(refused + held, 'link')} on {host}" for host, refused, held in notable)
     return (
         f"robots.txt refused {shares}.",
-        "If you have the owner's permission or a legal mandate to ignore it",
+        "If you have the owner's permission or a legal mandate to ignore it,",
         lambda document: extend(document, "ignore_robots", [host for host, _, _ in notable]),
     )
 
@@ -153,7 +162,7 @@ def _narrow(view: View, profile: Profile) -> _Suggestion | None:
     regexes = ["^https?://" + re.escape(folder).replace("\\-", "-") for folder in folders]
     return (
         f"Only the seed itself was captured for {'; '.join(f'{url} (its links: {rule})' for url, _, rule in found)}.",
-        f"To follow links below {' and '.join(folders)}",
+        f"To follow links below {' and '.join(folders)},",
         lambda document: extend(document, "expand", [{"regex": regex} for regex in regexes]),
     )
 

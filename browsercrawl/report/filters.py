@@ -17,6 +17,8 @@ def given(where: Filter) -> set[str]:
 
 def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
     """Normalises every value, and raises UsageError for one that could never match."""
+    if not f"{where.text}{where.rule}".isprintable():
+        raise UsageError("Cannot filter by that text: it holds a control character, or bytes that are not UTF-8.")
     try:
         host = parse_host_name(where.host) if where.host else None
     except ValueError as error:

@@ -24,7 +24,10 @@ def lines_for(profile: Profile, edit: Edit) -> tuple[str, str]:
     A profile may not repeat a key, so a section that it already has is given whole, with the change made.
     """
     if profile.path is None:
-        whole: Document = {"name": profile.name, "seeds": [seed.url for seed in profile.seeds[:MOST_LINES]]}
+        typed = [
+            seed.url.removeprefix("https://") if seed.fallbacks else seed.url for seed in profile.seeds[:MOST_LINES]
+        ]
+        whole: Document = {"name": profile.name, "seeds": typed}
         edit(whole)
         return "save this as a profile and run it", _dump(whole)
     addition: Document = {}

@@ -94,6 +94,7 @@ def test_mistakes_name_their_fix(crawled):
         (["types", "--host", "a.test"], "no filter by host"),
         (["urls", "--seed", "https://a.test/"], "has no seed"),
         (["urls", "--url", "ftp://a"], "not an http"),
+        (["urls", "--text", "\udcff"], "not UTF-8"),
         (["urls", "--levels", 2], "Only the tree"),
         (["--crawl", 7], "no crawl 7"),
     ]:

@@ -31,6 +31,7 @@ def follow(desk, topic):
 def test_the_summary_names_every_kind_of_gap(desk, server, capsys):
     desk.pages({"/": ["/no/x", "/lost", "/big.pdf"]})
     server.add("/big.pdf", b"x" * 9000)
+    server.add("/sitemap.xml", status=500)
     unsafe = server.add(server.url("/", host="bad.example"), page("Hello"))
     profile = "scope: {exclude_paths: /no/*}\nlimits: {file_size: 5kB}\nprocess: {patterns: /story/}"
     finished = desk.crawl(profile, ["/", "/nowhere/", unsafe])
@@ -42,6 +43,7 @@ def test_the_summary_names_every_kind_of_gap(desk, server, capsys):
         f"{server.url('/nowhere/')} failed: HTTP 404",
         "exclude_paths: /no/*",
         "file_size",
+        f"{server.url('/sitemap.xml')}: HTTP 500",
         "bad certificate\n  bad.example",
         "No page was processed: process.patterns: none matches (2 pages)",
         str(desk.collection / "archive"),
@@ -76,6 +78,14 @@ def test_advice_on_a_seed_that_moved(desk, server):
     follow(desk, "moved")
     (seed,) = desk.report("seeds")
     assert (seed["seed"], seed["outcome"], seed["pages"], seed["tags"]) == (new, "complete", 2, ["press"])
+
+
+def test_advice_never_takes_a_password_to_another_domain(desk, server, monkeypatch):
+    monkeypatch.setenv("SITE_PASSWORD", "secret")
+    server.redirect("/", server.add(server.url("/", host="other.test"), page("Parked")))
+    desk.crawl("", [f"{{url: '{server.url('/')}', auth: {{user: ann, password_env: SITE_PASSWORD}}}}"])
+    (seed,) = parse_profile(advice_for(desk)["moved"].lines, desk.profile_path).seeds
+    assert (seed.url, seed.auth) == (server.url("/", host="other.test"), None)
 
 
 def test_advice_on_robots(desk, server):
