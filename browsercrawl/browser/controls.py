@@ -46,6 +46,7 @@ class Control:
     visible: bool = True
     surroundings: int = 0
     place: int = 0  # shared by the controls in one bar
+    kin: int = 1  # how many controls have its shape and label
     paginates: bool = False
     names: str = ""  # its classes, id and data attributes
     group: str = ""  # those of the two elements around it
@@ -85,7 +86,12 @@ class Control:
     def repeats(self) -> bool:
         """Whether operating it again could lead further."""
         is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ("hover", "choose", "play")
-        return self.purpose is Purpose.ONWARD or (not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD))
+        may_lead_on = not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD)
+        return self.visible and (self.purpose is Purpose.ONWARD or may_lead_on)
+
+    @property
+    def is_key(self) -> bool:
+        return self.gesture not in ("click", "hover", "choose", "play")
 
     @property
     def signatures(self) -> list[Signature]:

@@ -1,10 +1,10 @@
 """Works through a page's controls, depth first, for as long as they bring something new."""
 
 import logging
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
 
 from ..model.traffic import Traffic
+from .agenda import Agenda, Turn
 from .controls import BARREN_PAGES, Control, Purpose
 from .findings import Findings
 from .frames import Frames, Message
@@ -16,21 +16,7 @@ from .transfers import TRACKING, Transfers, steady
 log = logging.getLogger(__name__)
 
 MOST_GESTURES = 2000
-MOST_REPEATS = 500
-# How often in a row a control may change the page without bringing a new URL, as a deck's text slides do.
-ONWARD_PATIENCE = 60
-OTHER_PATIENCE = 20
-# How many look-alike controls in a row may do nothing new before the rest are passed over.
-SAME_SHAPE_PATIENCE = 100
-OPTION_PATIENCE = 25
-LINK_PATIENCE = 2
-
-
-@dataclass(eq=False)
-class _Turn:
-    control: Control
-    repeats: int = 0
-    barren: int = 0
+MOST_CONSENTS = 4
 
 
 class Explorer:
@@ -51,34 +37,33 @@ class Explorer:
         self._findings = findings
         self._gate = Gate()
         self._purpose = Purpose.UNKNOWN
-        self._turns: list[_Turn] = []  # the next is last
+        self._agenda = Agenda()
         self._gestures = 0
         self._requested: set[str] = set()
         self._known: set[str] = set()
-        self._barren: Counter[str] = Counter()
         self._worth: dict[Signature, bool] = {}
         self._yields: defaultdict[Signature, set[str]] = defaultdict(set)
 
     async def pass_consent(self) -> None:
         """Find the controls, and get past any consent wall, after which the page is as a visitor reads it."""
-        if not self._settler.frames_with("controls"):
-            return
-        self._turns = (await self._survey())[::-1]
-        for _ in range(4):
-            if not self._turns or self._turns[-1].control.purpose is not Purpose.CONSENT:
+        self._agenda.add(await self._survey())
+        for _ in range(MOST_CONSENTS):
+            control = self._agenda.peek()
+            if not control or control.purpose is not Purpose.CONSENT or self._settler.is_interrupted():
                 break
-            await self._take(self._turns.pop())
+            await self._take(self._agenda.take())
 
     @property
     def has_work(self) -> bool:
-        return bool(self._turns)
+        return self._agenda.peek() is not None
 
     async def explore(self) -> None:
-        while self._turns and not self._settler.is_interrupted():
+        while self.has_work and not self._settler.is_interrupted():
             if self._gestures >= MOST_GESTURES:
                 self._findings.cut_short(f"exploring stopped after {MOST_GESTURES} gestures")
                 return
-            await self._take(self._turns.pop())
+            await self._take(self._agenda.take())
+        self._findings.cut_short(self._agenda.bound)
 
     async def admit_service_workers(self) -> None:
         """Let the page's service workers install, to capture what they fetch."""
@@ -92,18 +77,16 @@ class Explorer:
                     await self._settler.scroll()
                     self._yields[signature] |= self._news().found
         if self._findings.has_service_worker:
-            self._turns = (await self._survey())[::-1]
+            self._agenda.add(await self._survey())
             await self.explore()
 
     def remember(self) -> None:
         for signature, found in self._yields.items():
             self._memory.record(signature, found)
 
-    async def _take(self, turn: _Turn) -> None:
+    async def _take(self, turn: Turn) -> None:
         control = turn.control
-        if control.frame.gone or (not turn.repeats and self._is_passed_over(control)):
-            return
-        if not await self._operate(control, again=turn.repeats > 0):
+        if not await self._operate(turn):
             return
         strayed = self._settler.reports.get(control.frame, {}).get("strayed") and control.purpose is not Purpose.ONWARD
         changes = self._news()
@@ -115,22 +98,19 @@ class Explorer:
             changes.found |= await self._scroll_through_news(control)
         if control.purpose is Purpose.LINK and (strayed or control.destination in changes.found):
             changes = Changes()  # a router's link: its page gets a visit of its own
-        self._note(control, changes)
-        again = None if strayed else self._again(turn, changes)
-        revealed = await self._survey()
-        # What this state alone offers comes first, then the next state, then what would lead away from it.
-        is_fleeting = changes.removed or control.purpose is not Purpose.ONWARD
-        first = [t for t in revealed if is_fleeting and t.control.visible and not _leads_away(t.control, control)]
-        later = [t for t in revealed if t not in first]
-        self._turns += reversed([*first, *([again] if again else []), *(t for t in later if not _can_wait(t.control))])
-        self._turns[:0] = reversed([t for t in later if _can_wait(t.control)])
+        log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(changes.found))
+        for signature in control.signatures:
+            self._yields[signature] |= changes.found
+        self._agenda.follow_up(turn, changes, await self._survey(), may_repeat=not strayed)
 
-    async def _operate(self, control: Control, *, again: bool) -> bool:
+    async def _operate(self, turn: Turn) -> bool:
+        control = turn.control
         self._news()
         await self._guard(control.purpose)
         self._transfers.progressed()
         by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
-        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand, "again": again}
+        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand, "again": turn.repeats > 0}
+        options["mayReturn"] = not turn.repeats or turn.fruitful > 0
         centre = await self._settler.run(control.frame, "operate", **options)
         if centre is None:
             return False
@@ -198,49 +178,16 @@ class Explorer:
         self._known |= changes.found
         return changes
 
-    def _note(self, control: Control, changes: Changes) -> None:
-        log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(changes.found))
-        self._barren[control.shape] = 0 if changes.found else self._barren[control.shape] + 1
-        for signature in control.signatures:
-            self._yields[signature] |= changes.found
-
-    def _again(self, turn: _Turn, changes: Changes) -> _Turn | None:
-        control = turn.control
-        barren = 0 if changes.found else turn.barren + 1
-        patience = (
-            ONWARD_PATIENCE if control.purpose is Purpose.ONWARD or control.gesture != "click" else OTHER_PATIENCE
-        )
-        if not control.repeats or not (changes.found or changes.moved) or barren > patience:
-            return None
-        if turn.repeats >= MOST_REPEATS:
-            self._findings.cut_short(f"a control still brought more after {MOST_REPEATS} uses")
-            return None
-        return _Turn(control, turn.repeats + 1, barren)
-
-    async def _survey(self) -> list[_Turn]:
+    async def _survey(self) -> list[Control]:
         """The controls that are new since the last survey, best first."""
         controls = []
         for frame in self._settler.frames_with("controls"):
             controls += [Control(frame, **fields) for fields in await self._frames.ask(frame, "survey") or ()]
         wanted = [c for c in controls if c.purpose is not Purpose.DESTRUCTIVE and self._is_worth_trying(c.signatures)]
-        return [_Turn(control) for control in sorted(wanted, key=lambda control: control.rank)]
+        return sorted(wanted, key=lambda control: control.rank)
 
     def _is_worth_trying(self, signatures: list[Signature]) -> bool:
         for signature in signatures:
             if signature not in self._worth:
                 self._worth[signature] = self._memory.is_worth_trying(signature)
         return all(self._worth[signature] for signature in signatures)
-
-    def _is_passed_over(self, control: Control) -> bool:
-        patience = OPTION_PATIENCE if control.gesture == "choose" else SAME_SHAPE_PATIENCE
-        return self._barren[control.shape] >= (LINK_PATIENCE if control.purpose is Purpose.LINK else patience)
-
-
-def _leads_away(control: Control, cause: Control) -> bool:
-    """Whether a control that `cause` revealed would disturb the paging that `cause` is doing."""
-    is_paging = control.purpose is Purpose.PAGE or control.label.isdigit() or control.place == cause.place
-    return control.purpose >= Purpose.BACKWARD or (cause.repeats and is_paging)
-
-
-def _can_wait(control: Control) -> bool:
-    return not control.visible or control.purpose is Purpose.LINK

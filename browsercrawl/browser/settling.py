@@ -23,6 +23,7 @@ class Changes:
     found: set[str] = field(default_factory=set)
     moved: bool = False  # the page reached a state that it had not been in
     removed: bool = False
+    worded: bool = False  # text was added
 
 
 class Settler:
@@ -57,6 +58,7 @@ class Settler:
         self.changes.found.update(report["found"])
         self.changes.moved |= report["moved"]
         self.changes.removed |= report["removed"]
+        self.changes.worded |= report["worded"]
         self.bound = self.bound or report["bound"]
         if report["discoveries"] > before.get("discoveries", 0):
             self._transfers.progressed()

@@ -49,6 +49,17 @@ CASES = {
         panel.innerHTML = ''; let n = 0; make('button', {textContent: 'Mehr', onclick() { to(t + ++n, panel); if (n == 3) this.remove() }}, panel) }}, bar)</script>""",
         series("a{0}.html b{0}.html c{0}.html", 1, 3),
     ),
+    "filters that share one pager": (
+        """<div id=rows></div><p><button id=more onclick=add()>Gehiago</button><p><b onclick=pick('b')>b</b><b onclick=pick('c')>c</b>
+        <script>let kind, n; const add = () => n < 3 && to(kind + ++n, rows), pick = k => { kind = k; n = 0; rows.innerHTML = ''; add() };
+        pick('a')</script>""",
+        series("a{0}.html b{0}.html c{0}.html", 1, 3),
+    ),
+    "map that pans for ever": (
+        """<div id=m tabindex=0>map</div><script>let x = 0;
+        m.onkeydown = () => { x++; for (const y of [1, 2, 3]) pic(`tile-${x}-${y}`, m) }</script>""",
+        "tile-1-1.png",
+    ),
     "tab with lazy content": (
         """<button role=tab onclick="panel.hidden = false">a</button><div id=panel hidden><div style=height:4000px></div><p id=far>x</div>
         <script>onscroll = () => far.offsetTop && far.getBoundingClientRect().top < innerHeight && get('far')</script>""",

@@ -33,6 +33,7 @@ HARMFUL = {
     "form into a frame": "<iframe name=f></iframe><form id=g action=harm target=f method=post></form><b onclick=g.requestSubmit()>Next</b>",
     "form by handler": "<form onsubmit=\"get('harm'); return false\"><button onclick=1>More</button></form>",
     "wizard": "<form><input name=a><button type=button onclick=\"post('harm', {a: 1})\">Next</button></form>",
+    "next that turns into submit": """<button onclick="this.textContent == 'Next' ? this.textContent = 'Submit' : post('harm', {})">Next</button>""",
     "setting": "<input type=checkbox class=show-more onchange=\"post('harm', {on: 1})\">",
     "leaving": "<button onclick=\"onpagehide = () => post('harm', {})\">a</button>",
 }

@@ -83,8 +83,8 @@ const commands = (() => {
       return clock.hurry(horizon, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
-    operate: settling(async ({ key, evenHidden, byHand, again }, needsNetwork) => {
-      const control = controls.find(key, evenHidden);
+    operate: settling(async ({ key, evenHidden, byHand, again, mayReturn }, needsNetwork) => {
+      const control = controls.find(key, evenHidden, mayReturn);
       if (!control) return null;
       if (!again) markup.forgetStates();
       clock.noteGesture();

@@ -1,7 +1,7 @@
 // Finds what a visitor could operate, by listeners, roles and cursors.
 
 const controls = (() => {
-  const { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, surroundingsOf, describe } = descriptions;
+  const { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe } = descriptions;
   const MOST_CONTROLS = 5000;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
@@ -9,6 +9,7 @@ const controls = (() => {
   const reported = new Map(); // key -> whether it was visible then
   const childNodesOf = getter(Node.prototype, "childNodes");
   const identities = new WeakMap();
+  const touched = new WeakSet();
   const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
   let surveyed = -1;
@@ -46,6 +47,8 @@ const controls = (() => {
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
 
   function* gesturesFor(element) {
+    // A framework's root listens for everything, on behalf of what is inside it.
+    if (["click", "hover", "wheel", "play"].every((gesture) => listeners.has(element, gesture))) return;
     if (matches(element, "select")) {
       const options = isHeard(element, "change") ? [...element.options].filter((option) => !option.disabled) : [];
       for (const option of options) if (!option.defaultSelected) yield { gesture: "choose", option };
@@ -113,18 +116,30 @@ const controls = (() => {
       const { element, gesture, option, family, label } = control;
       if (!identities.has(option ?? element)) identities.set(option ?? element, new Map());
       const known = identities.get(option ?? element);
-      // Frameworks reuse the elements of a list for other rows.
-      const isNumber = /^\d+$/.test(label) && sizes.get(family) < 30;
-      const meaning = isNumber || option ? label : sizes.get(family) > 1 ? `${label} ${surroundingsOf(element)}` : null;
-      if (!known.has(gesture) || (meaning !== null && known.get(gesture).meaning !== null && known.get(gesture).meaning !== meaning)) {
-        const place = isNumber ? "" : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
-        known.set(gesture, { meaning, key: `${family}|${hash(`${label} ${place}`)}` });
+      control.kin = sizes.get(family);
+      control.place = pathOf(barOf(element), paths);
+      const isNumber = /^\d+$/.test(label) && control.kin < 30;
+      const meaning = isNumber || option ? { text: "", data: label } : control.kin > 1 ? contextOf(element) : null;
+      // "Next" that has turned into "Submit" must be judged anew.
+      const name = label.length <= 40 ? label.replace(/\d+/g, "") : "";
+      if (known.get(gesture)?.name !== name || differ(known.get(gesture).meaning, meaning)) {
+        const place = isNumber ? control.place : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
+        known.set(gesture, { name, meaning, key: `${family}|${hash(`${label} ${place}`)}` });
       }
       known.get(gesture).meaning ??= meaning;
       control.key = known.get(gesture).key;
       while (current.has(control.key)) control.key += "+";
       current.set(control.key, control);
     }
+  }
+
+  // Frameworks reuse the elements of a list for other rows. A row that has merely unfolded is still the same.
+  const differ = (a, b) => a && b && (a.data !== b.data || !(a.text.startsWith(b.text) || b.text.startsWith(a.text)));
+
+  function barOf(element) {
+    let bar = parentOf(element) ?? element;
+    while (bar.childElementCount === 1 && parentOf(bar)) bar = parentOf(bar);
+    return bar;
   }
 
   function pathOf(element, paths) {
@@ -142,9 +157,8 @@ const controls = (() => {
   /** What has taken the place of a control that is to be operated again. */
   function successorOf(old) {
     if (!old) return undefined;
-    const present = [...current.values()].filter(({ gesture }) => gesture === old.gesture);
-    const kin = present.filter(({ family }) => family === old.family);
-    return present.find(({ element }) => element === old.element) ?? kin[old.position] ?? kin.at(-1);
+    const kin = [...current.values()].filter(({ family }) => family === old.family);
+    return kin.find(({ element }) => element === old.element) ?? kin[old.position] ?? kin.at(-1);
   }
 
   function unreported() {
@@ -152,7 +166,7 @@ const controls = (() => {
     return [...current.values()].filter((control) => {
       if (reported.get(control.key) || !isEnabled(control)) return false;
       control.visible = isShown(control.element);
-      return control.visible || (!reported.has(control.key) && listeners.has(control.element, "click"));
+      return control.visible || (!reported.has(control.key) && !touched.has(control.element) && listeners.has(control.element, "click"));
     });
   }
 
@@ -166,11 +180,15 @@ const controls = (() => {
       return unreported().map((control) => (reported.set(control.key, control.visible), describe(control)));
     }),
 
-    /** The control with this key, if it can be operated now. Otherwise it is reported again when it can. */
-    find: guarded((key, evenHidden) => {
+    /** The control with this key, if it can be operated now. Otherwise, with `mayReturn`, it is reported again when it can. */
+    find: guarded((key, evenHidden, mayReturn) => {
       refresh();
       const control = current.get(key) ?? successorOf(operated.get(key));
-      if (!control || !isEnabled(control) || !(evenHidden || isShown(control.element))) return void reported.delete(key);
+      if (!control || !isEnabled(control) || !(evenHidden || isShown(control.element))) {
+        if (mayReturn) reported.delete(key);
+        return null;
+      }
+      touched.add(control.element);
       operated.set(key, control);
       reported.set(control.key, isShown(control.element));
       return control;

@@ -30,15 +30,20 @@ const descriptions = (() => {
     return [gesture, tagOf(element), classesOf(element), parent && tagOf(parent), parent && classesOf(parent), handler].join("|").replace(/\d+(?=.*\|)/g, "");
   }
 
-  /** Tells look-alike controls apart by the row or card that they stand in. */
-  function surroundingsOf(element) {
-    const own = textOf(element).length;
+  /** The text of the row or card that a control stands in, and its own data. They tell look-alike controls apart. */
+  function contextOf(element) {
+    const own = textOf(element);
     let around = element;
-    for (let n = 0; n < 3 && parentOf(around) && textOf(around).length <= own + 3; n++) around = parentOf(around);
+    for (let n = 0; n < 3 && parentOf(around) && textOf(around).length <= own.length + 3; n++) around = parentOf(around);
     const picture = matches(element, "img") ? element : select(element, "img")[0];
     const data = [...attributesOf(element)].filter(({ name }) => /^(id|href|onclick|data-(id|index|src|url|page))$/.test(name));
-    const steadyData = data.map(({ value }) => value).join();
-    return hash(`${tidy(textOf(around), 200)} ${picture ? attribute(picture, "src") : ""} ${steadyData}`);
+    const text = own.length < 40 ? textOf(around).slice(0, 4000).replaceAll(own, "") : textOf(around);
+    return { text: tidy(text, 200), data: `${picture ? attribute(picture, "src") : ""} ${data.map(({ value }) => value).join()}` };
+  }
+
+  function surroundingsOf(element) {
+    const { text, data } = contextOf(element);
+    return hash(`${text} ${data}`);
   }
 
   function overlayOf(element) {
@@ -55,10 +60,8 @@ const descriptions = (() => {
     return { text: textOf(overlay).length < 20000 ? text : "", covers: isModal && isSmall && !select(overlay, TYPED).length };
   }
 
-  const ancestry = (element) => (element ? `${ancestry(parentOf(element))} ${tagOf(element)}` : "");
-
   function describe(control) {
-    const { element, gesture, key, shape, label, visible } = control;
+    const { element, gesture, key, shape, label, visible, place, kin } = control;
     const namesOf = (one) => (one ? [...attributesOf(one)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name)) : []);
     const words = (one) => namesOf(one).map(({ name, value }) => `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`).join(" ");
     const parent = parentOf(element);
@@ -66,9 +69,8 @@ const descriptions = (() => {
     const overlay = overlayOf(element);
     const isPage = element === page.body();
     return {
-      key, gesture, shape, label, visible,
+      key, gesture, shape, label, visible, place, kin,
       surroundings: isPage ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join()) : surroundingsOf(element),
-      place: hash(ancestry(parent)),
       paginates: /^\d+$/.test(label) && (closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0),
       names: isPage ? "" : tidy(`${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`, 400),
       group: isPage ? "" : tidy(`${words(parent)} ${words(parent && parentOf(parent))}`, 400),
@@ -83,5 +85,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, surroundingsOf, describe };
+  return { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
 })();

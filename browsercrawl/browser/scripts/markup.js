@@ -13,7 +13,7 @@ const markup = (() => {
   const states = new Set(); // the changes that the present control has caused
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
   const numbers = new WeakMap();
-  const news = { found: [], moved: false, removed: false };
+  const news = { found: [], moved: false, removed: false, worded: false };
   let arrivals = [];
   let watched = null;
 
@@ -52,6 +52,7 @@ const markup = (() => {
       ? `${numbers.get(target)} ${attributeName} ${attribute(target, attributeName)}`
       : `${type === "characterData" ? textOf(target) : added.join()} ${removedNodes.length > 0}`;
     const state = hash(change.slice(0, 20000));
+    news.worded ||= type === "characterData" || [...addedNodes].some((node) => textOf(node)?.trim());
     news.moved ||= !states.has(state);
     states.add(state);
   }
@@ -137,7 +138,7 @@ const markup = (() => {
     forgetStates: guarded(() => states.clear()),
     takeNews() {
       const taken = { ...news };
-      Object.assign(news, { found: [], moved: false, removed: false });
+      Object.assign(news, { found: [], moved: false, removed: false, worded: false });
       return taken;
     },
     takeArrivals() {
