@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 from ..ledger import judgements, usage
@@ -14,6 +15,7 @@ from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Retry, Role
 from ..ledger.usage import CRAWL, Usage
 from ..model.judgement import Kind, Outcome, SeedOutcome, Via
+from ..network.failures import Cause
 from ..network.guard import Reach
 from ..profile.auth import load_credentials
 from .assignment import Assignment
@@ -57,6 +59,7 @@ class Dispatcher:
         self._ids = itertools.count(1)
         self._load: Counter[Worker] = Counter()
         self._restarted_seeds: set[int] = set()
+        self._telling_causes: dict[int, str] = {}  # by seed: why a form failed whose name does exist
         self.outage = Outage(line.client)
         self.permissions = Permissions(self._own_fetcher)
 
@@ -94,6 +97,8 @@ class Dispatcher:
         if miss and await self.outage.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
             self.permissions.forget_failures()
         elif miss and miss.network and (other := self._other_form(assignment)):
+            if miss.network != Cause.DNS:
+                self._telling_causes.setdefault(row.seed_id, miss.cause)
             await self._commit(assignment, result, lambda completion: completion.try_instead(other))
             host.failures.pop(row.key, None)
         elif self._worth_retrying(host, assignment, result):
@@ -102,6 +107,8 @@ class Dispatcher:
             self._rest(host, row, result)
             return
         else:
+            if miss and miss.network == Cause.DNS and row.via == Via.SEED:
+                result.miss = replace(miss, cause=self._telling_causes.get(row.seed_id, miss.cause))
             await self._finish(assignment, result)
             host.failures.pop(row.key, None)
         host.taken.discard(row.key)

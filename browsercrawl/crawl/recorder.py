@@ -118,10 +118,10 @@ class Recorder:
             self._enter(ledger, entry, warc.id, written, None)
             warcs.set_length(ledger, warc.id, written.end)
 
-        written = await _in_own_thread(write)
+        written = await in_own_thread(write)
         await self._scribe.do(enter)
         whole = warc._replace(length=written.end)
-        sealed = await _in_own_thread(lambda: seal_and_index(self._collection, whole, [written.index_line]))
+        sealed = await in_own_thread(lambda: seal_and_index(self._collection, whole, [written.index_line]))
         await self._scribe.do(lambda ledger: warcs.set_sealed(ledger, warc.id, *sealed))
 
     def _enter(self, ledger: Ledger, entry: Entry, warc_id: int, written: Written, source: Source | None) -> None:
@@ -213,7 +213,7 @@ def _is_picture_or_recording(status: int, media_type: str) -> bool:
     return status == 200 and media_type.startswith(("image/", "audio/", "video/"))
 
 
-async def _in_own_thread(work: Callable[[], T]) -> T:
+async def in_own_thread(work: Callable[[], T]) -> T:
     """Unlike an executor's thread, this one does not hold up the exit after Ctrl-C."""
     done: Future[T] = Future()
     done.set_running_or_notify_cancel()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from ..ledger.judgements import Key
+from .company import Company, Places
 
 HOSTS_AT_ONCE = 32  # more join only while none of these is ready, which keeps tabs with their seeds
 LONGEST_PAUSE = 3600
@@ -41,9 +42,10 @@ class Host:
 class Rota:
     """A host that `next` hands out comes round again only when it is offered."""
 
-    def __init__(self, name_of: Callable[[int], str], per_address: int) -> None:
+    def __init__(self, name_of: Callable[[int], str], per_address: int, company: Company | None = None) -> None:
         self._name_of = name_of
         self._per_address = per_address
+        self._places = Places(company, self.unpark) if company else None
         self._loop = asyncio.get_running_loop()
         self.changed = asyncio.Event()
         self._active: dict[int, Host] = {}
@@ -91,7 +93,11 @@ class Rota:
         pace.paused_until = max(pace.paused_until, now + pause)
 
     def address_is_full(self, host: Host) -> bool:
-        return host.address is not None and self._open_at[host.address] >= self._per_address
+        if host.address is None:
+            return False
+        if self._open_at[host.address] >= self._per_address:
+            return True
+        return self._places is not None and not self._places.has(host.address)
 
     def park(self, host: Host, address: str | None = None) -> None:
         self._parked.setdefault(address, []).append(host.id)
@@ -102,6 +108,7 @@ class Rota:
     def occupy(self, host: Host) -> Callable[[], None]:
         """Count a page as open. The function returned closes it, and may be called more than once."""
         address, is_open = host.address, True
+        leave = self._places.take(address) if self._places and address else None
         host.open += 1
         if address:
             self._open_at[address] += 1
@@ -111,6 +118,8 @@ class Rota:
             if is_open:
                 is_open = False
                 host.open -= 1
+                if leave:
+                    leave()
                 self.offer([host.id])
                 if address:
                     self._open_at[address] -= 1

@@ -31,6 +31,7 @@ class Scribe:
         self.ended: asyncio.Future[None] = self._loop.create_future()  # with the error, if writing failed
         self._wake = threading.Condition()
         self._jobs: list[_Job] = []
+        self._pauses: list[Callable[[], None]] = []
         self._waiting_bytes = 0
         self._hurried = self._closing = False
         threading.Thread(target=self._run, name="scribe", daemon=True).start()
@@ -59,6 +60,19 @@ class Scribe:
         self.hurry()
         return await done
 
+    async def at_rest(self, work: Callable[[Ledger], object]) -> None:
+        """Have `work` done outside any transaction, with the current file sealed."""
+        done = asyncio.Event()
+
+        def pause() -> None:
+            self.shelf.close()
+            work(self._ledger)
+            self._loop.call_soon_threadsafe(done.set)
+
+        with self._wake:
+            self._pauses.append(pause)
+        await done.wait()
+
     async def flush(self) -> None:
         await self.do(lambda ledger: None)
 
@@ -85,6 +99,7 @@ class Scribe:
             self._wake.wait_for(lambda: self._hurried, GATHER_SECONDS)
             jobs, size, closing = self._jobs, self._waiting_bytes, self._closing
             self._jobs, self._waiting_bytes, self._hurried = [], 0, False
+            pauses, self._pauses = self._pauses, []
         if jobs:
             require_room(self._collection, size)
             if archives := any(job.archives is not None for job in jobs):
@@ -96,4 +111,8 @@ class Scribe:
             for job, result in zip(jobs, results, strict=True):
                 if job.then:
                     self._loop.call_soon_threadsafe(job.then, result)
+        for pause in pauses:
+            pause()
+        if not closing:
+            self.shelf.publish()
         return not closing

@@ -1,0 +1,92 @@
+"""Handing a snapshot's jobs to a runner, until none is left."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+
+from ..ledger.registry.jobs import JobRow
+from ..model.errors import CannotContinue, UsageError
+from ..model.judgement import SeedOutcome
+from .job import Job, witnesses_in
+from .runners import Runner
+from .works import Works
+
+log = logging.getLogger(__name__)
+TICK_SECONDS = 1
+MOST_FAILURES_IN_A_ROW = 3  # one job that cannot run holds up no other, but a full disk would fail them all
+
+
+class Driver:
+    def __init__(self, works: Works, runner: Runner, root: Path, checkpoint_seconds: float | None) -> None:
+        """With `checkpoint_seconds` the jobs go through the store. Without, they work in the registry at `root`."""
+        self._works = works
+        self._runner = runner
+        self._root = root
+        self._checkpoint_seconds = checkpoint_seconds
+        self._running: dict[asyncio.Task[None], Job] = {}
+        self._open_domains: dict[int, int] = {}
+        self._witnesses: dict[int | None, tuple[str, ...]] = {}  # by profile, since each may have its own network
+        self._failures: list[str] = []
+        self._failures_in_a_row = 0
+
+    async def run(self, on_tick: Callable[[], None]) -> None:
+        waiting = deque(self._works.unfinished())
+        try:
+            while (waiting or self._running) and self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+                while waiting and self._runner.has_room(self._demands()):
+                    self._start(waiting.popleft())
+                done, _ = await asyncio.wait(self._running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    self._conclude(task)
+                await self._take_reports()
+                on_tick()
+        finally:
+            for task in self._running:
+                task.cancel()
+            await asyncio.gather(*self._running, return_exceptions=True)
+        if self._failures:
+            name = self._works.snapshot.name
+            raise CannotContinue("\n".join([*self._failures, f"Put that right, and run `snapshot resume {name}`."]))
+
+    def _demands(self) -> list[int]:
+        return [
+            self._open_domains[job.number] * job.settings.profile.politeness.pages_per_host
+            for job in self._running.values()
+        ]
+
+    def _start(self, row: JobRow) -> None:
+        job = self._works.job(row, self._witnesses.get(row.profile_id, ()))
+        self._open_domains[job.number] = len(job.members)
+        self._running[asyncio.create_task(self._see_through(job, row.profile_id))] = job
+
+    async def _see_through(self, job: Job, profile_id: int | None) -> None:
+        if self._checkpoint_seconds:
+            await self._runner.run(job, await self._works.ship(job, self._checkpoint_seconds))
+        else:
+            await self._works.prepare(job)
+            await self._runner.run(job, self._root)
+        self._open_domains[job.number] = 0
+        await self._works.settle(job)
+        if witnesses := witnesses_in(self._works.folder(job.number)):
+            self._witnesses[profile_id] = witnesses
+
+    def _conclude(self, task: asyncio.Task[None]) -> None:
+        job = self._running.pop(task)
+        del self._open_domains[job.number]
+        try:
+            task.result()
+            self._failures_in_a_row = 0
+        except (CannotContinue, UsageError, OSError, RuntimeError) as error:
+            self._failures.append(f"Job {job.number} could not go on: {str(error).strip().rstrip('.')}.")
+            self._failures_in_a_row += 1
+            if self._running:
+                log.warning("%s", self._failures[-1])
+
+    async def _take_reports(self) -> None:
+        reports = await self._runner.coordinator.take_reports()
+        if reports := {number: entries for number, entries in reports.items() if number in self._open_domains}:
+            self._works.note_progress(reports)
+        for number, entries in reports.items():
+            self._open_domains[number] = sum(entry.outcome == SeedOutcome.UNFINISHED for entry in entries)

@@ -1,0 +1,154 @@
+"""A job in a process of its own, which ends when the one that started it does, however that ends."""
+
+import asyncio
+import itertools
+import os
+import secrets
+import socket
+import sys
+import tempfile
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..crawl.channel import Channel, ChannelClosed
+from ..crawl.collection import in_use
+from ..crawl.company import Company, Leave
+from ..crawl.run import run_crawl
+from ..crawl.scribe import Scribe
+from ..model.errors import CannotContinue
+from ..network.guard import Reach
+from .coordinator import Coordinator
+from .job import Job
+
+if TYPE_CHECKING:
+    from .store import Shipment, Shipper
+
+EXIT_SECONDS = 8
+REPORT_SECONDS = 2
+
+
+class ProcessLost(CannotContinue):
+    """A job's process died. Another may go on where it stopped."""
+
+
+@dataclass(frozen=True)
+class Order:
+    job: Job
+    tabs: int
+    place: "Path | Shipment"  # the registry's folder, or where to find and leave the job
+
+
+async def run_in_process(order: Order, coordinator: Coordinator) -> None:
+    name, (ours, theirs) = secrets.token_hex(8), socket.socketpair()
+    channel = await Channel.over(ours)
+    with theirs:
+        # In a session of its own, Ctrl-C reaches it only through us.
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno())),
+            stdin=asyncio.subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+    serving = asyncio.create_task(channel.serve(coordinator))
+    try:
+        await channel.call("run", order, name)
+    except ChannelClosed:
+        raise ProcessLost("its process died") from None
+    finally:
+        channel.close()
+        serving.cancel()
+        try:
+            await asyncio.wait_for(process.wait(), EXIT_SECONDS)
+        except TimeoutError:
+            with suppress(ProcessLookupError):
+                process.kill()
+        await coordinator.forget(name)
+
+
+async def wait_until_free(folder: Path) -> None:
+    """The process of a driver that was killed a moment ago may still be closing its files."""
+    for _ in range(EXIT_SECONDS * 20):
+        if not in_use(folder):
+            return
+        await asyncio.sleep(0.1)
+
+
+class _Child:
+    """The other end: runs one order."""
+
+    def __init__(self, channel: Channel, scratch: Path) -> None:
+        self._channel = channel
+        self._scratch = scratch
+        self._serials = itertools.count()
+        self._errands: set[asyncio.Task[None]] = set()
+        self.work: asyncio.Task[Any] | None = None
+
+    async def run(self, order: Order, name: str) -> None:
+        self.work, self._job, self._name = asyncio.current_task(), order.job, name
+        if isinstance(order.place, Path):
+            await self._crawl(order.place, order.tabs, None, 0)
+            return
+        from .store import Shipper  # only a cluster has its library
+
+        shipper = Shipper(order.place, self._scratch / "registry")
+        await asyncio.to_thread(shipper.fetch)
+        await self._crawl(self._scratch / "registry", order.tabs, shipper, order.place.checkpoint_seconds)
+        await asyncio.to_thread(shipper.send_at_rest, final=True)
+
+    async def _crawl(self, root: Path, tabs: int, shipper: "Shipper | None", interval: float) -> None:
+        job, folder = self._job, root / self._job.path
+
+        async def companion(scribe: Scribe) -> None:
+            await asyncio.gather(self._report(folder), *([_checkpoints(scribe, shipper, interval)] if shipper else []))
+
+        await wait_until_free(folder)
+        if not job.has_ended(folder):
+            company = Company(self._enter, job.witnesses, companion)
+            await run_crawl(job.profile(tabs, self._scratch), output=folder, reach=Reach.PUBLIC, company=company)
+
+    async def _report(self, folder: Path) -> None:
+        while True:
+            await asyncio.sleep(REPORT_SECONDS)
+            entries = await asyncio.to_thread(self._job.history, folder, timed=False)
+            await self._tell("report", self._name, self._job.number, entries)
+
+    async def _enter(self, address: str) -> Leave:
+        ticket = self._name, next(self._serials)
+        await self._tell("enter", ticket, address, self._job.settings.profile.politeness.pages_per_address)
+        return lambda: self._run_errand(self._tell("leave", ticket))
+
+    async def _tell(self, method: str, *arguments: object) -> None:
+        """Without its coordinator a job cannot be polite, so it stops."""
+        try:
+            await self._channel.call(method, *arguments)
+        except Exception:
+            self._channel.close()
+            raise asyncio.CancelledError from None
+
+    def _run_errand(self, work: Coroutine[Any, Any, None]) -> None:
+        self._errands.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._errands.discard)
+
+
+async def _checkpoints(scribe: Scribe, shipper: "Shipper", interval: float) -> None:
+    while True:
+        await asyncio.sleep(interval)
+        await scribe.at_rest(shipper.copy_ledger)
+        await asyncio.to_thread(shipper.send_checkpoint)
+
+
+async def _serve(descriptor: int) -> None:
+    channel = await Channel.over(socket.socket(fileno=descriptor))
+    with tempfile.TemporaryDirectory(prefix="browsercrawl-job-", ignore_cleanup_errors=True) as scratch:
+        child = _Child(channel, Path(scratch))
+        await channel.serve(child)
+        if child.work:
+            await asyncio.wait([child.work], timeout=EXIT_SECONDS - 1)
+    os._exit(0)  # a thread that is still shipping must not hold up the exit
+
+
+def main() -> None:
+    asyncio.run(_serve(int(sys.argv[1])))

@@ -1,0 +1,131 @@
+"""Reading a snapshot's folder like a collection, in which each job stands for one crawl."""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..archive.index import write_index
+from ..crawl.indexing import index_of
+from ..ledger import warcs
+from ..ledger.database import LEDGER_NAME, open_ledger
+from ..ledger.registry import history, jobs
+from ..ledger.registry.jobs import JobRow
+from ..ledger.registry.snapshots import Snapshot, Status
+from ..ledger.selection import ALL_ROWS
+from ..model.errors import UsageError
+from ..report.view import View, viewing
+from ..report.wording import counted
+from .job import has_begun
+from .registry import Registry, is_registry, job_name, job_path, opened
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A snapshot's jobs, or one of them."""
+
+    registry: Registry
+    snapshot: Snapshot
+    only: int | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.registry.status(self.snapshot) == Status.ACTIVE
+
+    def begun(self) -> Iterator[tuple[JobRow, Path]]:
+        """The jobs that have something to show, with their folders."""
+        for row in jobs.every(self.registry.database, self.snapshot.id):
+            folder = self.registry.folder / job_path(self.snapshot.name, row.number)
+            if self.only in (None, row.number) and (
+                row.done or has_begun(folder, job_name(self.snapshot.name, row.number))
+            ):
+                yield row, folder
+
+    def numbered_views(self) -> Iterator[tuple[int, View]]:
+        """One job is open at a time, so use each view before asking for the next."""
+        running = self.running
+        for row, folder in self.begun():
+            with viewing(folder, running=running) as view:
+                yield row.number, view
+
+    def views(self) -> Iterator[View]:
+        return (view for _, view in self.numbered_views())
+
+    def job_with(self, domain: str) -> "Section":
+        for row in history.of_domain(self.registry.database, domain, ALL_ROWS):
+            if row["snapshot"] == self.snapshot.name and self.only in (None, row["job"]):
+                return Section(self.registry, self.snapshot, row["job"])
+        raise UsageError(f"{domain} is not among these domains. `snapshot history` lists those of the snapshot.")
+
+
+def is_in_registry(folder: Path) -> bool:
+    """Whether the folder is a registry, a snapshot or a job, rather than a collection of its own."""
+    return _locate(folder) is not None
+
+
+@contextmanager
+def section_at(folder: Path, job: int | None = None) -> Iterator[Section]:
+    """The snapshot or job in a folder for which `is_in_registry` holds."""
+    located = _locate(folder)
+    assert located
+    root, name, number = located
+    if not name:
+        raise UsageError(f"{folder} is a registry. Give one snapshot's folder, such as {folder / 'NAME'}.")
+    if None not in (job, number) and job != number:
+        raise UsageError(f"{folder} is job {number}. For another, give --crawl with the snapshot's folder.")
+    with opened(root) as registry:
+        snapshot, only = registry.snapshot(name), number if job is None else job
+        if snapshot.state == Status.INACTIVE:
+            raise UsageError(f"{name} has not been activated, so it holds nothing yet.")
+        every = jobs.every(registry.database, snapshot.id)
+        if only is not None and not 1 <= only <= len(every):
+            raise UsageError(f"There is no job {only}. {name} has {counted(len(every), 'job')}.")
+        if away := sum(bool(row.shipment) for row in every if only in (None, row.number)):
+            log.warning("The latest state of %s is still in the cluster's store, and not shown.", counted(away, "job"))
+        yield Section(registry, snapshot, only)
+
+
+@contextmanager
+def gathered(folder: Path, job: int | None = None) -> Iterator[Path]:
+    """A temporary folder that pywb can serve, with the sealed files of a registry, a snapshot or a job.
+
+    Earlier stages' files are there too, as far as revisits need them.
+    """
+    if is_registry(folder) and job is None:
+        collections = [ledger.parent for ledger in folder.resolve().glob(f"*/jobs/*/{LEDGER_NAME}")]
+    else:
+        with section_at(folder, job) as section:
+            collections = [collection for _, collection in section.begun()]
+    files: set[Path] = set()
+    for collection in collections:
+        with closing(open_ledger(collection)) as ledger:
+            files.update((collection / warc.path).resolve() for warc in warcs.every(ledger) if warc.sha256)
+    if not files:
+        raise UsageError(f"{folder} holds no finished WARC file yet.")
+    with tempfile.TemporaryDirectory(prefix="browsercrawl-gathered-") as name:
+        for part in "archive", "indexes":
+            Path(name, part).mkdir()
+        for file in files:
+            Path(name, "archive", file.name).symlink_to(file)
+        write_index(Path(name, "indexes", "all.cdxj"), (line for file in files for line in _lines(index_of(file))))
+        yield Path(name)
+
+
+def _lines(index: Path) -> Iterator[str]:
+    with index.open(encoding="utf-8") as file:
+        yield from (line.removesuffix("\n") for line in file)
+
+
+def _locate(folder: Path) -> tuple[Path, str | None, int | None] | None:
+    folder = folder.resolve()
+    if is_registry(folder) and not (folder / LEDGER_NAME).exists():
+        return folder, None, None
+    if is_registry(folder.parent) and not (folder / LEDGER_NAME).exists():
+        return folder.parent, folder.name, None
+    if folder.parent.name == "jobs" and folder.name.isdecimal() and is_registry(root := folder.parent.parent.parent):
+        return root, folder.parent.parent.name, int(folder.name)
+    return None

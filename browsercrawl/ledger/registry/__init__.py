@@ -1,0 +1,1 @@
+"""The SQL of the registry: known domains, snapshots, and what became of each domain in each."""

@@ -1,0 +1,35 @@
+"""Opening a registry."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...model.errors import UsageError
+from ..database import Ledger, open_database
+from ..selection import Window
+
+REGISTRY_NAME = "registry.sqlite"
+
+
+def open_registry(folder: Path, *, create: bool = False) -> Ledger:
+    if create:
+        if folder.exists() and not folder.is_dir():
+            raise UsageError(f"{folder} is a file. Give --registry a folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+    elif not (folder / REGISTRY_NAME).is_file():
+        raise UsageError(
+            f"There is no registry in {folder}. Give its folder as --registry, or start one with `domains add`."
+        )
+    return open_database(folder / REGISTRY_NAME, Path(__file__).parent / "migrations")
+
+
+@contextmanager
+def changing(registry: Ledger) -> Iterator[None]:
+    """A transaction that writes from its start, so that what it reads still holds when it commits."""
+    registry.execute("begin immediate")
+    with registry.conn:
+        yield
+
+
+def paging(window: Window) -> dict[str, int]:
+    return {"offset": window.offset, "limit": -1 if window.limit is None else window.limit}
