@@ -90,7 +90,7 @@ def study_page(
 def _has_login_form(tree: LexborHTMLParser) -> bool:
     """A form for choosing a password asks for it twice, or says that it wants a new one."""
     asks = 'input[type=password i]:not([autocomplete="new-password" i])'
-    forms = [form for form in tree.css("form") if form.css_first("input[type=password i]")] or [tree]
+    forms = [form for form in tree.css("form") if form.css_first("input[type=password i]")] or tree.css("html")
     return any(len(form.css("input[type=password i]")) == 1 and form.css_first(asks) for form in forms)
 
 

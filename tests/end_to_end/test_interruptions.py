@@ -78,7 +78,8 @@ def test_a_full_disk_stops_cleanly_and_resumes(crawler, server, tmp_path):
     pages, pictures = add_site(server, 14, picture_side=1100)
     crawler.write_profile(browser={"sandbox": False})
     (tmp_path / "disk").mkdir()
-    script = """mount -t tmpfs -o size=14m tmpfs disk && "$@" --output disk/c; code=$?; cp -r disk/c collection; exit $code"""
+    script = """mount -t tmpfs -o size=14m tmpfs disk && "$@" --output disk/c
+        code=$?; cp -r disk/c collection; exit $code"""
     argv = [*isolated, "sh", "-c", script, "sh", *COMMAND, "run", crawler.profile]
     full = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
     assert (full.returncode, "the disk is full" in full.stderr, "Traceback" in full.stderr) == (1, True, False), (

@@ -22,7 +22,7 @@ from tests.crawling import Crawler
 
 COLUMNS = "Python MB", "driver MB", "Chromium MB", "open files"
 APP = """fetch(location.pathname + '.json').then(answer => answer.json()).then(text => {
-    document.body.append(text); document.body.append(Object.assign(new Image(), {src: location.pathname + '.png'})) })"""
+    document.body.append(text, Object.assign(new Image(), {src: location.pathname + '.png'})) })"""
 
 
 def measure(root):
