@@ -1,0 +1,58 @@
+set positional-arguments
+
+export VIRTUAL_ENV := justfile_directory() / ".venv"
+export PATH := VIRTUAL_ENV / "bin" + ":" + env("PATH")
+uv := env("UV", "uv")
+
+[private]
+list:
+    @just --list
+
+# Install the project, its tools and Chromium
+setup:
+    @test -d .venv || "{{ uv }}" venv --quiet
+    @"{{ uv }}" pip install --quiet --constraints .ci/constraints.txt --editable . --group dev
+    @.ci/install-chromium
+
+# Install what the replay, cluster and S3 tests need; without it they are skipped
+setup-tools: setup
+    .ci/install-replay-tools
+    .ci/install-cluster-tools
+
+# Archive the demo site into crawls/demo
+demo: setup
+    python -m fixtures.demo browsercrawl run profiles/demo.yml
+
+# Run the tests; arguments go to pytest
+test *arguments: setup
+    pytest --quiet --numprocesses 3 "$@"
+
+lint: setup
+    ruff check .
+    ruff format --check .
+    mypy
+    lint-imports
+
+format: setup
+    ruff check --fix-only .
+    ruff format .
+
+# Regenerate the profile reference and its JSON Schema
+reference: setup
+    python -m browsercrawl.profile.reference docs
+
+# Run one of the benchmarks in tests/benchmarks
+bench name="crawlers" *arguments: setup
+    shift; python -m tests.benchmarks.{{ name }} "$@"
+
+# Kill a crawl at random moments and compare it with an undisturbed one
+kills count="100": setup
+    python -m tests.endurance.kills "$1"
+
+# Watch memory and open files through a long crawl and a huge download
+memory pages="5000": setup
+    python -m tests.endurance.memory "$1"
+
+# Pin the newest versions of all dependencies
+pin: setup
+    uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev pyproject.toml --output-file .ci/constraints.txt
