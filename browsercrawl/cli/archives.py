@@ -39,25 +39,33 @@ def replay(
 ) -> None:
     """Browse the archive in pywb, on this machine only, until Ctrl-C. Works while a crawl runs.
 
-    A test crawl is shown alone. Any other is shown with all the rest.
+    A test crawl is shown alone. Any other is shown with all the rest. DIR may also be a snapshot or a registry.
     """
     import sys
     import webbrowser
+    from contextlib import nullcontext
     from datetime import datetime
     from itertools import islice, takewhile
 
     from ..archive.pywb import serving
     from ..crawl.shelf import folder_of
+    from ..harvest.locating import is_in_registry
+    from ..harvest.sections import gathered
     from ..ledger import holdings
     from ..report.view import viewing
 
-    with viewing(collection, crawl) as view:
-        folder = collection / folder_of(view.crawl)
-        pages = islice(holdings.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
-        seeds = takewhile(lambda page: page.is_seed, pages)
-        starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
+    folder, starts = collection, []
+    if not (harvested := is_in_registry(collection)):
+        with viewing(collection, crawl) as view:
+            folder = collection / folder_of(view.crawl)
+            pages = islice(holdings.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
+            seeds = takewhile(lambda page: page.is_seed, pages)
+            starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
     try:
-        with serving(folder, port=port) as running:
+        with (
+            gathered(folder, crawl) if harvested else nullcontext(folder) as served,
+            serving(served, port=port) as running,
+        ):
             say(f"Replaying {folder} until Ctrl-C.")
             print(*(running.url + start for start in ["", *starts]), sep="\n", flush=True)
             if open_browser and sys.stdout.isatty():

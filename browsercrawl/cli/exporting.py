@@ -1,7 +1,9 @@
 """The `export` command."""
 
 import sys
+from contextlib import ExitStack
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,7 @@ import typer
 from ..model.errors import UsageError
 from .console import say, warn
 from .reporting import CollectionArgument, CrawlOption
+from .sections import snapshot_section
 
 
 class ExportFormat(StrEnum):
@@ -47,15 +50,19 @@ def export(
         return
     if every_crawl:
         raise UsageError("Only --format wacz takes --all.")
-    with viewing(collection, crawl) as view:
+    with snapshot_section(collection, crawl) as section, ExitStack() as stack:
+        view = None if section else stack.enter_context(viewing(collection, crawl))
+        views = section.views() if section else view or ()
         if to is None or str(to) == "-":
-            written = export_pages(view, format, sys.stdout, changed=changed)
+            written = export_pages(views, format, sys.stdout, changed=changed)
         else:
             with replacing(to) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                written = export_pages(view, format, file, changed=changed)
+                written = export_pages(views, format, file, changed=changed)
             say(f"Wrote {counted(written, 'page')} to {to}")
-        if not written and (why := nothing_processed(view)):
-            warn(why)
+        if not written:
+            reasons = [nothing_processed(each) for each in (section.views() if section else [view]) if each]
+            if reasons and all(reasons):
+                warn(str(reasons[0]))
 
 
 def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> None:
@@ -65,10 +72,17 @@ def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_cra
 
     if to is None and sys.stdout.isatty():
         raise UsageError("A WACZ file is not for the terminal. Give --to archive.wacz, or redirect the output.")
-    with viewing(collection, crawl) as view:
+    with snapshot_section(collection, crawl) as section, ExitStack() as stack:
+        if section:
+            what = section.snapshot.name
+            write = partial(export_wacz, section.views(), every_crawl=every_crawl, title=what)
+        else:
+            view = stack.enter_context(viewing(collection, crawl))
+            what = "all kept crawls" if every_crawl else f"crawl {view.crawl.id}"
+            write = partial(export_wacz, view, every_crawl=every_crawl)
         if to is None:
-            export_wacz(view, sys.stdout.buffer, every_crawl=every_crawl)
+            write(sys.stdout.buffer)
             return
         with replacing(to) as draft, draft.open("wb") as file:
-            export_wacz(view, file, every_crawl=every_crawl)
-        say(f"Wrote {'all kept crawls' if every_crawl else f'crawl {view.crawl.id}'} to {to}")
+            write(file)
+        say(f"Wrote {what} to {to}")

@@ -1,6 +1,7 @@
 """The `report` command."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,8 +10,9 @@ import typer
 from ..model.errors import UsageError
 from ..model.text import printable
 from .listing import Format, FormatOption, print_rows
+from .sections import snapshot_section
 
-CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The collection: a crawl's output folder.")]
+CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A crawl's output folder, or a snapshot's.")]
 CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A crawl other than the latest.")]
 _NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, traps or tree."
 _MOST_ROWS = 2**62  # SQLite counts no further
@@ -53,11 +55,18 @@ def report(
     where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page)
     if levels and chosen.name != "tree":
         raise UsageError("Only the tree report takes --levels.")
-    with viewing(collection, crawl, running=chosen.name in ("summary", "crawls") and in_use(collection)) as view:
-        if chosen.name == "tree":
-            rows = tree_rows(view, chosen.checked(view, where), window, levels or DEFAULT_LEVELS)
+    with ExitStack() as stack:
+        if section := stack.enter_context(snapshot_section(collection, crawl)):
+            from ..harvest.reports import report_rows
+
+            rows = report_rows(section, chosen, where, window, levels or DEFAULT_LEVELS)
         else:
-            rows = chosen.rows(view, where, window)
+            running = chosen.name in ("summary", "crawls") and in_use(collection)
+            view = stack.enter_context(viewing(collection, crawl, running=running))
+            if chosen.name == "tree":
+                rows = tree_rows(view, chosen.checked(view, where), window, levels or DEFAULT_LEVELS)
+            else:
+                rows = chosen.rows(view, where, window)
         if format is not Format.TABLE:
             print_rows(rows, format, chosen.columns)
         elif chosen.name == "tree":

@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,11 +14,13 @@ from ..model.errors import UsageError
 from .console import say, warn
 from .listing import Format, FormatOption, print_rows
 from .reporting import CollectionArgument, CrawlOption
+from .sections import snapshot_section
 
 if TYPE_CHECKING:
     from ..crawl.verification.patch import Patched
     from ..crawl.verification.verify import Sample, Verified
     from ..profile.profile import Profile
+    from ..report.view import View
 
 SECONDS_BETWEEN_LINES = 10
 SampleOption = Annotated[
@@ -56,6 +58,7 @@ def verify(
     import asyncio
 
     from ..crawl.verification.verify import verify_crawl, verify_files
+    from ..harvest.checking import verify_files_of, verify_section
     from ..ledger.checks import Found
     from .progress import showing_notices
 
@@ -63,31 +66,38 @@ def verify(
         raise UsageError("--files-only checks every crawl's files and no page. It takes only --format.")
     if pages and gaps:
         raise UsageError("--pages and --gaps ask for different listings. Give one of them.")
-    try:
-        with showing_notices():
-            if files_only:
-                faults = asyncio.run(verify_files(collection))
-                print_rows((fault._asdict() for fault in faults), format, ("result", "url", "detail"))
-                damaged = any(fault.result == Found.DAMAGE for fault in faults)
-                say("Restore the damaged files from a copy." if damaged else "All files are sound.")
-                raise typer.Exit(int(damaged))
-            work = verify_crawl(
-                collection,
-                crawl=crawl,
-                sample=_sample(sample),
-                profile=_profile(profile),
-                render_all=render_all,
-                on_checked=_counter(),
-            )
-            verified = asyncio.run(work)
-    except KeyboardInterrupt:
-        say("Interrupted.")
-        raise typer.Exit(130) from None
-    _print_listing(collection, verified.crawl, format, pages=pages, everything=not gaps)
-    _print_summary(verified)
+    with snapshot_section(collection, crawl) as section:
+        if section and profile:
+            raise UsageError("A snapshot is verified with the profile that it ran with. Drop --profile.")
+        try:
+            with showing_notices():
+                if files_only:
+                    faults = asyncio.run(verify_files_of(section) if section else verify_files(collection))
+                    print_rows((fault._asdict() for fault in faults), format, ("result", "url", "detail"))
+                    damaged = any(fault.result == Found.DAMAGE for fault in faults)
+                    say("Restore the damaged files from a copy." if damaged else "All files are sound.")
+                    raise typer.Exit(int(damaged))
+                if section:
+                    work = verify_section(section, _sample(sample), render_all=render_all, on_checked=_counter())
+                else:
+                    work = verify_crawl(
+                        collection,
+                        crawl=crawl,
+                        sample=_sample(sample),
+                        profile=_profile(profile),
+                        render_all=render_all,
+                        on_checked=_counter(),
+                    )
+                verified = asyncio.run(work)
+        except KeyboardInterrupt:
+            say("Interrupted.")
+            raise typer.Exit(130) from None
+        views = section.views() if section else _only_view(collection, verified.crawl)
+        _print_listing(views, verified, format, pages=pages, everything=not gaps)
+    _print_summary(verified, section.snapshot.name if section else None)
     if verified.damaged:
         say("Restore the damaged files from a copy.")
-    elif Found.GAP in verified.counts:
+    elif Found.GAP in verified.counts and not section:
         say(f"To fetch what is missing: {_patch_command(collection, crawl)}")
     raise typer.Exit(exit_code(verified))
 
@@ -123,7 +133,8 @@ def patch(
         seed=seed and _address(seed),
         sample=_sample("0" if failed else sample),
     )
-    _print_listing(collection, patched.verified.crawl, format, pages=False, everything=False)
+    views = _only_view(collection, patched.verified.crawl)
+    _print_listing(views, patched.verified, format, pages=False, everything=False)
     for row in patched.named:
         held = row.outcome in (Outcome.CAPTURED, Outcome.TRUNCATED)
         say(f"{row.url}: {row.outcome} ({row.cause or (f'HTTP {row.status}' if held else row.rule)})")
@@ -146,8 +157,11 @@ def run_patch(
     import asyncio
 
     from ..crawl.verification.patch import patch_crawl
+    from ..harvest.locating import is_in_registry
     from .progress import showing_progress
 
+    if is_in_registry(collection):
+        raise UsageError("A snapshot runs once, so it is not patched. Harvest the domains again in another snapshot.")
     try:
         with showing_progress() as show:
             work = patch_crawl(
@@ -178,36 +192,43 @@ def exit_code(verified: "Verified") -> int:
     return 1 if verified.damaged else 3 if verified.lacking else 0
 
 
-def _print_summary(verified: "Verified") -> None:
+def _print_summary(verified: "Verified", name: str | None = None) -> None:
     from ..report.wording import counted
 
     scope = counted(verified.pages, "page")
     scope = scope if verified.checked >= verified.pages else f"{verified.checked:,} of {scope}"
+    name = name or f"crawl {verified.crawl}"
     if exit_code(verified):
-        say(f"Verified {scope} of crawl {verified.crawl}.")
+        say(f"Verified {scope} of {name}.")
     else:
-        say(f"Verified {scope} of crawl {verified.crawl}: no gaps, and the files are sound.", "green")
+        say(f"Verified {scope} of {name}: no gaps, and the files are sound.", "green")
     for result, one, several, colour in _SUMMARY:
         if count := verified.counts.get(result):
             say(f"  {count:>6,}  {one if count == 1 else several}", colour)
 
 
-def _print_listing(collection: Path, crawl: int, format: Format, *, pages: bool, everything: bool) -> None:
-    from ..ledger import checks
-    from ..ledger.checks import Found
+def _only_view(collection: Path, crawl: int) -> Iterator["View"]:
     from ..report.view import viewing
 
-    results = [result for result in Found if everything or result not in (Found.BLOCKED, Found.VARIES)]
     with viewing(collection, crawl) as view:
-        if pages:
-            columns = checks.PAGE_COLUMNS
-            print_rows(
-                checks.checked_pages(view.ledger, crawl), format, columns[:6] if format is Format.TABLE else columns
-            )
-        elif format is not Format.TABLE:
-            print_rows(checks.findings(view.ledger, crawl, results=results), format, checks.FINDING_COLUMNS)
-        elif checks.counts(view.ledger, crawl).keys() & results:
-            print_rows(checks.findings(view.ledger, crawl, results=results), format, checks.FINDING_COLUMNS[:-1])
+        yield view
+
+
+def _print_listing(
+    views: Iterable["View"], verified: "Verified", format: Format, *, pages: bool, everything: bool
+) -> None:
+    from ..ledger import checks
+    from ..ledger.checks import Found
+
+    results = [result for result in Found if everything or result not in (Found.BLOCKED, Found.VARIES)]
+    findings = (row for view in views for row in checks.findings(view.ledger, view.crawl.id, results=results))
+    if pages:
+        rows = (row for view in views for row in checks.checked_pages(view.ledger, view.crawl.id))
+        print_rows(rows, format, checks.PAGE_COLUMNS[:6] if format is Format.TABLE else checks.PAGE_COLUMNS)
+    elif format is not Format.TABLE:
+        print_rows(findings, format, checks.FINDING_COLUMNS)
+    elif verified.counts.keys() & results:
+        print_rows(findings, format, checks.FINDING_COLUMNS[:-1])
     sys.stdout.flush()
 
 

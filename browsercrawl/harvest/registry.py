@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from ..crawl.collection import in_use
 from ..ledger.database import Ledger
 from ..ledger.registry import domains, history, snapshots
-from ..ledger.registry.database import REGISTRY_NAME, open_registry
+from ..ledger.registry.database import open_registry
 from ..ledger.registry.snapshots import Snapshot, Status
 from ..ledger.selection import ALL_ROWS, Row, Window
 from ..model.errors import CannotContinue, UsageError
@@ -28,10 +28,6 @@ def job_path(snapshot: str, number: int) -> PurePosixPath:
 def job_name(snapshot: str, number: int) -> str:
     """Of its crawl, and so of its WARC files."""
     return f"{snapshot}-{number:05d}"
-
-
-def is_registry(folder: Path) -> bool:
-    return (folder / REGISTRY_NAME).is_file()
 
 
 @dataclass(frozen=True)

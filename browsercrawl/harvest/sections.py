@@ -1,6 +1,5 @@
 """Reading a snapshot's folder like a collection, in which each job stands for one crawl."""
 
-import logging
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,9 +18,8 @@ from ..model.errors import UsageError
 from ..report.view import View, viewing
 from ..report.wording import counted
 from .job import has_begun
-from .registry import Registry, is_registry, job_name, job_path, opened
-
-log = logging.getLogger(__name__)
+from .locating import is_registry, locate
+from .registry import Registry, job_name, job_path, opened
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,11 @@ class Section:
     @property
     def running(self) -> bool:
         return self.registry.status(self.snapshot) == Status.ACTIVE
+
+    @property
+    def jobs_in_store(self) -> int:
+        every = jobs.every(self.registry.database, self.snapshot.id)
+        return sum(bool(row.shipment) for row in every if self.only in (None, row.number))
 
     def begun(self) -> Iterator[tuple[JobRow, Path]]:
         """The jobs that have something to show, with their folders."""
@@ -62,15 +65,10 @@ class Section:
         raise UsageError(f"{domain} is not among these domains. `snapshot history` lists those of the snapshot.")
 
 
-def is_in_registry(folder: Path) -> bool:
-    """Whether the folder is a registry, a snapshot or a job, rather than a collection of its own."""
-    return _locate(folder) is not None
-
-
 @contextmanager
 def section_at(folder: Path, job: int | None = None) -> Iterator[Section]:
     """The snapshot or job in a folder for which `is_in_registry` holds."""
-    located = _locate(folder)
+    located = locate(folder)
     assert located
     root, name, number = located
     if not name:
@@ -84,8 +82,6 @@ def section_at(folder: Path, job: int | None = None) -> Iterator[Section]:
         every = jobs.every(registry.database, snapshot.id)
         if only is not None and not 1 <= only <= len(every):
             raise UsageError(f"There is no job {only}. {name} has {counted(len(every), 'job')}.")
-        if away := sum(bool(row.shipment) for row in every if only in (None, row.number)):
-            log.warning("The latest state of %s is still in the cluster's store, and not shown.", counted(away, "job"))
         yield Section(registry, snapshot, only)
 
 
@@ -118,14 +114,3 @@ def gathered(folder: Path, job: int | None = None) -> Iterator[Path]:
 def _lines(index: Path) -> Iterator[str]:
     with index.open(encoding="utf-8") as file:
         yield from (line.removesuffix("\n") for line in file)
-
-
-def _locate(folder: Path) -> tuple[Path, str | None, int | None] | None:
-    folder = folder.resolve()
-    if is_registry(folder) and not (folder / LEDGER_NAME).exists():
-        return folder, None, None
-    if is_registry(folder.parent) and not (folder / LEDGER_NAME).exists():
-        return folder.parent, folder.name, None
-    if folder.parent.name == "jobs" and folder.name.isdecimal() and is_registry(root := folder.parent.parent.parent):
-        return root, folder.parent.parent.name, int(folder.name)
-    return None

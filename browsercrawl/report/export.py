@@ -47,15 +47,16 @@ WRITERS: dict[str, Callable[[Iterable[Row], TextIO], None]] = {
 }
 
 
-def export_pages(view: View, format: str, sink: TextIO, *, changed: bool = False) -> int:
-    """Returns how many pages were written."""
+def export_pages(views: View | Iterable[View], format: str, sink: TextIO, *, changed: bool = False) -> int:
+    """Of one crawl, or of several in turn. Returns how many pages were written."""
     written = 0
 
     def counted() -> Iterator[Row]:
         nonlocal written
-        for page in processed_pages(view, changed=changed):
-            written += 1
-            yield page
+        for view in [views] if isinstance(views, View) else views:
+            for page in processed_pages(view, changed=changed):
+                written += 1
+                yield page
 
     WRITERS[format](counted(), sink)
     return written

@@ -1,10 +1,12 @@
 """Crawls as one WACZ file, which replays without the collection."""
 
+import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from .. import __version__
@@ -20,31 +22,50 @@ from ..model.errors import CannotContinue, UsageError
 from .view import View
 
 
-def export_wacz(view: View, sink: BinaryIO, *, every_crawl: bool = False) -> None:
-    """The view's crawl, or all that are not test crawls, as far as they are committed."""
-    ledger = view.ledger
-    crawl_ids = holdings.kept_crawls(ledger) if every_crawl else [view.crawl.id]
-    for crawl_id, keep in settlements.pending(ledger).items():
+def export_wacz(
+    views: View | Iterable[View], sink: BinaryIO, *, every_crawl: bool = False, title: str | None = None
+) -> None:
+    """Each view's crawl, or all that are not test crawls, as far as they are committed."""
+    package, description, packed = Package(sink), dict[str, str](), set[str]()
+    # The index and the list of pages come last, by when all views but one are closed.
+    with TemporaryFile("w+", encoding="utf-8") as index, TemporaryFile("w+", encoding="utf-8") as pages:
+        try:
+            hint = ""
+            for view in [views] if isinstance(views, View) else views:
+                if not (crawl_ids := holdings.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]):
+                    hint = " Test crawls are exported one at a time, without --all."
+                    continue
+                _add_files(package, view, crawl_ids, packed)
+                lines = chain(indexes.lines_of_crawls(view.ledger, crawl_ids), _add_originals(package, view, crawl_ids))
+                index.writelines(f"{line}\n" for line in lines)
+                listed = (_listed(page) for each in crawl_ids for page in holdings.pages_of(view.ledger, each))
+                pages.writelines(f"{json.dumps(page)}\n" for page in listed)
+                description = _description(view, crawl_ids[-1]) | description
+            if not packed:
+                raise UsageError(f"There is nothing archived to export.{hint}")
+            index.seek(0)
+            pages.seek(0)
+            package.add_index(line.removesuffix("\n") for line in index)
+            package.add_pages(map(json.loads, pages))
+            package.finish(description | ({"title": title} if title else {}))
+        except BaseException:
+            package.abandon()
+            raise
+
+
+def _add_files(package: Package, view: View, crawl_ids: Sequence[int], packed: set[str]) -> None:
+    """`packed` holds the names so far, since several jobs of a snapshot may have inherited one file."""
+    for crawl_id, keep in settlements.pending(view.ledger).items():
         if crawl_id in crawl_ids:
             command = "keep" if keep else "discard"
             raise CannotContinue(f"`{command}` has not finished with crawl {crawl_id}. Wait for it, or run it again.")
-    files = [warc for warc in warcs.every(ledger) if warc.crawl_id in crawl_ids and warc.length]
-    if not files:
-        hint = " Test crawls are exported one at a time, without --all." if not crawl_ids else ""
-        raise UsageError(f"There is nothing archived to export.{hint}")
-    package = Package(sink)
-    try:
-        for warc in files:
-            path = view.collection / warc.path
-            digest = package.add_warc(PurePosixPath(warc.path).name, _bytes_of(path, 0, warc.length), warc.length)
+    for warc in warcs.every(view.ledger):
+        path = view.collection / warc.path
+        if warc.crawl_id in crawl_ids and warc.length and path.name not in packed:
+            packed.add(path.name)
+            digest = package.add_warc(path.name, _bytes_of(path, 0, warc.length), warc.length)
             if warc.sha256 not in (None, digest):
                 raise CannotContinue(f"{path} was altered. Restore it from a copy; `verify` names the damage.")
-        package.add_index(chain(indexes.lines_of_crawls(ledger, crawl_ids), _add_originals(package, view, crawl_ids)))
-        package.add_pages(_listed(page) for each in crawl_ids for page in holdings.pages_of(ledger, each))
-        package.finish(_description(view, crawl_ids[-1]))
-    except BaseException:
-        package.abandon()
-        raise
 
 
 def _add_originals(package: Package, view: View, crawl_ids: Sequence[int]) -> Iterator[str]:
