@@ -10,7 +10,19 @@ import typer
 
 from .. import __version__
 from ..model.errors import CannotContinue, UsageError
-from . import archives, crawling, domains, exporting, login, profiles, reporting, snapshots, steering, verifying
+from . import (
+    archives,
+    crawling,
+    domains,
+    exporting,
+    login,
+    profiles,
+    reporting,
+    serving,
+    snapshots,
+    steering,
+    verifying,
+)
 from .console import complain
 
 app = typer.Typer(
@@ -34,6 +46,7 @@ app.command()(archives.discard)
 app.command()(verifying.verify)
 app.command()(verifying.patch)
 app.command()(archives.replay)
+app.command()(serving.serve)
 app.command()(login.login)
 app.add_typer(domains.app, name="domains")
 app.add_typer(snapshots.app, name="snapshot")

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ..ledger.database import Ledger, open_ledger
 from ..model.errors import CannotContinue
 from ..model.text import printable
+from .holder import noted
 from .settlement import finish_settlements
 from .shelf import recover
 
@@ -31,6 +32,7 @@ def writing(collection: Path, *, create: bool = False, recovering: bool = True) 
             open_ledger(collection).close()
         with (
             lock_of(collection),
+            noted(collection),
             closing(open_ledger(collection, create=True)) as ledger,
             _spool(collection),
             _log(collection),

@@ -1,0 +1,55 @@
+"""The URL tree. A branch opens in place, or as a page of its own without script."""
+
+from itertools import islice
+
+from starlette.responses import Response
+
+from ..ledger import glimpses
+from ..ledger.branches import BEYOND
+from ..ledger.selection import Filter
+from ..model.urls import origin_of
+from ..report import tree
+from ..report.catalogue import REPORTS
+from ..report.tree import Node
+from ..report.view import View
+from .dashboard import Opened
+from .proposals import for_node
+
+NODES_AT_ONCE = 100
+SITES_FIRST = 10
+NODES_OF_OPEN_SITE = 30
+
+
+def branch(here: Opened) -> Response:
+    view, under, after = here.view, here.ask.text("under"), here.ask.text("after")
+    seed = REPORTS["tree"].checked(view, Filter(seed=here.ask.text("seed"))).seed
+    own = [] if under else _seed_sites(view, seed)
+    nodes = (node for node in tree.children(view, under, seed=seed, after=after) if node not in own)
+    opened = {site.path: _some(view, site.path, seed) for site in own[:1] if site.branch and not after}
+    return here.render(
+        "nodes.html" if here.ask.text("part") else "tree.html",
+        under=under,
+        seed=seed,
+        own=[] if after else own,
+        opened=opened,
+        opened_most=NODES_OF_OPEN_SITE,
+        nodes=list(islice(nodes, NODES_AT_ONCE + 1)),
+        most=NODES_AT_ONCE,
+        propose=for_node,
+    )
+
+
+def _some(view: View, under: str, seed: str | None) -> list[Node]:
+    return list(islice(tree.children(view, under, seed=seed), NODES_OF_OPEN_SITE + 1))
+
+
+def _seed_sites(view: View, seed: str | None) -> list[Node]:
+    """They come first, or the alphabet would bury them among the sites that they merely link to."""
+    urls = [seed] if seed else glimpses.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
+    sites = []
+    for origin in dict.fromkeys(map(origin_of, urls)):
+        just_before = f"{origin}.{BEYOND}"  # a full stop precedes a slash
+        node = next(tree.children(view, seed=seed, after=just_before), None)
+        if node and node.path == f"{origin}/":
+            sites.append(node)
+    return sites

@@ -1,0 +1,128 @@
+"""What every page is given: the dashboard's state, the request, and the collection that it names."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, RedirectResponse
+
+from ..harvest.locating import is_registry
+from ..ledger import glimpses
+from ..ledger.crawls import Crawl, State
+from ..ledger.selection import Window
+from ..model.errors import CannotContinue, UsageError
+from ..report.view import View, viewing
+from .jobs import Jobs
+from .replays import Replays
+from .templating import TEMPLATES
+from .workspace import Collection, Workspace
+
+ROWS_PER_PAGE = 100
+_LARGEST_NUMBER = 2**62
+
+
+class Dashboard:
+    def __init__(self, folder: Path, registry: Path | None, token: str) -> None:
+        self.workspace = Workspace(folder)
+        self.registry = registry or (folder if is_registry(folder) else folder / "harvests")
+        self.token = token
+        self.jobs = Jobs()
+        self.replays = Replays()
+
+    def link(self, path: str = "", /, **query: object) -> str:
+        given = {name: value for name, value in query.items() if value not in (None, "")}
+        return f"/{self.token}/{path}{'?' if given else ''}{urlencode(given)}"
+
+    def close(self) -> None:
+        self.replays.close()
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A request, with the values of its path, query and form."""
+
+    dashboard: Dashboard
+    values: Mapping[str, str]
+
+    def text(self, name: str) -> str:
+        return self.values.get(name, "").strip()
+
+    def number(self, name: str) -> int | None:
+        text = self.text(name)
+        if text and not (text.isascii() and text.isdecimal() and len(text) < 20 and int(text) < _LARGEST_NUMBER):
+            raise UsageError(f"The {name} must be a whole number, not `{text}`.")
+        return int(text) if text else None
+
+    def window(self, rows: int = ROWS_PER_PAGE) -> Window:
+        """With one row more, which tells whether there is a next page."""
+        return Window(self.number("offset") or 0, rows + 1)
+
+    def render(self, template: str, /, http_status: int = 200, **context: Any) -> HTMLResponse:
+        shared = {
+            "link": self.dashboard.link,
+            "shown": self.dashboard.workspace.shown,
+            "has_registry": is_registry(self.dashboard.registry),
+            "asked": self.values,
+        }
+        return HTMLResponse(TEMPLATES.get_template(template).render(shared | context), http_status)
+
+
+class NoCrawl(Exception):
+    """The page shows a crawl, and the collection has none yet."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    ask: Ask
+    collection: Collection
+    activity: str | None
+    last: Crawl | None
+    view_if_any: View | None
+
+    @property
+    def view(self) -> View:
+        if not self.view_if_any:
+            raise NoCrawl
+        return self.view_if_any
+
+    @property
+    def state(self) -> str:
+        """Of the crawl that is shown."""
+        crawl = self.view_if_any.crawl if self.view_if_any else None
+        unfinished = crawl and crawl.state == State.UNFINISHED
+        if self.activity and not (crawl and self.last and crawl.id < self.last.id):
+            return "running" if unfinished and self.activity == "busy" else self.activity
+        return "interrupted" if unfinished else crawl.state if crawl else "new"
+
+    def link(self, page: str = "", /, **query: object) -> str:
+        """To a page of the same collection and, unless `crawl` is given, of the same crawl."""
+        query = {"crawl": self.ask.text("crawl")} | query
+        return self.ask.dashboard.link(f"collections/{self.collection.key}/{page}", **query)
+
+    def go(self, page: str = "", /, **query: object) -> RedirectResponse:
+        return RedirectResponse(self.link(page, **query), 303)
+
+    def render(self, template: str, /, **context: Any) -> HTMLResponse:
+        crawl = self.view_if_any.crawl if self.view_if_any else None
+        complaint = self.ask.dashboard.jobs.complaint(self.collection.folder)
+        return self.ask.render(template, here=self, to=self.link, crawl=crawl, complaint=complaint, **context)
+
+
+@contextmanager
+def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
+    collection = collection or ask.dashboard.workspace.find(ask.text("key"))
+    if not collection:
+        raise HTTPException(404, "There is no such collection here. It may have been moved or removed.")
+    # Before the ledger is read: a run that ends in between would otherwise look interrupted.
+    activity = ask.dashboard.jobs.activity(collection.folder)
+    try:
+        last = glimpses.last_crawl(collection.folder)
+    except sqlite3.Error as error:
+        raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {error}.") from error
+    with viewing(collection.folder, ask.number("crawl"), running=bool(activity)) if last else nullcontext() as view:
+        yield Opened(ask, collection, activity, last, view)

@@ -1,0 +1,117 @@
+"""The scope editor: a profile's text, a rule that is being added to it, and what both would change."""
+
+import difflib
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from starlette.responses import Response
+
+from ..model.errors import CannotContinue, UsageError
+from ..profile.load import parse_profile
+from ..report.advice import advise
+from ..report.preview import preview
+from . import saving
+from .dashboard import Opened
+from .rules import KINDS, adding
+from .splicing import spliced
+from .workspace import profile_at
+
+SEEDS_OFFERED = 200
+_previewing = threading.Lock()  # a large crawl's takes much memory
+
+
+def show(here: Opened) -> Response:
+    if not (path := here.collection.profile):
+        return here.render("no_profile.html")
+    text, version = saving.read(path)
+    if topic := here.ask.text("advice"):
+        for advice in advise(here.view, parse_profile(text, path)):
+            try:
+                text = spliced(text, path, advice.edit) if advice.topic == topic else text
+            except UsageError:
+                return _page(here, text, version, by_hand=advice)
+    return _page(here, text, version)
+
+
+def submit(here: Opened) -> Response:
+    """Whatever goes wrong, the page comes back with what was typed."""
+    ask, path = here.ask, _path(here)
+    typed, version, step = _typed(here), ask.text("version"), ask.text("step")
+    try:
+        text = _with_rule(here, typed)
+        parse_profile(text, path)
+        if step == "preview":
+            return _page(here, typed, version, **_judged(here, text))
+        if step == "add":
+            return _page(here, text, version, value="")
+        saving.save(path, text, ask.text("overrule") or version)
+    except saving.EditedMeanwhile:
+        present = saving.read(path)
+        conflict = {"version": present.version, "lines": _difference(present.text, text)}
+        return _page(here, typed, version, http_status=409, conflict=conflict)
+    except (UsageError, CannotContinue) as error:
+        return _page(here, typed, version, http_status=400, refusal=_near(error, path))
+    return _after_saving(here).go("scope", saved=1, seed=ask.text("seed"))
+
+
+def _after_saving(here: Opened) -> Opened:
+    """A new `name` or `output` moves a collection that has not been crawled yet."""
+    same = [each for each in here.ask.dashboard.workspace.scan() if each.profile == here.collection.profile]
+    return replace(here, collection=same[0]) if same and not here.last else here
+
+
+def live_preview(here: Opened) -> Response:
+    try:
+        context = _judged(here, _with_rule(here, _typed(here)))
+    except UsageError as error:
+        context = {"problem": _near(error, _path(here))}
+    return here.render("preview.html", **context)
+
+
+def _path(here: Opened) -> Path:
+    if not here.collection.profile:
+        raise UsageError("This collection's profile is gone.")
+    return here.collection.profile
+
+
+def _typed(here: Opened) -> str:
+    return here.ask.values.get("profile", "").replace("\r\n", "\n")
+
+
+def _with_rule(here: Opened, text: str) -> str:
+    ask, path = here.ask, _path(here)
+    if not ask.text("value"):
+        return text
+    return spliced(text, path, adding(parse_profile(text, path), ask.text("kind"), ask.text("value"), ask.text("seed")))
+
+
+def _judged(here: Opened, text: str) -> dict[str, Any]:
+    path = _path(here)
+    profile = parse_profile(text, path)
+    with _previewing:
+        result = preview(here.view, profile) if here.last else None
+    return {
+        "result": result,
+        "warnings": [_near(warning, path) for warning in profile.warnings],
+        "unsaved": _difference(saving.read(path).text, text),
+    }
+
+
+def _page(here: Opened, text: str, version: str, **more: Any) -> Response:
+    try:
+        seeds = [seed.url for seed in profile_at(_path(here)).seeds[:SEEDS_OFFERED]]
+    except UsageError:
+        seeds = []
+    context = {name: here.ask.text(name) for name in ("kind", "value", "seed")} | more
+    return here.render("scope.html", text=text, version=version, kinds=KINDS, seeds=seeds, **context)
+
+
+def _difference(old: str, new: str) -> list[str]:
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm=""))[3:]
+    return [" …" if line.startswith("@@") else line for line in lines]
+
+
+def _near(message: object, path: Path) -> str:
+    return str(message).replace(f"{path}:", "Line ")

@@ -1,0 +1,101 @@
+"""Commands that the dashboard runs, each as a process that outlives it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from ..crawl.collection import in_use
+from ..crawl.holder import holder_of
+from ..model.errors import CannotContinue
+
+_COULD_NOT = (1, 2)  # exit codes
+_MESSAGE_BYTES = 4000
+
+
+class Job:
+    def __init__(self, doing: str, arguments: list[str]) -> None:
+        self.doing = doing
+        self._said = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe would break when the dashboard ends)
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "browsercrawl", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=self._said,
+            start_new_session=True,
+        )
+
+    @property
+    def alive(self) -> bool:
+        return self.process.poll() is None
+
+    def complaint(self) -> str | None:
+        if self.process.poll() not in _COULD_NOT:
+            return None
+        size = os.fstat(self._said.fileno()).st_size
+        said = os.pread(self._said.fileno(), _MESSAGE_BYTES, max(size - _MESSAGE_BYTES, 0)).decode(errors="replace")
+        return said.rpartition("Error: ")[2].strip()
+
+
+class Jobs:
+    """At most one for a collection."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # also keeps two threads from mistaking each other's probe for a run
+        self._jobs: dict[Path, Job] = {}
+        self._stopping: dict[Path, psutil.Process] = {}
+
+    def start(self, folder: Path, doing: str, arguments: list[str]) -> Job:
+        with self._lock:
+            if self.activity(folder):
+                raise CannotContinue("This collection is in use. Wait for that to end, or stop it first.")
+            job = self._jobs[folder] = Job(doing, arguments)
+        return job
+
+    def stop(self, folder: Path) -> None:
+        """As Ctrl-C would, whoever started it."""
+        with self._lock, suppress(psutil.NoSuchProcess):
+            if self.activity(folder) in (None, "stopping"):  # a second signal would cut the tidying short
+                return
+            job = self._jobs.get(folder)
+            process = psutil.Process(job.process.pid) if job and job.alive else holder_of(folder)
+            if not process:
+                raise CannotContinue("Another user or machine holds this collection. Stop it where it was started.")
+            process.terminate()
+            self._stopping[folder] = process
+
+    def activity(self, folder: Path) -> str | None:
+        """What is being done to the collection, in a word: `busy` if it was started elsewhere."""
+        with self._lock:
+            job = self._jobs.get(folder)
+            doing = job.doing if job and job.alive else "busy" if _is_held(folder) else None
+            if doing == "busy":
+                self._jobs.pop(folder, None)  # its complaint is out of date
+            stopping = self._stopping.get(folder)
+            return "stopping" if doing and stopping and stopping.is_running() and _lives(stopping) else doing
+
+    def complaint(self, folder: Path) -> str | None:
+        job = self._jobs.get(folder)
+        return job.complaint() if job else None
+
+    def dismiss(self, folder: Path) -> None:
+        with self._lock:
+            if self.complaint(folder):
+                del self._jobs[folder]
+
+
+def _lives(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _is_held(folder: Path) -> bool:
+    with suppress(OSError):  # a collection on a read-only disk
+        return in_use(folder)
+    return False

@@ -1,0 +1,23 @@
+"""pywb for each archive that a replay link was followed into. It has a port, and so an origin, of its own."""
+
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..archive.pywb import Replay, serving
+
+
+class Replays:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._stack = ExitStack()
+        self._running: dict[Path, Replay] = {}
+
+    def address(self, folder: Path) -> str:
+        with self._lock:
+            if folder not in self._running or self._running[folder].process.poll() is not None:
+                self._running[folder] = self._stack.enter_context(serving(folder))
+            return self._running[folder].url
+
+    def close(self) -> None:
+        self._stack.close()

@@ -1,0 +1,109 @@
+"""The reports as tables, and one URL's page."""
+
+import io
+import tempfile
+from dataclasses import replace
+from functools import partial
+
+from starlette.background import BackgroundTask
+from starlette.responses import Response, StreamingResponse
+
+from ..ledger import checks, listings
+from ..ledger.selection import Filter, Window
+from ..model.errors import UsageError
+from ..model.judgement import Kind, Outcome
+from ..report.catalogue import REPORTS, count_urls
+from ..report.formats import write_csv
+from .dashboard import Ask, Opened
+from .proposals import for_url
+
+LINKS_SHOWN = 25
+SEEDS_SHOWN = 20
+_MISSED = ("failed", "blocked", "robots", "queued", "out_of_scope")
+COLUMNS = {
+    "crawls": ("crawl", "state", "started_at", "seconds", "seeds", "pages", "objects", "bytes", "new_bytes"),
+    "seeds": ("seed", "outcome", "pages", "documents", "bytes", *_MISSED),
+    "hosts": ("host", "documents", "new_documents", "bytes", "new_bytes", *_MISSED),
+    "types": REPORTS["types"].brief,
+    "urls": ("url", "outcome", "kind", "depth", "status", "bytes", "rule"),
+    "links": ("page", "url", "via", "outcome", "rule"),
+    "changes": ("url", "change", "since", "detail"),
+    "traps": ("example", "set_aside", "block_regex", "seed"),
+}
+
+
+def table(name: str, here: Opened) -> Response:
+    report, window = REPORTS[name], here.ask.window()
+    rows, total, problem = [], None, None
+    try:
+        where = _filter(here.ask)
+        if here.ask.text("format") == "csv":
+            return _download(here, name, where)
+        rows = list(report.rows(here.view, where, window))
+        total = count_urls(here.view, where) if name == "urls" else None
+    except UsageError as error:
+        problem = str(error)
+    return here.render(
+        "table.html",
+        http_status=400 if problem else 200,
+        report=report,
+        columns=COLUMNS[name],
+        rows=rows,
+        window=window,
+        total=total,
+        problem=problem,
+        kinds=(Kind.FILE,) if name == "changes" else tuple(Kind),
+        filters={each: here.ask.text(each) for each in report.filters if here.ask.text(each)},
+    )
+
+
+def one_url(here: Opened) -> Response:
+    view, urls, links = here.view, REPORTS["urls"], REPORTS["links"]
+    where = urls.checked(view, Filter(url=here.ask.text("url"), seed=here.ask.text("seed")))
+    if not where.url:
+        raise UsageError("Say which URL to show.")
+    rows, some = list(urls.rows(view, where, Window(limit=SEEDS_SHOWN))), Window(limit=LINKS_SHOWN + 1)
+    met = {url: seed_id for seed_id, url in listings.seeds_that_met(view.ledger, view.crawl.id, where.url).items()}
+    # Without a seed, these listings would read through every seed's rows.
+    seed = where.seed or (rows[0]["seed"] if rows else None)
+    on_page = Filter(page=where.url, seed=seed)
+    held = next((row for row in rows if row["outcome"] in (Outcome.CAPTURED, Outcome.TRUNCATED)), None)
+    is_page = any(row["kind"] == Kind.PAGE and row["captured_at"] for row in rows)
+    return here.render(
+        "url.html",
+        http_status=200 if rows else 404,
+        url=where.url,
+        seed=seed,
+        held=held,
+        rows=rows,
+        proposal=for_url(where.url, rows[0]["outcome"], rows[0]["rule"]) if rows else None,
+        paths={row["seed"]: listings.path_to(view.ledger, met[row["seed"]], where.url) for row in rows},
+        outward=list(links.rows(view, on_page, some)) if rows else [],
+        embeds=list(urls.rows(view, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],
+        findings=list(checks.findings(view.ledger, view.crawl.id, page=where.url))[::-1],
+        most=LINKS_SHOWN,
+    )
+
+
+def _filter(ask: Ask) -> Filter:
+    texts = (ask.text(name) for name in ("seed", "host", "outcome", "kind", "text", "rule"))
+    seed, host, outcome, kind, text, rule = texts
+    incomplete = bool(ask.text("incomplete"))
+    return Filter(
+        seed, host, outcome, kind, text, rule, ask.number("status"), incomplete, ask.text("url"), ask.text("page")
+    )
+
+
+def _download(here: Opened, name: str, where: Filter) -> Response:
+    """Through a file, so that a slow reader does not hold the ledger open."""
+    rows = REPORTS[name].rows(here.view, where)
+    # The byte order mark tells a spreadsheet that this is UTF-8.
+    file = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8-sig", newline="")  # noqa: SIM115
+    write_csv(rows, REPORTS[name].columns, file)
+    file.seek(0)
+    return StreamingResponse(
+        iter(partial(file.buffer.read, 1 << 16), b""),
+        media_type="text/csv",
+        headers={"Content-Disposition": f'attachment; filename="crawl-{here.view.crawl.id}-{name}.csv"'},
+        background=BackgroundTask(file.close),
+    )

@@ -1,0 +1,71 @@
+"""The kinds of rule that the editor's form offers, and how one enters a profile."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..model.errors import UsageError
+from ..model.judgement import SeedType
+from ..profile.addresses import parse_seed_url
+from ..profile.profile import Profile, Seed
+from ..report.filters import url_forms
+from ..report.pasting import Document, Edit, as_list, section
+
+
+class RuleKind(NamedTuple):
+    label: str
+    example: str
+    single: bool = False  # it replaces a value, where the others join a list
+
+
+KINDS = {
+    "block.contains": RuleKind("Block URLs that contain", "/calendar/"),
+    "block.regex": RuleKind("Block URLs that match a regex", r"[?&]sort=\w+"),
+    "block_hosts": RuleKind("Block a host", "ads.example.net"),
+    "exclude_paths": RuleKind("Do not follow links to a path", "*/search/*"),
+    "include_paths": RuleKind("Follow only links to a path", "/docs/*"),
+    "expand.contains": RuleKind("Also follow URLs that contain", "/press/"),
+    "expand.regex": RuleKind("Also follow URLs that match a regex", r"/\d{4}/report"),
+    "expand.surt": RuleKind("Also follow a SURT prefix", "http://(org,example,"),
+    "hosts": RuleKind("Make a host the home", "*.example.org"),
+    "max_depth": RuleKind("Limit the depth to", "3", single=True),
+    "ignore_robots": RuleKind("Ignore robots.txt on a host", "example.org"),
+}
+
+
+def adding(profile: Profile, kind: str, value: str, seed_url: str) -> Edit:
+    """For one seed, or with no `seed_url` for the collection."""
+    if kind not in KINDS:
+        raise UsageError(f"There is no kind of rule `{kind}`.")
+    seed = _seed(profile, seed_url) if seed_url else None
+    key, _, form = kind.partition(".")
+
+    def edit(document: Document) -> None:
+        scope = section(_entry(document, seed) if seed else document, "scope")
+        item: Any = {form: value} if form else value
+        if KINDS[kind].single:
+            scope[key] = int(value) if value.isdecimal() and len(value) < 10 else value
+        elif scope.get(key) is not True and item not in as_list(scope.get(key)):
+            scope[key] = [*as_list(scope.get(key)), item]
+
+    return edit
+
+
+def _seed(profile: Profile, typed: str) -> Seed:
+    forms = url_forms(typed)
+    if seed := next((seed for seed in profile.seeds if seed.url in forms), None):
+        return seed
+    raise UsageError(f"The profile has no seed {typed}. Choose one of its seeds, or none for the whole collection.")
+
+
+def _entry(document: Document, seed: Seed) -> Document:
+    written = document["seeds"] = as_list(document.get("seeds"))
+    for place, entry in enumerate(written):
+        keys = entry if isinstance(entry, dict) else {"url": entry}
+        with suppress(ValueError):
+            if parse_seed_url(str(keys.get("url")))[0] == seed.url:
+                written[place] = keys
+                return keys
+    # It comes from the seed list. Named in both places, it is crawled once, with these rules.
+    keys = {"url": seed.url} | ({} if seed.type is SeedType.STANDARD else {"type": seed.type.value})
+    written.append(keys)
+    return keys

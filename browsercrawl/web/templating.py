@@ -1,0 +1,59 @@
+"""The templates, and how values read in them."""
+
+import re
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from ..model.text import printable
+from ..profile.quantities import format_duration, format_size
+from ..report.formats import as_text
+from ..report.wording import counted
+
+_TONES = {
+    "good": "captured complete finished kept gained new repaired",
+    "bad": "failed blocked out-of-scope robots trap skipped lost gone gap damage unreadable",
+    "mixed": "truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
+    "incomplete page-limit object-limit byte-limit time-limit",
+    "live": "running active busy stopping verifying patching keeping discarding",
+}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_LABELS = {"url": "URL", "started_at": "Started", "ended_at": "Ended", "seconds": "Time", "robots": "robots.txt"}
+
+
+def _inert(value: object) -> object:
+    """On top of escaping: no character from a site may reverse the text around it."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _prose(message: str) -> Markup:
+    """A message of ours, whose backticks mark code."""
+    lines = (str(escape(printable(line))) for line in message.split("\n"))
+    return Markup("<br>".join(re.sub("`([^`]+)`", r"<code>\1</code>", line) for line in lines))
+
+
+def _moment(text: str | None) -> str:
+    return f"{datetime.fromisoformat(text).astimezone():%Y-%m-%d %H:%M}" if text else ""
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    finalize=_inert,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters |= {
+    "counted": counted,
+    "duration": format_duration,
+    "label": lambda column: _LABELS.get(column, column.replace("_", " ").capitalize()),
+    "moment": _moment,
+    "number": "{:,}".format,
+    "prose": _prose,
+    "size": format_size,
+    "text": as_text,
+    "tone": lambda word: _TONE_OF.get(word, "plain"),
+}
