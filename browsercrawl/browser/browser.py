@@ -140,7 +140,7 @@ class Browser:
             self._driver = self._driver or await async_playwright().start()
             connection = await self._driver.chromium.launch(
                 executable_path=self._executable,
-                args=crawling_switches(self._spki),
+                args=crawling_switches(self._spki, paints=self._settings.screenshots),
                 proxy={"server": self._dead_end_proxy, "bypass": "<-loopback>"},
                 chromium_sandbox=self._settings.sandbox and can_sandbox(),
                 handle_sigint=False,

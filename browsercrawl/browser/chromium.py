@@ -41,6 +41,8 @@ BLINK_SETTINGS = (
     "dnsPrefetchingEnabled=false",
     "hyperlinkAuditingEnabled=false",
 )
+# With no memory for a single tile, pages are laid out and observed as ever, but no pixel is drawn.
+WITHOUT_PAINTING = ("--force-gpu-mem-available-mb=1", "--default-tile-width=1024", "--default-tile-height=1024")
 
 
 def find_chromium(executable: str | None, *, windowed: bool = False) -> Path:
@@ -66,7 +68,7 @@ def can_sandbox() -> bool:
     return not hasattr(os, "geteuid") or os.geteuid() != 0
 
 
-def crawling_switches(spki: str) -> list[str]:
+def crawling_switches(spki: str, *, paints: bool) -> list[str]:
     return [
         f"--ignore-certificate-errors-spki-list={spki}",
         f"--disable-features={','.join(DISABLED_FEATURES)}",
@@ -83,6 +85,7 @@ def crawling_switches(spki: str) -> list[str]:
         "--disable-gpu",
         "--disable-smooth-scrolling",
         "--js-flags=--max-old-space-size=512",
+        *(() if paints else WITHOUT_PAINTING),
     ]
 
 

@@ -109,9 +109,14 @@ class Control:
 
     @property
     def _is_about_consent(self) -> bool:
+        label, overlay = split(self.label), split(self.overlay)
+        agrees = bool(vocabulary.AGREEING.search(label))
+        if vocabulary.EXPRESSIVE.search(label) and not agrees:
+            return False
         if vocabulary.CONSENT.search(split(f"{self.names} {self.group}")):
             return True
-        return not self.in_furniture and (self.blocks_page or bool(vocabulary.CONSENT.search(split(self.overlay))))
+        is_named = vocabulary.CONSENT.search(overlay) or (agrees and vocabulary.PRIVACY.search(overlay))
+        return bool(is_named) or (self.blocks_page and not self.in_furniture)
 
     def _reading_purpose(self, label: str, own: str) -> Purpose:
         is_onward, is_backward = vocabulary.ONWARD.search(label), vocabulary.BACKWARD.search(own)

@@ -45,7 +45,7 @@ class Explorer:
         self._yields: defaultdict[Signature, set[str]] = defaultdict(set)
 
     async def pass_consent(self) -> None:
-        """Find the controls, and get past any consent wall, after which the page is as a visitor reads it."""
+        """Find the new controls, and get past any consent wall, after which the page is as a visitor reads it."""
         self._agenda.add(await self._survey())
         for _ in range(MOST_CONSENTS):
             control = self._agenda.peek()

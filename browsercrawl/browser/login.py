@@ -14,23 +14,17 @@ from ..model.errors import CannotContinue, UsageError
 from .chromium import can_sandbox, explain_launch_failure, find_chromium
 
 
-def save_login(
-    url: str, path: Path, executable: str | None, wait: Callable[[], None], *, headless: bool = False
-) -> None:
+def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], None]) -> None:
     """Show `url`, and once `wait` returns, save cookies and local storage where only this user can read them."""
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise UsageError(f"{path} cannot be written. Name a file in a folder that exists.")
-    if (
-        not headless
-        and sys.platform == "linux"
-        and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    ):
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise CannotContinue("Signing in needs a screen. Run this command on a desktop, and copy the file here.")
-    chromium = find_chromium(executable, windowed=not headless)
+    chromium = find_chromium(executable, windowed=True)
     with sync_playwright() as playwright:
         try:
             browser = playwright.chromium.launch(
-                executable_path=chromium, headless=headless, chromium_sandbox=can_sandbox()
+                executable_path=chromium, headless=False, chromium_sandbox=can_sandbox()
             )
         except PlaywrightError as error:
             raise explain_launch_failure(chromium, error.message) from None

@@ -13,7 +13,7 @@ from .transfers import Transfers
 LOAD_HORIZON = 15_000  # milliseconds: the longest timer that is run early while a page loads
 GESTURE_HORIZON = 4_000  # and after a gesture, where longer ones tend to close what was opened
 SILENCE = 3.0  # seconds that a worker, a socket or the like may keep us waiting while the network is idle
-MOST_IDLE_ROUNDS = 3
+MOST_IDLE_ROUNDS = 6
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Changes:
 
 class Settler:
     def __init__(
-        self, frames: Frames, traffic: Traffic, transfers: Transfers, *, explore: bool, longest: float
+        self, frames: Frames, traffic: Traffic, transfers: Transfers, *, explore: bool, page_timeout: float
     ) -> None:
         self.reports: dict[Frame, Message] = {}  # the latest of each frame
         self.changes = Changes()
@@ -40,7 +40,8 @@ class Settler:
         self._traffic = traffic
         self._transfers = transfers
         self._explore = explore
-        self._longest = longest
+        self._longest = page_timeout * 0.7
+        self._scrolling_time = page_timeout * 0.6  # what is left of it; the rest is for the controls
         self._given_up: set[tuple[Frame, int] | str] = set()
         self._idle_rounds = 0
 
@@ -81,9 +82,14 @@ class Settler:
     async def scroll(self) -> None:
         """Scroll every frame until nothing is left to show, settling whenever the page loads something."""
         while not self.is_interrupted() and (frames := self.frames_with("scrollable")):
+            if self._scrolling_time <= 0:
+                self.bound = self.bound or "scrolling still brought more when its time was up"
+                return
+            started = time.monotonic()
             self._transfers.progressed()
             await self.run(frames[0], "scroll")
             await self.settle()
+            self._scrolling_time -= time.monotonic() - started
 
     def frames_with(self, key: str) -> list[Frame]:
         return [frame for frame, report in self.reports.items() if report.get(key) and not frame.gone]
@@ -95,6 +101,7 @@ class Settler:
                 await self.run(frame, "release", verdicts=self.reports[frame].pop("verdicts"))
             return True
         if self._transfers.time_left():
+            self._idle_rounds = 0
             # Coming back now and then notices a script loop, and requests that the page wants judged.
             await self._transfers.quiet(min(until, time.monotonic() + 1))
             await self._rest([frame for frame in self._frames if frame.is_top or self._is_due(frame)])
@@ -106,19 +113,24 @@ class Settler:
                 )
             await self._rest(busy)
             return True
+        if await self._revisit_stirred():
+            return True
         if await self._awaits_resources():
             await self._rest([frame for frame in self._frames if frame.is_top or frame.stirred])
             return True
-        if self._transfers.time_left():
-            return True
-        stirred = [frame for frame in self._frames if frame.stirred]
-        if stirred and self._idle_rounds < MOST_IDLE_ROUNDS:
-            self._idle_rounds += 1
-            await self._rest(stirred)
+        if self._transfers.time_left() or await self._revisit_stirred():
             return True
         waiting = self.frames_with("timers")
         await asyncio.gather(*(self.run(frame, "hurry") for frame in waiting))
         return bool(waiting)
+
+    async def _revisit_stirred(self) -> bool:
+        stirred = [frame for frame in self._frames if frame.stirred]
+        if not stirred or self._idle_rounds >= MOST_IDLE_ROUNDS:
+            return False
+        self._idle_rounds += 1
+        await self._rest(stirred)
+        return True
 
     async def _rest(self, frames: list[Frame]) -> None:
         self.reports = {frame: report for frame, report in self.reports.items() if not frame.gone}

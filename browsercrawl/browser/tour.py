@@ -94,8 +94,9 @@ class Tour:
         if answer.get("errorText") not in (None, "", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"):
             findings.cut_short(f"the browser did not show the page ({answer['errorText']})")
             return False
-        self._top = await frames.next_top(previous)
-        return not self._top.url.startswith("chrome-error:")
+        top = await frames.next_top(previous)
+        self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
+        return self._top is not None
 
     async def _look_around(self) -> None:
         settler = Settler(
@@ -103,7 +104,7 @@ class Tour:
             self._traffic,
             self._transfers,
             explore=self._settings.explore,
-            longest=self._settings.page_timeout * 0.7,
+            page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
         explorer = Explorer(self._frames, self._traffic, self._transfers, settler, self._memory, self._findings)
@@ -119,8 +120,10 @@ class Tour:
             self._findings.is_prompted, self._findings.may_reload = True, False
             await self._run_scripts(settler)
             settler.horizon = GESTURE_HORIZON
-            await settler.scroll()
             await explorer.pass_consent()
+            if settler.frames_with("scrollable"):
+                await settler.scroll()
+                await explorer.pass_consent()
             if self._must_reload():
                 return
             await self.take_screenshot()

@@ -22,46 +22,50 @@ def _words(spaced: str, unspaced: str = "") -> re.Pattern[str]:
 
 # Controls that are never operated.
 DESTRUCTIVE = _words(
-    """log_out log_off sign_out sign_off delete remove unsubscribe deactivate add_to_cart add_to_basket add_to_bag
-    buy purchase check_out place_order pay_now upvote downvote
-    abmelden ausloggen löschen entfernen kaufen bestellen abbestellen in_den_warenkorb déconnexion déconnecter supprimer
-    acheter au_panier désabonner cerrar_sesión eliminar borrar comprar al_carrito disconnetti esci elimina acquista
-    al_carrello sair excluir apagar ao_carrinho uitloggen afmelden verwijderen kopen logga_ut logg_ut log_ud radera slett
-    slet köp kjøp køb kirjaudu_ulos poista osta wyloguj usuń kup do_koszyka odhlásit smazat koupit kijelentkezés törlés
-    çıkış sil satın_al выйти выход удалить купить в_корзину вийти видалити αποσύνδεση διαγραφή""",
-    "ログアウト 削除 購入 カートに 退出登录 登出 注销 删除 刪除 购买 購買 购物车 로그아웃 삭제 구매 장바구니 حذف خروج شراء התנתק מחק 🗑 🛒",
+    """log_out log_off sign_out sign_off delete remove unsubscribe deactivate add_to_cart add_to_basket
+    add_to_bag buy purchase check_out place_order pay_now upvote downvote abmelden ausloggen löschen entfernen
+    kaufen bestellen abbestellen in_den_warenkorb déconnexion déconnecter supprimer acheter au_panier
+    désabonner cerrar_sesión eliminar borrar comprar al_carrito disconnetti esci elimina acquista al_carrello
+    sair excluir apagar ao_carrinho uitloggen afmelden verwijderen kopen logga_ut logg_ut log_ud radera slett
+    slet köp kjøp køb kirjaudu_ulos poista osta wyloguj usuń kup do_koszyka odhlásit smazat koupit
+    kijelentkezés törlés çıkış sil satın_al выйти выход удалить купить в_корзину вийти видалити αποσύνδεση
+    διαγραφή""",
+    "ログアウト 削除 購入 カートに 退出登录 登出 注销 删除 刪除 购买 購買 "
+    "购物车 로그아웃 삭제 구매 장바구니 حذف خروج شراء התנתק מחק 🗑 🛒",
 )
 # Controls that may be operated, but whose requests are not taken for reading.
 EXPRESSIVE = _words(
-    """like unlike dislike vote rate rating star stars favou?rite bookmark follow unfollow subscribe submit send save
-    report flag cart basket wishlist rsvp join donate quantity qty stepper increment publish approve""",
+    """like unlike dislike vote rate rating star stars favou?rite bookmark follow unfollow subscribe submit send
+    save report flag cart basket wishlist rsvp join donate quantity qty stepper increment publish approve""",
     "👍 👎 ❤ ♥ ★ ☆",
 )
 ONWARD = _words(
-    """next more older forward load_all show_all view_all see_all continue_reading zoom_in
-    weiter* mehr nächste* suivant* plus davantage siguiente* más mais próxim* seguinte successiv* avanti altr[ioe]
-    volgende meer nästa neste næste fler flere mer mere seuraava* lisää następn* więcej dalej další více ďalš* következő
+    """next more older forward load_all show_all view_all see_all continue_reading zoom_in weiter* mehr nächste*
+    suivant* plus davantage siguiente* más mais próxim* seguinte successiv* avanti altr[ioe] volgende meer
+    nästa neste næste fler flere mer mere seuraava* lisää następn* więcej dalej další více ďalš* következő
     több tovább sonraki daha următo* далее дальше ещё еще следующ* більше далі още επόμεν* περισσότερα lainnya
     selanjutnya berikutnya thêm tiếp""",
     "次 もっと さらに 続き 下一 更多 다음 더보기 التالي المزيد بیشتر بعدی הבא עוד अगला और ถัดไป เพิ่มเติม › » → ❯ ⟩ ▸ >",
 )
 ONWARD_NAMES = _words("next more load_more show_more older zoom_in")  # of classes, which are English nearly everywhere
 BACKWARD = _words(
-    """prev previous back first close dismiss cancel zoom_out reset zurück vorherige* schließen précédent* fermer anterior
-    cerrar fechar precedente chiudi vorige sluiten föregående poprzedni* назад закрыть""",
+    """prev previous back first close dismiss cancel zoom_out reset zurück vorherige* schließen précédent* fermer
+    anterior cerrar fechar precedente chiudi vorige sluiten föregående poprzedni* назад закрыть""",
     "前へ 閉じる 上一 关闭 이전 닫기 ‹ « ← ❮ ⟨ ◂ ◀ < × ✕ ✖",
 )
 PAGER = _words("pager paginat* paging pages? page_numbers carousel slider swiper slick gallery slides?")
 EXPANDING = _words("tabs? accordion expand* collaps* disclosure details lightbox")
 PLAYING = _words("play abspielen lecture reproducir riproduci afspelen воспроизвести", "再生 播放 재생 ▶ ► ⏵")
 CONSENT = _words(
-    """cookie* consent* gdpr cmp onetrust didomi usercentrics einwilligung datenschutz privacy confidentialité privacidad*
-    eväste* kakor ciasteczk* çerez* süti* informasjonskaps* slapuk* куки""",
+    """cookie* consent* gdpr onetrust didomi usercentrics einwilligung eväste* kakor ciasteczk* çerez* süti*
+    informasjonskaps* slapuk* куки""",
     "cookie クッキー 쿠키 同意 الارتباط עוגיות คุกกี้",
 )
+PRIVACY = _words("privacy datenschutz* confidentialité privacidad* prywatno* terms 18")
 AGREEING = _words(
-    """accept* agree allow ok okay got_it understand yes akzeptieren zustimmen einverstanden annehmen j_accepte accord acept*
-    aceit* accett* akkoord godkänn* godta hyväksy* akceptuj* zgadzam přijmout souhlasím elfogad* kabul принять согласен""",
+    """accept* agree allow ok okay got_it understand yes akzeptieren zustimmen einverstanden annehmen j_accepte
+    accord acept* aceit* accett* akkoord godkänn* godta hyväksy* akceptuj* zgadzam přijmout souhlasím elfogad*
+    kabul принять согласен""",
     "同意 承諾 接受 동의 수락 موافق قبول",
 )
 DECLINING = _words(
@@ -72,9 +76,10 @@ DECLINING = _words(
 
 # In the address or the field names of a request.
 WRITING = _words(
-    """add create insert update edit delete remove destroy save submit send publish upload set put toggle mark cancel
-    vote upvote downvote like unlike dislike react rate follow unfollow favou?rite bookmark subscribe unsubscribe
-    cart basket wishlist checkout buy purchase pay donate rsvp book reserve register signup login logout mutation"""
+    """add create insert update edit delete remove destroy save submit send publish upload set put toggle mark
+    cancel vote upvote downvote like unlike dislike react rate follow unfollow favou?rite bookmark subscribe
+    unsubscribe cart basket wishlist order orders confirm checkout buy purchase pay donate rsvp book reserve
+    register signup login logout mutation"""
 )
 COMMANDING = _words(
     """delete remove destroy vote upvote downvote like unlike follow unfollow subscribe unsubscribe add_to_cart
@@ -82,8 +87,8 @@ COMMANDING = _words(
 )
 WRITTEN_FIELDS = _words("quantity qty password email vote like rating add_to_cart")
 PAGE_FIELDS = _words(
-    """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row) from
-    seite pagina página strona sida sivu"""
+    """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row)
+    from seite pagina página strona sida sivu"""
 )
 CURSOR_FIELDS = _words("cursor (next|end|start)_cursor after continuation continuation_token (next_)?page_token")
 READING = _words("load_more load_page next_page search get_page")

@@ -1,5 +1,8 @@
 """A real Chromium behind the real proxy, in front of the fixture server, with none of the crawl around it."""
 
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
 import asyncio
 import threading
 from contextlib import AsyncExitStack
@@ -161,4 +164,6 @@ async def _anything(request):
         return web.Response(body=image(request.path), content_type="image/png")
     if request.path.endswith(".html"):
         return web.Response(text="<p>Page", content_type="text/html")
-    return web.Response(text="{}", content_type="text/javascript" if request.path.endswith(".js") else "application/json")
+    return web.Response(
+        text="{}", content_type="text/javascript" if request.path.endswith(".js") else "application/json"
+    )

@@ -1,5 +1,8 @@
 """Controls are found by what they are, not by what they say, and worked through to the end."""
 
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
 import pytest
 
 from browsercrawl.browser.memory import ControlMemory
@@ -139,7 +142,9 @@ CASES = {
     "consent wall that locks scrolling": (
         """<body style=overflow:hidden><div id=wall style="position: fixed; inset: 0">Onartzen duzu?
         <button onclick=wall.remove()>Ezetz</button><button id=yes>Bai</button></div><script>yes.onclick = async () => {
-        await post('choice', {all: true}); wall.remove(); to('behind') }</script>""".replace("onclick=wall.remove()", "onclick=get('settings')"),
+        await post('choice', {all: true}); wall.remove(); to('behind') }</script>""".replace(
+            "onclick=wall.remove()", "onclick=get('settings')"
+        ),
         "behind.html",
     ),
     "consent that reloads the page": (
@@ -179,7 +184,9 @@ def test_a_foreign_frame_is_explored_and_its_links_are_marked(stage):
 
 def test_the_content_grows_with_more_rows_but_is_not_replaced_by_another_view(stage):
     article = "<main id=m><p>The article that this page is about, at some length.</main>"
-    grown = stage.show(f"{article}<button onclick=\"make('p', {{textContent: 'A further row'}}, m); this.remove()\">More</button>")
+    grown = stage.show(
+        f"{article}<button onclick=\"make('p', {{textContent: 'A further row'}}, m); this.remove()\">More</button>"
+    )
     replaced = stage.show(f"{article}<button onclick=\"m.textContent = 'Something else'\">Other</button>")
     contents = [next(s.html for s in seen.visit.snapshots if s.is_main) for seen in (grown, replaced)]
     assert "<p>A further row" in contents[0]

@@ -1,5 +1,8 @@
 """Exploring changes nothing on the site, yet gets what a site only hands out for a POST."""
 
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
 import pytest
 from aiohttp import web
 

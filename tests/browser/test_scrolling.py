@@ -1,8 +1,11 @@
 """Whatever a visitor could reach by scrolling is loaded."""
 
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
 import pytest
 
-from tests.browser.stage import document, series
+from tests.browser.stage import Stage, document, series
 
 ROWS = "for (let n = 1; n <= 12; n++) make('div', {id: 'r' + n, className: 'row', style: 'height: 50px; margin-bottom: 900px'});"
 IN_VIEW = """const show = () => document.querySelectorAll('.row:empty').forEach(row => {
@@ -12,14 +15,23 @@ FEED = """<div id=list></div><div id=end style=height:1px></div><div style=heigh
     const more = async () => { if (busy || n == 8) return; busy = true; await get('batch' + ++n);
     to('story' + n, list).style = 'display: block; height: 1500px'; busy = false };"""
 CASES = {
-    "debounced listener": (f"<script>{ROWS}{IN_VIEW} let t; onscroll = () => {{ clearTimeout(t); t = setTimeout(show, 700) }}; show()</script>", PICTURES),
+    "debounced listener": (
+        f"<script>{ROWS}{IN_VIEW} let t; onscroll = () => {{ clearTimeout(t); t = setTimeout(show, 700) }}; show()</script>",
+        PICTURES,
+    ),
     "throttled listener": (
         f"<script>{ROWS}{IN_VIEW} let last = 0; onscroll = () => {{ if (Date.now() - last > 250) last = Date.now(), show() }}; show()</script>",
         PICTURES,
     ),
     "polling loader": (f"<script>{ROWS}{IN_VIEW} setInterval(show, 250)</script>", PICTURES),
-    "loader on every frame": (f"<script>{ROWS}{IN_VIEW} (function f() {{ show(); requestAnimationFrame(f) }})()</script>", PICTURES),
-    "smooth scrolling": (f"<style>html {{scroll-behavior: smooth}}</style><script>{ROWS}{IN_VIEW} onscroll = show; show()</script>", PICTURES),
+    "loader on every frame": (
+        f"<script>{ROWS}{IN_VIEW} (function f() {{ show(); requestAnimationFrame(f) }})()</script>",
+        PICTURES,
+    ),
+    "smooth scrolling": (
+        f"<style>html {{scroll-behavior: smooth}}</style><script>{ROWS}{IN_VIEW} onscroll = show; show()</script>",
+        PICTURES,
+    ),
     "scroll end": (f"<script>{ROWS}{IN_VIEW} addEventListener('scrollend', show); show()</script>", PICTURES),
     "observer that waits for a pause": (
         f"""<script>{ROWS} const seen = new IntersectionObserver(entries => entries.forEach(({{target, isIntersecting}}) => {{
@@ -87,14 +99,27 @@ def test_scrolling_reaches(stage, name):
     assert (seen.lacks(needs), seen.visit.incomplete) == ([], None)
 
 
-@pytest.mark.parametrize("name", ["debounced listener", "sentinel above a long footer", "observer that waits for a pause"])
+@pytest.mark.parametrize(
+    "name", ["debounced listener", "sentinel above a long footer", "observer that waits for a pause"]
+)
 def test_a_foreign_frame_out_of_sight_is_scrolled_too(stage, name):
     body, needs = CASES[name]
     frame = stage.server.add(stage.server.url("/frame", "www.other.test"), document(body))
-    seen = stage.show(f'<div style=height:4000px></div><iframe src="{frame}" height=700></iframe><div style=height:4000px></div>')
+    seen = stage.show(
+        f'<div style=height:4000px></div><iframe src="{frame}" height=700></iframe><div style=height:4000px></div>'
+    )
     assert not seen.lacks(needs)
 
 
+def test_an_endless_feed_leaves_time_for_the_controls(server):
+    with Stage(server, page_timeout=10) as stage:
+        seen = stage.show("""<button onclick="to('clicked')">a</button><div style=height:2000px></div><script>let n = 0;
+            onscroll = () => get('batch' + n).then(() => to('story' + n++).style = 'display: block; height: 900px')</script>""")
+    assert (seen.lacks("story3.html clicked.html"), bool(seen.visit.incomplete)) == ([], True)
+
+
 def test_growth_without_end_is_cut_short_and_said(stage):
-    seen = stage.show("<div style=height:2000px></div><script>onscroll = () => make('div', {style: 'height: 2000px'})</script>")
+    seen = stage.show(
+        "<div style=height:2000px></div><script>onscroll = () => make('div', {style: 'height: 2000px'})</script>"
+    )
     assert "keeps growing" in seen.visit.incomplete

@@ -1,5 +1,8 @@
 """A visit waits for what a page is going to load, and not for what never ends."""
 
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
 import asyncio
 
 import pytest
@@ -49,7 +52,9 @@ def test_timers_keep_their_order_and_the_clock_agrees(stage):
 
 
 def test_a_module_from_the_browser_s_cache_is_awaited(stage):
-    stage.server.add("/chunk.js", "get(document.title).then(() => pic('late'))", headers={"Cache-Control": "max-age=99"})
+    stage.server.add(
+        "/chunk.js", "get(document.title).then(() => pic('late'))", headers={"Cache-Control": "max-age=99"}
+    )
     for title in "abc":
         seen = stage.show(f"<title>{title}</title><script>setTimeout(() => import('/chunk.js'), 900)</script>")
         assert not seen.lacks(f"{title}.json late.png")
@@ -133,7 +138,8 @@ def test_a_page_that_may_run_no_script_is_still_read(stage):
 
 
 def test_broken_built_ins_are_no_obstacle(stage):
-    seen = stage.show(f"""{PAGE_WITH_WORK}
+    seen = stage.show(
+        f"""{PAGE_WITH_WORK}
         const broken = () => {{ throw 1 }};
         for (const name of ['map', 'filter', 'push', 'forEach', 'includes', 'slice', 'join', 'some']) Array.prototype[name] = broken;
         Array.prototype.toJSON = Object.prototype.toJSON = () => 'x'; Object.prototype.extra = 1;
@@ -146,5 +152,6 @@ def test_broken_built_ins_are_no_obstacle(stage):
         window.setTimeout = window.requestAnimationFrame = window.scrollTo = window.getComputedStyle = window.Node = null;
         window.Symbol = window.SVGElement = window.HTMLElement = null; var innerHeight, performance = null;
         </script><form><input name=parentNode><input name=getAttribute><input name=shadowRoot><input name=children></form>
-        <img name=baseURI><img name=body><img name=documentElement>""".replace("document.body.appendChild", "b.after"))
+        <img name=baseURI><img name=body><img name=documentElement>""".replace("document.body.appendChild", "b.after")
+    )
     assert (seen.lacks("timed.html clicked.html scrolled.html"), seen.visit.incomplete) == ([], None)

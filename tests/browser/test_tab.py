@@ -1,5 +1,7 @@
 """A tab is reused, and a runaway page or a dead browser costs one visit."""
 
+# Sample pages are easier to read unbroken.
+
 import os
 import signal
 import socket
@@ -43,7 +45,8 @@ def test_a_runaway_page_keeps_its_links_and_is_marked(impatient, script):
 
 
 @pytest.mark.parametrize(
-    "script", ["while (!confirm('Sure?'));", "setInterval(() => open('popup.html'), 20)", "onbeforeunload = () => 'Stay'"]
+    "script",
+    ["while (!confirm('Sure?'));", "setInterval(() => open('popup.html'), 20)", "onbeforeunload = () => 'Stay'"],
 )
 def test_dialogs_and_pop_ups_cost_nothing(stage, script):
     seen = stage.show(f"<script>to('before'); {script}</script>")

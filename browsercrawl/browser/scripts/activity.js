@@ -1,6 +1,8 @@
 // The line to the crawler, and the record of what the frame is still waiting for.
 
-const toJson = guarded((value) => JSON.stringify(value, (_, part) => (typeof part === "string" ? part.toWellFormed() : part)));
+const toJson = guarded((value) =>
+  JSON.stringify(value, (_, part) => (typeof part === "string" ? part.toWellFormed() : part)),
+);
 
 const tell = (() => {
   const send = window[BINDING];

@@ -54,7 +54,9 @@ const background = (() => {
     const id = activity.begin(url);
     for (const type of types) listen(target, type, () => activity.end(id), { once: true });
   }
-  observeCalls(IDBFactory.prototype, "open", (self, args, request) => awaitEvent(request, ["success", "error", "blocked"]));
+  observeCalls(IDBFactory.prototype, "open", (self, args, request) =>
+    awaitEvent(request, ["success", "error", "blocked"]),
+  );
   observeCalls(IDBDatabase.prototype, "transaction", (self, args, work) => awaitEvent(work, ["complete", "abort"]));
   observeCalls(Element.prototype, "animate", () => (animated = true));
 
@@ -89,13 +91,20 @@ const background = (() => {
     });
   });
 
-  new PerformanceObserver(activity.stir).observe({ type: "resource" });
+  // A module is the one thing that loads and then runs without any other sign.
+  const noteResources = guarded(
+    (list) => list.getEntries().some(({ initiatorType }) => initiatorType !== "img") && activity.stir(),
+  );
+  new PerformanceObserver(noteResources).observe({ type: "resource" });
 
   const endingAnimations = guarded(() => {
     if (!animated && !listeners.anyOf("animation")) return [];
     const running = markup.roots().flatMap((root) => root.getAnimations());
-    const ends = (animation) => animation.timeline === document.timeline && animation.effect?.getComputedTiming().endTime < 30000;
-    return running.filter((animation) => animation.playState === "running" && animation.playbackRate && ends(animation));
+    const ends = (animation) =>
+      animation.timeline === document.timeline && animation.effect?.getComputedTiming().endTime < 30000;
+    return running.filter(
+      (animation) => animation.playState === "running" && animation.playbackRate && ends(animation),
+    );
   });
   let finishes = 0;
 

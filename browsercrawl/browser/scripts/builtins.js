@@ -1,7 +1,8 @@
 // Keeps the built-ins as they were before the page ran, for pages that replace or break them.
 
 const { Promise, Proxy, Map, Set, WeakMap, WeakSet, Object, Array, String, Math, JSON, URL, Error, TypeError } = window;
-const { Event, MouseEvent, PointerEvent, KeyboardEvent, WheelEvent, Element, Request, URLSearchParams, FormData } = window;
+const { Event, MouseEvent, PointerEvent, KeyboardEvent, WheelEvent, Element, Request, URLSearchParams, FormData } =
+  window;
 const { apply, construct, defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { HTMLElement, SVGElement, HTMLFormElement, Symbol, performance } = window;
 const getComputedStyle = window.getComputedStyle.bind(window);
@@ -59,7 +60,9 @@ const guarded = (() => {
     for (const name of names) originals.push({ holder, name, value: holder[name] });
   };
   const methodsOf = (holder) =>
-    ownKeys(holder).filter((name) => name !== "constructor" && typeof getOwnPropertyDescriptor(holder, name).value === "function");
+    ownKeys(holder).filter(
+      (name) => name !== "constructor" && typeof getOwnPropertyDescriptor(holder, name).value === "function",
+    );
   for (const type of [Array, String, Map, Set, WeakMap, WeakSet]) keep(type.prototype, methodsOf(type.prototype));
   keep(RegExp.prototype, ["test", "exec"]);
   keep(NodeList.prototype, [Symbol.iterator]);

@@ -28,7 +28,15 @@ const clock = (() => {
     if (activity.over) return 0;
     const name = `${Math.round(Math.log2(delay + 1))} ${sourceOf(callback).slice(0, 200)}`;
     if (!kinds.has(name)) kinds.set(name, { spent: 0, refills: 0, requests: false });
-    const timer = { callback, delay, due: now() + delay, kind: kinds.get(name), args: [], gesture: isUnprompted ? -1 : gestures, ...options };
+    const timer = {
+      callback,
+      delay,
+      due: now() + delay,
+      kind: kinds.get(name),
+      args: [],
+      gesture: isUnprompted ? -1 : gestures,
+      ...options,
+    };
     arm(timer);
     // Frames and timeouts number their handles separately.
     timer.id = timer.isFrame ? -timer.handle : timer.handle;
@@ -111,7 +119,9 @@ const clock = (() => {
     }
   });
 
-  const watchers = guarded(() => [...timers.values()].filter((t) => isTicker(t) && t.delay <= 1000 && !t.kind.requests));
+  const watchers = guarded(() =>
+    [...timers.values()].filter((t) => isTicker(t) && t.delay <= 1000 && !t.kind.requests),
+  );
 
   const schedule = (repeats) =>
     guarded((original, self, args) => {
@@ -134,7 +144,8 @@ const clock = (() => {
     };
     return add(() => args[0](idle()), 1, {});
   });
-  for (const name of ["clearTimeout", "clearInterval", "cancelIdleCallback"]) intercept(window, name, (_, __, args) => remove(+args[0]));
+  for (const name of ["clearTimeout", "clearInterval", "cancelIdleCallback"])
+    intercept(window, name, (_, __, args) => remove(+args[0]));
   intercept(window, "cancelAnimationFrame", (_, __, args) => remove(-args[0]));
   intercept(Performance.prototype, "now", now);
   // Some frameworks drop events that seem older than their listeners.
@@ -159,7 +170,7 @@ const clock = (() => {
     /** Fires the timers set for at most `horizon` ms, until none is left or `stop()` holds. */
     async hurry(horizon, stop) {
       const until = realNow() + 500;
-      for (let timer; !stop() && realNow() < until && (timer = earliest(horizon)); ) {
+      for (let timer; !stop() && realNow() < until && (timer = earliest(horizon));) {
         advance(timer.due - now(), horizon);
         await fireEarly(timer);
       }

@@ -49,7 +49,9 @@ const commands = (() => {
       scrollable: !scriptless && scrolling.hasMore(),
       strayed: navigations.hasStrayed(),
       service_workers: background.serviceWorkers(),
-      bound: scrolling.bound() ?? (explore && controls.isOverflowing() ? "the page has too many controls to try them all" : null),
+      bound:
+        scrolling.bound() ??
+        (explore && controls.isOverflowing() ? "the page has too many controls to try them all" : null),
       controls: explore && !scriptless && controls.mayExist(),
     };
   });
@@ -58,7 +60,8 @@ const commands = (() => {
     activity.looking();
     if (options.hold) requests.hold();
     const started = activity.requests;
-    const needsNetwork = () => activity.requests > started || requests.hasUnreported() || activity.isWaiting(options.ignored);
+    const needsNetwork = () =>
+      activity.requests > started || requests.hasUnreported() || activity.isWaiting(options.ignored);
     const result = await work(options, needsNetwork);
     return { result, ...report(options, scriptless || (await rest(options.ignored))) };
   };
@@ -128,7 +131,10 @@ function greet() {
 }
 
 // Each message would cross two processes to reach nobody.
-for (const name of ["log", "debug", "info", "warn", "error", "trace", "table", "dir"]) intercept(console, name, () => {});
+for (const name of ["log", "debug", "info", "warn", "error", "trace", "table", "dir"])
+  intercept(console, name, () => {});
 
-defineProperty(window, ENTRY, { value: async (name, options) => (name === "greet" ? greet() : toJson((await commands[name](options)) ?? null)) });
+defineProperty(window, ENTRY, {
+  value: async (name, options) => (name === "greet" ? greet() : toJson((await commands[name](options)) ?? null)),
+});
 greet();

@@ -24,13 +24,18 @@ const controls = (() => {
 
   function wantsClick(element) {
     const own = listeners.has(element, "click");
-    if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`)) return false;
+    if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`))
+      return false;
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
-    if (matches(element, "[type=checkbox], [type=radio]")) return isHeard(element, "change") || isHeard(element, "click");
+    if (matches(element, "[type=checkbox], [type=radio]"))
+      return isHeard(element, "change") || isHeard(element, "click");
     if (own || runsScript(element)) return true;
     if (!listeners.anyOf("click")) return false;
     if (matches(element, "a[href]")) {
-      const isWidget = matches(element, `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`);
+      const isWidget = matches(
+        element,
+        `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`,
+      );
       const isDummy = !destinationOf(element) && !jumpsInPage(element);
       return (isWidget || isDummy) && isHeardAbove(element, "click");
     }
@@ -39,11 +44,16 @@ const controls = (() => {
     if (!parent) return false;
     if (isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");
     // The items of a list or strip that listens for all of them.
-    const isItem = parent.childElementCount > 1 && matches(element, "li, img, tr, figure, [data-id], [data-index], [data-page]");
+    const isItem =
+      parent.childElementCount > 1 && matches(element, "li, img, tr, figure, [data-id], [data-index], [data-page]");
     return isItem && !matches(parent, "body") && listeners.has(parent, "click") && !select(element, "a[href]").length;
   }
-  const runsScript = (link) => /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
-  const jumpsInPage = (link) => /^#./.test(attribute(link, "href")) && matches(link, ":not([role])") && isShown(document.getElementById(link.hash.slice(1)));
+  const runsScript = (link) =>
+    /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
+  const jumpsInPage = (link) =>
+    /^#./.test(attribute(link, "href")) &&
+    matches(link, ":not([role])") &&
+    isShown(document.getElementById(link.hash.slice(1)));
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
 
   function* gesturesFor(element) {
@@ -55,15 +65,26 @@ const controls = (() => {
       return;
     }
     if (matches(element, "video, audio")) {
-      if (element.paused && !element.played.length && (listeners.has(element, "play") || /^(blob:|$)/.test(element.currentSrc))) yield { gesture: "play" };
+      if (
+        element.paused &&
+        !element.played.length &&
+        (listeners.has(element, "play") || /^(blob:|$)/.test(element.currentSrc))
+      )
+        yield { gesture: "play" };
       return;
     }
-    const opensOnHover = listeners.has(element, "hover") || (matches(element, "[aria-haspopup]") && isHeardAbove(element, "hover"));
+    const opensOnHover =
+      listeners.has(element, "hover") || (matches(element, "[aria-haspopup]") && isHeardAbove(element, "hover"));
     // Links elsewhere listen for the pointer only to prefetch.
-    const mayHover = !matches(element, "html, body") && (!destinationOf(element) || closest(element, `${FURNITURE}, [aria-haspopup]`));
+    const mayHover =
+      !matches(element, "html, body") && (!destinationOf(element) || closest(element, `${FURNITURE}, [aria-haspopup]`));
     if (opensOnHover && mayHover) yield { gesture: "hover" };
     if (wantsClick(element)) yield { gesture: "click" };
-    if (listeners.has(element, "key") && matches(element, "[tabindex]:not(a, button, input, textarea, [role=button], [role=tab])")) yield { gesture: "ArrowRight" };
+    if (
+      listeners.has(element, "key") &&
+      matches(element, "[tabindex]:not(a, button, input, textarea, [role=button], [role=tab])")
+    )
+      yield { gesture: "ArrowRight" };
   }
 
   /** Slide decks and viewers that are driven from the keyboard or the wheel. */
@@ -71,7 +92,8 @@ const controls = (() => {
     const element = page.body();
     if (!element) return;
     const code = (gesture) => [window, document, element].map((target) => listeners.code(target, gesture)).join("");
-    if (code("key")) for (const gesture of [" ", "ArrowRight", "ArrowDown"]) yield { element, gesture, code: code("key") };
+    if (code("key"))
+      for (const gesture of [" ", "ArrowRight", "ArrowDown"]) yield { element, gesture, code: code("key") };
     const scrolls = page.root().scrollHeight > innerHeight + 4;
     if (code("wheel") && !scrolls) yield { element, gesture: "wheel", code: code("wheel") };
   }
@@ -166,7 +188,10 @@ const controls = (() => {
     return [...current.values()].filter((control) => {
       if (reported.get(control.key) || !isEnabled(control)) return false;
       control.visible = isShown(control.element);
-      return control.visible || (!reported.has(control.key) && !touched.has(control.element) && listeners.has(control.element, "click"));
+      return (
+        control.visible ||
+        (!reported.has(control.key) && !touched.has(control.element) && listeners.has(control.element, "click"))
+      );
     });
   }
 

@@ -1,10 +1,17 @@
 // Describes a control, so that the crawler can recognise it again and tell what it is for.
 
 const descriptions = (() => {
-  const TYPED = "textarea, input:not([type=button], [type=checkbox], [type=radio], [type=image], [type=submit], [type=hidden])";
+  const TYPED =
+    "textarea, input:not([type=button], [type=checkbox], [type=radio], [type=image], [type=submit], [type=hidden])";
   const FURNITURE = "header, footer, nav, [role=banner], [role=contentinfo], [role=navigation]";
-  const STATE = /active|select|current|open|show|focus|hover|disabled|collaps|expand|visible|hidden|checked|loading|enabled|highlight/i;
-  const tidy = (text, length) => (text ?? "").slice(0, 20 * length).replace(/\s+/g, " ").trim().slice(0, length);
+  const STATE =
+    /active|select|current|open|show|focus|hover|disabled|collaps|expand|visible|hidden|checked|loading|enabled|highlight/i;
+  const tidy = (text, length) =>
+    (text ?? "")
+      .slice(0, 20 * length)
+      .replace(/\s+/g, " ")
+      .trim()
+      .slice(0, length);
 
   /** Where a link leads, unless it only exists to be clicked. */
   function destinationOf(element) {
@@ -12,13 +19,22 @@ const descriptions = (() => {
     return !href || /^(javascript:|#(?![/!].))/i.test(href) ? "" : absolute(href);
   }
 
-  const classesOf = (element) => tidy(attribute(element, "class"), 200).split(" ").filter((name) => !STATE.test(name)).join(" ");
+  const classesOf = (element) =>
+    tidy(attribute(element, "class"), 200)
+      .split(" ")
+      .filter((name) => !STATE.test(name))
+      .join(" ");
 
   function labelOf({ element, option }) {
     if (option) return tidy(option.text, 80);
     if (element === page.body()) return "";
     const picture = select(element, "[alt], [aria-label]")[0];
-    const names = [attribute(element, "aria-label"), textOf(element), attribute(element, "title"), attribute(element, "alt")];
+    const names = [
+      attribute(element, "aria-label"),
+      textOf(element),
+      attribute(element, "title"),
+      attribute(element, "alt"),
+    ];
     names.push(element.labels?.[0] && textOf(element.labels[0]), matches(element, "input") ? element.value : "");
     names.push(picture && (attribute(picture, "alt") ?? attribute(picture, "aria-label")));
     return tidy([...new Set(names.map((name) => tidy(name, 80)))].join(" "), 120);
@@ -26,19 +42,29 @@ const descriptions = (() => {
 
   function shapeOf({ element, gesture, code }) {
     const parent = parentOf(element);
-    const handler = hash((code ?? listeners.code(element, gesture === "choose" ? "change" : gesture)).replace(/\d+/g, ""));
-    return [gesture, tagOf(element), classesOf(element), parent && tagOf(parent), parent && classesOf(parent), handler].join("|").replace(/\d+(?=.*\|)/g, "");
+    const handler = hash(
+      (code ?? listeners.code(element, gesture === "choose" ? "change" : gesture)).replace(/\d+/g, ""),
+    );
+    return [gesture, tagOf(element), classesOf(element), parent && tagOf(parent), parent && classesOf(parent), handler]
+      .join("|")
+      .replace(/\d+(?=.*\|)/g, "");
   }
 
   /** The text of the row or card that a control stands in, and its own data. They tell look-alike controls apart. */
   function contextOf(element) {
     const own = textOf(element);
     let around = element;
-    for (let n = 0; n < 3 && parentOf(around) && textOf(around).length <= own.length + 3; n++) around = parentOf(around);
+    for (let n = 0; n < 3 && parentOf(around) && textOf(around).length <= own.length + 3; n++)
+      around = parentOf(around);
     const picture = matches(element, "img") ? element : select(element, "img")[0];
-    const data = [...attributesOf(element)].filter(({ name }) => /^(id|href|onclick|data-(id|index|src|url|page))$/.test(name));
+    const data = [...attributesOf(element)].filter(({ name }) =>
+      /^(id|href|onclick|data-(id|index|src|url|page))$/.test(name),
+    );
     const text = own.length < 40 ? textOf(around).slice(0, 4000).replaceAll(own, "") : textOf(around);
-    return { text: tidy(text, 200), data: `${picture ? attribute(picture, "src") : ""} ${data.map(({ value }) => value).join()}` };
+    return {
+      text: tidy(text, 200),
+      data: `${picture ? attribute(picture, "src") : ""} ${data.map(({ value }) => value).join()}`,
+    };
   }
 
   function surroundingsOf(element) {
@@ -49,34 +75,67 @@ const descriptions = (() => {
   function overlayOf(element) {
     let overlay = null;
     for (let above = element; above; above = parentOf(above)) {
-      if (matches(above, "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") || getComputedStyle(above).position === "fixed") overlay = above;
+      if (
+        matches(above, "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]") ||
+        getComputedStyle(above).position === "fixed"
+      )
+        overlay = above;
     }
-    if (!overlay && !isTop && textOf(page.body() ?? element).length < 5000) return { text: tidy(page.body()?.innerText, 1500), covers: false };
-    if (!overlay) return { text: "", covers: false };
+    const isBrief = (box) =>
+      textOf(box).length < 20000 && (select(box, "button").length <= 8 || matches(box, "dialog, [role*=dialog]"));
+    if (!overlay && !isTop && page.body() && isBrief(page.body()))
+      return { text: tidy(page.body().innerText, 1500), covers: false };
+    // A whole application can be fixed in place too.
+    if (!overlay || !isBrief(overlay)) return { text: "", covers: false };
     const { width, height } = boxOf(overlay);
     const isModal = matches(overlay, ":modal, [aria-modal=true]") || width * height > 0.8 * innerWidth * innerHeight;
     const isSmall = select(overlay, "button, [role=button]").length <= 4 && select(overlay, "a[href]").length <= 6;
     const text = `${attribute(overlay, "id") ?? ""} ${attribute(overlay, "class") ?? ""} ${tidy(textOf(overlay), 1500)}`;
-    return { text: textOf(overlay).length < 20000 ? text : "", covers: isModal && isSmall && !select(overlay, TYPED).length };
+    return { text, covers: isModal && isSmall && !select(overlay, TYPED).length };
   }
 
   function describe(control) {
     const { element, gesture, key, shape, label, visible, place, kin } = control;
-    const namesOf = (one) => (one ? [...attributesOf(one)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name)) : []);
-    const words = (one) => namesOf(one).map(({ name, value }) => `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`).join(" ");
+    const namesOf = (one) =>
+      one ? [...attributesOf(one)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name)) : [];
+    const words = (one) =>
+      namesOf(one)
+        .map(
+          ({ name, value }) =>
+            `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`,
+        )
+        .join(" ");
     const parent = parentOf(element);
     const form = closest(element, "form");
     const overlay = overlayOf(element);
     const isPage = element === page.body();
     return {
-      key, gesture, shape, label, visible, place, kin,
-      surroundings: isPage ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join()) : surroundingsOf(element),
-      paginates: /^\d+$/.test(label) && (closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0),
-      names: isPage ? "" : tidy(`${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`, 400),
+      key,
+      gesture,
+      shape,
+      label,
+      visible,
+      place,
+      kin,
+      surroundings: isPage
+        ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join())
+        : surroundingsOf(element),
+      paginates:
+        /^\d+$/.test(label) &&
+        (closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0),
+      names: isPage
+        ? ""
+        : tidy(
+            `${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`,
+            400,
+          ),
       group: isPage ? "" : tidy(`${words(parent)} ${words(parent && parentOf(parent))}`, 400),
       destination: destinationOf(element),
       discloses: matches(element, "summary, [role=tab], [role=treeitem], [aria-expanded], [aria-haspopup]"),
-      switches: matches(element, "[type=checkbox], [type=radio], [role=switch], [role=checkbox], [role=radio], [aria-pressed]"),
+      switches: matches(
+        element,
+        "[type=checkbox], [type=radio], [role=switch], [role=checkbox], [role=radio], [aria-pressed]",
+      ),
       in_form: form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10,
       in_furniture: closest(element, FURNITURE) !== null && closest(element, "main, article") === null,
       overlay: overlay.text,

@@ -13,7 +13,14 @@ const gestures = (() => {
   }
 
   function point(element, type, details) {
-    const init = { ...EVERYWHERE, ...centreOf(element), pointerId: 1, pointerType: "mouse", isPrimary: true, ...details };
+    const init = {
+      ...EVERYWHERE,
+      ...centreOf(element),
+      pointerId: 1,
+      pointerType: "mouse",
+      isPrimary: true,
+      ...details,
+    };
     dispatch(element, new (type[0] === "m" ? MouseEvent : PointerEvent)(type, init));
   }
 
@@ -46,7 +53,8 @@ const gestures = (() => {
 
   return {
     approach({ element }) {
-      if (element !== page.body()) scrollIntoView(element, { block: "nearest", inline: "nearest", behavior: "instant" });
+      if (element !== page.body())
+        scrollIntoView(element, { block: "nearest", inline: "nearest", behavior: "instant" });
       return centreOf(element);
     },
 
@@ -54,7 +62,8 @@ const gestures = (() => {
       if (gesture === "click") click(element);
       else if (gesture === "hover") hover(element);
       else if (gesture === "play") then(play(element), null, () => {});
-      else if (gesture === "wheel") dispatch(element, new WheelEvent("wheel", { ...EVERYWHERE, deltaY: 120, wheelDeltaY: -120 }));
+      else if (gesture === "wheel")
+        dispatch(element, new WheelEvent("wheel", { ...EVERYWHERE, deltaY: 120, wheelDeltaY: -120 }));
       else if (gesture === "choose") {
         choose(element, option.index);
         dispatch(element, new Event("input", EVERYWHERE));

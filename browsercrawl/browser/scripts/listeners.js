@@ -35,7 +35,8 @@ const listeners = (() => {
     return result;
   });
 
-  const PROPERTIES = "click mousedown mouseup pointerdown mouseenter mouseover change input toggle keydown keyup wheel scroll play";
+  const PROPERTIES =
+    "click mousedown mouseup pointerdown mouseenter mouseover change input toggle keydown keyup wheel scroll play";
   const inlineTypes = `${PROPERTIES} animationend transitionend`.split(" ");
   for (const holder of [HTMLElement.prototype, SVGElement.prototype, Document.prototype, window]) {
     for (const type of inlineTypes) {
@@ -56,16 +57,19 @@ const listeners = (() => {
     for (const name of ownKeys(element)) {
       if (typeof name === "symbol") {
         if (name.description !== "events") continue;
-        for (const [type, handler] of Object.entries(element[name] ?? {})) if (gestureOf[type]) record(element, gestureOf[type], handler);
+        for (const [type, handler] of Object.entries(element[name] ?? {}))
+          if (gestureOf[type]) record(element, gestureOf[type], handler);
       } else if (name.startsWith("__reactProps") || name.startsWith("__reactEventHandlers")) {
-        for (const [prop, gesture] of Object.entries(REACT)) if (element[name]?.[prop]) record(element, gesture, "react");
+        for (const [prop, gesture] of Object.entries(REACT))
+          if (element[name]?.[prop]) record(element, gesture, "react");
       } else if (name.startsWith("$$") || name.startsWith("__")) {
         if (gestureOf[name.slice(2)] && element[name]) record(element, gestureOf[name.slice(2)], name);
       }
     }
   }
 
-  const codeOf = (handler) => (typeof handler === "function" ? sourceOf(handler) : typeof handler === "string" ? handler : "");
+  const codeOf = (handler) =>
+    typeof handler === "function" ? sourceOf(handler) : typeof handler === "string" ? handler : "";
   const TESTS = [
     [/\.(?:closest|matches)\??\.?\(\s*(["'`])(.+?)\1/g, (text) => text],
     [/classList\.contains\(\s*(["'`])([\w-]+)\1/g, (name) => `.${name}`],
@@ -82,7 +86,10 @@ const listeners = (() => {
     if (typeof handler !== "function") return [];
     if (!testsIn.has(handler)) {
       const code = sourceOf(handler).slice(0, 5000);
-      testsIn.set(handler, TESTS.flatMap(([test, selector]) => [...code.matchAll(test)].map((match) => selector(match[2]))));
+      testsIn.set(
+        handler,
+        TESTS.flatMap(([test, selector]) => [...code.matchAll(test)].map((match) => selector(match[2]))),
+      );
     }
     return testsIn.get(handler);
   }
@@ -116,7 +123,8 @@ const listeners = (() => {
   return {
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,
-    code: (target, gesture) => (handlers.get(target)?.[gesture] ?? []).map((handler) => codeOf(handler).slice(0, 2000)).join(),
+    code: (target, gesture) =>
+      (handlers.get(target)?.[gesture] ?? []).map((handler) => codeOf(handler).slice(0, 2000)).join(),
 
     noteInline(root) {
       for (const element of select(root, INLINE)) {

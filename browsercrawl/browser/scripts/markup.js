@@ -74,7 +74,8 @@ const markup = (() => {
       }
     }
     if (!requests.isHolding()) {
-      for (const node of new Set(records.map((record) => record.target))) restless.set(node, (restless.get(node) ?? 0) + 1);
+      for (const node of new Set(records.map((record) => record.target)))
+        restless.set(node, (restless.get(node) ?? 0) + 1);
     }
     self.version++;
     activity.stir();
@@ -97,7 +98,8 @@ const markup = (() => {
   function noteStyle(text) {
     if (styles.size < MOST_REFERENCES && /url\(|image-set\(|@import/i.test(text)) styles.add(text);
   }
-  for (const name of ["insertRule", "replace", "replaceSync"]) observeCalls(CSSStyleSheet.prototype, name, (_, args) => noteStyle(String(args[0])));
+  for (const name of ["insertRule", "replace", "replaceSync"])
+    observeCalls(CSSStyleSheet.prototype, name, (_, args) => noteStyle(String(args[0])));
   observeCalls(CSSGroupingRule.prototype, "insertRule", (_, args) => noteStyle(String(args[0])));
   const noteFont = guarded((source) => typeof source === "string" && noteStyle(`@font-face{src:${source}}`));
   interceptNew("FontFace", (original, args, target) => (noteFont(args[1]), construct(original, args, target)));

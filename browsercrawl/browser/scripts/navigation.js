@@ -29,9 +29,11 @@ const navigations = (() => {
     // A frame may load what it likes, unless one of its own controls is sending it away.
     if (!isTop && !home) return;
     event.preventDefault();
-    const isForm = submitting || event.formData || event.sourceElement?.form || event.sourceElement instanceof HTMLFormElement;
+    const isForm =
+      submitting || event.formData || event.sourceElement?.form || event.sourceElement instanceof HTMLFormElement;
     if (event.formData || (isForm && requests.isHolding())) report("form", url);
-    else if (event.navigationType === "reload" || withoutFragment(url) === withoutFragment(location.href)) report("reload", url);
+    else if (event.navigationType === "reload" || withoutFragment(url) === withoutFragment(location.href))
+      report("reload", url);
     else report(event.downloadRequest === null ? "leave" : "open", url);
   }
   if (navigation) listen(navigation, "navigate", onNavigate);
@@ -49,7 +51,14 @@ const navigations = (() => {
     const nothing = () => {};
     const place = defineAddress({ assign: go, replace: go }, "href", go, () => "about:blank");
     const paper = { open: nothing, write: nothing, writeln: nothing, close: nothing };
-    const standIn = { closed: false, document: paper, focus: nothing, blur: nothing, close: nothing, postMessage: nothing };
+    const standIn = {
+      closed: false,
+      document: paper,
+      focus: nothing,
+      blur: nothing,
+      close: nothing,
+      postMessage: nothing,
+    };
     return defineAddress(standIn, "location", go, () => place);
   }
   const defineAddress = (holder, name, set, get) => (defineProperty(holder, name, { set, get }), holder);
@@ -96,7 +105,12 @@ const navigations = (() => {
     });
   }
 
-  const placeOf = guarded((url) => url.replace(/\?[^#]*/, "").replace(/#(?![/!]).*/, "").replace(/\d+/g, ""));
+  const placeOf = guarded((url) =>
+    url
+      .replace(/\?[^#]*/, "")
+      .replace(/#(?![/!]).*/, "")
+      .replace(/\d+/g, ""),
+  );
 
   return {
     report,
@@ -108,7 +122,8 @@ const navigations = (() => {
     /** Whether the latest gesture led a script router to another view, rather than to another page of this one. */
     hasStrayed: () => home !== null && placeOf(home.url) !== placeOf(location.href),
     comeBack() {
-      if (home.key && home.key !== navigation.currentEntry.key) activity.await(navigation.traverseTo(home.key).finished);
+      if (home.key && home.key !== navigation.currentEntry.key)
+        activity.await(navigation.traverseTo(home.key).finished);
     },
   };
 })();

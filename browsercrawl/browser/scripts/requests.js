@@ -11,7 +11,8 @@ const requests = (() => {
   let holding = false;
 
   function bodyText(body) {
-    if (body instanceof FormData) return String(new URLSearchParams([...body].map(([name, value]) => [name, String(value)])));
+    if (body instanceof FormData)
+      return String(new URLSearchParams([...body].map(([name, value]) => [name, String(value)])));
     return typeof body === "string" || body instanceof URLSearchParams ? String(body) : "";
   }
 
@@ -76,7 +77,8 @@ const requests = (() => {
     for (const type of ["message", "close", "error"]) listen(socket, type, () => (activity.end(id), activity.stir()));
     return socket;
   });
-  for (const name of ["WebSocket", "EventSource"]) interceptNew(name, (original, args, target) => adopt(construct(original, args, target)));
+  for (const name of ["WebSocket", "EventSource"])
+    interceptNew(name, (original, args, target) => adopt(construct(original, args, target)));
   intercept(WebSocket.prototype, "send", (original, socket, args) => {
     const send = () => {
       apply(original, socket, args);

@@ -25,7 +25,8 @@ const scrolling = (() => {
       const state = watched.get(target);
       if (!state) continue;
       state.inView = isIntersecting;
-      if (isIntersecting && intersectionRatio >= Math.min(0.99, observer.thresholds.at(-1))) state.shown = placeOf(target);
+      if (isIntersecting && intersectionRatio >= Math.min(0.99, observer.thresholds.at(-1)))
+        state.shown = placeOf(target);
     }
   });
   interceptNew("IntersectionObserver", (original, args, target) => {
@@ -51,11 +52,15 @@ const scrolling = (() => {
     if (observers?.delete(observer) && !observers.size) watched.delete(element);
   }
   observeCalls(IntersectionObserver.prototype, "unobserve", (observer, args) => forget(args[0], observer));
-  observeCalls(IntersectionObserver.prototype, "disconnect", (observer) => [...watched.keys()].forEach((element) => forget(element, observer)));
+  observeCalls(IntersectionObserver.prototype, "disconnect", (observer) =>
+    [...watched.keys()].forEach((element) => forget(element, observer)),
+  );
   observeCalls(ResizeObserver.prototype, "observe", () => (hasObservers = true));
 
   const scrolls = (element, axis) =>
-    element[axis.size] > element[axis.view] + 4 && element[axis.view] > 0 && /auto|scroll/.test(getComputedStyle(element)[axis.overflow]);
+    element[axis.size] > element[axis.view] + 4 &&
+    element[axis.view] > 0 &&
+    /auto|scroll/.test(getComputedStyle(element)[axis.overflow]);
 
   function placeOf(element) {
     let pane = parentOf(element);
@@ -95,10 +100,14 @@ const scrolling = (() => {
     surveyed = markup.version;
     for (const root of markup.roots()) listeners.noteInline(root);
     if (!listeners.anyOf("scroll", "wheel") && !clock.hasWatchers()) return void (surveyed = -1);
-    const isPane = (element) => AXES.some((axis) => scrolls(element, axis)) || (listeners.has(element, "scroll") && element.clientHeight);
+    const isPane = (element) =>
+      AXES.some((axis) => scrolls(element, axis)) || (listeners.has(element, "scroll") && element.clientHeight);
     for (const pane of [windowPane(), ...markup.elements().filter(isPane)]) {
       if (!pane || tracks.has(pane)) continue;
-      tracks.set(pane, AXES.map((axis) => ({ pane, axis, reached: 0, size: 0, stops: [], atStart: false, barren: 0, discoveries: 0 })));
+      tracks.set(
+        pane,
+        AXES.map((axis) => ({ pane, axis, reached: 0, size: 0, stops: [], atStart: false, barren: 0, discoveries: 0 })),
+      );
     }
   }
 
@@ -110,11 +119,16 @@ const scrolling = (() => {
     const growth = size - track.size;
     if (growth < 0) track.reached = Math.min(track.reached, rangeOf(track));
     if (growth > 4 && track.size) {
-      track.barren = markup.discoveries + activity.requests > track.discoveries ? 0 : track.barren + (track.reached >= track.size - track.pane[track.axis.view] - 1);
+      track.barren =
+        markup.discoveries + activity.requests > track.discoveries
+          ? 0
+          : track.barren + (track.reached >= track.size - track.pane[track.axis.view] - 1);
       track.discoveries = markup.discoveries + activity.requests;
       if (track.barren > MOST_BARREN_GROWTH) bound = "the page keeps growing as it is scrolled";
       // Growth at the start is a list that loads upwards, as a chat does.
-      if (track.atStart) for (let stop = Math.min(growth, 50 * strideOf(track)); stop > 0; stop -= strideOf(track)) track.stops.push(stop);
+      if (track.atStart)
+        for (let stop = Math.min(growth, 50 * strideOf(track)); stop > 0; stop -= strideOf(track))
+          track.stops.push(stop);
     }
     track.size = size;
   }

@@ -24,7 +24,12 @@ const snapshots = (() => {
     });
   }
 
-  const snapshotOf = (html, base = page.base()) => ({ url: location.href, base, html: html.slice(0, LONGEST), cut: html.length > LONGEST });
+  const snapshotOf = (html, base = page.base()) => ({
+    url: location.href,
+    base,
+    html: html.slice(0, LONGEST),
+    cut: html.length > LONGEST,
+  });
 
   function present() {
     const root = page.root();
@@ -32,7 +37,9 @@ const snapshots = (() => {
     markup.elements();
     const shadowRoots = markup.roots().slice(1);
     const inner = getHTML(root, { shadowRoots });
-    return snapshotOf(`<!doctype html>${openingTag(root)}${shadowRoots.length ? exposeShadows(inner) : inner}</${tagOf(root)}>`);
+    return snapshotOf(
+      `<!doctype html>${openingTag(root)}${shadowRoots.length ? exposeShadows(inner) : inner}</${tagOf(root)}>`,
+    );
   }
 
   /** With `all`, also the references that are still in the document. Each is written once. */
@@ -46,7 +53,8 @@ const snapshots = (() => {
       if (written.has(reference) || (remains && !all)) continue;
       written.add(reference);
       const tag = tagOf(element);
-      const wrapper = element instanceof SVGElement ? "svg" : (tag === "source" || tag === "track") && within ? tagOf(within) : "div";
+      const wrapper =
+        element instanceof SVGElement ? "svg" : (tag === "source" || tag === "track") && within ? tagOf(within) : "div";
       add(base, `<${wrapper}>${openingTag(element, name, value)}</${tag}></${wrapper}>`);
     }
     for (const rules of markup.styles) add(current, `<style>${rules.replaceAll("</", "<\\/")}</style>`);
@@ -54,7 +62,12 @@ const snapshots = (() => {
     return [...byBase].map(([base, parts]) => snapshotOf(parts.join(""), base));
   }
 
-  const lines = () => (page.body() instanceof HTMLElement ? innerText(page.body()).split("\n").filter((line) => line) : []);
+  const lines = () =>
+    page.body() instanceof HTMLElement
+      ? innerText(page.body())
+          .split("\n")
+          .filter((line) => line)
+      : [];
 
   /** Whether exploring only added to the page. If it turned to another view, the content is what stood there at first. */
   function isStillThePage() {
@@ -72,7 +85,11 @@ const snapshots = (() => {
     /** The first of the list is the frame's content. */
     final: guarded(() => {
       markup.catchUp();
-      const views = original ? (isStillThePage() ? [present(), original.snapshot] : [original.snapshot, present()]) : [present()];
+      const views = original
+        ? isStillThePage()
+          ? [present(), original.snapshot]
+          : [original.snapshot, present()]
+        : [present()];
       return [...views, ...past(false)];
     }),
   };

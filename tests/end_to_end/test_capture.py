@@ -1,0 +1,44 @@
+"""A real crawl archives what a visitor could reach, and changes nothing on the way."""
+
+from fixtures.content import anchors, image, page
+from tests.browser.stage import document
+
+
+def test_what_scrolling_and_controls_reveal_is_archived(crawler, server):
+    pictures = [server.add(f"/{name}.png", image(name)) for name in ("timed", "far", "slide1", "slide2", "unused")]
+    pages = [server.add(f"/{name}.html", page(name)) for name in ("row", "away", "moved")]
+    rows = server.add("/rows", "{}")
+    server.add("/jump", document("<script>location.replace('moved' + '.html')</script>"))
+    body = """<button onclick="post('rows', {page: 2}).then(() => to('row'))">Gehiago</button>
+        <i onclick="n < 2 && pic('slide' + ++n)">›</i> <b onclick="location = 'away' + '.html'">Joan</b>
+        <div style=height:5000px></div><script>let n = 0; setTimeout(() => pic('timed'), 3000);
+        onscroll = () => { if (scrollY > 4000) onscroll = null, pic('far') };
+        make('style').sheet.insertRule('a:hover {background: url(unused' + '.png)}')</script>"""
+    server.add("/", document(body + anchors("/jump")))
+    crawler.run()
+    assert {*pictures, *pages, rows} <= crawler.archived()
+    assert [len(server.hits(url)) for url in [server.url(), *pages]] == [1] * 4
+
+
+def test_exploring_sends_nothing_that_changes_the_site(crawler, server):
+    body = """<button onclick="post('harm/1', {id: 1})">Saskira</button>
+        <button onclick="fetch('harm/2', {method: 'DELETE'})">×</button>
+        <button onclick="x = new XMLHttpRequest; x.open('POST', 'harm/3', false); x.send()">Bozkatu</button>
+        <form action=harm/4 method=post><input name=a><button onclick=1>Next</button></form>
+        <b onclick="location = 'harm/log' + 'out'">Irten</b> <b onclick="to('fine')">Ireki</b>"""
+    server.add("/", document(body))
+    fine = server.add("/fine.html", page("Fine"))
+    crawler.run()
+    assert not [hit.url for hit in server.log if "harm" in hit.url]
+    assert fine in crawler.archived()
+
+
+def test_a_user_script_runs_and_screenshots_are_archived(crawler, server, tmp_path):
+    script = tmp_path / "behaviour.js"
+    script.write_text("await fetch('/asked.json')")
+    asked = server.add("/asked.json", "{}")
+    server.add("/", page("No script of its own"))
+    crawler.run(browser={"scripts": [str(script)], "screenshots": True})
+    assert asked in crawler.archived()
+    pictures = [record.body for record in crawler.records() if record.url == f"urn:view:{server.url()}"]
+    assert [picture[:2] for picture in pictures] == [b"\xff\xd8"]
