@@ -2,12 +2,14 @@
 
 import tempfile
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from ..crawl.machine import TABS_PER_PROCESS, affordable_tabs
 from ..crawl.verification.verify import OnChecked, Sample, Verified, verify_crawl, verify_files
-from ..ledger import checks
+from ..ledger import checks, stages
 from ..ledger.checks import Finding
+from ..ledger.database import open_ledger
 from .sections import Section
 from .works import Works, holding
 
@@ -36,7 +38,9 @@ async def verify_section(
                     folder, profile=profile, sample=Sample(share), render_all=render_all, on_checked=tell
                 )
             checked += verified.checked
-            counts.update(verified.counts)
+            with closing(open_ledger(folder)) as ledger:
+                stages.forget_unanswered(ledger, verified.crawl)
+                counts.update(checks.counts(ledger, verified.crawl))
     return Verified(section.only or 0, pages, checked, counts)
 
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from . import checks
 from .database import Ledger, now
 
 _OF_SEED = "meter = 'seed' and name = cast(seed_id as text)"
@@ -55,6 +56,17 @@ def answering(ledger: Ledger, crawl_id: int, most: int) -> list[str]:
     return [url for (url,) in ledger.execute(sql, (crawl_id, most))]
 
 
+def forget_unanswered(ledger: Ledger, crawl_id: int) -> None:
+    """A domain that never answered has nothing to replay, so it is no gap. The history has its failure."""
+    ledger.execute(
+        """delete from findings where crawl_id = ?1 and source = 'crawl' and page_id is null and seed_id in (
+               select this.seed_id from seed_outcomes as this
+               cross join judgements on judgements.seed_id = this.seed_id and url_id = last_url_id and role = 'link'
+               where this.crawl_id = ?1 and this.outcome = 'failed' and capture_id is null and via = 'seed')""",
+        (crawl_id,),
+    )
+
+
 def copy(ledger: Ledger, target: Path) -> None:
     """One whole file, with all that is committed."""
     target.unlink(missing_ok=True)
@@ -75,6 +87,8 @@ def hand_on(ledger: Ledger, seed_urls: Collection[str], way_back: str, *, carry_
                or (? and id in (select seed_id from seed_outcomes where crawl_id = ? and outcome = 'failed'))""",
             (json.dumps(list(seed_urls)), bool(carry_on_as), last),
         )
+        for (crawl_id,) in ledger.execute("select id from crawls").fetchall():
+            checks.forget(ledger, crawl_id)
         _drop_what_no_seed_has(ledger)
         ledger.execute("update warcs set path = ? || '/' || path where path not like '../%'", (way_back,))
         if carry_on_as:
