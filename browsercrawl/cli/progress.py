@@ -16,6 +16,8 @@ from .console import say
 SECONDS_BETWEEN_LINES = 10
 RATE_SAMPLES = 40
 OPEN_PAGES_SHOWN = 8
+CELL_WIDTH = 11
+PANEL_WIDTH = 6 * (CELL_WIDTH + 1)
 
 
 class _Notices(logging.Handler):
@@ -78,21 +80,25 @@ def _lines() -> Callable[[Progress], None]:
 
 @contextmanager
 def _live() -> Iterator[tuple[Callable[[Progress], None], Callable[[str], None]]]:
+    from rich.columns import Columns
     from rich.console import Console, Group
     from rich.live import Live
+    from rich.padding import Padding
+    from rich.progress_bar import ProgressBar
     from rich.text import Text
 
     figures, console = _Figures(), Console(stderr=True, highlight=False)
 
     def show(progress: Progress) -> None:
-        cells = (Text.assemble((value, "bold"), (f" {label}", "dim")) for value, label in figures.of(progress))
-        heading = Text.assemble(
-            (f"Crawl {progress.crawl}", "bold green"), ("  Ctrl-C stops; run again to resume", "dim")
-        )
-        pages = (
-            Text(f"  {url}", "cyan", no_wrap=True, overflow="ellipsis") for url in progress.open[:OPEN_PAGES_SHOWN]
-        )
-        live.update(Group(heading, Text("   ").join(cells), *pages), refresh=True)
+        heading = Text.assemble((f"Crawl {progress.crawl}", "bold"), ("  Ctrl-C stops; run again to resume", "dim"))
+        # Of what is known so far: it falls back when more links are found.
+        known = max(progress.pages + progress.queued, 1)
+        bar = ProgressBar(known, progress.pages, PANEL_WIDTH, complete_style="green", finished_style="green")
+        # Each figure has a place of its own, so that none moves as another grows.
+        cells = [Text.assemble((label, "dim"), "\n", (value, "bold")) for value, label in figures.of(progress)]
+        columns = Columns(cells, width=CELL_WIDTH, padding=(0, 1))
+        pages = (Text(url, "cyan", no_wrap=True, overflow="ellipsis") for url in progress.open[:OPEN_PAGES_SHOWN])
+        live.update(Group(heading, Padding(bar), columns, Text(), *pages), refresh=True)
 
     with Live(Text("Starting Chromium…", "dim"), console=console, auto_refresh=False, transient=True) as live:
         live.refresh()

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..crawl.shelf import folder_of
 from ..ledger import listings, troubles, usage
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row
@@ -34,9 +35,11 @@ def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
         for advice in advise(view, profile):
             say(f"\n{printable(advice.finding)}", "cyan")
             say(f"{printable(advice.remedy)}\n\n{advice.lines.rstrip()}")
-        say(f"\nThe WARC files are in {_near(collection / 'archive')} ({format_size(totals['warc_bytes'])}). Next:")
-        for command, purpose in _next_commands(view, totals, profile):
-            say(f"  browsercrawl {command}   # {purpose}")
+        archive = _near(collection / folder_of(view.crawl) / "archive")
+        say(f"\nThe WARC files are in {archive} ({format_size(totals['warc_bytes'])}). Next:")
+        commands = dict(_next_commands(view, totals, profile))
+        for command, purpose in commands.items():
+            say(f"  browsercrawl {command.ljust(max(map(len, commands)))}  # {purpose}")
 
 
 def nothing_processed(view: View) -> str | None:
@@ -107,8 +110,9 @@ def _next_commands(view: View, totals: Row, profile: Profile) -> Iterator[tuple[
     if totals["incomplete"] or totals["truncated"]:
         yield f"report {folder} urls --incomplete", "what was captured only in part"
     yield f"report {folder} tree", "what was kept and skipped"
+    yield f"serve {folder}", "the same in a dashboard"
     if totals["test"]:
-        yield f"keep {folder}", "adopt this test crawl; `discard` removes it"
+        yield f"keep {folder}", "or `discard` this test crawl"
     elif totals["processed"]:
         yield f"export {folder} --to pages.jsonl", "the pages' text"
 

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..archive.pywb import Replay, serving
+from ..harvest.locating import is_in_registry
+from ..harvest.sections import gathered
 
 
 class Replays:
@@ -16,7 +18,8 @@ class Replays:
     def address(self, folder: Path) -> str:
         with self._lock:
             if folder not in self._running or self._running[folder].process.poll() is not None:
-                self._running[folder] = self._stack.enter_context(serving(folder))
+                served = self._stack.enter_context(gathered(folder)) if is_in_registry(folder) else folder
+                self._running[folder] = self._stack.enter_context(serving(served))
             return self._running[folder].url
 
     def close(self) -> None:

@@ -117,7 +117,9 @@ class _Splices:
         self._splices.append((at, at, textwrap.indent(textwrap.dedent(_dump(value, flow=False)), " " * column)))
 
     def _inline(self, value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False) if self._is_json else _dump([value], flow=True).strip()[1:-1]
+        if self._is_json:
+            return json.dumps(value, ensure_ascii=False)
+        return _dump({"x": value}, flow=True).strip().removeprefix("{x: ")[:-1]  # alone, a scalar would get `...`
 
 
 def _is_flow(node: Node) -> bool:

@@ -1,7 +1,7 @@
 // Keeps the parts of a page that are marked data-live up to date.
 
 const BUSY_WAIT = 1000;
-const IDLE_WAIT = 4000;
+const IDLE_WAIT = 2500;
 const parts = [...document.querySelectorAll("[data-live]")];
 const served = new Map(parts.map((part) => [part.id, part.outerHTML]));
 // Where only the heading is live, the server is spared the rest of the page.

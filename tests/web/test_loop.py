@@ -1,0 +1,106 @@
+"""An archivist's round, in a real browser against real crawls."""
+
+import re
+import subprocess
+
+from playwright.sync_api import expect
+
+from tests.crawling import COMMAND, read_records
+from tests.web import council
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name, exact=True).first.click()
+
+
+def expect_state(page, state, crawl):
+    expect(page.locator("#status p")).to_contain_text(re.compile(rf"{state}\s+{crawl}\b"))
+
+
+def pages_shown(page):
+    return page.locator(".figures dd").first
+
+
+def test_find_a_trap_block_it_and_crawl_again(page, served, server):
+    profile = served.folder / "council.yml"
+    profile.write_text(written := council.profile(server, council.install(server)))
+    page.goto(served.url)
+    follow(page, "council")
+    press(page, "Start test crawl")
+    expect_state(page, "finished", "Test crawl 1")
+    before = int(pages_shown(page).inner_text())
+    assert before > 30
+    assert len(page.locator(".charts polyline").first.get_attribute("points").split()) > 2
+
+    follow(page, "Tree")
+    expect(page.locator(".node.kept", has_text="council/")).to_be_visible()
+    expect(page.locator(".node.skipped", has_text="search?")).to_contain_text("exclude_paths: /search*")
+    trap = page.locator(".node.mixed", has=page.get_by_text("calendar?", exact=True))
+    trap.get_by_role("link", name="Block trap").click()
+    expect(page.locator("#preview .effects")).to_contain_text(re.compile(rf"lost\s+{before - 6 + 1} pages"))
+    assert profile.read_text() == written
+    press(page, "Save")
+    expect(page.locator("#saved")).to_be_visible()
+    added = [line for line in profile.read_text().splitlines(keepends=True) if line not in written]
+    assert (len(added), profile.read_text().replace("".join(added), "")) == (2, written)
+
+    follow(page, "Discard…")
+    press(page, "Discard for good")
+    expect(page.locator("#status")).to_contain_text("not crawled yet")
+    assert not read_records(served.folder)
+
+    server.log.clear()
+    press(page, "Start test crawl")
+    expect_state(page, "finished", "Test crawl 2")
+    expect(pages_shown(page)).to_have_text("6")
+    assert not server.hits(server.url("/calendar?day=1", scheme="http"))
+    press(page, "Keep")
+    expect_state(page, "finished", "Crawl 2")
+    assert read_records(served.folder / "crawls/council/archive")
+
+
+def test_stop_a_crawl_from_the_command_line_resume_it_and_continue_past_a_limit(page, served, server):
+    profile = served.folder / "council.yml"
+    text = council.profile(server, council.install(server), "limits: {pages: 4}  # for now\n")
+    profile.write_text(text.replace("delay: 0", "delay: 50s"))
+    crawl = subprocess.Popen([*COMMAND, "run", profile], cwd=served.folder, stderr=subprocess.DEVNULL)
+    try:
+        page.goto(served.url)
+        follow(page, "council")
+        expect_state(page, "running", "Crawl 1")
+        press(page, "Stop")
+        assert crawl.wait(60) == 130
+    finally:
+        crawl.kill()
+    expect_state(page, "interrupted", "Crawl 1")
+
+    profile.write_text("seeds: [https://www.site.test/]\nscope: {max_dept: 1}\n")
+    press(page, "Resume")
+    expect(page.locator("#complaint")).to_contain_text("Did you mean max_depth?")
+    profile.write_text(text)
+    press(page, "Resume")
+    expect_state(page, "limited", "Crawl 1")
+    expect(pages_shown(page)).to_have_text("4")
+
+    follow(page, "Edit the profile")
+    page.get_by_label("Profile", exact=True).fill(text.replace("pages: 4}", "pages: 7}"))
+    press(page, "Save")
+    press(page, "Continue")
+    expect(pages_shown(page)).to_have_text("7")
+    expect_state(page, "limited", "Crawl 1")
+
+
+def test_a_new_collection_and_a_crawl_that_is_stopped_where_it_was_started(page, served, server):
+    seed = council.install(server, host="127.0.0.1")
+    page.goto(served.url)
+    page.get_by_label("Address to start from").fill(seed)
+    page.keyboard.press("Enter")
+    press(page, "Start crawl")
+    expect_state(page, "running", "Crawl 1")
+    press(page, "Stop")
+    expect_state(page, "interrupted", "Crawl 1")
+    assert seed in next(served.folder.glob("*.yml")).read_text()
