@@ -135,20 +135,16 @@ class Frames:
             return None
         return json.loads(answer["result"].get("value", "null"))
 
-    async def unanswered_resources(self) -> list[str]:
-        """The scripts, styles, images and fonts that any frame has asked for and not heard of yet."""
+    async def resources(self) -> list[Message]:
+        """The scripts, styles, images and fonts that the frames have asked for, without those that failed."""
         try:
             trees = [(await self.send("Page.getResourceTree"))["frameTree"]]
         except PlaywrightError:
             return []
         for tree in trees:
             trees += tree.get("childFrames", ())
-        return [
-            resource["url"]
-            for tree in trees
-            for resource in tree["resources"]
-            if not (resource["mimeType"] or resource.get("failed") or resource.get("canceled"))
-        ]
+        resources = (resource for tree in trees for resource in tree["resources"])
+        return [resource for resource in resources if not (resource.get("failed") or resource.get("canceled"))]
 
     async def interrupt(self) -> None:
         """Stop the script that is running."""

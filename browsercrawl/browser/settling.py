@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.traffic import Traffic
+from ..model.urls import without_fragment
 from .frames import Frame, Frames, Message
 from .transfers import Transfers
 
 LOAD_HORIZON = 15_000  # milliseconds: the longest timer that is run early while a page loads
 GESTURE_HORIZON = 4_000  # and after a gesture, where longer ones tend to close what was opened
 SILENCE = 3.0  # seconds that a worker, a socket or the like may keep us waiting while the network is idle
+DELIVERY = 1.0  # seconds for an answer to get from the proxy to its frame
 MOST_IDLE_ROUNDS = 6
 
 
@@ -43,6 +45,7 @@ class Settler:
         self._longest = page_timeout * 0.7
         self._scrolling_time = page_timeout * 0.6  # what is left of it; the rest is for the controls
         self._given_up: set[tuple[Frame, int] | str] = set()
+        self._arrived: set[str] = set()
         self._idle_rounds = 0
 
     async def run(self, frame: Frame, command: str, **options: Any) -> Any:
@@ -56,6 +59,7 @@ class Settler:
             self.reports.pop(frame, None)
             return None
         self.reports[frame] = report
+        self._arrived.update(without_fragment(url) for url in report["arrived"])
         self.changes.found.update(report["found"])
         self.changes.moved |= report["moved"]
         self.changes.removed |= report["removed"]
@@ -140,14 +144,17 @@ class Settler:
                 raise outcome
 
     async def _awaits_resources(self) -> bool:
-        """Whether a request is on its way to the proxy or to the browser's cache, where `Transfers` cannot see it."""
-        unanswered = await self._frames.unanswered_resources()
-        urls = {url for url in unanswered if url not in self._given_up and not self._transfers.ignores(url)}
-        urls = {url for url in urls if url.startswith("http") and url.partition("#")[0] not in self._traffic.requested}
-        if urls and time.monotonic() - self._transfers.last_busy > SILENCE:
-            self._given_up |= urls
-        if urls and not self._transfers.time_left():
-            await self._transfers.change(0.03)
+        """Whether something is between a frame and the proxy or the cache, where `Transfers` cannot see it."""
+        urls = {
+            resource["url"]
+            for resource in await self._frames.resources()
+            if not resource["mimeType"] or (resource["type"] == "Script" and resource["url"] not in self._arrived)
+        }
+        urls = {url for url in urls - self._given_up if url.startswith("http") and not self._transfers.ignores(url)}
+        silence = time.monotonic() - self._transfers.last_busy
+        self._given_up |= {url for url in urls if silence > (DELIVERY if url in self._traffic.requested else SILENCE)}
+        if urls and not self._transfers.time_left() and not any(frame.stirred for frame in self._frames):
+            await self._transfers.change(0.02)
         return bool(urls)
 
     def _is_due(self, frame: Frame) -> bool:

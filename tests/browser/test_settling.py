@@ -60,6 +60,14 @@ def test_a_module_from_the_browser_s_cache_is_awaited(stage):
         assert not seen.lacks(f"{title}.json late.png")
 
 
+def test_a_chain_of_large_modules_is_awaited(stage):
+    ballast = "".join(f"export function f{number}(a) {{ return a + {number} }}" for number in range(20000))
+    for number in range(4):
+        onward = f"import('./{number + 1}.js')" if number < 3 else "pic('late')"
+        stage.server.add(f"/chain/{number}.js", f"{ballast}; {onward}")
+    assert "late.png" in stage.show("<script>import('/chain/0.js')</script>").requested
+
+
 def test_a_self_turning_carousel_is_seen_out(stage):
     seen = stage.show("<img id=i><script>let n = 0; setInterval(() => i.src = `slide${n++ % 9}.png`, 5000)</script>")
     assert not seen.lacks(series("slide{}.png", 0, 8))

@@ -75,7 +75,10 @@ def test_routes_of_one_document_each_load_afresh(stage):
 
 def test_the_last_page_falls_silent(stage):
     stage.show("<script>setInterval(() => get('chatter'), 10)</script>")
-    assert "chatter.json" not in stage.show("<script>get('own')</script>").requested
+    time.sleep(0.5)  # for what was already on its way
+    stage.server.log.clear()
+    time.sleep(0.3)
+    assert not stage.server.log
 
 
 def test_cookies_go_both_ways_and_storage_comes_in(stage):

@@ -53,6 +53,7 @@ const background = (() => {
   function awaitEvent(target, types, url) {
     const id = activity.begin(url);
     for (const type of types) listen(target, type, () => activity.end(id), { once: true });
+    return id;
   }
   observeCalls(IDBFactory.prototype, "open", (self, args, request) =>
     awaitEvent(request, ["success", "error", "blocked"]),
@@ -91,10 +92,13 @@ const background = (() => {
     });
   });
 
-  // A module is the one thing that loads and then runs without any other sign.
-  const noteResources = guarded(
-    (list) => list.getEntries().some(({ initiatorType }) => initiatorType !== "img") && activity.stir(),
-  );
+  // A module loads and then runs without any other sign, so the crawler is told of each script that has arrived.
+  const arrived = [];
+  const noteResources = guarded((list) => {
+    const urls = list.getEntries().flatMap(({ initiatorType, name }) => (initiatorType === "img" ? [] : [name]));
+    arrived.push(...urls);
+    if (urls.length) activity.stir();
+  });
   new PerformanceObserver(noteResources).observe({ type: "resource" });
 
   const endingAnimations = guarded(() => {
@@ -110,6 +114,7 @@ const background = (() => {
 
   return {
     awaitEvent,
+    takeArrived: guarded(() => arrived.splice(0)),
     serviceWorkers: guarded(() => [...serviceWorkers.keys()]),
     admitServiceWorker: guarded((url) => {
       serviceWorkers.get(url)?.forEach((register) => register());

@@ -1,5 +1,9 @@
 // What the crawler can ask of a frame. Most commands end by letting the frame come to rest and reporting its state.
 
+// An empty frame that a script writes into is often never closed, and so stays "loading".
+let isFetched = false;
+const isParsing = () => isFetched && document.readyState === "loading";
+
 const commands = (() => {
   const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
   let rendered = -1;
@@ -10,9 +14,9 @@ const commands = (() => {
     const until = realNow() + PATIENCE;
     for (let round = 0; round < 3 || realNow() < until; round++) {
       const { changes } = activity;
-      if (document.readyState !== "loading") markup.catchUp();
+      if (!isParsing()) markup.catchUp();
       if (requests.hasUnreported()) return true;
-      if (activity.isWaiting(ignored) || document.readyState === "loading") {
+      if (activity.isWaiting(ignored) || isParsing()) {
         if (realNow() >= until) return true;
         await activity.progress(until - realNow());
         continue;
@@ -35,12 +39,13 @@ const commands = (() => {
   const report = guarded(({ horizon, explore }, isCalm) => {
     markup.catchUp();
     const waits = activity.waits();
-    if (document.readyState !== "complete") waits.push({ id: 0, url: "" });
+    if (isFetched && document.readyState !== "complete") waits.push({ id: 0, url: "" });
     const held = requests.report();
     activity.looked();
     return {
       waits,
       held,
+      arrived: background.takeArrived(),
       ...markup.takeNews(),
       discoveries: markup.discoveries,
       // A page that never holds still is taken as it is.
@@ -120,6 +125,7 @@ const commands = (() => {
 })();
 
 function greet() {
+  isFetched = location.protocol !== "about:";
   tell("hello", { url: location.href, isTop });
   listen(document, "readystatechange", () => {
     markup.catchUp();

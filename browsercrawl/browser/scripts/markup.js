@@ -14,6 +14,7 @@ const markup = (() => {
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
   const numbers = new WeakMap();
   const news = { found: [], moved: false, removed: false, worded: false };
+  const loadingFrames = new Map();
   let arrivals = [];
   let watched = null;
 
@@ -25,9 +26,7 @@ const markup = (() => {
       const key = `${tagOf(element)} ${name} ${url}`;
       if (!url || references.has(key) || references.size >= MOST_REFERENCES) continue;
       references.set(key, { element, name, value, base, within: parentOf(element) });
-      if (name === "src" && tagOf(element) === "iframe" && document.readyState === "complete") {
-        background.awaitEvent(element, ["load"], absolute(value));
-      }
+      if (name === "src" && tagOf(element) === "iframe") awaitFrame(element, absolute(value));
       // A time stamp or a random number does not make a URL new.
       const steady = `${name} ${url.replace(/[?&][^&]*\d{10,}[^&]*/g, "")}`;
       if (known.has(steady)) continue;
@@ -36,6 +35,12 @@ const markup = (() => {
       if (requests.isHolding()) news.found.push(url);
       clock.reward();
     }
+  }
+
+  function awaitFrame(frame, url) {
+    // Until the document is complete, its own loading covers its frames.
+    if (document.readyState !== "complete" || !frame.isConnected || !url.startsWith("http")) return;
+    loadingFrames.set(background.awaitEvent(frame, ["load"], url), frame);
   }
 
   function noteTree(root) {
@@ -77,6 +82,7 @@ const markup = (() => {
       for (const node of new Set(records.map((record) => record.target)))
         restless.set(node, (restless.get(node) ?? 0) + 1);
     }
+    for (const [id, frame] of loadingFrames) if (!frame.isConnected && loadingFrames.delete(id)) activity.end(id);
     self.version++;
     activity.stir();
   });
