@@ -1,6 +1,7 @@
 """A real Ray cluster and a real S3 server, in a network that has only loopback."""
 
 import importlib.util
+import secrets
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,8 @@ from tests.harvest.support import add_domain, alive, assert_revisits_resolve, co
 ADDRESS = "127.0.0.1:6379"
 ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # makes Ray use loopback as its address
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(16),
     "RAY_health_check_initial_delay_ms": "1000",  # these three shorten the half minute that a lost node costs
     "RAY_health_check_period_ms": "1000",
     "RAY_health_check_failure_threshold": "4",
