@@ -7,6 +7,7 @@ const requests = (() => {
   const sockets = new Set();
   const requestText = unbound(Request.prototype.text);
   const cloneRequest = unbound(Request.prototype.clone);
+  const stopLoading = window.stop.bind(window);
   let unreported = [];
   let holding = false;
 
@@ -115,6 +116,7 @@ const requests = (() => {
     stop: guarded(() => {
       holding = true;
       for (const socket of sockets) socket.close();
+      stopLoading(); // or a poller's backlog would be put down to the tab's next page
     }),
   };
 })();
