@@ -3,11 +3,12 @@
 import gzip
 import hashlib
 import json
+import struct
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -34,8 +35,9 @@ class Package:
         """Returns its SHA-256 digest."""
         return self._add(f"archive/{name}", chunks, size=size)
 
-    def add_index(self, lines: Iterable[str]) -> None:
-        ordered = sorted_lines(lines, Path(tempfile.gettempdir()))
+    def add_index(self, lines: Iterable[tuple[str, str]]) -> None:
+        """Each line comes with its record's time, in ISO 8601."""
+        ordered = sorted_lines(starmap(_to_the_millisecond, lines), Path(tempfile.gettempdir()))
         first = list(islice(ordered, MOST_PLAIN_LINES + 1))
         if len(first) <= MOST_PLAIN_LINES:
             self._add("indexes/index.cdx", first, size=sum(map(len, first)), deflate=True)
@@ -71,6 +73,8 @@ class Package:
         entry.compress_type = zipfile.ZIP_DEFLATED if deflate else zipfile.ZIP_STORED
         entry.external_attr = 0o644 << 16
         entry.file_size = size or 0
+        # The time in UTC. Without some extra field, ReplayWeb.page overlooks that a local header has ZIP64's.
+        entry.extra = struct.pack("<HHBI", 0x5455, 5, 1, int(self._created.timestamp()))
         digest = hashlib.sha256()
         with self._zip.open(entry, "w", force_zip64=size is None) as member:
             for chunk in chunks:
@@ -97,6 +101,15 @@ class _Outlet:
     def flush(self) -> None:
         if self.sink:
             self.sink.flush()
+
+
+def _to_the_millisecond(line: str, captured_at: str) -> str:
+    """ReplayWeb.page takes for a revisit's original the first capture at or after the exact time that it names.
+
+    Rounded down to the second, the original would lie before that, and a later version be shown in its place.
+    """
+    key, seconds, entry = line.split(" ", 2)
+    return f"{key} {seconds}{datetime.fromisoformat(captured_at).microsecond // 1000:03} {entry}"
 
 
 def _blocks(lines: Iterator[bytes], summary: list[bytes]) -> Iterator[bytes]:

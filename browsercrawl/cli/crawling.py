@@ -54,7 +54,7 @@ def run(
         raise typer.Exit(130) from None
     if verify:
         say(f"Crawl {finished.crawl} has ended. Verifying it.")
-        patched = run_patch(finished.collection, finished.crawl, loaded)
+        patched = run_patch(finished.collection, finished.crawl, loaded, part_of_run=True)
         print_summary(finished.collection, finished.crawl, loaded)
         say("")
         print_patched(patched)

@@ -153,6 +153,7 @@ def run_patch(
     urls: list[str] | None = None,
     seed: str | None = None,
     sample: "Sample | None" = None,
+    part_of_run: bool = False,
 ) -> "Patched":
     import asyncio
 
@@ -171,6 +172,7 @@ def run_patch(
                 urls=urls or (),
                 seed=seed,
                 sample=sample,
+                part_of_run=part_of_run,
                 on_progress=show,
                 on_checked=_counter(),
             )

@@ -51,6 +51,11 @@ def is_trouble(status: int) -> bool:
     return status >= 500 or status in (408, 429)
 
 
+def is_refusal(status: int) -> bool:
+    """Whether a status finds fault with the request, which may have lacked the headers that a script would add."""
+    return 400 <= status < 500 and status not in (404, 410) and not is_trouble(status)
+
+
 class Recorder:
     def __init__(self, collection: Path, crawl: Crawl, scribe: Scribe, reader: Ledger) -> None:
         self._collection = collection

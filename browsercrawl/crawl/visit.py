@@ -22,7 +22,7 @@ from .fetcher import Fetcher, Line, redirect_target
 from .gatherer import Gathered, Gatherer
 from .guides import read_sitemap_at
 from .messages import Lease, Miss, Missed, Result, Reuse, Stage
-from .recorder import is_trouble
+from .recorder import is_refusal, is_trouble
 from .signing_in import LOST_LOGIN, has_session, lost_login
 from .tab_handler import TabHandler
 from .tabs import TabPool
@@ -92,6 +92,7 @@ class Visitor:
         if is_trouble(response.status):
             raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}"))
         result.shapes_page = response.status == 200 and response.media_type.endswith(("script", "json", "html"))
+        result.shapes_page |= is_refusal(response.status)  # its page may know how to ask
 
     async def _follow_link(self) -> None:
         lease, result = self._lease, self._result

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import BinaryIO, NamedTuple
 
-import brotli
+import brotlicffi as brotli  # not `brotli`: pywb installs another, older module under that name
 
 from ..model.http import Body, Response, header
 

@@ -20,6 +20,7 @@ class Stored(NamedTuple):
     record_id: str
     digest: str
     index_line: str
+    captured_at: str
     is_revisit: bool
     original_record_id: str | None
     original_digest: str | None
@@ -49,7 +50,7 @@ class ListedPage(NamedTuple):
 
 
 _STORED = """
-    select url, path, own.offset, own.length, own.record_id, own.digest, own.index_line,
+    select url, path, own.offset, own.length, own.record_id, own.digest, own.index_line, own.captured_at,
            own.original_id is not null, original.record_id, original.digest
     from captures as own cross join urls on urls.id = own.url_id cross join warcs on warcs.id = own.warc_id
     left join captures as original on original.id = own.original_id"""

@@ -37,7 +37,7 @@ def export_wacz(
                     continue
                 _add_files(package, view, crawl_ids, packed)
                 lines = chain(indexes.lines_of_crawls(view.ledger, crawl_ids), _add_originals(package, view, crawl_ids))
-                index.writelines(f"{line}\n" for line in lines)
+                index.writelines(f"{json.dumps(line)}\n" for line in lines)
                 listed = (_listed(page) for each in crawl_ids for page in holdings.pages_of(view.ledger, each))
                 pages.writelines(f"{json.dumps(page)}\n" for page in listed)
                 description = _description(view, crawl_ids[-1]) | description
@@ -45,7 +45,7 @@ def export_wacz(
                 raise UsageError(f"There is nothing archived to export.{hint}")
             index.seek(0)
             pages.seek(0)
-            package.add_index(line.removesuffix("\n") for line in index)
+            package.add_index(map(json.loads, index))
             package.add_pages(map(json.loads, pages))
             package.finish(description | ({"title": title} if title else {}))
         except BaseException:
@@ -68,7 +68,7 @@ def _add_files(package: Package, view: View, crawl_ids: Sequence[int], packed: s
                 raise CannotContinue(f"{path} was altered. Restore it from a copy; `verify` names the damage.")
 
 
-def _add_originals(package: Package, view: View, crawl_ids: Sequence[int]) -> Iterator[str]:
+def _add_originals(package: Package, view: View, crawl_ids: Sequence[int]) -> Iterator[tuple[str, str]]:
     """Copy what the revisits borrow from other crawls into one more WARC file. Returns its index lines."""
     size = sum(record.length for record in holdings.borrowed(view.ledger, crawl_ids))
     if not size:
@@ -85,10 +85,10 @@ def _add_originals(package: Package, view: View, crawl_ids: Sequence[int]) -> It
                 raise CannotContinue(f"{path} is damaged at offset {record.offset}. Restore it from a copy.")
             yield from _bytes_of(path, record.offset, record.length)
 
-    def lines() -> Iterator[str]:
+    def lines() -> Iterator[tuple[str, str]]:
         offset = len(info)
         for record in holdings.borrowed(view.ledger, crawl_ids):
-            yield relocated(record.index_line, filename=name, offset=str(offset))
+            yield relocated(record.index_line, filename=name, offset=str(offset)), record.captured_at
             offset += record.length
 
     package.add_warc(name, chunks(), len(info) + size)

@@ -3,7 +3,7 @@ import random
 import tracemalloc
 import zlib
 
-import brotli
+import brotlicffi as brotli
 import pytest
 
 from browsercrawl.extract.decoding import decoded

@@ -13,7 +13,7 @@ from ...ledger.database import Ledger
 from ...ledger.holdings import Answer
 from ...model.http import Body, Request, Response
 from ..collection import SPOOL_FOLDER
-from ..recorder import is_trouble
+from ..recorder import is_refusal, is_trouble
 from ..spool import Spool
 from . import likeness
 
@@ -28,6 +28,11 @@ def target_of(request: Request) -> str:
 def target_answered(answer: Answer) -> str:
     entry = entry_of(answer.index_line)
     return with_request(answer.url, entry["method"], entry["requestBody"]) if "method" in entry else answer.url
+
+
+def _poverty(answer: Answer) -> tuple[bool, bool, bool]:
+    """A refusal beside an error is a retry that went wrong, and must not hide the gap."""
+    return is_refusal(answer.status), is_trouble(answer.status), bool(answer.truncated)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Holder:
             self.ledger, self.crawl_id, page.seed_id, request.method, request.url, page.captured_at
         )
         matching = (answer for answer in found if request.method == "GET" or target_answered(answer) == target)
-        return min(matching, key=lambda answer: (is_trouble(answer.status), bool(answer.truncated)), default=None)
+        return min(matching, key=_poverty, default=None)
 
     def alike(self, request: Request) -> Answer | None:
         """A good capture of a request that differs only in values that look made up."""

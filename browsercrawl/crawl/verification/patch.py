@@ -46,12 +46,14 @@ async def patch_crawl(
     urls: Sequence[str] = (),
     seed: str | None = None,
     sample: Sample | None = None,
+    part_of_run: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     on_checked: OnChecked | None = None,
 ) -> Patched:
     """Fetch a crawl's gaps, or else the normalised `urls`. Cancel it to interrupt; call it again to resume.
 
     Pages that were not verified yet are verified first, as far as `sample` goes. What failed is a gap in any case.
+    As `part_of_run`, the crawl stays unfinished while it is verified too, so that another run takes it up again.
     """
     collection = collection.resolve()
     with writing(collection) as ledger:
@@ -60,6 +62,13 @@ async def patch_crawl(
         subject = subject_of(collection, ledger, chosen, profile or profile_of(ledger, chosen))
         _require_means(subject)
         requeuer, named = Requeuer(subject), []
+
+        async def verify(sample: Sample | None) -> Verified:
+            if part_of_run:
+                with ledger.atomic():
+                    patches.begin(ledger, chosen.id)
+            return await bring_up_to_date(subject, sample, on_checked)
+
         with ledger.atomic():
             checks.begin(ledger, chosen.id)
             if urls:
@@ -67,7 +76,7 @@ async def patch_crawl(
                 patches.begin(ledger, chosen.id)
         if patches.is_under_way(ledger, chosen.id):
             await _fetch(subject, on_progress)
-        first = verified = await bring_up_to_date(subject, sample or (_NO_OTHER_PAGES if urls else None), on_checked)
+        first = verified = await verify(sample or (_NO_OTHER_PAGES if urls else None))
         for _ in range(0 if urls else MOST_ROUNDS):
             with ledger.atomic():
                 if not (queued := requeuer.queue_gaps()):
@@ -75,7 +84,9 @@ async def patch_crawl(
                 patches.begin(ledger, chosen.id)
             log.info("Patching crawl %d: %d URLs queued", chosen.id, queued)
             await _fetch(subject, on_progress)
-            verified = await bring_up_to_date(subject, _NO_OTHER_PAGES, on_checked)
+            verified = await verify(_NO_OTHER_PAGES)
+        if part_of_run:
+            crawls.end(ledger, chosen.id, State.LIMITED if seeds.any_limited(ledger, chosen.id) else State.FINISHED)
         finished = Finished(collection, chosen.id, seeds.outcome_counts(ledger, chosen.id))
         return Patched(finished, first.counts, verified, [row for key in named if (row := judgements.get(ledger, key))])
 

@@ -1,5 +1,5 @@
 -- Captures that replay should pass over where there is a better one.
-create index poor_captures on captures (warc_id) where status >= 500 or status in (408, 429) or truncated is not null;
+create index poor_captures on captures (warc_id) where status >= 400 and status not in (404, 410) or truncated is not null;
 
 -- How many captures a WARC file's index left out when it was written. No row means none.
 create table index_omissions (

@@ -1,0 +1,82 @@
+"""The `replay` command, what pywb sees of a crawl that has not ended, and a WACZ down a pipe."""
+
+import asyncio
+import io
+import os
+import subprocess
+import time
+import zipfile
+
+import pytest
+from aiohttp import web
+
+from browsercrawl.archive import pywb
+from browsercrawl.model.errors import CannotContinue
+from fixtures.content import image, page
+from tests.crawling import COMMAND, add_site
+from tests.replaying import fetched, pywb_on, tool
+
+
+def eventually(holds):
+    deadline = time.monotonic() + 40
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return True
+
+
+def test_a_running_and_a_killed_crawl_replay(crawler, server):
+    pages, pictures = add_site(server, 2)
+    server.add(pictures[0], image("front"))
+    server.add(pages[1], page("slow"), delay=100)
+    crawler.write_profile()
+    with pywb_on(crawler.collection) as prefix:
+
+        def replays():
+            return fetched(f"{prefix}id_/{pictures[0]}") == image("front")
+
+        assert crawler.interrupt(lambda: eventually(replays)) == -9
+        assert replays()
+        piped = subprocess.run([*COMMAND, "export", crawler.collection, "--format", "wacz"], capture_output=True)
+        with zipfile.ZipFile(io.BytesIO(piped.stdout)) as package:
+            assert package.testzip() is None
+            assert pictures[0].encode() in package.read("indexes/index.cdx")
+        assert "interrupted" in crawler.command("patch", crawler.collection, code=2).stderr
+        server.add(pages[1], page("quick"))
+        crawler.run()
+        assert replays()
+
+
+def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server):
+    async def broken_off(request):
+        response = web.StreamResponse(headers={"Content-Length": "5000", "Content-Type": "image/png"})
+        await response.prepare(request)
+        await response.write(b"start")
+        await asyncio.sleep(0.05)
+        request.transport.abort()
+        return response
+
+    server.add("/", page('<img src="/error.png"><img src="/cut.png">'))
+    pictures = [server.add("/error.png", status=500), server.route("/cut.png", broken_off)]
+    crawler.run()
+    for url in pictures:
+        server.add(url, image(url))
+    crawler.run()
+    environment = os.environ | {"PATH": f"{tool('pywb/bin')}{os.pathsep}{os.environ['PATH']}"}
+    command = [*COMMAND, "replay", crawler.collection]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            prefix, start = process.stdout.readline().strip(), process.stdout.readline().strip()
+            assert prefix.startswith("http://127.0.0.1:")
+            assert start.endswith(server.url())
+            assert [fetched(f"{prefix}2000id_/{url}") for url in pictures] == [image(url) for url in pictures]
+        finally:
+            process.kill()
+    eventually(lambda: fetched(prefix) is None)
+
+
+def test_without_pywb(monkeypatch):
+    monkeypatch.setattr(pywb.importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(CannotContinue, match=r"browsercrawl\[replay\]"):
+        pywb.find_pywb()
