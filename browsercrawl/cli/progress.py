@@ -38,7 +38,7 @@ class _Figures:
         then = self._recent[0]
         rate = (now.pages - then.pages) / max(now.seconds - then.seconds, 1)
         return [
-            (f"{now.pages:,}", "pages"),
+            (f"{now.pages:,}", "page" if now.pages == 1 else "pages"),
             (f"{now.queued:,}", "queued"),
             (format_size(now.bytes), "archived"),
             (f"{rate:.1f}", "pages/s"),

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -76,7 +76,7 @@ def build_app(dashboard: Dashboard) -> ASGIApp:
         Mount("/collections/{key}", routes=of_collection),
         Mount("/static", StaticFiles(packages=[(__package__, "static")])),
     ]
-    handlers = dict.fromkeys((HTTPException, UsageError, CannotContinue), explain)
+    handlers = dict.fromkeys((HTTPException, UsageError, CannotContinue, ClientDisconnect), explain)
     return Guard(
         Starlette(routes=[Mount(f"/{dashboard.token}", routes=routes)], exception_handlers=handlers), dashboard.token
     )

@@ -18,6 +18,7 @@ from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..report.view import View, viewing
 from .jobs import Jobs
+from .previews import Previews
 from .replays import Replays
 from .templating import TEMPLATES
 from .workspace import Collection, Workspace
@@ -32,6 +33,7 @@ class Dashboard:
         self.registry = registry or (folder if is_registry(folder) else folder / "harvests")
         self.token = token
         self.jobs = Jobs()
+        self.previews = Previews()
         self.replays = Replays()
 
     def link(self, path: str = "", /, **query: object) -> str:

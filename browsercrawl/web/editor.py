@@ -1,7 +1,6 @@
 """The scope editor: a profile's text, a rule that is being added to it, and what both would change."""
 
 import difflib
-import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ from starlette.responses import Response
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
 from ..report.advice import advise
-from ..report.preview import preview
 from . import saving
 from .dashboard import Opened
 from .rules import KINDS, adding
@@ -19,7 +17,6 @@ from .splicing import spliced
 from .workspace import profile_at
 
 SEEDS_OFFERED = 200
-_previewing = threading.Lock()  # a large crawl's takes much memory
 
 
 def show(here: Opened) -> Response:
@@ -65,7 +62,7 @@ def _after_saving(here: Opened) -> Opened:
 def live_preview(here: Opened) -> Response:
     try:
         context = _judged(here, _with_rule(here, _typed(here)))
-    except UsageError as error:
+    except (UsageError, CannotContinue) as error:
         context = {"problem": _near(error, _path(here))}
     return here.render("preview.html", **context)
 
@@ -90,10 +87,8 @@ def _with_rule(here: Opened, text: str) -> str:
 def _judged(here: Opened, text: str) -> dict[str, Any]:
     path = _path(here)
     profile = parse_profile(text, path)
-    with _previewing:
-        result = preview(here.view, profile) if here.last else None
     return {
-        "result": result,
+        "result": here.ask.dashboard.previews.make(here.view, profile) if here.last else None,
         "warnings": [_near(warning, path) for warning in profile.warnings],
         "unsaved": _difference(saving.read(path).text, text),
     }

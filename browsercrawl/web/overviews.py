@@ -9,7 +9,7 @@ from starlette.responses import Response
 from ..ledger import checks, figures, troubles, usage
 from ..ledger.selection import Filter, Window
 from ..model.errors import CannotContinue, UsageError
-from ..model.judgement import Outcome
+from ..model.judgement import Kind, Outcome
 from ..profile.quantities import format_size
 from ..report import overview
 from ..report.advice import advise
@@ -57,6 +57,7 @@ def front(here: Opened) -> Response:
         charts=_charts(view, totals["queued"]),
         seeds=list(overview.seed_rows(view, Filter(), Window(limit=SEEDS_SHOWN))),
         gaps=[each for each in reasons if each.outcome in _GAPS],
+        sitemaps=figures.count_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED)),
         incomplete=troubles.incomplete(ledger, number),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),

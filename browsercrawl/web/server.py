@@ -16,6 +16,16 @@ from .dashboard import Dashboard
 ADDRESS = "127.0.0.1"
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, dashboard: Dashboard) -> None:
+        super().__init__(config)
+        self._dashboard = dashboard
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._dashboard.previews.abandon_all()
+        await super().shutdown(sockets)
+
+
 def serve(folder: Path, port: int, registry: Path | None, announce: Callable[[str], None]) -> None:
     """Until Ctrl-C. Port 0 is any that is free. Crawls that were started meanwhile go on."""
     for each in folder, registry:
@@ -35,7 +45,6 @@ def serve(folder: Path, port: int, registry: Path | None, announce: Callable[[st
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=2,
         )
         announce(f"http://{ADDRESS}:{listener.getsockname()[1]}{dashboard.link()}")
-        uvicorn.Server(config).run([listener])
+        _Server(config, dashboard).run([listener])

@@ -103,4 +103,5 @@ def test_a_new_collection_and_a_crawl_that_is_stopped_where_it_was_started(page,
     expect_state(page, "running", "Crawl 1")
     press(page, "Stop")
     expect_state(page, "interrupted", "Crawl 1")
+    expect(page.locator(".reasons").first).to_contain_text("the crawl stopped before them")
     assert seed in next(served.folder.glob("*.yml")).read_text()

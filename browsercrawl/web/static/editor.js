@@ -1,27 +1,24 @@
-// Previews the profile as it is typed, one request at a time.
+// Previews the profile as it is typed.
 
 const PAUSE = 250;
 const form = document.getElementById("editor");
 const preview = document.getElementById("preview");
 const { kind, value } = form.elements;
-const typed = () => new URLSearchParams(new FormData(form)).toString();
-let shown, timer, underWay, edited;
+let timer, request, edited;
 
 async function update() {
-  if (underWay) return;
-  underWay = true;
+  request?.abort();
+  const { signal } = (request = new AbortController());
   preview.ariaBusy = "true";
   try {
-    for (let body; (body = typed()) !== shown; shown = body) {
-      const response = await fetch(form.dataset.preview, { method: "POST", body: new URLSearchParams(body) });
-      if (!response.ok) throw new Error(response.statusText);
-      preview.innerHTML = await response.text();
-    }
+    const body = new URLSearchParams(new FormData(form));
+    const response = await fetch(form.dataset.preview, { method: "POST", body, signal });
+    if (!response.ok) throw new Error(response.statusText);
+    preview.innerHTML = await response.text();
   } catch (error) {
-    shown = undefined;
+    if (signal.aborted) return;
     preview.textContent = `There is no preview: ${error.message}.`;
   }
-  underWay = false;
   preview.ariaBusy = "false";
 }
 
