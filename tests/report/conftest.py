@@ -1,4 +1,3 @@
-import asyncio
 import json
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ from browsercrawl.cli.main import app
 from browsercrawl.crawl.run import run_crawl
 from browsercrawl.profile.load import load_profile
 from fixtures.content import anchors, page, words
+from tests import loops
 
 
 class Desk:
@@ -39,7 +39,7 @@ class Desk:
     def crawl(self, text=None, seeds=("/",), **options):
         if text is not None:
             self.write(text, seeds)
-        return asyncio.run(run_crawl(self.profile(), **options))
+        return loops.run(run_crawl(self.profile(), **options))
 
     def command(self, *arguments):
         return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
