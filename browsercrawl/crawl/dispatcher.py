@@ -69,7 +69,8 @@ class Dispatcher:
     async def carry_out(self, host: Host, assignment: Assignment) -> Result:
         row, seed, now = assignment.row, assignment.seed, self._loop.time()
         tries = len(RETRY_PAUSES) + 1 if not self._rota.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
-        assignment.last_try = row.retry == Retry.SPENT or host.failures.get(row.key, 0) + 1 >= tries
+        spent = row.retry == Retry.SPENT or (row.via == Via.SEED and seed.id in self._restarted_seeds)
+        assignment.last_try = spent or host.failures.get(row.key, 0) + 1 >= tries
         for meter in assignment.meters:
             meter.start_clock(now)
         tightest = min(assignment.meters, key=lambda meter: meter.time_left(now))
@@ -126,6 +127,8 @@ class Dispatcher:
             return rested < len(RETRY_PAUSES)
         if not miss or not miss.passing or miss.outcome != Outcome.FAILED or row.retry == Retry.SPENT:
             return False
+        if miss.network and row.via == Via.SEED and assignment.seed.seed.whole_domain and rested:
+            return False  # most such domains are dead, and all their forms are tried again at the end
         return not assignment.last_try and rested + 1 < (
             TRIES_WHEN_ASKED_TO_WAIT if miss.slow_down else len(RETRY_PAUSES) + 1
         )

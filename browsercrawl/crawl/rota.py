@@ -53,7 +53,9 @@ class Rota:
         self._backlog: OrderedDict[int, None] = OrderedDict()
         self._paces: LRUCache[str, Pace] = LRUCache(50_000)
         self._open_at: Counter[str] = Counter()
-        self._parked: dict[str | None, list[int]] = {}  # by the address that is full; None waits for a page's room
+        # By the address that is full; None waits for a page's room.
+        self._parked: dict[str | None, OrderedDict[int, None]] = {}
+        self._eased: set[str] = set()  # addresses that may have room again
 
     def __bool__(self) -> bool:
         return bool(self._active or self._backlog)
@@ -64,6 +66,7 @@ class Rota:
         self.changed.set()
 
     def next(self) -> Host | None:
+        self._release_one_each()
         if self._backlog and (not self._ready or (len(self._active) < HOSTS_AT_ONCE)):
             host_id, _ = self._backlog.popitem(last=False)
             return self._active.setdefault(host_id, Host(host_id, self._name_of(host_id)))
@@ -93,17 +96,15 @@ class Rota:
         pace.paused_until = max(pace.paused_until, now + pause)
 
     def address_is_full(self, host: Host) -> bool:
-        if host.address is None:
-            return False
-        if self._open_at[host.address] >= self._per_address:
-            return True
-        return self._places is not None and not self._places.has(host.address)
+        return host.address is not None and self._is_full(host.address)
 
     def park(self, host: Host, address: str | None = None) -> None:
-        self._parked.setdefault(address, []).append(host.id)
+        self._parked.setdefault(address, OrderedDict())[host.id] = None
 
     def unpark(self, address: str | None = None) -> None:
-        self.offer(self._parked.pop(address, ()))
+        if address:
+            self._eased.add(address)
+        self.offer(() if address else self._parked.pop(None, ()))
 
     def occupy(self, host: Host) -> Callable[[], None]:
         """Count a page as open. The function returned closes it, and may be called more than once."""
@@ -128,3 +129,18 @@ class Rota:
                     self.unpark(address)
 
         return vacate
+
+    def _is_full(self, address: str) -> bool:
+        if self._open_at[address] >= self._per_address:
+            return True
+        return self._places is not None and not self._places.has(address)
+
+    def _release_one_each(self) -> None:
+        """Hundreds of hosts may wait at a shared server. Waking all for one place would cost more than a page."""
+        for address in list(self._eased):
+            if not (parked := self._parked.get(address)) or self._is_full(address):
+                self._eased.remove(address)
+                continue
+            self.offer([parked.popitem(last=False)[0]])
+            if not parked:
+                del self._parked[address]

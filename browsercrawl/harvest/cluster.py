@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -42,10 +42,10 @@ class RayRunner:
         if not self._has_cores:
             log.warning("The cluster has no CPU for jobs yet. They will start when a worker node joins.")
 
-    def has_room(self, demands: Collection[int]) -> bool:
+    def has_room(self, running: int) -> bool:
         """Some jobs wait in Ray's queue, which keeps the nodes busy and tells an autoscaler that there is work."""
         self._measure()
-        return len(demands) < (self._at_once or 2 * self.slots + 1)
+        return running < (self._at_once or 2 * self.slots + 1)
 
     async def run(self, job: Job, place: Path | Shipment) -> None:
         cores = self._cores if len(job.members) > 1 else 1

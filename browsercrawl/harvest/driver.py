@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ..ledger.registry.jobs import JobRow
 from ..model.errors import CannotContinue, UsageError
-from ..model.judgement import SeedOutcome
 from .job import Job, witnesses_in
 from .runners import Runner
 from .works import Works
@@ -26,7 +25,6 @@ class Driver:
         self._root = root
         self._checkpoint_seconds = checkpoint_seconds
         self._running: dict[asyncio.Task[None], Job] = {}
-        self._open_domains: dict[int, int] = {}
         self._witnesses: dict[int | None, tuple[str, ...]] = {}  # by profile, since each may have its own network
         self._failures: list[str] = []
         self._failures_in_a_row = 0
@@ -35,12 +33,13 @@ class Driver:
         waiting = deque(self._works.unfinished())
         try:
             while (waiting or self._running) and self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
-                while waiting and self._runner.has_room(self._demands()):
+                while waiting and self._runner.has_room(len(self._running)):
                     self._start(waiting.popleft())
                 done, _ = await asyncio.wait(self._running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
                 for task in done:
                     self._conclude(task)
-                await self._take_reports()
+                if reports := await self._runner.coordinator.take_reports():
+                    self._works.note_progress(reports)
                 on_tick()
         finally:
             for task in self._running:
@@ -50,15 +49,8 @@ class Driver:
             name = self._works.snapshot.name
             raise CannotContinue("\n".join([*self._failures, f"Put that right, and run `snapshot resume {name}`."]))
 
-    def _demands(self) -> list[int]:
-        return [
-            self._open_domains[job.number] * job.settings.profile.politeness.pages_per_host
-            for job in self._running.values()
-        ]
-
     def _start(self, row: JobRow) -> None:
         job = self._works.job(row, self._witnesses.get(row.profile_id, ()))
-        self._open_domains[job.number] = len(job.members)
         self._running[asyncio.create_task(self._see_through(job, row.profile_id))] = job
 
     async def _see_through(self, job: Job, profile_id: int | None) -> None:
@@ -67,14 +59,12 @@ class Driver:
         else:
             await self._works.prepare(job)
             await self._runner.run(job, self._root)
-        self._open_domains[job.number] = 0
         await self._works.settle(job)
         if witnesses := witnesses_in(self._works.folder(job.number)):
             self._witnesses[profile_id] = witnesses
 
     def _conclude(self, task: asyncio.Task[None]) -> None:
         job = self._running.pop(task)
-        del self._open_domains[job.number]
         try:
             task.result()
             self._failures_in_a_row = 0
@@ -83,10 +73,3 @@ class Driver:
             self._failures_in_a_row += 1
             if self._running:
                 log.warning("%s", self._failures[-1])
-
-    async def _take_reports(self) -> None:
-        reports = await self._runner.coordinator.take_reports()
-        if reports := {number: entries for number, entries in reports.items() if number in self._open_domains}:
-            self._works.note_progress(reports)
-        for number, entries in reports.items():
-            self._open_domains[number] = sum(entry.outcome == SeedOutcome.UNFINISHED for entry in entries)
