@@ -69,7 +69,7 @@ class _Player(SimpleHTTPRequestHandler):
         self.send_header("Content-Length", str(len(part)))
         self.send_header("Accept-Ranges", "bytes")
         self.end_headers()
-        return self.wfile.write(content[part.start : part.stop] if self.command == "GET" else b"")
+        return self.wfile.write(memoryview(content)[part.start : part.stop] if self.command == "GET" else b"")
 
     def do_HEAD(self):
         self.do_GET()

@@ -1,18 +1,28 @@
 """The time that `verify` takes beside the crawl's: python -m tests.benchmarks.verify [PAGES]"""
 
+import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from fixtures.server import Server
-from tests.crawling import Crawler, add_site
+from tests.crawling import COMMAND, Crawler, add_site
 
 
-def seconds(crawler, *arguments):
-    started = time.monotonic()
-    crawler.command(*arguments)
-    return time.monotonic() - started
+def measured(*arguments):
+    """CPU time is sampled over all descendants, as the system does not credit Chromium's to us."""
+    started, used = time.monotonic(), {}
+    process = psutil.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            used |= {each.pid: sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True))}
+        time.sleep(0.1)
+    assert process.returncode == 0
+    return f"{arguments[0]} {time.monotonic() - started:.1f} s ({sum(used.values()):.1f} s of CPU)"
 
 
 def main(pages=200):
@@ -21,10 +31,8 @@ def main(pages=200):
             add_site(server, pages, script=script)
             crawler = Crawler(server, Path(folder))
             crawler.write_profile()
-            crawl, verify = seconds(crawler, "run", crawler.profile), seconds(crawler, "verify", crawler.collection)
-            print(
-                f"{pages} pages {'with' if script else 'without'} scripts: crawl {crawl:.1f} s, verify {verify:.1f} s"
-            )
+            times = measured("run", crawler.profile), measured("verify", crawler.collection)
+            print(f"{pages} pages {'with' if script else 'without'} scripts: {', '.join(times)}")
 
 
 if __name__ == "__main__":
