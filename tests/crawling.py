@@ -58,6 +58,12 @@ class Crawler:
         self.profile = folder / "profile.yml"
         self.collection = folder / "collection"
 
+    @classmethod
+    def patched(cls, server, folder, statements):
+        """One whose process first runs some Python, to shorten a wait or to cause a fault."""
+        start = "import runpy; runpy.run_module('browsercrawl', run_name='__main__')"
+        return cls(server, folder, [sys.executable, "-c", f"{statements}\n{start}"])
+
     def write_profile(self, *seeds, **keys):
         profile = {"seeds": list(seeds) or [self.server.url()], "output": str(self.collection)} | keys
         profile["politeness"] = {"delay": 0, "pages_per_host": 4} | keys.get("politeness", {})

@@ -68,6 +68,13 @@ class Meter:
         return self.closed or (self.out_of_time() if self.time_left(now) <= 0 else None)
 
 
+def nearest_deadline(meters: Sequence[Meter], now: float) -> Meter:
+    """The meter whose time runs out first. All their clocks are running from now on."""
+    for meter in meters:
+        meter.start_clock(now)
+    return min(meters, key=lambda meter: meter.time_left(now))
+
+
 def take(meters: Sequence[Meter], unit: Unit, amount: int) -> Meter | None:
     """Take `amount` from all the meters, or from none and return the one that has no room."""
     for meter in meters:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..ledger import families, judgements, links, pages, seeds, usage
+from ..ledger import captures, frontier, judgements, links, pages, seeds, urls, usage
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Retry, Role
 from ..ledger.links import StoredLink
@@ -11,11 +11,11 @@ from ..ledger.usage import CRAWL, Usage
 from ..model.filetypes import names_file
 from ..model.http import Truncation
 from ..model.judgement import Kind, Outcome, SeedOutcome, Verdict, Via
-from ..scope import traps
+from . import trapping
 from .assignment import Assignment
 from .judging import MOST_REDIRECTS, Judge
 from .messages import Miss, Result
-from .recorder import CUTS, Recorder, row_beside
+from .recorder import CUTS, Recorder, is_trouble, row_beside
 from .signing_in import LOST_LOGIN
 
 MOST_SITEMAPS = 5000  # for one seed
@@ -45,6 +45,9 @@ class Completion:
         self._enter_outcome()
         for url, (kind, miss) in result.missed_embeds.items():
             self._enter_missed_embed(url, kind, miss)
+        if result.shortfalls:
+            lacked = urls.intern(self._ledger, result.shortfalls).values()
+            frontier.note_shortfalls(self._ledger, row, (key.id for key in lacked))
         if result.page:
             self._enter_page(recorder, most_processed)
         if row.role == Role.LINK and row.depth == 0 and not result.miss and result.kind != Kind.REDIRECT:
@@ -68,8 +71,11 @@ class Completion:
         row, result, miss = self._row, self._result, self._result.miss
         limited_by = self._assignment.limited_by
         outcome, cause, incomplete = Outcome.CAPTURED, None, result.incomplete or limited_by
-        if miss and miss.outcome == Outcome.OVER_LIMIT and row.counted and row.capture_id:
+        held = row.counted and row.status and not is_trouble(row.status)
+        if miss and held and row.capture_id and not miss.cause.startswith(LOST_LOGIN):  # the capture it has stays
             incomplete = miss.cause
+            if cut := captures.truncation_of(self._ledger, row.capture_id):
+                outcome, cause = Outcome.TRUNCATED, CUTS[Truncation(cut)]
         elif miss:
             outcome, cause, incomplete = miss.outcome, miss.cause, None
         elif result.truncated:
@@ -124,6 +130,8 @@ class Completion:
         if row.url != seed.seed.url and row.url not in landings:
             seeds.set_landings(self._ledger, seed.id, [*landings, row.url])
             seed.scope = self._judge.scope = seed.scope.after_redirect(row.url)
+            for earlier in self._redirects_to_here():  # a page that sends its visitors on may have links as well
+                self._judge.spread(earlier, links.on_page(self._ledger, seed.id, earlier.url_id))
         if seed.scope.sitemaps and not any(link.via == Via.REDIRECT for link in self._result.links):
             self._queue_sitemaps(sitemaps, 0)
 
@@ -165,11 +173,9 @@ class Completion:
             and pages.seen_elsewhere(ledger, row.seed_id, row.url_id, page.fingerprint)
             and len(judgements.among(ledger, row.seed_id, Role.LINK, files)) == len(files)
         ):
-            families.count_barren(ledger, row.seed_id, traps.families(row.url))
+            trapping.count_barren(ledger, row)
             return True
-        families.acquit(ledger, row.seed_id, traps.families(row.url))
-        if row.suspect and row.parent_id:  # a list that says little itself, but leads to something new
-            families.acquit(ledger, row.seed_id, traps.families(judgements.url_of(ledger, row.parent_id)))
+        self._judge.hosts |= trapping.count_novel(ledger, row)
         return False
 
     def _check_redirect(self, link: StoredLink) -> None:

@@ -4,6 +4,9 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
+
+from cachetools import LRUCache
 
 from ..archive.secrets import redacted
 from ..ledger import captures, judgements, seeds, usage
@@ -11,7 +14,7 @@ from ..ledger.captures import Whole
 from ..ledger.database import Ledger
 from ..ledger.judgements import Role
 from ..ledger.usage import Usage
-from ..model.http import Exchange, Request
+from ..model.http import Exchange, Request, Truncation
 from ..model.judgement import Kind, Level, Outcome, SeedOutcome
 from ..model.urls import host_of
 from ..profile.profile import Profile
@@ -25,6 +28,8 @@ from .scribe import Scribe
 from .seed_states import SeedState
 
 LARGEST_UNKNOWN_SIZE = 20_000_000_000
+LONGEST_QUICK_PAUSE = 5  # seconds of Retry-After that an open page waits out
+_WEBCAM = "multipart/x-mixed-replace"
 _CLOSED = Miss(Outcome.FAILED, "the page was closed")
 
 
@@ -36,6 +41,8 @@ class Listeners:
     entered: Callable[[Assignment, Stage], None]
     slow_down: Callable[[str, float | None], None]
     robots_refusal: Callable[[Assignment, str], Awaitable[Miss | None]]
+    asked_pause: Callable[[str], float]
+    is_forbidden: Callable[[Assignment, str], Awaitable[bool]]
 
 
 @dataclass(eq=False, slots=True)
@@ -57,7 +64,7 @@ class CrawlDesk:
 
     def __init__(self, profile: Profile, crawl_id: int, reader: Ledger, scribe: Scribe, recorder: Recorder) -> None:
         self._profile = profile
-        self._crawl_id = crawl_id
+        self.crawl_id = crawl_id
         self._reader = reader
         self._scribe = scribe
         self._recorder = recorder
@@ -66,6 +73,7 @@ class CrawlDesk:
         self._fetches: dict[int, _Fetch] = {}
         self._under_way: dict[tuple[int | None, str], _Fetch] = {}
         self._charging: set[tuple[int, int]] = set()  # seeds and captures whose charge is not yet committed
+        self._endless: LRUCache[tuple[int, str], bool] = LRUCache(10_000)  # seeds and live streams that they have
         self._ticket_ids = itertools.count(1)
         self.recordings: set[asyncio.Task[None]] = set()
 
@@ -101,7 +109,7 @@ class CrawlDesk:
 
         def count(ledger: Ledger) -> None:
             judgements.change(ledger, row, counted=True, kind=Kind.PAGE)
-            usage.add(ledger, self._crawl_id, meters_of(row.seed_id, row.url), Usage(pages=1))
+            usage.add(ledger, self.crawl_id, meters_of(row.seed_id, row.url), Usage(pages=1))
 
         self._scribe.post(count)
         return None
@@ -114,11 +122,20 @@ class CrawlDesk:
         if governed and (miss := await self.listeners.robots_refusal(assignment, request.url)):
             return miss
         share_key = assignment.seed.owner_id, request.url
-        if reuse != Reuse.NONE and (whole := await self._earlier(share_key, request, reuse)):
+        whole = await self._earlier(share_key, request, reuse) if reuse != Reuse.NONE else None
+        if whole and not await self.listeners.is_forbidden(assignment, request.url):
             return self._reuse(assignment, request.url, kind, whole)
         if lease_id not in self.assignments:
             return _CLOSED
         meters = [] if role == Role.GUIDE else self.meters_for(assignment.seed, request.url)
+        if role == Role.EMBED:
+            if miss := self._embed_refusal(assignment, request.url, meters):
+                return miss
+            if request.method == "GET" and (pause := self.listeners.asked_pause(host_of(request.url))):
+                if pause > LONGEST_QUICK_PAUSE:
+                    return Miss(Outcome.FAILED, "its host had asked for a pause", passing=True)
+                await asyncio.sleep(pause)
+                return await self.claim(lease_id, request, kind, reuse)
         if full := take(meters, "objects", 1):
             return self._no_room(assignment, kind, full, "objects")
         ticket_id, fetch = next(self._ticket_ids), _Fetch(assignment, share_key, kind, meters)
@@ -174,6 +191,9 @@ class CrawlDesk:
         assignment.tickets.remove(ticket_id)
         give_back(fetch.meters, "bytes", fetch.reserved - exchange.body.size)
         fetch.handed_in = True
+        self.save_clocks(fetch.meters)
+        if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):
+            self._endless[assignment.seed.id, exchange.request.url] = True
         entry = Entry(assignment, redacted(exchange, signed_in=assignment.seed.seed.auth is not None), kind, variant)
         if isinstance(exchange.body.content, bytes):
             await self._record(fetch, entry)
@@ -193,6 +213,16 @@ class CrawlDesk:
     async def slow_down(self, host: str, seconds: float | None) -> None:
         self.listeners.slow_down(host, seconds)
 
+    def stop_recording(self) -> None:
+        for task in self.recordings:
+            task.cancel()
+
+    def save_clocks(self, meters: list[Meter]) -> None:
+        for meter in meters:
+            if meter.limits.time is not None:
+                clock = Usage(seconds=meter.seconds(asyncio.get_running_loop().time()))
+                self._scribe.post(partial(usage.add, crawl_id=self.crawl_id, keys=[meter.key], used=clock))
+
     def refuse(self, assignment: Assignment, breach: Breach) -> Miss:
         """Make a limit the seed's outcome."""
         if assignment.limited_by != breach.rule:
@@ -204,9 +234,17 @@ class CrawlDesk:
         """Let no new page start under a meter."""
         if not meter.closed:
             meter.closed = breach
-            self._scribe.post(
-                lambda ledger: usage.close(ledger, self._crawl_id, meter.key, breach.outcome, breach.rule)
-            )
+            self._scribe.post(lambda ledger: usage.close(ledger, self.crawl_id, meter.key, breach.outcome, breach.rule))
+
+    def _embed_refusal(self, assignment: Assignment, url: str, meters: list[Meter]) -> Miss | None:
+        if (assignment.seed.id, url) in self._endless:  # else a radio in the footer is recorded on every page
+            return Miss(Outcome.FAILED, "it does not end, and its start is archived")
+        now = asyncio.get_running_loop().time()
+        for meter in meters:
+            meter.start_clock(now)
+            if meter.time_left(now) <= 0:
+                return self.refuse(assignment, meter.out_of_time())
+        return None
 
     async def _record(self, fetch: _Fetch, entry: Entry) -> None:
         await self._recorder.record(entry, lambda: self._end(fetch))
@@ -220,7 +258,7 @@ class CrawlDesk:
             if fetch.handed_in:
                 self._scribe.hurry()
             await fetch.ended.wait()
-        found = captures.whole_answers(self._reader, self._crawl_id, request.url, share_key[0])
+        found = captures.whole_answers(self._reader, self.crawl_id, request.url, share_key[0])
         return next((whole for whole in found if answers(whole, request, reuse)), None)
 
     def _reuse(self, assignment: Assignment, url: str, kind: Kind, whole: Whole) -> Whole | Miss:

@@ -3,27 +3,27 @@
 import asyncio
 import itertools
 import logging
-import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import replace
 from functools import partial
 
-from ..ledger import judgements, usage
+from ..ledger import captures, frontier, judgements, usage
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Retry, Role
-from ..ledger.usage import CRAWL, Usage
+from ..ledger.usage import CRAWL
 from ..model.judgement import Kind, Outcome, SeedOutcome, Via
 from ..network.failures import Cause
 from ..network.guard import Reach
 from ..profile.auth import load_credentials
+from .ailments import LONGEST_WAIT, Ailments
 from .assignment import Assignment
-from .budget import Breach
+from .budget import Breach, nearest_deadline
 from .completion import Completion, processing_limit
 from .desk import CrawlDesk
 from .fetcher import Fetcher, Line
-from .messages import Lease, Result
+from .messages import Lease, Missed, Result
 from .outage import Outage
 from .permissions import Permissions
 from .recorder import Recorder
@@ -61,47 +61,66 @@ class Dispatcher:
         self._restarted_seeds: set[int] = set()
         self._telling_causes: dict[int, str] = {}  # by seed: why a form failed whose name does exist
         self.outage = Outage(line.client)
+        self.ailments = Ailments(line.client, partial(captures.holds_url, reader, desk.crawl_id))
         self.permissions = Permissions(self._own_fetcher)
 
     def assign(self, row: Judgement, seed: SeedState) -> Assignment:
         return Assignment(next(self._ids), row, seed, self._desk.meters_for(seed, row.url), counted=bool(row.counted))
 
     async def carry_out(self, host: Host, assignment: Assignment) -> Result:
-        row, seed, now = assignment.row, assignment.seed, self._loop.time()
+        row, seed = assignment.row, assignment.seed
         tries = len(RETRY_PAUSES) + 1 if not self._rota.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
         spent = row.retry == Retry.SPENT or (row.via == Via.SEED and seed.id in self._restarted_seeds)
         assignment.last_try = spent or host.failures.get(row.key, 0) + 1 >= tries
-        for meter in assignment.meters:
-            meter.start_clock(now)
-        tightest = min(assignment.meters, key=lambda meter: meter.time_left(now))
+        assignment.last_try |= not self.ailments.deserves_retries(row.url)
         worker = self._choose_worker(seed)
         self._load[worker] += 1
         try:
-            left = tightest.time_left(now)
-            async with asyncio.timeout(None if left == math.inf else left) as deadline:
+            async with self.in_time(assignment):
                 result = await worker.visit(self._lease(assignment))
-        except TimeoutError:
-            if not deadline.expired():
-                raise
-            return Result(Kind(row.kind), self._desk.refuse(assignment, tightest.out_of_time()))
+        except Missed as missed:
+            return Result(Kind(row.kind), missed.miss)
         finally:
             self._load[worker] -= 1
         seed.jar.update(result.cookies)
         if not result.miss:
             self._rota.pace(host.name).strikes = 0
-            self.outage.answered(row.url, seed.reach or Reach.PUBLIC)
+            self.answered(row.url, seed)
         return result
+
+    @asynccontextmanager
+    async def in_time(self, assignment: Assignment) -> AsyncIterator[None]:
+        """Raises Missed when a time limit runs out."""
+        meter = nearest_deadline(assignment.meters, now := self._loop.time())
+        try:
+            async with asyncio.timeout(None if meter.limits.time is None else meter.time_left(now)) as deadline:
+                yield
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            raise Missed(self._desk.refuse(assignment, meter.out_of_time())) from None
+
+    def answered(self, url: str, seed: SeedState) -> None:
+        self.outage.answered(url, seed.reach or Reach.PUBLIC)
+        self.ailments.answered(url)
+
+    def start_afresh(self) -> None:
+        """Forget which servers have failed."""
+        self.permissions.forget_failures()
+        self.ailments.start_afresh()
 
     async def conclude(self, host: Host, assignment: Assignment, result: Result) -> None:
         """The row stays in `host.taken` until the ledger knows what became of it."""
-        row, miss = assignment.row, result.miss
+        row, miss, noticed = assignment.row, result.miss, self._loop.time()
         if miss and await self.outage.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
-            self.permissions.forget_failures()
+            self.start_afresh()
         elif miss and miss.network and (other := self._other_form(assignment)):
             if miss.network != Cause.DNS:
                 self._telling_causes.setdefault(row.seed_id, miss.cause)
             await self._commit(assignment, result, lambda completion: completion.try_instead(other))
             host.failures.pop(row.key, None)
+        elif miss and (pause := await self._wait_for_server(host, assignment, result, noticed)):
+            self._rota.pause(host.name, pause)
         elif self._worth_retrying(host, assignment, result):
             if result.links:
                 await self._commit(assignment, result, Completion.keep_links)
@@ -120,12 +139,31 @@ class Dispatcher:
         if most is not None and usage.get(self._reader, crawl_id, CRAWL).processed >= most:
             self._desk.shut(self._desk.budget.crawl, Breach(CRAWL, SeedOutcome.PAGE_LIMIT, processing_limit(most)))
 
+    async def _wait_for_server(
+        self, host: Host, assignment: Assignment, result: Result, noticed: float
+    ) -> float | None:
+        """Count a failure against its server. If that is gone and may come back, return how long to wait for it."""
+        row, miss, ailments = assignment.row, result.miss, self.ailments
+        if not miss or miss.outcome != Outcome.FAILED or ailments.refusal(row.url):
+            return None
+        if miss.passing or row.role == Role.EMBED:
+            ailments.failed(row.url, miss, at_the_end=row.retry == Retry.SPENT)
+        # One that has never answered gets a URL's usual tries first.
+        if not ailments.was_heard(row.url) and (row.via == Via.SEED or self._worth_retrying(host, assignment, result)):
+            return None
+        if not await ailments.is_gone(row.url, assignment.seed.reach or Reach.PUBLIC, miss):
+            return None
+        queued = frontier.length(self._reader, row.crawl_id, host.id, LONGEST_WAIT)
+        return ailments.pause_for(row.url, miss, noticed, queued)
+
     def _worth_retrying(self, host: Host, assignment: Assignment, result: Result) -> bool:
         row, miss = assignment.row, result.miss
         rested = host.failures.get(row.key, 0)
         if result.tab_failed:
             return rested < len(RETRY_PAUSES)
         if not miss or not miss.passing or miss.outcome != Outcome.FAILED or row.retry == Retry.SPENT:
+            return False
+        if self.ailments.refusal(row.url) or (miss.network == Cause.TIMEOUT and rested):  # each costs a long wait
             return False
         if miss.network and row.via == Via.SEED and assignment.seed.seed.whole_domain and rested:
             return False  # most such domains are dead, and all their forms are tried again at the end
@@ -160,12 +198,9 @@ class Dispatcher:
         return None
 
     async def _finish(self, assignment: Assignment, result: Result) -> None:
-        row, now = assignment.row, self._loop.time()
+        row = assignment.row
         sitemaps = self.permissions.sitemaps(assignment.seed, row.url) if row.depth == 0 else []
-        for meter in assignment.meters:
-            if meter.limits.time is not None:
-                clock = Usage(seconds=meter.seconds(now))
-                self._scribe.post(partial(usage.add, crawl_id=row.crawl_id, keys=[meter.key], used=clock))
+        self._desk.save_clocks(assignment.meters)
         most = self._line.profile.process.max_pages
         await self._commit(assignment, result, lambda completion: completion.finish(self._recorder, most, sitemaps))
         self.check_processing_limit(row.crawl_id)

@@ -30,6 +30,7 @@ class Source:
     started: datetime
     reopen: Callable[[Request], Awaitable[Stream]]
     deadline: float | None  # by the loop's clock: when a body that may be endless is cut
+    most_bytes: int | None = None
 
 
 class Download:
@@ -106,6 +107,8 @@ class Download:
         self.truncated = Truncation.DISCONNECT
 
     async def _room(self, source: Source, size: int, length: int | None) -> int:
+        if source.most_bytes is not None:
+            size = min(size, source.most_bytes - self.spool.size)
         if length is None and source.ticket.metered:
             return (await source.desk.extend(source.ticket.id, size))[0]
         return min(size, (LARGEST_UNKNOWN_SIZE if length is None else length) - self.spool.size)

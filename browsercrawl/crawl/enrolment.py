@@ -7,7 +7,7 @@ from collections import Counter
 from ..ledger import crawls, frontier, judgements, links, seeds, usage
 from ..ledger.crawls import Crawl
 from ..ledger.database import Ledger
-from ..ledger.judgements import Role
+from ..ledger.judgements import Judgement, Role
 from ..model.judgement import Outcome, Verdict, Via
 from ..profile.profile import Profile, Seed
 from .judging import Judge
@@ -27,6 +27,8 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
             present = seeds.Enrolled(seed_id, seed.type, tags, scope.fingerprint, True)
             if known != present:
                 seeds.revise(ledger, present)
+            if not known.active:
+                frontier.restore(ledger, seed_id)
             if known.rules != present.rules or not known.active:
                 scope = scope_after(profile, seed, seeds.learnt(ledger, seed_id).landings)
                 _judge_again(Judge(ledger, crawl.id, seed_id, scope), seed)
@@ -37,7 +39,7 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
     for removed in enrolled.values():
         if removed.active:
             seeds.revise(ledger, removed._replace(active=False))
-            frontier.withdraw(ledger, removed.id, "the seed was removed from the profile")
+            frontier.withdraw(ledger, removed.id)
     limits = _digest_of_limits(profile)
     if lift_limits or limits != crawl.limits:
         frontier.lift_limits(ledger, crawl.id)
@@ -52,11 +54,8 @@ def _judge_again(judge: Judge, seed: Seed) -> None:
     for key in judgements.fetched(ledger, judge.seed_id):
         page = judgements.get(ledger, key)
         assert page
-        # A captured page keeps its capture, but one that is now only a leaf no longer leads anywhere.
-        if page.role == Role.LINK and page.verdict == Verdict.FOLLOWED:
-            decision = judge.scope.judge_link(page.url, depth=page.depth, via=Via(page.via))
-            if decision.verdict == Verdict.LEAF:
-                judgements.change(ledger, page, verdict=decision.verdict, rule=decision.rule, level=decision.level)
+        if page.role == Role.LINK:
+            _judge_capture_again(judge, page)
         if page.role == Role.LINK or judge.scope.sitemaps:
             judge.spread(page, links.on_page(ledger, judge.seed_id, page.url_id), barren=bool(page.suspect))
     last = judgements.last_hop(ledger, judge.seed_id)
@@ -68,6 +67,15 @@ def _judge_again(judge: Judge, seed: Seed) -> None:
         and not judgements.count_sitemaps(ledger, last.seed_id)
     ):
         judge.queue(last)  # finishing the seed's page is what queues its sitemaps
+
+
+def _judge_capture_again(judge: Judge, page: Judgement) -> None:
+    """The capture stays. But a page that is now only a leaf leads nowhere, and a blocked one is not opened again."""
+    decision = judge.scope.judge_link(page.url, depth=page.depth, via=Via(page.via))
+    if decision.verdict == Verdict.LEAF and page.verdict == Verdict.FOLLOWED:
+        judgements.change(judge.ledger, page, verdict=decision.verdict, rule=decision.rule, level=decision.level)
+    elif decision.verdict == Verdict.BLOCKED:
+        frontier.retire(judge.ledger, page, decision.rule)
 
 
 def _digest_of_limits(profile: Profile) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from cachetools import TTLCache
 
 from ..archive.reader import read_exchange
+from ..extract.limits import MAX_SITEMAP_SIZE
 from ..extract.sniff import refers_to_others
 from ..ledger.captures import Whole
 from ..model.filetypes import HTML_TYPES, is_media_type, names_media
@@ -22,8 +23,10 @@ from ..network.failures import Cause, FetchFailure
 from ..network.headers import embed_headers, navigation_headers
 from ..profile.auth import Credentials
 from ..profile.profile import Profile
+from ..scope import robots
 from ..scope.judge import SeedScope
 from .collection import SPOOL_FOLDER
+from .desk import LONGEST_QUICK_PAUSE
 from .download import Download, Source, expected_length
 from .messages import Desk, Lease, Miss, Missed, Reuse, Ticket
 from .recorder import is_trouble
@@ -32,8 +35,9 @@ from .signing_in import may_know_password
 from .spool import Spool
 
 QUICK_RETRY_PAUSES = (0.3, 1.0)  # for what a page is waiting for, and for robots.txt
-LONGEST_QUICK_PAUSE = 5
 LARGEST_REPLAYED_MEDIA = 64_000_000  # unpacking a larger one for every page that shows it would be too slow
+# No limit of the profile covers these, and no more of them is read.
+_LARGEST_GUIDES = {Kind.ROBOTS: 2 * robots.MAX_SIZE, Kind.SITEMAP: MAX_SITEMAP_SIZE + 1}
 _ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 _LASTING = (Cause.FORBIDDEN_ADDRESS, Cause.UNVERIFIED)
 
@@ -132,9 +136,8 @@ class Fetcher:
         finite = (
             kind == Kind.FILE and not is_media_type(response.media_type) and response.media_type not in _ENDLESS_TYPES
         )
-        source = Source(
-            line.desk, ticket, stream, started, self.connect, None if finite or length is not None else timeout
-        )
+        deadline = None if (finite or length is not None) and kind != Kind.ROBOTS else timeout
+        source = Source(line.desk, ticket, stream, started, self.connect, deadline, _LARGEST_GUIDES.get(kind))
         return Download(request, response, kind, Spool(line.collection / SPOOL_FOLDER), source)
 
     async def _insist(self, request: Request, persistent: bool) -> Stream:

@@ -19,6 +19,7 @@ from .download import Download
 from .fetcher import Fetcher, redirect_target
 from .judging import MOST_REDIRECTS
 from .messages import Miss, Missed, Reuse
+from .recorder import is_trouble
 
 MOST_EMBEDS = 100_000  # of one page; a long film has thousands of segments
 FETCHES_PER_HOST = 6
@@ -48,6 +49,7 @@ class Gatherer:
         self._passed_over: set[str] = set()
         self._error: BaseException | None = None
         self.missed: dict[str, tuple[Kind, Miss]] = {}
+        self.shortfalls: set[str] = set()
         self.incomplete: str | None = None
 
     def start(self, request: Request, kind: Kind, reuse: Reuse) -> "asyncio.Future[Download | None]":
@@ -63,7 +65,11 @@ class Gatherer:
                 head.set_result(download)
                 # HTML that a script fetched is part of the page, and its URLs are read from there.
                 await self._take_in(download, read=download.response.media_type not in HTML_TYPES)
+                if is_trouble(download.response.status) or download.truncated == Truncation.DISCONNECT:
+                    self.shortfalls.add(request.url)
             except Missed as missed:
+                if missed.miss.passing:
+                    self.shortfalls.add(request.url)
                 self.note(request, kind, missed.miss)
             finally:
                 self._unanswered.pop(task, None)

@@ -3,7 +3,7 @@
 from ..extract.decoding import decoded
 from ..extract.pool import Extractor
 from ..extract.sitemaps import read_sitemap
-from ..model.http import Body
+from ..model.http import Body, header
 from ..model.judgement import Kind, Link, Outcome, Via
 from ..scope.robots import ALLOW_ALL, MAX_SIZE, Robots
 from .download import Download
@@ -33,6 +33,8 @@ async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor, result: Result
     download, body = await _fetch(fetcher, fetcher.lease.url, Kind.SITEMAP, Reuse.CACHEABLE)
     response = download.response
     if is_trouble(response.status):
+        if response.status == 429 or header(response.headers, "retry-after"):
+            await fetcher.back_off(download)
         raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True))
     result.truncated = download.truncated
     if response.status == 200:

@@ -66,6 +66,7 @@ class Result:
     links: list[Link] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     missed_embeds: dict[str, tuple[Kind, Miss]] = field(default_factory=dict)
+    shortfalls: set[str] = field(default_factory=set)  # what its tab did not get, for a reason that may pass
     page: Page | None = None
     screenshot: bytes | None = None
     incomplete: str | None = None

@@ -7,9 +7,9 @@ from collections import OrderedDict
 from contextlib import suppress
 
 from ..model.errors import CannotContinue
-from ..model.urls import host_of, origin_of, port_of
+from ..model.urls import host_of, origin_of
 from ..network.client import Client
-from ..network.failures import Cause, FetchFailure
+from ..network.failures import Cause
 from ..network.guard import Reach
 
 log = logging.getLogger(__name__)
@@ -82,19 +82,10 @@ class Outage:
         return False
 
     async def _anyone_there(self) -> bool:
-        knocks = (self._knock(url, reach) for url, reach in (self._witnesses or self._unanswered).values())
+        knocks = (self._client.knock(url, reach) for url, reach in (self._witnesses or self._unanswered).values())
         if there := any(await asyncio.gather(*knocks)):
             self._last_sign_of_life = time.monotonic()
         return there
-
-    async def _knock(self, url: str, reach: Reach) -> bool:
-        try:
-            async with asyncio.timeout(5):
-                _, writer = await self._client.connect(host_of(url), port_of(url), reach, tls=False)
-        except (FetchFailure, TimeoutError):
-            return False
-        writer.close()
-        return True
 
 
 def _remember(hosts: OrderedDict[str, tuple[str, Reach]], url: str, reach: Reach, most: int) -> None:

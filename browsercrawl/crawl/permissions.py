@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 
 from ..ledger.judgements import Judgement
 from ..model.judgement import Outcome
@@ -17,34 +17,39 @@ from .messages import Miss
 from .seed_states import SeedState
 
 Lend = Callable[[SeedState, Judgement], AbstractContextManager[Fetcher]]
-_Key = tuple[str, Reach | None]  # what one seed may not reach, another may
+_Key = tuple[str, Reach | None, int | None]  # what one seed may not reach, or not sign in to, another may read
 
 
 class Permissions:
     def __init__(self, lend_fetcher: Lend) -> None:
         self._lend_fetcher = lend_fetcher
         self._known: TTLCache[_Key, Robots | Miss] = TTLCache(10_000, 24 * 3600)
+        self._last_read: LRUCache[_Key, Robots] = LRUCache(10_000)
         self._fetching: dict[_Key, asyncio.Task[Robots | Miss]] = {}
 
     def known(self, seed: SeedState, url: str) -> Robots | Miss | None:
-        return self._known.get((origin_of(url), seed.reach))
+        return self._known.get(_key(seed, url))
 
     def forget(self, seed: SeedState, url: str) -> None:
-        self._known.pop((origin_of(url), seed.reach), None)
+        self._known.pop(_key(seed, url), None)
 
     def forget_failures(self) -> None:
         for key in [key for key, answer in self._known.items() if isinstance(answer, Miss)]:
             self._known.pop(key, None)
 
     async def learn(self, seed: SeedState, url: str, asker: Judgement) -> Robots | Miss:
-        key = origin_of(url), seed.reach
+        key = _key(seed, url)
         if known := self._known.get(key):
             return known
 
         async def fetch() -> Robots | Miss:
             try:
                 with self._lend_fetcher(seed, asker) as fetcher:
-                    answer = self._known[key] = await read_robots_at(fetcher, f"{key[0]}/robots.txt")
+                    answer = await read_robots_at(fetcher, f"{key[0]}/robots.txt")
+                if isinstance(answer, Robots):
+                    self._last_read[key] = answer
+                # RFC 9309 lets yesterday's copy stand in for one that cannot be had.
+                answer = self._known[key] = self._last_read.get(key, answer)
                 return answer
             finally:
                 del self._fetching[key]
@@ -67,6 +72,10 @@ class Permissions:
         named = [normalize(sitemap, url) for sitemap in robots.sitemaps] if isinstance(robots, Robots) else []
         guess = f"{origin_of(url)}/sitemap.xml"
         return list(filter(None, named)) or ([] if robots and refusal(seed, guess, robots) else [guess])
+
+
+def _key(seed: SeedState, url: str) -> _Key:
+    return origin_of(url), seed.reach, seed.owner_id
 
 
 def refusal(seed: SeedState, url: str, robots: Robots | Miss) -> Miss | None:

@@ -32,11 +32,12 @@ class RemoteWorker:
         self._desk = desk
         self._process: asyncio.subprocess.Process | None = None
         self._starting = asyncio.Lock()
+        self._started = False
         self.tabs = tabs
 
     async def visit(self, lease: Lease) -> Result:
         async with self._starting:
-            if self._channel.closed:
+            if self._channel.closed or not self._started:  # a time limit may have cut the last start short
                 await self.stop()
                 await self.start()
         try:
@@ -46,6 +47,7 @@ class RemoteWorker:
         return result
 
     async def start(self) -> None:
+        self._started = False
         ours, theirs = socket.socketpair()
         self._channel = await Channel.over(ours)
         with theirs:
@@ -61,6 +63,7 @@ class RemoteWorker:
             self.user_agent = await self._channel.call("start", *self._setting)
         except ChannelClosed:
             raise CannotContinue("A worker process ended as soon as it started.") from None
+        self._started = True
 
     async def stop(self) -> None:
         if not self._process:

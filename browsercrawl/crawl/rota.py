@@ -12,13 +12,14 @@ from .company import Company, Places
 
 HOSTS_AT_ONCE = 32  # more join only while none of these is ready, which keeps tabs with their seeds
 LONGEST_PAUSE = 3600
-LONGEST_GUESSED_PAUSE = 300
+LONGEST_GUESSED_PAUSE = 30
 
 
 @dataclass(slots=True)
 class Pace:
     next_start: float = 0  # for a page or file
     paused_until: float = 0  # for anything
+    asked_until: float = 0  # the part of that which the host itself named, and which open pages heed too
     strikes: int = 0  # requests to slow down since the last good answer
 
 
@@ -93,7 +94,21 @@ class Rota:
             if seconds is None
             else min(seconds, LONGEST_PAUSE)
         )
-        pace.paused_until = max(pace.paused_until, now + pause)
+        self.pause(name, pause)
+        if seconds is not None:
+            pace.asked_until = max(pace.asked_until, now + pause)
+
+    def pause(self, name: str, seconds: float) -> None:
+        pace = self.pace(name)
+        pace.paused_until = max(pace.paused_until, self._loop.time() + seconds)
+
+    def asked_pause(self, name: str) -> float:
+        """What is left of the host's Retry-After."""
+        return max(0, self._paces[name].asked_until - self._loop.time()) if name in self._paces else 0
+
+    def forgive(self) -> None:
+        for pace in self._paces.values():
+            pace.strikes = 0
 
     def address_is_full(self, host: Host) -> bool:
         return host.address is not None and self._is_full(host.address)

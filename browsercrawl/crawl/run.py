@@ -168,6 +168,7 @@ async def _crawl(
         stack.push_async_callback(scribe.close)
         recorder = Recorder(collection, crawl, scribe, reader)
         desk = CrawlDesk(profile, crawl.id, reader, scribe, recorder)
+        stack.callback(desk.stop_recording)
         client = await stack.enter_async_context(client_for(profile))
         workers = await _start_workers(stack, profile, collection, desk, client)
         line = Line(profile, collection, desk, client, workers[0].user_agent)
@@ -191,10 +192,10 @@ async def _crawl(
             done, _ = await asyncio.wait([*tasks, scribe.ended], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
-            for task in *tasks, *desk.recordings:
+            for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            await scribe.close()  # before the workers go, and their spooled bodies with them
+            await scribe.close()  # before the recordings and the workers go, and their spooled bodies with them
 
 
 async def _start_workers(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ..ledger import families, frontier, seeds
+from ..ledger import frontier, seeds
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Role
 from ..ledger.usage import CRAWL
@@ -13,18 +13,18 @@ from ..model.judgement import Kind, Outcome
 from ..model.urls import host_of
 from ..network.failures import FetchFailure
 from ..network.guard import Reach, reach_of
-from ..scope import traps
 from ..scope.robots import Robots
 from .assignment import Assignment
 from .budget import Breach
 from .desk import CrawlDesk, Listeners
 from .dispatcher import Dispatcher
 from .fetcher import Line, miss_of
-from .messages import Miss, Result, Stage
+from .messages import Miss, Missed, Result, Stage
 from .permissions import refusal
 from .rota import Host, Rota
 from .scribe import Scribe
 from .seed_states import SeedState, SeedStates
+from .trapping import trap_rule
 
 SLOW_AFTER = 1.0  # seconds after which a fetch stops holding back others
 REFUSALS_AT_ONCE = 200
@@ -58,8 +58,11 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
         self._tasks = asyncio.TaskGroup()
         self._stages: Counter[Stage] = Counter()
+        self._reaches = {Reach(reach) for reach in seeds.reaches(reader, crawl_id)}
         self._at_work: set[Assignment] = set()
-        desk.listeners = Listeners(rota.unpark, self._enter, rota.slow_down, self._embed_refusal)
+        desk.listeners = Listeners(
+            rota.unpark, self._enter, rota.slow_down, self._embed_refusal, rota.asked_pause, self._is_forbidden
+        )
 
     async def run(self) -> None:
         """Work until the queue is empty, then give what failed one more try."""
@@ -73,7 +76,8 @@ class Scheduler:
                         break
                     if not await self._scribe.do(lambda ledger: frontier.give_second_chances(ledger, self._crawl_id)):
                         break
-                    self._permissions.forget_failures()
+                    self._dispatcher.start_afresh()
+                    self._rota.forgive()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         finally:
@@ -125,7 +129,7 @@ class Scheduler:
         elif self._refusal(row, seed):
             self._refuse_each(host)
         elif now < start:
-            self._rota.offer_at(host, start)
+            self._rota.offer_at(host, min(start, *(now + meter.time_left(now) for meter in assignment.meters)))
         elif self._rota.address_is_full(host):
             self._rota.park(host, host.address)
         elif self._has_room_for_page(host, assignment):
@@ -159,17 +163,20 @@ class Scheduler:
             if row.role == Role.GUIDE and not seed.scope.sitemaps:
                 return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
             decision = seed.scope.judge_embed(row.url)
-            return Miss.blocked(decision) if decision else None
-        if row.suspect and seed.scope.traps and not row.counted:
-            for family in traps.families(row.url):
-                if families.barren(self._reader, seed.id, family) >= traps.BARREN_LIMIT:
-                    return Miss(Outcome.TRAP, family.block_regex)
+            return Miss.blocked(decision) if decision else self._dispatcher.ailments.refusal(row.url)
+        if seed.scope.traps and (rule := trap_rule(self._reader, row)):
+            return Miss(Outcome.TRAP, rule)
         robots = self._permissions.known(seed, row.url)
-        return refusal(seed, row.url, robots) if robots else None
+        return (refusal(seed, row.url, robots) if robots else None) or self._dispatcher.ailments.refusal(row.url)
 
     async def _embed_refusal(self, assignment: Assignment, url: str) -> Miss | None:
         seed = assignment.seed
         return refusal(seed, url, await self._permissions.learn(seed, url, assignment.row))
+
+    async def _is_forbidden(self, assignment: Assignment, url: str) -> bool:
+        """What another seed fetched from a private address must not reach this one by way of the archive."""
+        reach = assignment.seed.reach or Reach.PUBLIC
+        return len(self._reaches - {Reach.PUBLIC, reach}) > 0 and await self._client.forbids(url, reach)
 
     def _refuse_each(self, host: Host) -> None:
         """Refusals need no request, so they go in batches and ignore the host's pace."""
@@ -220,16 +227,18 @@ class Scheduler:
         """Resolve a host and read its robots.txt, before anything else is asked of it."""
         row, seed = assignment.row, assignment.seed
         try:
-            if host.addresses is None:
-                host.addresses = await self._client.resolve(host.name)
-            self._fix_reach(seed, host)
-            if self._needs_robots(row, seed):
-                robots = await self._permissions.learn(seed, row.url, row)
-                if isinstance(robots, Robots):
-                    self._dispatcher.outage.answered(row.url, seed.reach or Reach.PUBLIC)
-        except FetchFailure as failure:
+            async with self._dispatcher.in_time(assignment):
+                if host.addresses is None:
+                    host.addresses = await self._client.resolve(host.name)
+                self._fix_reach(seed, host)
+                if self._needs_robots(row, seed):
+                    robots = await self._permissions.learn(seed, row.url, row)
+                    if isinstance(robots, Robots):
+                        self._dispatcher.answered(row.url, seed)
+        except (FetchFailure, Missed) as failure:
             host.taken.add(row.key)
-            await self._dispatcher.conclude(host, assignment, Result(Kind(row.kind), miss_of(failure)))
+            miss = failure.miss if isinstance(failure, Missed) else miss_of(failure)
+            await self._dispatcher.conclude(host, assignment, Result(Kind(row.kind), miss))
         finally:
             self._end(assignment)
 
@@ -237,6 +246,7 @@ class Scheduler:
         if seed.reach is None:
             kinds = [reach_of(address) for address in host.addresses or ()]
             reach = seed.reach = Reach.PUBLIC if Reach.PUBLIC in kinds or not kinds else kinds[0]
+            self._reaches.add(reach)
             self._scribe.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
 
     def _start(self, host: Host, assignment: Assignment) -> None:

@@ -7,6 +7,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from urllib.parse import unquote
 
+from ..model.filetypes import is_media_type
 from ..model.http import Request, Response, header, without
 from ..model.judgement import Kind, Link, Outcome
 from ..model.traffic import Traffic, Transfer
@@ -14,10 +15,12 @@ from ..model.urls import host_of, normalize, port_of
 from ..network.client import Stream
 from ..network.failures import Cause, FetchFailure
 from ..network.proxy import Reply
+from ..profile.quantities import format_size
 from .download import Download
 from .fetcher import Fetcher
 from .gatherer import Gatherer
 from .messages import Miss, Missed, Reuse
+from .ration import MOST_FOR_A_TAB, Ration
 
 MOST_RELOADS = 2
 NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
@@ -37,6 +40,7 @@ class TabHandler:
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
         self.traffic = Traffic()
         self.links: list[Link] = []
+        self.incomplete: str | None = None
 
     async def answer(self, request: Request) -> Reply | None:
         if not (url := normalize(request.url)):
@@ -45,11 +49,17 @@ class TabHandler:
         streaming = False
         try:
             reply = await self._reply(request if url == request.url else replace(request, url=url))
-            if reply and not isinstance(reply.body, bytes):
-                self.traffic.answer(transfer, Response(reply.status, reply.headers))
-                reply.body = self._watched(reply.body, transfer)
-                await anext(reply.body)  # only a generator that has started runs its `finally` when closed
-                streaming = True
+            if not reply:
+                return None
+            response = Response(reply.status, reply.headers)
+            if isinstance(reply.body, bytes):
+                return reply if self._within(Ration(response), reply.body) else None
+            self.traffic.answer(transfer, response)
+            # A player keeps only a window of what it is given.
+            ration = None if is_media_type(response.media_type) else Ration(response)
+            reply.body = self._watched(reply.body, transfer, ration)
+            await anext(reply.body)  # only a generator that has started runs its `finally` when closed
+            streaming = True
             return reply
         finally:
             if not streaming:
@@ -67,11 +77,18 @@ class TabHandler:
         except FetchFailure:
             return None
 
-    async def _watched(self, chunks: Chunks, transfer: Transfer) -> Chunks:
+    def _within(self, ration: Ration, chunk: bytes) -> bool:
+        if not (allowed := ration.allows(chunk)):
+            self.incomplete = f"the browser was not given a body of more than {format_size(MOST_FOR_A_TAB)}"
+        return allowed
+
+    async def _watched(self, chunks: Chunks, transfer: Transfer, ration: Ration | None) -> Chunks:
         try:
             yield b""
             async with aclosing(chunks):
                 async for chunk in chunks:
+                    if ration and not self._within(ration, chunk):
+                        raise FetchFailure(Cause.RESET, "the body is too large")
                     yield chunk
         finally:
             self.traffic.end(transfer)

@@ -1,5 +1,7 @@
 """One lease from start to end, in a worker: fetch, render if need be, study, and gather the embeds."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..browser.memory import ControlMemory
@@ -11,12 +13,14 @@ from ..extract.references import references_in
 from ..extract.sniff import challenge_in, is_html, needs_browser, refers_to_others
 from ..extract.study import Study, study_page, will_process_source
 from ..ledger.pages import Page
-from ..model.http import Body, Truncation
+from ..model.http import Body, Response, Truncation, header
 from ..model.judgement import Kind, Link, Outcome, Resource, Via
+from ..model.page import Snapshot
 from ..model.urls import extension_of, origin_of
 from ..network.proxy import Proxy
 from ..profile.auth import Credentials
 from ..scope.judge import SeedScope
+from ..scope.traps import with_files
 from .download import Download
 from .fetcher import Fetcher, Line, redirect_target
 from .gatherer import Gathered, Gatherer
@@ -77,7 +81,7 @@ class Visitor:
             await gatherer.finish()
         finally:
             gatherer.abort()
-        result.missed_embeds = gatherer.missed
+        result.missed_embeds, result.shortfalls = gatherer.missed, gatherer.shortfalls
         result.incomplete = result.incomplete or gatherer.incomplete
         result.cookies = self._fetcher.cookie_changes
         return result
@@ -118,7 +122,9 @@ class Visitor:
             return
         await download.keep()
         if target:
-            result.links = [Link(target, Via.REDIRECT)]
+            # As in a browser, a route is carried over to a target that names no fragment of its own.
+            route = "" if "#" in header(response.headers, "location") else lease.url.removeprefix(request.url)
+            result.links = [Link(target + route, Via.REDIRECT)]
         else:
             await self._visit_page(download, body)
 
@@ -136,7 +142,8 @@ class Visitor:
         if lease.seed.auth and response.status == 401:
             return Miss(Outcome.FAILED, f"{LOST_LOGIN}: HTTP 401")
         if download.kind == Kind.PAGE and has_session(lease.seed):
-            return lost_login(lease.url, await self._extractor.run(study_page, lease.url, response, body, (), None))
+            with suppress(ExtractionFailed):  # it is read again once it is archived
+                return lost_login(lease.url, await self._extractor.run(study_page, lease.url, response, body, (), None))
         return None
 
     async def _take_file(self, download: Download, body: Body) -> None:
@@ -166,16 +173,24 @@ class Visitor:
         elif wanted and (profile.browser.screenshots or profile.browser.scripts or needs_browser(response, body)):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
-        snapshots = visit.snapshots if visit else ()
-        study = await self._extractor.run(study_page, lease.url, response, body, snapshots, rules)
+        study = await self._study(response, body, visit.snapshots if visit else ())
         if has_session(lease.seed) and (miss := lost_login(lease.url, study)):
             raise Missed(miss)
         redirect = (visit and visit.redirect) or study.redirect
         result.links += [*([Link(redirect, Via.REDIRECT)] if redirect else []), *study.links]
-        result.page = Page(study.title, study.text, study.fingerprint, bool(visit), study.content, study.unprocessed_by)
+        fingerprint = study.fingerprint if wanted else with_files(study.fingerprint, study.resources)
+        result.page = Page(study.title, study.text, fingerprint, bool(visit), study.content, study.unprocessed_by)
         result.incomplete = result.incomplete or study.incomplete
         if wanted:
             await self._want_embeds(study)
+
+    async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study:
+        page = study_page, self._lease.url, response, body
+        try:
+            return await self._extractor.run(*page, snapshots, self._profile.process)
+        except ExtractionFailed as failure:
+            self._result.incomplete = f"could not be read: {failure}"
+            return await self._extractor.run(*page, (), None)  # the links in its source may yet be saved
 
     async def _render(self, document: Download) -> tuple[Visit, Download]:
         lease, kit, fetcher, result = self._lease, self._kit, self._fetcher, self._result
@@ -195,7 +210,7 @@ class Visitor:
         result.links = [*visit.links, *handler.links]
         result.screenshot = visit.screenshot
         result.tab_failed = visit.failure is not None
-        result.incomplete = visit.failure or visit.incomplete
+        result.incomplete = visit.failure or visit.incomplete or handler.incomplete
         return visit, handler.document or document
 
     async def _want_embeds(self, study: Study) -> None:

@@ -18,8 +18,11 @@ from ..profile.profile import Profile
 from .fetcher import Line
 from .gatherer import Gathered
 from .messages import Desk, Lease, Result
+from .reading import Reader
 from .tabs import TabPool
 from .visit import Equipment, SeedKit, Visitor
+
+SHORTEST_STALL = 15  # seconds of silence that end a request, however short `page_timeout` is
 
 
 class Worker(Protocol):
@@ -47,7 +50,10 @@ class LocalWorker:
 
 def client_for(profile: Profile) -> Client:
     network = profile.network
-    return Client(proxy=network.proxy, resolve=network.resolve, allow_private=network.allow_private)
+    stall = max(SHORTEST_STALL, profile.browser.page_timeout * 2 / 3)
+    return Client(
+        proxy=network.proxy, resolve=network.resolve, allow_private=network.allow_private, stall_timeout=stall
+    )
 
 
 def browser_settings(profile: Profile) -> BrowserSettings:
@@ -70,7 +76,7 @@ async def local_worker(
     profile: Profile, collection: Path, desk: Desk, client: Client, tabs: int
 ) -> AsyncIterator[LocalWorker]:
     async with AsyncExitStack() as stack:
-        extractor = await stack.enter_async_context(Extractor())
+        extractor = await stack.enter_async_context(Reader())
         video_extractor = await stack.enter_async_context(Extractor())
         proxy = await stack.enter_async_context(Proxy())
         dead_end = await proxy.listen(None)

@@ -90,6 +90,16 @@ def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Sour
     return Source(*row) if row else None
 
 
+def truncation_of(ledger: Ledger, capture_id: int) -> str | None:
+    found: str | None = ledger.execute("select truncated from captures where id = ?", (capture_id,)).fetchone()[0]
+    return found
+
+
+def holds_url(ledger: Ledger, crawl_id: int, url: str) -> bool:
+    sql = "select 1 from urls cross join captures on url_id = urls.id where url = ? and crawl_id = ? limit 1"
+    return ledger.execute(sql, (url, crawl_id)).fetchone() is not None
+
+
 def holds_body(ledger: Ledger, crawl_id: int, digest: str) -> bool:
     sql = "select 1 from captures where crawl_id = ? and digest = ? limit 1"
     return ledger.execute(sql, (crawl_id, digest)).fetchone() is not None

@@ -1,23 +1,30 @@
 """How many pages in a row each family of URLs has yielded with nothing new."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable
 
-from ..scope.traps import Family
 from .database import Ledger
 
 
-def count_barren(ledger: Ledger, seed_id: int, families: Sequence[Family]) -> None:
+def count_barren(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> None:
     ledger.conn.executemany(
-        "insert into families values (?, ?, ?, 1) on conflict (seed_id, key) do update set barren = barren + 1",
-        [(seed_id, family.key, family.block_regex) for family in families],
+        "insert into families values (?, ?, 1) on conflict (seed_id, key) do update set barren = barren + 1",
+        [(seed_id, key) for key in keys],
     )
 
 
-def acquit(ledger: Ledger, seed_id: int, families: Sequence[Family]) -> None:
-    sql = "delete from families where seed_id = ? and key = ?"
-    ledger.conn.executemany(sql, [(seed_id, family.key) for family in families])
+def acquit(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> None:
+    ledger.conn.executemany("delete from families where seed_id = ? and key = ?", [(seed_id, key) for key in keys])
 
 
-def barren(ledger: Ledger, seed_id: int, family: Family) -> int:
-    row = ledger.execute("select barren from families where seed_id = ? and key = ?", (seed_id, family.key)).fetchone()
+def barren(ledger: Ledger, seed_id: int, key: str) -> int:
+    row = ledger.execute("select barren from families where seed_id = ? and key = ?", (seed_id, key)).fetchone()
     return int(row[0]) if row else 0
+
+
+def release(ledger: Ledger, crawl_id: int, seed_id: int, rules: Iterable[str]) -> set[int]:
+    """Queue again what was set aside under these rules, and return its hosts."""
+    sql = """update judgements indexed by trapped set outcome = 'queued', cause = null
+             where crawl_id = ? and seed_id = ? and outcome = 'trap' and cause in (select value from json_each(?))
+             returning host_id"""
+    return {host_id for (host_id,) in ledger.execute(sql, (crawl_id, seed_id, json.dumps(list(rules))))}

@@ -132,10 +132,10 @@ def count_sitemaps(ledger: Ledger, seed_id: int) -> int:
 
 
 def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
-    """Drop the seed's queued and refused links and embeds, so that they can be judged anew."""
+    """Drop the seed's links that are queued, refused or due another try, so that they can be judged anew."""
     ledger.execute(
-        """delete from judgements where seed_id = ? and capture_id is null and outcome != 'failed'
-           and (role = 'link' or role = 'embed' and outcome in ('queued', 'over-limit'))""",
+        """delete from judgements where seed_id = ? and role = 'link' and capture_id is null
+           and (outcome != 'failed' or retry = 1)""",
         (seed_id,),
     )
 

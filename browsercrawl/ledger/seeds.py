@@ -47,6 +47,11 @@ def set_reach(ledger: Ledger, seed_id: int, reach: str) -> None:
     ledger.execute("update seeds set reach = ? where id = ?", (reach, seed_id))
 
 
+def reaches(ledger: Ledger, crawl_id: int) -> list[str]:
+    sql = "select distinct reach from seeds where crawl_id = ? and reach is not null"
+    return [reach for (reach,) in ledger.execute(sql, (crawl_id,))]
+
+
 def take_turns(ledger: Ledger, seed_id: int, count: int, *, sitemap: bool) -> Iterator[int]:
     """The next `count` places in the queue for a seed's links, or for its sitemaps' entries."""
     column = "sitemap_turn" if sitemap else "link_turn"

@@ -2,7 +2,8 @@
 
 from .database import Ledger
 
-_BY_SEED = ("judgements", "links", "pages", "contents", "families", "tallies")  # judgements first: they feed tallies
+# Judgements come first, because they feed tallies.
+_BY_SEED = ("judgements", "links", "shortfalls", "pages", "contents", "families", "tallies")
 _BY_CRAWL = (
     *("findings", "page_checks", "verifications", "patches", "captures"),
     *("warcs", "usage", "progress", "totals", "seeds"),

@@ -27,6 +27,7 @@ __all__ = ["Client", "Stream"]
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _LOOKUP_SECONDS_WITH_PROXY = 5
+_KNOCK_SECONDS = 5
 
 
 class Client:
@@ -99,6 +100,30 @@ class Client:
             raise failure(Cause.UNVERIFIED, host, str(error)) from None
         except TimeoutError:
             raise failure(Cause.TIMEOUT, host) from None
+
+    async def knock(self, url: str, reach: Reach) -> bool:
+        """Whether the URL's origin takes connections just now."""
+        try:
+            async with asyncio.timeout(_KNOCK_SECONDS):
+                origin, _ = split_url(url)
+                route = await self._route(origin, reach)
+                if route.forwarded:  # many proxies refuse a tunnel to port 80, and tell of a dead server by 502 to 504
+                    stream = await self.open(Request("HEAD", f"{origin.url}/robots.txt"), reach)
+                    stream.close()
+                    return stream.response.status not in (502, 503, 504)
+                _, writer = await self.connect(origin.host, origin.port, reach, tls=False)
+        except (FetchFailure, TimeoutError):
+            return False
+        writer.close()
+        return True
+
+    async def forbids(self, url: str, reach: Reach) -> bool:
+        """Whether the guard would refuse the URL."""
+        try:
+            await self._route(split_url(url)[0], reach)
+        except FetchFailure as refusal:
+            return refusal.cause == Cause.FORBIDDEN_ADDRESS
+        return False
 
     async def _route(self, origin: Origin, reach: Reach) -> Route:
         addresses = await self._resolver.addresses(origin.host)

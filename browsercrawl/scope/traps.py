@@ -5,13 +5,17 @@ Neither condemns a URL alone. The crawl sets a family aside only when its pages 
 
 import hashlib
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ..model.filetypes import names_file
+from ..model.judgement import Resource
 from ..model.urls import authority_of, path_of
 from .datewords import DATE_WORDS
 
 BARREN_LIMIT = 40  # with the pages that are open by then, a trap costs about 50
+TRIAL = 4  # pages that a family gets once its section as a whole has reached the limit
 _MOST_INCIDENTAL_IDS = 10  # a page with more, such as a list of checksums, has them as its content
 
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
@@ -19,6 +23,7 @@ _URL_TOKEN = re.compile(rf"{_UUID}|(?:%[0-9A-Fa-f]{{2}}|[A-Za-z0-9])+|.")
 _URL_PIECE = re.compile(r"(?:%[0-9A-Fa-f]{2}|[A-Za-z])+|\d+|.")
 _SESSION_KEY = re.compile(r"(?i).*sess(?:ion)?[-_]?(?:id|key|token)?|sid|oscsid|zenid|cfid|cftoken")
 _PARAMETER = re.compile(r"[?&;]([^=&;#?/]+)=([^&;#?/]*)")
+_COOKIELESS_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]+\))+\)(?=/)")  # ASP.NET's
 _TEXT_TOKEN = re.compile(rf"{_UUID}|[^\W_]+")
 _NUMBER = re.compile(r"\d+(?:(?:st|nd|rd|th|er|am|pm)$)?")
 _TRAIL_MARKS = frozenset({">", "/", "»", "›", "→"})
@@ -27,7 +32,7 @@ _NUMBER_SHAPE, _ID_SHAPE, _DATE_SHAPE = r"\d+", r"[\w-]+", r"[A-Za-z%\d]+"
 
 class Family(NamedTuple):
     key: str
-    block_regex: str  # matches every URL of the family
+    block_regex: str  # matches the URL and, as far as is safe, the rest of its family
 
 
 def families(url: str) -> list[Family]:
@@ -43,6 +48,22 @@ def families(url: str) -> list[Family]:
     return [Family(authority + key, start + regex) for key, regex in found]
 
 
+def section(url: str) -> str:
+    """A key for the URL's first path segment. The views of one calendar are several families, but one section."""
+    return f"{authority_of(url)}/{_shape(path_of(url).split('/')[1])[0]} and below"
+
+
+def session_twins(url: str) -> Family | None:
+    """The URLs that differ from this one only in a session id, if it surely has one. The regex blocks all with one."""
+    start = f"^https?://{_escape(authority_of(url))}"
+    if _COOKIELESS_SESSION.search(url):
+        return Family(_COOKIELESS_SESSION.sub("/(*)", url), rf"{start}(?:/.*)?/\([A-Z]\(")
+    for match in _PARAMETER.finditer(url):
+        if _SESSION_KEY.fullmatch(match[1]) and (_is_id(match[2]) or len(match[2]) >= 16):
+            return Family(f"{url[: match.start(2)]}*{url[match.end(2) :]}", f"{start}/.*[?&;]{_escape(match[1])}=")
+    return None
+
+
 def content_fingerprint(text: str) -> int:
     """A signed 64-bit number, equal for texts that differ only in numbers, dates, ids or a trail of path words."""
     tokens = dict.fromkeys(_TEXT_TOKEN.findall(_without_trails(text)))
@@ -51,8 +72,19 @@ def content_fingerprint(text: str) -> int:
     kept = [word for word in dict.fromkeys(words) if word and word not in DATE_WORDS]
     if len(ids) > _MOST_INCIDENTAL_IDS:
         kept += sorted(ids)
-    digest = hashlib.blake2b(" ".join(kept).encode(errors="replace"), digest_size=8).digest()
-    return int.from_bytes(digest, signed=True)
+    return _digest(kept)
+
+
+def with_files(fingerprint: int, resources: Iterable[Resource]) -> int:
+    """For a page whose embeds are not fetched: their addresses must tell whether it shows a new picture."""
+    files = sorted({path_of(resource.url) for resource in resources if names_file(resource.url)})
+    return _digest([str(fingerprint), *files])
+
+
+def _digest(words: list[str]) -> int:
+    return int.from_bytes(
+        hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest(), signed=True
+    )
 
 
 def _without_trails(text: str) -> str:
@@ -107,11 +139,14 @@ def _by_nesting(path: str) -> list[tuple[str, str]]:
 def _by_depth(path: str) -> list[tuple[str, str]]:
     """Many relative links that nest side by side fill a folder with ever deeper ones, all named with plain words."""
     folders = path.split("/")[1:-1]
-    if len(folders) < 3 or not all(re.fullmatch(r"[A-Za-z_-]+", name) for name in folders[1:]):
+    if len(folders) < 2 or not all(re.fullmatch(r"[A-Za-z_-]+", name) for name in folders[1:]):
         return []
     if not DATE_WORDS.isdisjoint(map(str.lower, folders[1:])):
         return []
-    return [(f"/{folders[0]}/*/*/", f"/{_escape(folders[0])}(?:/[A-Za-z_-]+){{2,}}/")]
+    top = f"/{_escape(folders[0])}(?:/[A-Za-z_-]+)"
+    deep = [(f"/{folders[0]}/*/*/", f"{top}{{2,}}/")] if len(folders) > 2 else []
+    # At a site's root they fill many folders at once, so one family spans them all.
+    return [*deep, ("/*/*/", f"{top}+/")] if path.endswith("/") else deep
 
 
 def _by_shape(rest: str) -> list[tuple[str, str]]:

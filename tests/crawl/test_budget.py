@@ -67,7 +67,7 @@ async def one_run(folder, fetches):
             by_id = enrol(ledger, crawl, profile, lift_limits=False)
         scribe = Scribe(folder, ledger, Shelf(folder, ledger, crawl))
         desk = CrawlDesk(profile, crawl.id, reader, scribe, Recorder(folder, crawl, scribe, reader))
-        desk.listeners = Listeners(*[lambda *_: None] * 4)
+        desk.listeners = Listeners(*[lambda *_: None] * 6)
         states = SeedStates(profile, by_id, reader, None)
         for number, seed_id in enumerate(by_id):
             desk.open(Assignment(number, judgements.last_hop(reader, seed_id), states[seed_id], []))

@@ -88,6 +88,14 @@ create table links (
     primary key (seed_id, page_id, url_id, via)
 ) without rowid;
 
+-- What a page's tab asked for and did not get, for a reason that may pass.
+create table shortfalls (
+    seed_id integer not null,
+    page_id integer not null,
+    url_id integer not null,
+    primary key (seed_id, page_id, url_id)
+) without rowid;
+
 create table warcs (
     id integer primary key autoincrement,
     crawl_id integer not null,
@@ -153,11 +161,10 @@ create table contents (
     primary key (seed_id, url_id)
 );
 
--- Families of URLs whose latest pages held nothing new.
+-- Families of URLs whose latest pages held nothing new, and pages that were seen under a session id.
 create table families (
     seed_id integer not null,
     key text not null,
-    block_regex text not null,
     barren integer not null,
     primary key (seed_id, key)
 ) without rowid;
