@@ -39,5 +39,5 @@ def begin(ledger: Ledger, crawl_id: int) -> None:
 
 def leave_out(ledger: Ledger, seed_id: int) -> None:
     """Let nothing be fetched for a seed that the profile no longer has."""
-    frontier.withdraw(ledger, seed_id, "the seed was removed from the profile")
+    frontier.withdraw(ledger, seed_id)
     ledger.execute("update judgements set retry = 2 where seed_id = ? and retry = 1", (seed_id,))
