@@ -29,6 +29,7 @@ class Host:
     name: str
     addresses: list[str] | None = None  # until it is resolved
     open: int = 0
+    begun: bool = False  # it has had a page open
     busy: bool = False  # something is being looked up or written for it
     taken: set[Key] = field(default_factory=set)  # queued in the ledger, but at work or resting before a retry
     resting: int = 0
@@ -114,7 +115,10 @@ class Rota:
         return host.address is not None and self._is_full(host.address)
 
     def park(self, host: Host, address: str | None = None) -> None:
-        self._parked.setdefault(address, OrderedDict())[host.id] = None
+        parked = self._parked.setdefault(address, OrderedDict())
+        parked[host.id] = None
+        if address and host.begun:  # few at a time, which keeps tabs with their seeds
+            parked.move_to_end(host.id, last=False)
 
     def unpark(self, address: str | None = None) -> None:
         if address:
@@ -126,6 +130,7 @@ class Rota:
         address, is_open = host.address, True
         leave = self._places.take(address) if self._places and address else None
         host.open += 1
+        host.begun = True
         if address:
             self._open_at[address] += 1
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import secrets
+import shutil
 import socket
 import sys
 import tempfile
@@ -44,10 +45,11 @@ class Order:
 async def run_in_process(order: Order, coordinator: Coordinator) -> None:
     name, (ours, theirs) = secrets.token_hex(8), socket.socketpair()
     channel = await Channel.over(ours)
+    scratch = tempfile.mkdtemp(prefix="browsercrawl-job-")  # removed by whichever side outlives the other
     with theirs:
         # In a session of its own, Ctrl-C reaches it only through us.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno())),
+            *(sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno()), scratch),
             stdin=asyncio.subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             start_new_session=True,
@@ -65,6 +67,7 @@ async def run_in_process(order: Order, coordinator: Coordinator) -> None:
         except TimeoutError:
             with suppress(ProcessLookupError):
                 process.kill()
+        shutil.rmtree(scratch, ignore_errors=True)
         await coordinator.forget(name)
 
 
@@ -140,15 +143,15 @@ async def _checkpoints(scribe: Scribe, shipper: "Shipper", interval: float) -> N
         await asyncio.to_thread(shipper.send_checkpoint)
 
 
-async def _serve(descriptor: int) -> None:
+async def _serve(descriptor: int, scratch: Path) -> None:
     channel = await Channel.over(socket.socket(fileno=descriptor))
-    with tempfile.TemporaryDirectory(prefix="browsercrawl-job-", ignore_cleanup_errors=True) as scratch:
-        child = _Child(channel, Path(scratch))
-        await channel.serve(child)
-        if child.work:
-            await asyncio.wait([child.work], timeout=EXIT_SECONDS - 1)
+    child = _Child(channel, scratch)
+    await channel.serve(child)
+    if child.work:
+        await asyncio.wait([child.work], timeout=EXIT_SECONDS - 1)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)  # a thread that is still shipping must not hold up the exit
 
 
 def main() -> None:
-    asyncio.run(_serve(int(sys.argv[1])))
+    asyncio.run(_serve(int(sys.argv[1]), Path(sys.argv[2])))

@@ -87,6 +87,8 @@ def opened(folder: Path, *, create: bool = False) -> Iterator[Registry]:
             yield Registry(folder.resolve(), database)
         except (sqlite3.OperationalError, sqlite3.DataError) as error:
             raise CannotContinue(f"Cannot use the registry in {folder}: {error}.") from error
+        except UnicodeEncodeError:
+            raise UsageError("An argument or a path is not valid UTF-8. Check the terminal's encoding.") from None
 
 
 def unknown_domain(domain: str) -> UsageError:

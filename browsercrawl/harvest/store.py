@@ -156,9 +156,12 @@ class Shipper:
         self._store.put(self._draft, self._shipment.checkpoint(final=final))
         shutil.rmtree(self._draft.parent)
 
+    def is_dispatched(self) -> bool:
+        return self._store.size(self._shipment.marker) is not None
+
     def fetch(self) -> None:
         """Make the job's folder what its latest checkpoint says, if it has one. The ledger comes last."""
-        if self._store.size(self._shipment.marker) is None:
+        if not self.is_dispatched():
             raise CannotContinue(
                 f"The store {self._store.url} lacks {self._shipment.marker}. "
                 "Every node must see the same folder or bucket there: give one as --store."

@@ -1,6 +1,7 @@
 """One snapshot's jobs, in the hands of the single process that may change them."""
 
 import asyncio
+import logging
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -30,6 +31,7 @@ from .settings import Settings, combine
 if TYPE_CHECKING:
     from .store import Shipment, Shipper
 
+log = logging.getLogger(__name__)
 OWN_STORE = ".store"  # within the snapshot's folder, when no other is named
 
 
@@ -95,7 +97,7 @@ class Works:
 
     async def ship(self, job: Job, checkpoint_seconds: float) -> "Shipment":
         """Have the job's latest state in the store."""
-        if not (token := jobs.get(self._database, self.snapshot.id, job.number).shipment):
+        if not (token := await self._token(job.number)):
             await self.prepare(job)
             await self._seal(job.number)
             token = secrets.token_hex(8)
@@ -129,8 +131,17 @@ class Works:
     def remove_own_store(self) -> None:
         shutil.rmtree(self._registry.folder / self.snapshot.name / OWN_STORE, ignore_errors=True)
 
+    async def _token(self, number: int) -> str | None:
+        """That of the job's shipment, if the store has one."""
+        token = jobs.get(self._database, self.snapshot.id, number).shipment
+        if token and not await in_own_thread(self._shipper(number, token).is_dispatched):
+            log.warning("The store has lost job %d, which goes back to what the registry has of it.", number)
+            jobs.set_shipment(self._database, self.snapshot.id, number, None)
+            return None
+        return token
+
     async def _bring_home(self, number: int) -> None:
-        if token := jobs.get(self._database, self.snapshot.id, number).shipment:
+        if token := await self._token(number):
             shipper = self._shipper(number, token)
             async with self._transfers:
                 await in_own_thread(shipper.fetch)

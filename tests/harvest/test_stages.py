@@ -175,3 +175,23 @@ def test_an_interrupted_snapshot_resumes_or_hands_on(harvester):
     assert len(server.hits("https://d1.test/")) == 1
     assert not list(registry.rglob("*.open"))
     assert whole_urls(read_records(registry)) >= {url for each in urls.values() for url in each}
+
+
+def test_an_outage_fails_no_domain_and_a_failed_one_can_be_taken_again(harvester):
+    server, names = harvester.server, [f"d{n}.test" for n in range(4)]
+    for name in names[:3]:
+        add_domain(server, name, 1)
+    harvester("domains", "add", *names)
+    harvester("snapshot", "create", "one", "--profile", harvester.profile())
+    driver = harvester.start("snapshot", "activate", "one", "--jobs", 1, "--domains-per-job", 2)
+    log = harvester.registry / "one/jobs/00002/crawl.log"
+    wait_for(log.parent.exists)
+    server.stop()
+    wait_for(lambda: log.exists() and "Waiting for the network" in log.read_text())
+    server.start()
+    assert driver.wait(100) == 0
+    assert list(column(harvester.history("one"), "outcome").values()) == ["complete"] * 3 + ["failed"]
+
+    add_domain(server, "d3.test", 2)
+    second = harvester.harvest("two", "--based-on", "one", "--include-failed", "--continue")
+    assert column(second, "outcome", "pages") == {"d3.test": ["complete", 2]}
