@@ -28,10 +28,12 @@ class _Waiter:
 
 
 class TabPool:
-    def __init__(self, browser: Browser, proxy: Proxy, size: int) -> None:
+    def __init__(self, browser: Browser, proxy: Proxy, size: int, *, spare: int = 0) -> None:
+        """`size` tabs work at once. `spare` more stay open, since a new context costs about as much as a page."""
         self._browser = browser
         self._proxy = proxy
-        self._idle = [_Slot() for _ in range(size)]
+        self._idle = [_Slot() for _ in range(size + spare)]  # the longest unused first
+        self._spare = spare
         self._waiters: list[_Waiter] = []
 
     @asynccontextmanager
@@ -66,10 +68,8 @@ class TabPool:
             await tab.close()
 
     async def _acquire(self, seed_id: int) -> _Slot:
-        if self._idle:
-            slot = max(self._idle, key=lambda slot: (slot.seed_id == seed_id, slot.seed_id is None))
-            self._idle.remove(slot)
-            return slot
+        if len(self._idle) > self._spare:
+            return self._take(seed_id)
         waiter = _Waiter(seed_id, asyncio.get_running_loop().create_future())
         self._waiters.append(waiter)
         try:
@@ -79,13 +79,19 @@ class TabPool:
                 self._release(waiter.slot.result())
             raise
 
+    def _take(self, seed_id: int) -> _Slot:
+        slot = max(self._idle, key=lambda slot: (slot.seed_id == seed_id, slot.seed_id is None))
+        self._idle.remove(slot)
+        return slot
+
     def _release(self, slot: _Slot) -> None:
+        self._idle.append(slot)
         self._waiters = [waiter for waiter in self._waiters if not waiter.slot.done()]
         if not self._waiters:
-            self._idle.append(slot)
             return
         chosen = oldest = self._waiters[0]
         if oldest.overtaken < MOST_OVERTAKINGS:
-            chosen = next((waiter for waiter in self._waiters if waiter.seed_id == slot.seed_id), oldest)
+            at_hand = {each.seed_id for each in self._idle}
+            chosen = next((waiter for waiter in self._waiters if waiter.seed_id in at_hand), oldest)
             oldest.overtaken += 1
-        chosen.slot.set_result(slot)
+        chosen.slot.set_result(self._take(chosen.seed_id))

@@ -84,6 +84,6 @@ async def local_worker(
             Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
         )
         line = Line(profile, collection, desk, client, browser.user_agent)
-        yield LocalWorker(
-            Equipment(line, Gathered(extractor), proxy, TabPool(browser, proxy, tabs), video_extractor), tabs
-        )
+        # A snapshot's job goes back and forth between many seeds.
+        pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
+        yield LocalWorker(Equipment(line, Gathered(extractor), proxy, pool, video_extractor), tabs)
