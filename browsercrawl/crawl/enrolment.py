@@ -8,7 +8,7 @@ from ..ledger import crawls, frontier, judgements, links, seeds, usage
 from ..ledger.crawls import Crawl
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Role
-from ..model.judgement import Outcome, Verdict, Via
+from ..model.judgement import Kind, Level, Outcome, Verdict, Via
 from ..profile.profile import Profile, Seed
 from .judging import Judge
 from .seed_states import scope_after
@@ -58,6 +58,9 @@ def _judge_again(judge: Judge, seed: Seed) -> None:
             _judge_capture_again(judge, page)
         if page.role == Role.LINK or judge.scope.sitemaps:
             judge.spread(page, links.on_page(ledger, judge.seed_id, page.url_id), barren=bool(page.suspect))
+    for embed in judgements.blocked_embeds(ledger, judge.seed_id):
+        if not judge.scope.judge_embed(embed.url, media=embed.kind == Kind.MEDIA):
+            judge.queue(embed, verdict=Verdict.FOLLOWED, rule=embed.kind, level=Level.BUILT_IN)
     last = judgements.last_hop(ledger, judge.seed_id)
     if not last:
         judge.start(seed.url)

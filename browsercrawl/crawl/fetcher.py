@@ -34,6 +34,7 @@ from .reuse import variant_of
 from .signing_in import may_know_password
 from .spool import Spool
 
+REDIRECTS = (301, 302, 303, 307, 308)
 QUICK_RETRY_PAUSES = (0.3, 1.0)  # for what a page is waiting for, and for robots.txt
 LARGEST_REPLAYED_MEDIA = 64_000_000  # unpacking a larger one for every page that shows it would be too slow
 # No limit of the profile covers these, and no more of them is read.
@@ -62,7 +63,7 @@ def miss_of(failure: FetchFailure) -> Miss:
 
 def redirect_target(url: str, response: Response) -> str | None:
     location = header(response.headers, "location").strip()
-    if response.status not in (301, 302, 303, 307, 308) or not location:
+    if response.status not in REDIRECTS or not location:
         return None
     # Browsers keep the raw bytes of a Location, escaped.
     return normalize("".join(c if c < "\x80" else f"%{ord(c):02X}" for c in location), url)

@@ -10,7 +10,7 @@ from cachetools import LRUCache
 
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import References, references_in
-from ..extract.sniff import challenge_in, refers_to_others
+from ..extract.sniff import challenge_in, is_web_manifest, refers_to_others
 from ..model.filetypes import HTML_TYPES
 from ..model.http import Request, Truncation, header
 from ..model.judgement import Kind, Outcome, Resource
@@ -177,7 +177,7 @@ class Gatherer:
         found = None
         known = (self._fetcher.lease.seed_id, url) in self._shared.settled and download.kind != Kind.MEDIA
         usable = response.status == 200 and body.size and download.truncated != Truncation.TIME
-        if read and usable and not known and refers_to_others(url, response):
+        if read and usable and not known and (refers_to_others(url, response) or is_web_manifest(response, body)):
             try:
                 height = self._fetcher.scope.media_max_height
                 found = self._referred[url] = await self._shared.extractor.run(

@@ -4,9 +4,12 @@ import zlib
 
 import brotlicffi as brotli
 
+from ..extract.limits import MAX_HTML_SIZE
 from ..model.http import Response, header
 
-MOST_FOR_A_TAB = 100_000_000  # bytes, once decoded
+# Bytes, once decoded. Markup and style take many times their size to hold.
+MOST_MARKUP = MAX_HTML_SIZE
+MOST_DATA = 64_000_000
 _PIECE = 1 << 18
 
 
@@ -15,7 +18,8 @@ class Ration:
         coding = header(response.headers, "content-encoding").strip().lower()
         self._inflater = zlib.decompressobj(47) if coding in ("gzip", "x-gzip", "deflate") else None
         self._unbrotli = brotli.Decompressor() if coding == "br" else None
-        self._left = MOST_FOR_A_TAB
+        self.size = MOST_MARKUP if response.media_type.endswith(("html", "xml", "css")) else MOST_DATA
+        self._left = self.size if (response.length or 0) <= self.size else 0
 
     def allows(self, chunk: bytes) -> bool:
         """Call this with each chunk in turn."""

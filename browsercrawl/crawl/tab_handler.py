@@ -20,7 +20,7 @@ from .download import Download
 from .fetcher import Fetcher
 from .gatherer import Gatherer
 from .messages import Miss, Missed, Reuse
-from .ration import MOST_FOR_A_TAB, Ration
+from .ration import Ration
 
 MOST_RELOADS = 2
 NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
@@ -79,7 +79,7 @@ class TabHandler:
 
     def _within(self, ration: Ration, chunk: bytes) -> bool:
         if not (allowed := ration.allows(chunk)):
-            self.incomplete = f"the browser was not given a body of more than {format_size(MOST_FOR_A_TAB)}"
+            self.incomplete = f"the browser was not given a body of more than {format_size(ration.size)}"
         return allowed
 
     async def _watched(self, chunks: Chunks, transfer: Transfer, ration: Ration | None) -> Chunks:

@@ -22,10 +22,11 @@ from ..profile.auth import Credentials
 from ..scope.judge import SeedScope
 from ..scope.traps import with_files
 from .download import Download
-from .fetcher import Fetcher, Line, redirect_target
+from .fetcher import REDIRECTS, Fetcher, Line, redirect_target
 from .gatherer import Gathered, Gatherer
 from .guides import read_sitemap_at
 from .messages import Lease, Miss, Missed, Result, Reuse, Stage
+from .ration import MOST_MARKUP
 from .recorder import is_refusal, is_trouble
 from .signing_in import LOST_LOGIN, has_session, lost_login
 from .tab_handler import TabHandler
@@ -113,6 +114,9 @@ class Visitor:
         if is_trouble(response.status):
             await download.keep()
             raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True))
+        if not target and response.status in REDIRECTS and header(response.headers, "location"):
+            await download.keep()
+            raise Missed(Miss(Outcome.FAILED, "it redirects to something that is not an http or https URL"))
         if download.kind == Kind.PAGE and (miss := await self._desk.count_page(lease.id)):
             await download.discard()
             raise Missed(miss)
@@ -170,7 +174,7 @@ class Visitor:
         visit = None
         if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
             result.incomplete = PARKED
-        elif wanted and (profile.browser.screenshots or profile.browser.scripts or needs_browser(response, body)):
+        elif wanted and self._needs_tab(response, body):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
         study = await self._study(response, body, visit.snapshots if visit else ())
@@ -183,6 +187,12 @@ class Visitor:
         result.incomplete = result.incomplete or study.incomplete
         if wanted:
             await self._want_embeds(study)
+
+    def _needs_tab(self, response: Response, body: Body) -> bool:
+        browser = self._profile.browser
+        return body.size <= MOST_MARKUP and bool(
+            browser.screenshots or browser.scripts or needs_browser(response, body)
+        )
 
     async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study:
         page = study_page, self._lease.url, response, body

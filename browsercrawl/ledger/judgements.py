@@ -140,6 +140,12 @@ def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
     )
 
 
+def blocked_embeds(ledger: Ledger, seed_id: int) -> list[Judgement]:
+    """Those that a rule of the profile blocked."""
+    condition = "seed_id = ? and role = 'embed' and outcome = 'blocked' and level != 'built-in'"
+    return select(ledger, condition, (seed_id,))
+
+
 def fetched(ledger: Ledger, seed_id: int) -> list[Key]:
     """The seed's rows that may have links, nearest to the seed first."""
     sql = """select seed_id, url_id, role from judgements

@@ -42,6 +42,20 @@ def test_a_stop_seals_the_archive_and_leaves_no_process(crawler, server, stop_wi
     assert crawler.query("select id, state from crawls") == [(1, "finished")]
 
 
+def test_a_killed_worker_process_is_replaced(crawler, server):
+    server.latency = 0.05
+    pages, pictures = add_site(server, 12)
+    crawler.write_profile(browser={"processes": 2}, limits={"pages": 12})
+    process = crawler.start()
+    while not server.hits(pages[1]):
+        time.sleep(0.005)
+    for worker in psutil.Process(process.pid).children():
+        worker.kill()
+    process.communicate(timeout=120)
+    assert (process.returncode, crawler.archived()) == (0, {*pages, *pictures})
+    assert crawler.seed_outcomes() == {pages[0]: "complete"}
+
+
 def test_a_collection_has_one_writer_and_fresh_abandons(crawler, server):
     server.add("/", page("Never arrives"), delay=600)
     crawler.write_profile()

@@ -1,13 +1,14 @@
 """A site that misbehaves costs its own pages, and each loss is on record."""
 
 import asyncio
+import gzip
 import json
 
 import pytest
 from aiohttp import web
 
 from fixtures.content import anchors, image, page
-from tests.crawling import SCRIPT
+from tests.crawling import SCRIPT, Crawler
 
 
 def failing_at_first(server, path, failures, **answer):
@@ -69,6 +70,36 @@ def test_endless_embeds_are_cut_and_marked(crawler, server):
     crawler.run(browser={"page_timeout": "6s"})
     for url in streams:
         assert {record.warc_headers.get("WARC-Truncated") for record in crawler.answers(url)} == {"time"}
+
+
+def test_a_bomb_is_archived_whole_and_kept_from_the_browser(crawler, server):
+    bomb = gzip.compress(b" " * 70_000_000, 1)
+    script = server.add("/bomb.js", bomb, headers={"Content-Encoding": "gzip"})
+    server.add("/", page(f'<script src="{script}"></script>'))
+    crawler.run()
+    assert [record.body for record in crawler.answers(script)] == [bomb]
+    assert crawler.query("select count(*) from judgements where incomplete like '%not given%'") == [(1,)]
+
+
+def test_a_reader_that_dies_or_fails_loses_no_links(server, tmp_path):
+    faults = """
+from browsercrawl.extract import pool
+sound, died = pool.Extractor.run, set()
+async def run(self, function, url, *arguments, **options):
+    if url.endswith("/dies") and not died:
+        died.add(url)
+        raise pool.ExtractionFailed("the process that read it died")
+    if url.endswith("/fails") and arguments[-1]:
+        raise RecursionError
+    return await sound(self, function, url, *arguments, **options)
+pool.Extractor.run = run"""
+    crawler = Crawler.patched(server, tmp_path, faults)
+    server.add("/", page(anchors(*(server.add(path, page(anchors(f"{path}/on"))) for path in ("/dies", "/fails")))))
+    crawler.run()
+    assert server.hits("/dies/on") and server.hits("/fails/on")
+    assert crawler.query("select incomplete from judgements where incomplete is not null") == [
+        ("could not be read: the reader failed with RecursionError",)
+    ]
 
 
 def test_a_bot_challenge_is_a_failure_and_is_not_stored(crawler, server):

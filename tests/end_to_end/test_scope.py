@@ -5,7 +5,7 @@ import gzip
 from aiohttp import web
 
 from fixtures.content import anchors, image, page, words
-from tests.crawling import SCRIPT
+from tests.crawling import SCRIPT, add_site
 
 
 def requested(server):
@@ -119,6 +119,28 @@ def test_an_edited_profile_judges_stored_links_again(crawler, server):
     crawler.run(server.url("/news/"), added, scope=scope, flags=["--continue"])
     paths = "/news/", "/news/a", "/news/b", "/press/deeper", "/added/"
     assert [len(server.hits(path)) for path in paths] == [1, 1, 0, 1, 1]
+
+
+def test_an_edited_profile_reaches_half_done_pages_blocked_embeds_and_returning_seeds(crawler, server):
+    pages, pictures = add_site(server, 4, picture_side=100)
+    other, other_pictures = add_site(server, 3, host="b.site.test", picture_side=100)
+    crawler.run(pages[0], other[0], limits={"bytes": "15kB"}, scope={"block": [{"contains": pictures[0]}]})
+    asked = len(server.hits(pictures[1]))
+    crawler.run(pages[0], scope={"block": [{"contains": "/p1"}, {"contains": "/1.png"}]}, flags=["--continue"])
+    assert (crawler.outcomes()[pictures[0]], len(server.hits(pictures[1]))) == ("captured", asked)
+    crawler.run(pages[0], other[0], flags=["--continue"])
+    assert crawler.archived() >= {*other, *other_pictures}
+
+
+def test_redirects_keep_routes_and_the_links_of_a_page_that_moves_on(crawler, server):
+    server.redirect("/app", "/app/")
+    server.add("/app/", page("<script>new Image().src = location.hash.slice(1) + '.png'</script>"))
+    server.add("/old/", page(f'<meta http-equiv=refresh content="0;url=/new/">{anchors("/new/orphan")}'))
+    server.add("/new/", page("Moved here"))
+    nowhere = server.redirect("/nowhere/", "mailto:someone@site.test")
+    crawler.run(server.url("/app#/inbox"), server.url("/old/"), nowhere, code=3)
+    assert server.hits("/inbox.png") and server.hits("/new/orphan")
+    assert crawler.seed_outcomes()[nowhere] == "failed"
 
 
 def test_only_pages_that_will_be_processed_are_rendered(crawler, server):

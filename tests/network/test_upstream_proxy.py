@@ -40,6 +40,15 @@ def test_plain_http_is_handed_to_an_http_proxy_unless_its_address_is_fixed(proxy
     assert proxy.asked == [url, f"127.0.0.1:{raw.port}"]
 
 
+def test_a_knock_asks_an_http_proxy_for_no_tunnel_to_a_plain_site(proxy):
+    async def knock(password):
+        async with Client(proxy=proxy.address("http", password)) as client:
+            return await client.knock("http://far.test/page", Reach.PUBLIC)
+
+    assert (run(knock("p%40ss%3Aword")), run(knock("mistyped"))) == (True, False)
+    assert proxy.asked == ["http://far.test/robots.txt"]
+
+
 @pytest.mark.parametrize("url", ["http://www.site.test/", "https://www.site.test/"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_refusing_or_absent_proxy_is_blamed_without_its_password(scheme, url, proxy):
