@@ -41,14 +41,10 @@ class Cluster:
         common = f"--block --disable-usage-stats --node-ip-address 127.0.0.1 --object-store-memory 80000000 \
                    --min-worker-port {20000 + 500 * number} --max-worker-port {20499 + 500 * number}"
         ray = ["env", f"TMPDIR={scratch}", sys.executable, "-m", "ray.scripts.scripts", "start"]
-        with (self.folder / f"n{number}.log").open("w") as output:
+        with (log := self.folder / f"n{number}.log").open("w") as output:
             self.nodes.append(psutil.Popen([*ray, *common.split(), *options], stdout=output, stderr=subprocess.STDOUT))
-
-    def await_nodes(self):
-        for number, node in enumerate(self.nodes):
-            log = self.folder / f"n{number}.log"
-            wait_for(lambda log=log, node=node: "Ray runtime started" in log.read_text() or node.poll() is not None)
-            assert node.poll() is None, log.read_text()
+        wait_for(lambda: "Ray runtime started" in log.read_text() or self.nodes[-1].poll() is not None)
+        assert self.nodes[-1].poll() is None, log.read_text()
 
     def jobs_on(self, node):
         found = []
@@ -74,10 +70,8 @@ def cluster(harvester, monkeypatch):
     started = Cluster(Path(tempfile.mkdtemp(prefix="ray")))  # short, because it holds Unix sockets
     try:
         started.add("--head", "--num-cpus", "0", "--include-dashboard", "false", "--temp-dir", f"{started.folder}/r")
-        started.await_nodes()
         for _ in range(2):
             started.add("--address", ADDRESS, "--num-cpus", "2")
-        started.await_nodes()
         yield started
     finally:
         for node in started.nodes:
