@@ -82,8 +82,11 @@ class Ailments:
         """How long to wait before trying a gone origin again, or None now that it is given up."""
         origin = origin_of(url)
         if self.was_heard(url):
+            is_news = origin not in self._gone_since
             waited = self._now() - self._gone_since.setdefault(origin, noticed)
             if waited < max(SHORTEST_WAIT, min(queued, LONGEST_WAIT)):
+                if is_news:
+                    log.warning("%s has stopped answering. Waiting for it.", origin)
                 return min(1 + waited / 4, 30)
         self._give_up(origin, miss)
         return None

@@ -1,11 +1,11 @@
 """The scheduler's side of a lease."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from ..ledger.judgements import Judgement
 from .budget import Meter
-from .messages import Stage
+from .messages import Miss, Stage
 from .seed_states import SeedState
 
 
@@ -24,3 +24,15 @@ class Assignment:
     last_try: bool = False
     on_request: Callable[[], None] = lambda: None  # its own request is about to be sent
     vacate: Callable[[], None] = lambda: None  # its page is closed, and the host may open another
+
+
+@dataclass(frozen=True)
+class Listeners:
+    """How the desk reaches the scheduler."""
+
+    changed: Callable[[], None]
+    entered: Callable[[Assignment, Stage], None]
+    slow_down: Callable[[str, float | None], None]
+    robots_refusal: Callable[[Assignment, str], Awaitable[Miss | None]]
+    asked_pause: Callable[[str], float]
+    is_forbidden: Callable[[Assignment, str], Awaitable[bool]]

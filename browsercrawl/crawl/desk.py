@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -19,30 +18,16 @@ from ..model.judgement import Kind, Level, Outcome, SeedOutcome
 from ..model.urls import host_of
 from ..profile.profile import Profile
 from ..profile.quantities import format_size
-from .assignment import Assignment
+from .assignment import Assignment, Listeners
 from .budget import Breach, Budget, Meter, Unit, give_back, take
-from .messages import Miss, Reuse, Stage, Ticket
+from .messages import LARGEST_UNKNOWN_SIZE, LONGEST_QUICK_PAUSE, Miss, Reuse, Stage, Ticket
 from .recorder import Entry, Recorder, meters_of
 from .reuse import answers
 from .scribe import Scribe
 from .seed_states import SeedState
 
-LARGEST_UNKNOWN_SIZE = 20_000_000_000
-LONGEST_QUICK_PAUSE = 5  # seconds of Retry-After that an open page waits out
 _WEBCAM = "multipart/x-mixed-replace"
 _CLOSED = Miss(Outcome.FAILED, "the page was closed")
-
-
-@dataclass(frozen=True)
-class Listeners:
-    """How the desk reaches the scheduler."""
-
-    changed: Callable[[], None]
-    entered: Callable[[Assignment, Stage], None]
-    slow_down: Callable[[str, float | None], None]
-    robots_refusal: Callable[[Assignment, str], Awaitable[Miss | None]]
-    asked_pause: Callable[[str], float]
-    is_forbidden: Callable[[Assignment, str], Awaitable[bool]]
 
 
 @dataclass(eq=False, slots=True)

@@ -10,8 +10,7 @@ from ..model.http import Body, Exchange, Request, Response, Truncation, header
 from ..model.judgement import Kind
 from ..network.client import Stream
 from ..network.failures import Cause, FetchFailure
-from .desk import LARGEST_UNKNOWN_SIZE
-from .messages import Desk, Ticket
+from .messages import LARGEST_UNKNOWN_SIZE, Desk, Ticket
 from .reuse import variant_of
 from .spool import Spool
 

@@ -26,9 +26,8 @@ from ..profile.profile import Profile
 from ..scope import robots
 from ..scope.judge import SeedScope
 from .collection import SPOOL_FOLDER
-from .desk import LONGEST_QUICK_PAUSE
 from .download import Download, Source, expected_length
-from .messages import Desk, Lease, Miss, Missed, Reuse, Ticket
+from .messages import LONGEST_QUICK_PAUSE, Desk, Lease, Miss, Missed, Reuse, Ticket
 from .recorder import is_trouble
 from .reuse import variant_of
 from .signing_in import may_know_password

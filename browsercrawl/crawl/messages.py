@@ -13,6 +13,9 @@ from ..network.failures import Cause
 from ..network.guard import Reach
 from ..profile.profile import Seed
 
+LARGEST_UNKNOWN_SIZE = 20_000_000_000
+LONGEST_QUICK_PAUSE = 5  # seconds of Retry-After that an open page waits out
+
 
 @dataclass(frozen=True, slots=True)
 class Lease:

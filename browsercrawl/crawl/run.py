@@ -39,6 +39,7 @@ from .shelf import Shelf
 from .worker import Worker, client_for, local_worker
 
 log = logging.getLogger(__name__)
+STOP_SECONDS = 3  # for the ledger to catch up after an interruption
 TICK_SECONDS = 0.5
 TICKS_PER_SAMPLE = 10
 _TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
@@ -188,14 +189,16 @@ async def _crawl(
             asyncio.create_task(_keep_time(crawl.id, desk, reader, scribe, on_progress)),
             *([asyncio.ensure_future(company.companion(scribe))] if company and company.companion else []),
         )
+        patience: float | None = STOP_SECONDS
         try:
             done, _ = await asyncio.wait([*tasks, scribe.ended], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
+            patience = None
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            await scribe.close()  # before the recordings and the workers go, and their spooled bodies with them
+            await scribe.close(patience)  # before the recordings and workers go, and their spooled bodies with them
 
 
 async def _start_workers(

@@ -9,25 +9,23 @@ from ..ledger import frontier, seeds
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement, Role
 from ..ledger.usage import CRAWL
-from ..model.judgement import Kind, Outcome
-from ..model.urls import host_of
+from ..model.judgement import Kind
 from ..network.failures import FetchFailure
-from ..network.guard import Reach, reach_of
 from ..scope.robots import Robots
-from .assignment import Assignment
+from .assignment import Assignment, Listeners
 from .budget import Breach
-from .desk import CrawlDesk, Listeners
+from .desk import CrawlDesk
 from .dispatcher import Dispatcher
 from .fetcher import Line, miss_of
-from .messages import Miss, Missed, Result, Stage
-from .permissions import refusal
+from .messages import Missed, Result, Stage
 from .rota import Host, Rota
+from .screening import Screen
 from .scribe import Scribe
-from .seed_states import SeedState, SeedStates
-from .trapping import trap_rule
+from .seed_states import SeedStates
 
 SLOW_AFTER = 1.0  # seconds after which a fetch stops holding back others
 REFUSALS_AT_ONCE = 200
+MOST_SITEMAP_BACKLOG = 10_000  # entries; more than a seed can have sitemaps
 MOST_RESTING = 16  # with this many of a host's URLs waiting for a retry, no others are tried
 
 
@@ -53,15 +51,20 @@ class Scheduler:
         self._rota = rota
         self._dispatcher = dispatcher
         self._permissions = dispatcher.permissions
+        self._screen = Screen(crawl_id, reader, scribe, line.client, dispatcher.permissions, dispatcher.ailments)
         self._seeds = seed_states
         self._tabs = tabs
         self._loop = asyncio.get_running_loop()
         self._tasks = asyncio.TaskGroup()
         self._stages: Counter[Stage] = Counter()
-        self._reaches = {Reach(reach) for reach in seeds.reaches(reader, crawl_id)}
         self._at_work: set[Assignment] = set()
         desk.listeners = Listeners(
-            rota.unpark, self._enter, rota.slow_down, self._embed_refusal, rota.asked_pause, self._is_forbidden
+            rota.unpark,
+            self._enter,
+            rota.slow_down,
+            self._screen.embed_refusal,
+            rota.asked_pause,
+            self._screen.is_forbidden,
         )
 
     async def run(self) -> None:
@@ -122,18 +125,22 @@ class Scheduler:
         seed = self._seeds[row.seed_id]
         assignment = self._dispatcher.assign(row, seed)
         if host.addresses is not None:
-            self._fix_reach(seed, host)
+            self._screen.fix_reach(seed, host.addresses)
         start = max(pace.paused_until, 0 if row.role == Role.EMBED else pace.next_start)
         if breach := next(filter(None, (meter.barrier(now) for meter in assignment.meters)), None):
             self._refuse_queue(host, row, breach)
-        elif self._refusal(row, seed):
+        elif self._screen.refusal(row, seed):
             self._refuse_each(host)
+        elif row.kind == Kind.SITEMAP and self._sitemap_must_wait(host, row):
+            pass
         elif now < start:
             self._rota.offer_at(host, min(start, *(now + meter.time_left(now) for meter in assignment.meters)))
         elif self._rota.address_is_full(host):
             self._rota.park(host, host.address)
         elif self._has_room_for_page(host, assignment):
-            if host.addresses is None or (self._needs_robots(row, seed) and not self._permissions.known(seed, row.url)):
+            if host.addresses is None or (
+                self._screen.needs_robots(row, seed) and not self._permissions.known(seed, row.url)
+            ):
                 self._desk.close(assignment)
                 self._begin(assignment)
                 self._occupy_with(host, self._introduce(host, assignment))
@@ -154,36 +161,29 @@ class Scheduler:
             self._refuse_queue(host, row, full.breach("pages"), pages_only=True)
         return False
 
-    def _needs_robots(self, row: Judgement, seed: SeedState) -> bool:
-        """A seed that ignores robots.txt still reads it once, for its sitemaps and for the record."""
-        return row.role == Role.LINK and (row.depth == 0 or not seed.scope.ignores_robots(host_of(row.url)))
-
-    def _refusal(self, row: Judgement, seed: SeedState) -> Miss | None:
-        if row.role != Role.LINK:
-            if row.role == Role.GUIDE and not seed.scope.sitemaps:
-                return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
-            decision = seed.scope.judge_embed(row.url)
-            return Miss.blocked(decision) if decision else self._dispatcher.ailments.refusal(row.url)
-        if seed.scope.traps and (rule := trap_rule(self._reader, row)):
-            return Miss(Outcome.TRAP, rule)
-        robots = self._permissions.known(seed, row.url)
-        return (refusal(seed, row.url, robots) if robots else None) or self._dispatcher.ailments.refusal(row.url)
-
-    async def _embed_refusal(self, assignment: Assignment, url: str) -> Miss | None:
-        seed = assignment.seed
-        return refusal(seed, url, await self._permissions.learn(seed, url, assignment.row))
-
-    async def _is_forbidden(self, assignment: Assignment, url: str) -> bool:
-        """What another seed fetched from a private address must not reach this one by way of the archive."""
-        reach = assignment.seed.reach or Reach.PUBLIC
-        return len(self._reaches - {Reach.PUBLIC, reach}) > 0 and await self._client.forbids(url, reach)
+    def _sitemap_must_wait(self, host: Host, row: Judgement) -> bool:
+        """A seed reads one at a time, and only as it needs more entries: else a short crawl would queue millions."""
+        if any(
+            (other.row.kind, other.row.seed_id, other.row.host_id) == (row.kind, row.seed_id, host.id)
+            for other in self._at_work
+        ):
+            return True
+        if seeds.last_sitemap_turn(self._reader, row.seed_id) - row.turn <= MOST_SITEMAP_BACKLOG:
+            return False
+        rows = [
+            each
+            for each in self._untaken(host, REFUSALS_AT_ONCE)
+            if (each.kind, each.seed_id) == (row.kind, row.seed_id)
+        ]
+        self._occupy_with(host, self._scribe.do(lambda ledger: frontier.postpone_sitemaps(ledger, row.seed_id, rows)))
+        return True
 
     def _refuse_each(self, host: Host) -> None:
         """Refusals need no request, so they go in batches and ignore the host's pace."""
         refused = []
         for row in self._untaken(host, REFUSALS_AT_ONCE):
             seed = self._seeds[row.seed_id]
-            if miss := self._refusal(row, seed):
+            if miss := self._screen.refusal(row, seed):
                 host.taken.add(row.key)
                 refused.append((self._dispatcher.assign(row, seed), Result(Kind(row.kind), miss)))
         for assignment, result in refused:
@@ -230,8 +230,8 @@ class Scheduler:
             async with self._dispatcher.in_time(assignment):
                 if host.addresses is None:
                     host.addresses = await self._client.resolve(host.name)
-                self._fix_reach(seed, host)
-                if self._needs_robots(row, seed):
+                self._screen.fix_reach(seed, host.addresses)
+                if self._screen.needs_robots(row, seed):
                     robots = await self._permissions.learn(seed, row.url, row)
                     if isinstance(robots, Robots):
                         self._dispatcher.answered(row.url, seed)
@@ -241,13 +241,6 @@ class Scheduler:
             await self._dispatcher.conclude(host, assignment, Result(Kind(row.kind), miss))
         finally:
             self._end(assignment)
-
-    def _fix_reach(self, seed: SeedState, host: Host) -> None:
-        if seed.reach is None:
-            kinds = [reach_of(address) for address in host.addresses or ()]
-            reach = seed.reach = Reach.PUBLIC if Reach.PUBLIC in kinds or not kinds else kinds[0]
-            self._reaches.add(reach)
-            self._scribe.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
 
     def _start(self, host: Host, assignment: Assignment) -> None:
         row, pace = assignment.row, self._rota.pace(host.name)

@@ -1,13 +1,15 @@
 """The one thread that writes: it runs jobs in order, syncs the archive, and only then commits the ledger."""
 
 import asyncio
+import math
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..ledger.database import Ledger
+from ..ledger.database import Abandoned, Ledger, abandoning
 from .shelf import Shelf, require_room
 
 T = TypeVar("T")
@@ -34,6 +36,7 @@ class Scribe:
         self._pauses: list[Callable[[], None]] = []
         self._waiting_bytes = 0
         self._hurried = self._closing = False
+        self._deadline = math.inf
         threading.Thread(target=self._run, name="scribe", daemon=True).start()
 
     @property
@@ -76,8 +79,10 @@ class Scribe:
     async def flush(self) -> None:
         await self.do(lambda ledger: None)
 
-    async def close(self) -> None:
-        """Commit what is left and seal the current file."""
+    async def close(self, patience: float | None = None) -> None:
+        """Commit what is left and seal the current file. Work that outlasts `patience` is undone, as by a kill."""
+        if patience is not None:
+            self._deadline = time.monotonic() + patience
         self._closing = True
         self.hurry()
         await asyncio.shield(self.ended)
@@ -87,6 +92,8 @@ class Scribe:
             try:
                 while self._write_batch():
                     pass
+            except Abandoned:
+                pass
             finally:
                 self.shelf.close()
         except BaseException as error:
@@ -104,7 +111,7 @@ class Scribe:
             require_room(self._collection, size)
             if archives := any(job.archives is not None for job in jobs):
                 self.shelf.prepare()
-            with self._ledger.atomic():
+            with self._ledger.atomic(), abandoning(self._ledger, when=lambda: time.monotonic() > self._deadline):
                 results = [job.work(self._ledger) for job in jobs]
                 if archives:
                     self.shelf.sync()

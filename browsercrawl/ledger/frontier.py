@@ -1,10 +1,11 @@
 """The queue: the judgements that still wait for their turn."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .database import Ledger
-from .judgements import Judgement, Key, select
+from .judgements import Judgement, Key, change, select
+from .seeds import take_turns
 
 _QUEUE = "judgements indexed by frontier"
 _QUEUED = "crawl_id = ? and outcome = 'queued'"
@@ -34,6 +35,12 @@ def peek(ledger: Ledger, crawl_id: int, host_id: int, count: int) -> list[Judgem
 def length(ledger: Ledger, crawl_id: int, host_id: int, most: int) -> int:
     sql = f"select count(*) from (select 1 from {_QUEUE} where {_QUEUED} and host_id = ? limit ?)"
     return int(ledger.execute(sql, (crawl_id, host_id, most)).fetchone()[0])
+
+
+def postpone_sitemaps(ledger: Ledger, seed_id: int, rows: Sequence[Judgement]) -> None:
+    """Put them behind the entries that are queued."""
+    for row, turn in zip(rows, take_turns(ledger, seed_id, len(rows), sitemap=True), strict=True):
+        change(ledger, row, turn=turn)
 
 
 def refuse_over_limit(

@@ -60,6 +60,10 @@ def take_turns(ledger: Ledger, seed_id: int, count: int, *, sitemap: bool) -> It
     return iter(range(last - count + 1, last + 1))
 
 
+def last_sitemap_turn(ledger: Ledger, seed_id: int) -> int:
+    return int(ledger.execute("select sitemap_turn from seeds where id = ?", (seed_id,)).fetchone()[0])
+
+
 def note_limit(ledger: Ledger, seed_id: int, outcome: str, rule: str) -> None:
     ledger.execute("update seeds set limit_outcome = ?, limit_rule = ? where id = ?", (outcome, rule, seed_id))
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browsercrawl.crawl.assignment import Assignment
-from browsercrawl.crawl.desk import CrawlDesk, Listeners
+from browsercrawl.crawl.assignment import Assignment, Listeners
+from browsercrawl.crawl.desk import CrawlDesk
 from browsercrawl.crawl.enrolment import enrol
 from browsercrawl.crawl.messages import Reuse, Ticket
 from browsercrawl.crawl.recorder import Recorder

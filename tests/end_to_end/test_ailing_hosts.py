@@ -1,7 +1,6 @@
 """A host that pauses, restarts or dies holds up neither the others nor the end of the crawl."""
 
 import signal
-import threading
 import time
 
 from aiohttp import web
@@ -11,20 +10,23 @@ from fixtures.misbehaviour import Flood, RawServer, head, in_turn, stall
 from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
 
+IMPATIENT = """
+from browsercrawl.crawl import ailments, dispatcher, fetcher
+ailments.SHORTEST_WAIT = ailments.LONGEST_WAIT = 6
+dispatcher.RETRY_PAUSES, fetcher.QUICK_RETRY_PAUSES = (0.1, 0.1), ()"""
 
-def impatient(server, folder, seconds):
-    """A crawler that waits only so long for a server to come back."""
-    patch = f"from browsercrawl.crawl import ailments as a; a.SHORTEST_WAIT = a.LONGEST_WAIT = {seconds}"
-    return Crawler.patched(server, folder, patch)
+
+def await_warning(process, host):
+    assert any(host in line and "Waiting" in line for line in process.stderr)
 
 
 def test_a_server_that_restarts_loses_nothing_and_a_dead_one_is_given_up(server, tmp_path):
-    crawler = impatient(server, tmp_path, 10)
+    crawler = Crawler.patched(server, tmp_path, IMPATIENT)
     good, _ = add_site(server, 3)
     with Server() as restarting, Server() as dying:
         sites = [
             add_site(each, count, host=host)
-            for each, count, host in ((restarting, 6, "a.test"), (dying, 300, "b.test"))
+            for each, count, host in ((restarting, 12, "a.test"), (dying, 300, "b.test"))
         ]
         resolve = server.resolve | restarting.resolve | dying.resolve
         seeds = [good[0], *(pages[0] for pages, _ in sites)]
@@ -32,9 +34,9 @@ def test_a_server_that_restarts_loses_nothing_and_a_dead_one_is_given_up(server,
         process = crawler.start()
         while not (restarting.hits(sites[0][0][1]) and dying.hits(sites[1][0][1])):
             time.sleep(0.01)
-        restarting.stop()
         dying.stop()
-        time.sleep(7)  # longer than a URL's retries
+        restarting.stop()
+        await_warning(process, "a.test")
         restarting.start()
         process.communicate(timeout=60)
     assert process.returncode == 0
@@ -43,17 +45,17 @@ def test_a_server_that_restarts_loses_nothing_and_a_dead_one_is_given_up(server,
     assert crawler.query("select count(*) from judgements where cause like '%given up%'")[0][0] > 280
 
 
-def test_a_resume_waits_for_a_server_that_is_down(crawler, server):
+def test_a_resume_waits_for_a_server_that_is_down(server, tmp_path):
+    crawler = Crawler.patched(server, tmp_path, IMPATIENT)
     server.latency = 0.1
     pages, pictures = add_site(server, 6)
     crawler.write_profile(politeness={"pages_per_host": 1})
     crawler.interrupt(lambda: server.hits(pages[1]), signal.SIGINT)
     server.stop()
     process = crawler.start()
-    assert any("Resuming" in line for line in process.stderr)
-    (back := threading.Timer(13, server.start)).start()  # after all of a URL's tries
+    await_warning(process, "site.test")
+    server.start()
     process.communicate(timeout=90)
-    back.join()
     assert crawler.archived() == {*pages, *pictures}
 
 

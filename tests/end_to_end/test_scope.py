@@ -44,6 +44,19 @@ def test_robots_and_its_nested_sitemaps(crawler, server):
     assert crawler.outcomes()[server.url("/private.png")] == "robots"
 
 
+def test_sitemaps_are_read_only_as_their_entries_are_needed(crawler, server):
+    def sitemap(number, size):
+        return server.add(f"/map{number}.txt", "\n".join(server.url(f"/{number}-{entry}") for entry in range(size)))
+
+    maps = [sitemap(0, 10_100), sitemap(1, 2), sitemap(2, 2)]
+    server.add("/robots.txt", "".join(f"Sitemap: {url}\n" for url in maps))
+    server.add("/", page("Home"))
+    crawler.run(limits={"objects": 6})
+    assert [len(server.hits(url)) for url in maps] == [1, 0, 0]
+    crawler.run(scope={"block": [{"contains": "/0-"}]}, flags=["--continue"])
+    assert server.hits("/2-1")
+
+
 def test_a_sitemap_that_nests_without_end_is_refused(crawler, server):
     async def index(request):
         return web.Response(text=f"<sitemapindex><sitemap><loc>{request.url}x</loc></sitemap></sitemapindex>")
