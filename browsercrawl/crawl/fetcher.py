@@ -52,6 +52,8 @@ class Line:
     client: Client
     user_agent: str
     failing_origins: "TTLCache[str, bool]" = field(default_factory=lambda: TTLCache(1000, 60))
+    # They take no connection and say nothing, so that each page which embeds from them would wait for a timeout.
+    silent_origins: "TTLCache[str, Miss]" = field(default_factory=lambda: TTLCache(1000, 600))
 
 
 def miss_of(failure: FetchFailure) -> Miss:
@@ -97,6 +99,9 @@ class Fetcher:
         if isinstance(claim, Whole):
             return await self._from_archive(request, kind, claim, reuse)
         try:
+            for_a_page = kind in (Kind.EMBED, Kind.MEDIA) and self.lease.kind not in (Kind.EMBED, Kind.MEDIA)
+            if for_a_page and (miss := self.line.silent_origins.get(origin_of(request.url))):
+                raise Missed(miss)
             return await self._from_server(request, kind, claim, persistent and request.method == "GET")
         except (Missed, asyncio.CancelledError):
             await self.line.desk.abandon(claim.id)
@@ -150,9 +155,12 @@ class Fetcher:
                 if not pauses or failure.cause in (*_LASTING, Cause.TIMEOUT):
                     if failure.cause in (Cause.DNS, Cause.REFUSED, Cause.UNREACHABLE, Cause.TIMEOUT):
                         failing[origin] = True
+                    if persistent and failure.cause == Cause.TIMEOUT:
+                        await self._note_silence(request.url, miss_of(failure))
                     raise Missed(miss_of(failure)) from None
                 await asyncio.sleep(pauses.pop(0))
                 continue
+            self.line.silent_origins.pop(origin, None)
             status = stream.response.status
             asked = _retry_after(stream.response) if status in (429, 503) else None
             if not pauses or not is_trouble(status) or (asked or 0) > LONGEST_QUICK_PAUSE:
@@ -163,6 +171,10 @@ class Fetcher:
             if asked:
                 await self.line.desk.slow_down(host_of(request.url), asked)
             await asyncio.sleep(max(pauses.pop(0), asked or 0))
+
+    async def _note_silence(self, url: str, miss: Miss) -> None:
+        if not await self.line.client.knock(url, self.lease.reach):
+            self.line.silent_origins[origin_of(url)] = miss
 
     async def back_off(self, download: Download) -> None:
         await self.line.desk.slow_down(host_of(download.request.url), _retry_after(download.response))

@@ -37,4 +37,3 @@ def _by_product_token(line: re.Match[str]) -> str:
 
 
 ALLOW_ALL = Robots("")
-DENY_ALL = Robots("User-agent: *\nDisallow: /")

@@ -1,11 +1,12 @@
 """A host that pauses, restarts or dies holds up neither the others nor the end of the crawl."""
 
 import signal
+import socket
 import time
 
 from aiohttp import web
 
-from fixtures.content import anchors, image, page
+from fixtures.content import anchors, image, page, words
 from fixtures.misbehaviour import Flood, RawServer, head, in_turn, stall
 from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
@@ -103,6 +104,19 @@ def test_silence_ends_a_request_and_it_is_tried_again(server, tmp_path):
         crawler.run(raw.url(), network={"resolve": raw.resolve}, browser={"page_timeout": "1.5s"})
     assert [crawler.outcomes()[raw.url(path)] for path in ("/mute", "/halting")] == ["failed", "captured"]
     assert sum(b"/mute" in request for request in raw.log) == 3
+
+
+def test_a_host_that_takes_no_connection_delays_only_the_first_page_that_embeds_from_it(server, tmp_path):
+    hasty = "from browsercrawl.crawl import worker; from browsercrawl.network import client\n"
+    crawler = Crawler.patched(server, tmp_path, f"{hasty}worker.SHORTEST_STALL = client._KNOCK_SECONDS = 1")
+    # With its backlog full, a socket leaves further connections unanswered.
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
+        pixels = [f"http://127.0.0.1:{full.getsockname()[1]}/{n}.png" for n in range(30)]
+        for n, pixel in enumerate(pixels):
+            server.add(f"/{n or ''}", page(f'{words(n)}<img src="{pixel}">{anchors(str(min(n + 1, 29)))}'))
+        crawler.run(browser={"page_timeout": "1.5s"})
+    assert {crawler.outcomes()[pixel] for pixel in pixels} == {"failed"}
+    assert server.hits("/29")[0].at - server.hits("/1")[0].at < 28  # a timeout each would take longer
 
 
 def test_every_page_that_lacked_a_script_is_opened_again_once_it_has_come(crawler, server):

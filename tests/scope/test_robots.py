@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.scope.robots import ALLOW_ALL, DENY_ALL, MAX_SIZE, Robots
+from browsercrawl.scope.robots import ALLOW_ALL, MAX_SIZE, Robots
 
 
 @pytest.mark.parametrize(
@@ -32,4 +32,4 @@ def test_a_rule_that_the_size_limit_cuts_is_dropped_whole():
 
 def test_sitemaps_and_the_constants():
     assert Robots.parse(b"Sitemap: http://a.test/s.xml\n" * 2).sitemaps == ["http://a.test/s.xml"]
-    assert [robots.allows("http://a.test/") for robots in (ALLOW_ALL, DENY_ALL)] == [True, False]
+    assert ALLOW_ALL.allows("http://a.test/")
