@@ -11,7 +11,7 @@ from .document import parse, xml_as_html
 from .found import Found, Place, References
 from .limits import MAX_CSS_SIZE, MAX_HTML_SIZE, MAX_MANIFEST_SIZE
 from .markup import read_markup
-from .sniff import Format, format_of
+from .sniff import Format, format_of, is_web_manifest
 from .study import read_source
 
 __all__ = ["References", "references_in"]
@@ -38,6 +38,8 @@ def references_in(url: str, response: Response, body: Body, max_height: int) -> 
             from .pdf import read_pdf  # slow to import, like the stream readers
 
             read_pdf(url, response, body, found)
+        case None if is_web_manifest(response, body):
+            _web_manifest(url, response, body, found)
     return found.references()
 
 

@@ -10,7 +10,7 @@ from .challenges import challenge_in
 from .decoding import decoded
 from .limits import MAX_SNIFF_SIZE
 
-__all__ = ["Format", "challenge_in", "format_of", "is_html", "needs_browser", "refers_to_others"]
+__all__ = ["Format", "challenge_in", "format_of", "is_html", "is_web_manifest", "needs_browser", "refers_to_others"]
 
 
 class Format(Enum):
@@ -39,6 +39,9 @@ _BY_EXTENSION = {
     "pdf": Format.PDF,
 }
 _MANIFEST_NAME = re.compile(r"manifest[^/]*$|/(?:site|app|pwa|webapp)\.json$", re.IGNORECASE)
+_MANIFEST_IMAGES = re.compile(rb'"(?:icons|screenshots)"\s*:\s*\[\s*\{')
+_LARGEST_SNIFFED_MANIFEST = 100_000
+_PLAIN_TYPES = ("", "text/plain", "application/octet-stream")
 _UNKNOWN_TYPES = ("unknown/unknown", "application/unknown", "*/*")
 # The tags by which the MIME Sniffing standard knows HTML.
 _HTML_START = re.compile(
@@ -78,6 +81,15 @@ def needs_browser(response: Response, body: Body) -> bool:
 def refers_to_others(url: str, response: Response) -> bool:
     """Whether an embed can name further resources."""
     return format_of(url, response) not in (None, Format.PDF)
+
+
+def is_web_manifest(response: Response, body: Body) -> bool:
+    """By its content, since a manifest may be served as plain JSON or text under any name."""
+    is_plain = response.media_type.endswith("json") or response.media_type in _PLAIN_TYPES
+    if not is_plain or body.size > _LARGEST_SNIFFED_MANIFEST:
+        return False
+    data = decoded(response, body, _LARGEST_SNIFFED_MANIFEST).data
+    return data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(_MANIFEST_IMAGES.search(data))
 
 
 def format_of(url: str, response: Response) -> Format | None:
