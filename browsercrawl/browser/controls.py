@@ -7,11 +7,10 @@ from functools import cached_property
 
 from . import vocabulary
 from .frames import Frame
-from .memory import Signature
+from .memory import BARREN_PAGES, Signature
 from .vocabulary import split
 
 LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
-BARREN_PAGES = 3
 BARREN_PAGES_ELSEWHERE = 20  # for a control that stands among other content on each page
 PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
 
@@ -64,7 +63,11 @@ class Control:
         label = split(self.label) if len(self.label) <= LONGEST_COMMAND else ""
         own = f"{label} {split(self.names)}"
         if self.gesture != "hover" and vocabulary.DESTRUCTIVE.search(own):
-            return Purpose.DESTRUCTIVE
+            # "How do I delete my account?" only unfolds an answer.
+            is_heading = (
+                self.discloses and len(label.split()) >= 4 and not vocabulary.DESTRUCTIVE.search(split(self.names))
+            )
+            return Purpose.UNKNOWN if is_heading else Purpose.DESTRUCTIVE
         if self.gesture == "play":
             return Purpose.PLAY
         if self.gesture != "click":
@@ -78,7 +81,12 @@ class Control:
         return purpose if is_plain or not purpose.only_reads else Purpose.UNKNOWN
 
     @property
-    def rank(self) -> tuple[bool, Purpose, bool]:
+    def rank(self) -> tuple[bool, float, bool]:
+        if self.is_key:
+            # The space bar leads through all of a deck, and a button only along one axis. Arrows shift a map.
+            return False, Purpose.PLAY + 0.5 if self.gesture == " " else Purpose.BACKWARD + 0.5, False
+        if self.gesture == "choose":
+            return not self.visible, Purpose.UNKNOWN + 0.5, False  # it tends to replace the other controls
         is_second_choice = self.purpose is Purpose.CONSENT and not vocabulary.AGREEING.search(split(self.label))
         return not self.visible, self.purpose, is_second_choice
 
@@ -86,8 +94,13 @@ class Control:
     def repeats(self) -> bool:
         """Whether operating it again could lead further."""
         is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ("hover", "choose", "play")
+        is_once = is_once or bool(vocabulary.ONE_OFF.search(split(self.label)))
         may_lead_on = not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD)
         return self.visible and (self.purpose is Purpose.ONWARD or may_lead_on)
+
+    @property
+    def magnifies(self) -> bool:
+        return bool(vocabulary.MAGNIFYING.search(split(f"{self.label} {self.names}")))
 
     @property
     def is_key(self) -> bool:
@@ -100,12 +113,33 @@ class Control:
             return [Signature(self.shape, BARREN_PAGES)]
         if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
             return [Signature((self.shape, self.label), BARREN_PAGES)]
-        if self.purpose in (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE):
+        if self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
+        if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
+            if self.destination and self.in_furniture:
+                return [Signature((self.shape, self.label), BARREN_PAGES)]
+            surroundings = 0 if self.destination else self.surroundings
+            return [Signature((self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
         exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
         if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
             return [exact]
         return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
+
+    @property
+    def is_worth_a_return(self) -> bool:
+        """Whether to open the page again if it vanishes untried. A banner's other buttons are not."""
+        is_way_on = self.purpose not in (Purpose.CONSENT, Purpose.BACKWARD, Purpose.LINK)
+        return (
+            self.visible
+            and is_way_on
+            and self.gesture in ("click", "choose")
+            and not (self.overlay and self.frame.is_top)
+        )
+
+    @property
+    def kind(self) -> Signature:
+        """What all its look-alikes on the site are known by."""
+        return Signature(("kind", self.shape), BARREN_PAGES)
 
     @property
     def _is_about_consent(self) -> bool:

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 from ..model.traffic import Traffic
 from .agenda import Agenda, Turn
-from .controls import BARREN_PAGES, Control, Purpose
+from .controls import Control, Purpose
 from .findings import Findings
 from .frames import Frames, Message
 from .harm import Gate, Outgoing
-from .memory import ControlMemory, Signature
+from .memory import BARREN_PAGES, ControlMemory, Signature
 from .settling import GESTURE_HORIZON, Changes, Settler
 from .transfers import TRACKING, Transfers, steady
 
@@ -28,7 +28,11 @@ class Explorer:
         settler: Settler,
         memory: ControlMemory,
         findings: Findings,
+        only: set[str] | None = None,
     ) -> None:
+        """`only` names the controls to start from, when the page was opened again for their sake."""
+        self.lost: set[str] = set()  # the page's own controls that vanished before their turn
+        self._only = only
         self._frames = frames
         self._traffic = traffic
         self._transfers = transfers
@@ -39,6 +43,8 @@ class Explorer:
         self._purpose = Purpose.UNKNOWN
         self._agenda = Agenda()
         self._gestures = 0
+        self._finds = 0  # fruitful gestures
+        self._finds_at_last_use: dict[str, int] = {}
         self._requested: set[str] = set()
         self._known: set[str] = set()
         self._worth: dict[Signature, bool] = {}
@@ -46,7 +52,11 @@ class Explorer:
 
     async def pass_consent(self) -> None:
         """Find the new controls, and get past any consent wall, after which the page is as a visitor reads it."""
-        self._agenda.add(await self._survey())
+        controls = await self._survey()
+        if self._only is not None:
+            controls = [c for c in controls if c.key in self._only or c.purpose is Purpose.CONSENT]
+        self.lost.update(control.key for control in controls if control.is_worth_a_return)
+        self._agenda.add(controls)
         for _ in range(MOST_CONSENTS):
             control = self._agenda.peek()
             if not control or control.purpose is not Purpose.CONSENT or self._settler.is_interrupted():
@@ -85,10 +95,15 @@ class Explorer:
             self._memory.record(signature, found)
 
     async def _take(self, turn: Turn) -> None:
-        control = turn.control
-        if not await self._operate(turn):
+        if swept := await self._sweep(turn):
+            turn = swept
+        elif not await self._operate(turn):
+            self._agenda.note_absence(turn)
             return
-        strayed = self._settler.reports.get(control.frame, {}).get("strayed") and control.purpose is not Purpose.ONWARD
+        control = turn.control
+        self.lost.discard(control.key)
+        is_onward = control.purpose is Purpose.ONWARD or control.is_key
+        strayed = self._settler.reports.get(control.frame, {}).get("strayed") and not is_onward
         changes = self._news()
         if strayed:
             await self._settler.run(control.frame, "comeBack")
@@ -98,19 +113,53 @@ class Explorer:
             changes.found |= await self._scroll_through_news(control)
         if control.purpose is Purpose.LINK and (strayed or control.destination in changes.found):
             changes = Changes()  # a router's link: its page gets a visit of its own
+        is_plain_link = (
+            bool(control.destination) and changes.found <= {steady(control.destination)} and not changes.removed
+        )
+        if is_plain_link and not changes.advanced:
+            changes = Changes()
+        self._finds += bool(changes.found)
+        self._finds_at_last_use[control.key] = self._finds
         log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(changes.found))
-        for signature in control.signatures:
+        for signature in *control.signatures, control.kind:
             self._yields[signature] |= changes.found
         self._agenda.follow_up(turn, changes, await self._survey(), may_repeat=not strayed)
 
-    async def _operate(self, turn: Turn) -> bool:
-        control = turn.control
+    async def _sweep(self, turn: Turn) -> Turn | None:
+        """Hurry through controls of a kind that has been barren. Returns the last that was operated, if any was."""
+        turns = self._agenda.look_alikes(turn, is_known_barren=not self._is_worth_trying([turn.control.kind]))
+        if len(turns) < 2:
+            return None
+        await self._prepare(turn.control)
+        outcome = await self._settler.run(turn.control.frame, "sweep", keys=[each.control.key for each in turns])
+        if not outcome:
+            return None
+        self._agenda.drop([turns[position] for position in outcome["absent"]])
+        if not outcome["done"]:
+            return None
+        self._gestures += 1
+        swept = [turns[int(position)] for position in outcome["done"]]
+        self._agenda.drop(swept)
+        for each in swept:
+            self.lost.discard(each.control.key)
+            for signature in each.control.signatures:
+                self._yields.setdefault(signature, set())
+        await self._settler.settle()
+        return swept[-1]
+
+    async def _prepare(self, control: Control) -> None:
         self._news()
         await self._guard(control.purpose)
         self._transfers.progressed()
+
+    async def _operate(self, turn: Turn) -> bool:
+        control = turn.control
+        await self._prepare(control)
         by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
-        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand, "again": turn.repeats > 0}
+        options = {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
         options["mayReturn"] = not turn.repeats or turn.fruitful > 0
+        # Once another control has led somewhere, this one may have to retrace its steps, as a menu opens again.
+        options["afresh"] = self._finds_at_last_use.get(control.key) != self._finds
         centre = await self._settler.run(control.frame, "operate", **options)
         if centre is None:
             return False
@@ -182,7 +231,9 @@ class Explorer:
         """The controls that are new since the last survey, best first."""
         controls = []
         for frame in self._settler.frames_with("controls"):
-            controls += [Control(frame, **fields) for fields in await self._frames.ask(frame, "survey") or ()]
+            # What covers the page once exploring has begun is a lightbox or the like, and no consent wall.
+            known = {"blocks_page": False} if self._findings.has_explored else {}
+            controls += [Control(frame, **fields | known) for fields in await self._frames.ask(frame, "survey") or ()]
         wanted = [c for c in controls if c.purpose is not Purpose.DESTRUCTIVE and self._is_worth_trying(c.signatures)]
         return sorted(wanted, key=lambda control: control.rank)
 

@@ -6,6 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 Value = TypeVar("Value")
 
+BARREN_PAGES = 3
+
 
 class Signature(NamedTuple):
     key: Hashable
@@ -54,11 +56,11 @@ class ControlMemory:
         patience = signature.patience * (1 if record.fruitful <= 1 else 10 * record.fruitful)
         return record.barren < patience or (record.met >= 16 and record.met.bit_count() == 1)
 
-    def record(self, signature: Signature, found: Iterable[str]) -> None:
+    def record(self, signature: Signature, found: Iterable[str], *, is_fruitful: bool = False) -> None:
         """Note all that the controls with this signature yielded on one page."""
         record = self._controls.get(signature) or _Record()
         found = list(found)
-        if any(not self._yields.get(item) for item in found):
+        if is_fruitful or any(not self._yields.get(item) for item in found):
             record.barren, record.fruitful = 0, record.fruitful + 1
         else:
             record.barren += 1

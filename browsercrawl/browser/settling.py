@@ -8,6 +8,7 @@ from typing import Any
 
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
+from .errands import Errands
 from .frames import Frame, Frames, Message
 from .transfers import Transfers
 
@@ -24,13 +25,23 @@ class Changes:
 
     found: set[str] = field(default_factory=set)
     moved: bool = False  # the page reached a state that it had not been in
+    advanced: bool = False  # by new words, or in a part of it that the control had not touched
+    recurred: bool = False  # the control showed a URL that it had shown before
+    unseen: bool = False  # or one that it had not
     removed: bool = False
     worded: bool = False  # text was added
 
 
 class Settler:
     def __init__(
-        self, frames: Frames, traffic: Traffic, transfers: Transfers, *, explore: bool, page_timeout: float
+        self,
+        frames: Frames,
+        traffic: Traffic,
+        transfers: Transfers,
+        errands: Errands,
+        *,
+        explore: bool,
+        page_timeout: float,
     ) -> None:
         self.reports: dict[Frame, Message] = {}  # the latest of each frame
         self.changes = Changes()
@@ -41,6 +52,7 @@ class Settler:
         self._frames = frames
         self._traffic = traffic
         self._transfers = transfers
+        self._errands = errands
         self._explore = explore
         self._longest = page_timeout * 0.7
         self._scrolling_time = page_timeout * 0.6  # what is left of it; the rest is for the controls
@@ -52,16 +64,22 @@ class Settler:
         """Give a frame a command that ends with a report, and return the command's own result."""
         before = self.reports.get(frame, {})
         ignored = [wait["id"] for wait in before.get("waits", ()) if not self._matters(frame, wait)]
+        ignored += before.get("idle", ())
         options |= {"ignored": ignored, "horizon": self.horizon, "explore": self._explore, "hold": bool(self.judge)}
         frame.stirred = False
         report = await self._frames.ask(frame, command, **options)
         if report is None:
             self.reports.pop(frame, None)
             return None
+        idle = report["idle"] = self._errands.idle_waits(report)
+        report["waits"] = [wait for wait in report["waits"] if wait["id"] not in idle]
         self.reports[frame] = report
         self._arrived.update(without_fragment(url) for url in report["arrived"])
         self.changes.found.update(report["found"])
         self.changes.moved |= report["moved"]
+        self.changes.advanced |= report["advanced"]
+        self.changes.recurred |= report["recurred"]
+        self.changes.unseen |= report["unseen"]
         self.changes.removed |= report["removed"]
         self.changes.worded |= report["worded"]
         self.bound = self.bound or report["bound"]

@@ -9,6 +9,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
+from .errands import Errands
 from .explorer import Explorer
 from .findings import Findings
 from .frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
@@ -19,6 +20,7 @@ from .settling import GESTURE_HORIZON, Settler
 from .transfers import Transfers
 
 MOST_RELOADS = 2
+MOST_RETURNS = 8
 LONGEST_ANSWER = 30  # seconds
 CHECKPOINT_EVERY = 5  # seconds
 
@@ -43,21 +45,28 @@ class Tour:
         self._transfers = Transfers(traffic, memory, min(LONGEST_ANSWER, settings.page_timeout * 0.6))
         self._top: Frame | None = None
         self._reloads = 0
+        self._returns = 0
+        self._lost: set[str] | None = None  # the controls for which the page is opened again
 
     async def run(self, url: str, referer: str | None) -> None:
         companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
         try:
             while await self._load(url, referer):
-                await self._look_around()
-                if not self._must_reload():
+                lost = await self._look_around()
+                if self._must_reload():
+                    self._reloads += 1
+                    await self.finish(is_content=False)
+                elif lost:
+                    await self.finish()
+                    self._lost, self._top = lost, None
+                    self._returns += 1
+                else:
                     break
-                self._reloads += 1
-                await self.finish(is_last=False)
         finally:
             for task in companions:
                 task.cancel()
 
-    async def finish(self, *, is_last: bool = True) -> None:
+    async def finish(self, *, is_content: bool = True) -> None:
         """Take every frame's markup, and silence it."""
         if self._top is None:
             return
@@ -69,9 +78,10 @@ class Tour:
             return
         if self._transfers.overdue:
             self._findings.cut_short(f"no answer came from {self._transfers.overdue}")
+        is_content = is_content and not self._returns
         for frame in self._frames:
             if taken := await self._frames.ask(frame, "finish"):
-                self._findings.add_snapshots(taken["snapshots"], first_is_main=is_last and frame is self._top)
+                self._findings.add_snapshots(taken["snapshots"], first_is_main=is_content and frame is self._top)
                 self.heap = max(self.heap, taken["heap"])
 
     async def take_screenshot(self) -> None:
@@ -83,8 +93,9 @@ class Tour:
 
     async def _load(self, url: str, referer: str | None) -> bool:
         frames, findings = self._frames, self._findings
-        findings.is_prompted = findings.has_explored = findings.wants_reload = False
-        findings.may_reload = self._traffic.posts_allowed = True
+        findings.is_prompted = findings.has_explored = bool(self._returns)
+        findings.may_reload, findings.wants_reload = not self._returns, False
+        self._traffic.posts_allowed, self._traffic.returning = True, bool(self._returns)
         if url != without_fragment(url):
             await frames.send("Page.navigate", {"url": "about:blank"})  # or only the fragment might change
         previous, self._top = frames.top, None
@@ -98,16 +109,21 @@ class Tour:
         self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
         return self._top is not None
 
-    async def _look_around(self) -> None:
+    async def _look_around(self) -> set[str]:
+        """Returns the controls that the page should be opened again for."""
+        errands = Errands(self._memory, self._traffic)
         settler = Settler(
             self._frames,
             self._traffic,
             self._transfers,
+            errands,
             explore=self._settings.explore,
             page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
-        explorer = Explorer(self._frames, self._traffic, self._transfers, settler, self._memory, self._findings)
+        explorer = Explorer(
+            self._frames, self._traffic, self._transfers, settler, self._memory, self._findings, self._lost
+        )
         try:
             try:
                 await settler.settle()
@@ -116,21 +132,28 @@ class Tour:
                 await self._frames.interrupt()
                 await settler.settle()
             if settler.is_interrupted():
-                return
+                return set()
+            errands.remember()
             self._findings.is_prompted, self._findings.may_reload = True, False
-            await self._run_scripts(settler)
+            if not self._returns:
+                await self._run_scripts(settler)
             settler.horizon = GESTURE_HORIZON
             await explorer.pass_consent()
             if settler.frames_with("scrollable"):
                 await settler.scroll()
                 await explorer.pass_consent()
             if self._must_reload():
-                return
+                return set()
             await self.take_screenshot()
             if explorer.has_work and self._top:
                 await self._frames.ask(self._top, "keepOriginal")
                 await explorer.explore()
+            if explorer.lost and not (explorer.has_work or settler.is_interrupted()):
+                if self._returns < MOST_RETURNS and explorer.lost != self._lost:
+                    return explorer.lost
+                self._findings.cut_short("some controls vanished before they could be tried")
             await explorer.admit_service_workers()
+            return set()
         finally:
             self._findings.cut_short(settler.bound)
             explorer.remember()

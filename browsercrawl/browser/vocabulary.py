@@ -53,6 +53,8 @@ BACKWARD = _words(
     anterior cerrar fechar precedente chiudi vorige sluiten föregående poprzedni* назад закрыть""",
     "前へ 閉じる 上一 关闭 이전 닫기 ‹ « ← ❮ ⟨ ◂ ◀ < × ✕ ✖",
 )
+MAGNIFYING = _words("zoom_in magnify")
+ONE_OFF = _words("print download copy share")
 PAGER = _words("pager paginat* paging pages? page_numbers carousel slider swiper slick gallery slides?")
 EXPANDING = _words("tabs? accordion expand* collaps* disclosure details lightbox")
 PLAYING = _words("play abspielen lecture reproducir riproduci afspelen воспроизвести", "再生 播放 재생 ▶ ► ⏵")

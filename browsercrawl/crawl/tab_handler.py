@@ -121,11 +121,11 @@ class TabHandler:
         return unsafe(request, posts_allowed=self.traffic.posts_allowed and not (self.document and not self._loads))
 
     async def _page(self, request: Request) -> Reply | None:
-        self._loads += 1
+        self._loads += not self.traffic.returning
         if self._loads > 1 + MOST_RELOADS:
             return Reply(204, ())
         document = self.document
-        if document and self._loads > 1:
+        if document and self._loads > 1 and not self.traffic.returning:
             whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
             document = await asyncio.shield(self._gatherer.start(whole, Kind.PAGE, Reuse.NONE))
         if not document:

@@ -24,6 +24,7 @@ class Traffic:
         self.requested: set[str] = set()  # every URL so far, refused ones too
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
         self.posts_allowed = True  # false while the explorer tries a control that might change the site
+        self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
 
     def begin(self, request: Request) -> Transfer:
         transfer = Transfer(request)

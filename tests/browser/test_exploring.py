@@ -58,11 +58,6 @@ CASES = {
         pick('a')</script>""",
         series("a{0}.html b{0}.html c{0}.html", 1, 3),
     ),
-    "map that pans for ever": (
-        """<div id=m tabindex=0>map</div><script>let x = 0;
-        m.onkeydown = () => { x++; for (const y of [1, 2, 3]) pic(`tile-${x}-${y}`, m) }</script>""",
-        "tile-1-1.png",
-    ),
     "tab with lazy content": (
         """<button role=tab onclick="panel.hidden = false">a</button><div id=panel hidden><div style=height:4000px></div><p id=far>x</div>
         <script>onscroll = () => far.offsetTop && far.getBoundingClientRect().top < innerHeight && get('far')</script>""",

@@ -42,3 +42,20 @@ def test_a_user_script_runs_and_screenshots_are_archived(crawler, server, tmp_pa
     assert asked in crawler.archived()
     pictures = [record.body for record in crawler.records() if record.url == f"urn:view:{server.url()}"]
     assert [picture[:2] for picture in pictures] == [b"\xff\xd8"]
+
+
+def test_a_manifest_yields_its_icons_under_any_name(crawler, server):
+    icon = server.add("/icon.png", image("icon"))
+    server.add("/config", '{"name": "Harbour", "icons": [{"src": "icon.png"}]}', type="application/json")
+    server.add("/", page('<link rel="manifest" href="/config">'))
+    crawler.run()
+    assert icon in crawler.archived()
+
+
+def test_a_page_is_opened_again_for_vanished_controls_without_being_fetched_again(crawler, server):
+    details = [server.add(f"/{name}.json", "{}") for name in "abcde"]
+    script = "for (const k of 'abcde') make('p', {textContent: k, onclick() { get(k); v.remove() }}, v)"
+    server.add("/", document(f"<div id=v></div><script>{script}</script>"))
+    crawler.run()
+    assert set(details) <= crawler.archived()
+    assert len(server.hits("/")) == 1

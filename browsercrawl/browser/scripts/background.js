@@ -6,12 +6,39 @@ const background = (() => {
   const serviceWorkers = new Map(); // script URL -> the registrations put off
   let animated = false;
 
-  const adopt = guarded((worker, port) => {
-    const state = { id: activity.begin(), timer: 0, answers: 0 };
+  const pageState = () => markup.version + activity.requests;
+
+  /** Equal for equal small messages, and never for those that cannot be compared at a glance. */
+  function gistOf(value, depth = 0) {
+    if (value === null || typeof value !== "object") return typeof value === "string" ? hash(value) : String(value);
+    const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+    const keys = isPlain && depth < 3 ? Object.keys(value) : null;
+    if (!keys || keys.length > 30) return `${realNow()} ${performance.timeOrigin}`;
+    return keys.map((key) => `${key}:${gistOf(getOwnPropertyDescriptor(value, key).value, depth + 1)}`).join();
+  }
+
+  const blobs = new Map(); // a blob's URL differs on each page, and its size does not
+  observeCalls(
+    URL,
+    "createObjectURL",
+    (_, args, url) => blobs.size < 1000 && blobs.set(url, `blob of ${args[0].size}`),
+  );
+
+  const adopt = guarded((worker, port, script) => {
+    // Its errand is its script and all that it was told.
+    const state = {
+      id: activity.begin(),
+      timer: 0,
+      answers: 0,
+      errand: blobs.get(String(script)) ?? absolute(script),
+      before: null,
+    };
     workers.set(port, state);
     const end = () => activity.end(state.id);
     listen(worker, "error", end);
     listen(port, "message", () => {
+      if (!isParsing()) markup.catchUp();
+      state.before ??= pageState();
       activity.stir();
       clearRealTimeout(state.timer);
       if (state.answers++ > 50) return end();
@@ -23,13 +50,14 @@ const background = (() => {
   for (const name of ["Worker", "SharedWorker"]) {
     interceptNew(name, (original, args, target) => {
       const worker = construct(original, args, target);
-      return adopt(worker, worker.port ?? worker);
+      return adopt(worker, worker.port ?? worker, args[0]);
     });
   }
-  function asked(port) {
+  function asked(port, args) {
     const state = workers.get(port);
     if (!state) return activity.stir(); // frameworks slice long renderings with messages to themselves
     clearRealTimeout(state.timer);
+    state.errand = `${hash(`${state.errand} ${gistOf(args[0])}`)}`;
     activity.begin("", state.id);
   }
   observeCalls(Worker.prototype, "postMessage", asked);
@@ -114,6 +142,12 @@ const background = (() => {
 
   return {
     awaitEvent,
+    errands: () =>
+      [...workers.values()].map(({ id, errand, before }) => ({
+        id,
+        errand,
+        mattered: before !== null && pageState() > before,
+      })),
     takeArrived: guarded(() => arrived.splice(0)),
     serviceWorkers: guarded(() => [...serviceWorkers.keys()]),
     admitServiceWorker: guarded((url) => {

@@ -27,6 +27,7 @@ const boxOf = unbound(Element.prototype.getBoundingClientRect);
 const tagOf = getter(Element.prototype, "localName");
 const textOf = getter(Node.prototype, "textContent");
 const parentNodeOf = getter(Node.prototype, "parentNode");
+const childNodesOf = getter(Node.prototype, "childNodes");
 const shadowOf = getter(Element.prototype, "shadowRoot");
 const htmlOf = getter(Element.prototype, "outerHTML");
 const attributesOf = getter(Element.prototype, "attributes");

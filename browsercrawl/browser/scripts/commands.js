@@ -3,6 +3,12 @@
 // An empty frame that a script writes into is often never closed, and so stays "loading".
 let isFetched = false;
 const isParsing = () => isFetched && document.readyState === "loading";
+// Such a frame keeps the page around it from ever being complete.
+const isHeldOpen = () =>
+  !isParsing() &&
+  [...select(document, "iframe:not([src^=http], [src^='/'], [srcdoc])")].some(
+    (frame) => frame.contentDocument?.readyState === "loading",
+  );
 
 const commands = (() => {
   const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
@@ -21,6 +27,7 @@ const commands = (() => {
         await activity.progress(until - realNow());
         continue;
       }
+      if (document.readyState === "complete") gestures.wake();
       const finished = background.finishAnimations();
       if (finished || (rendered !== markup.version && scrolling.hasObservers())) {
         rendered = markup.version;
@@ -39,7 +46,7 @@ const commands = (() => {
   const report = guarded(({ horizon, explore }, isCalm) => {
     markup.catchUp();
     const waits = activity.waits();
-    if (isFetched && document.readyState !== "complete") waits.push({ id: 0, url: "" });
+    if (isFetched && document.readyState !== "complete" && !isHeldOpen()) waits.push({ id: 0, url: "" });
     const held = requests.report();
     activity.looked();
     return {
@@ -53,10 +60,9 @@ const commands = (() => {
       timers: !scriptless && clock.hasDue(horizon),
       scrollable: !scriptless && scrolling.hasMore(),
       strayed: navigations.hasStrayed(),
+      errands: background.errands(),
       service_workers: background.serviceWorkers(),
-      bound:
-        scrolling.bound() ??
-        (explore && controls.isOverflowing() ? "the page has too many controls to try them all" : null),
+      bound: scrolling.bound() ?? overflow(explore),
       controls: explore && !scriptless && controls.mayExist(),
     };
   });
@@ -70,6 +76,29 @@ const commands = (() => {
     const result = await work(options, needsNetwork);
     return { result, ...report(options, scriptless || (await rest(options.ignored))) };
   };
+
+  function prepareGesture() {
+    clock.noteGesture();
+    navigations.beforeGesture();
+    scrolling.renew();
+    clock.renew();
+    background.renew();
+    markup.takeArrivals();
+  }
+
+  async function perform(control, needsNetwork) {
+    gestures.perform(control);
+    await activity.task();
+    // Script-driven transitions need a frame to start and another to end.
+    for (let n = 0; n < 2 && !needsNetwork(); n++) await clock.pass(600);
+  }
+
+  function overflow(explore) {
+    if (explore && controls.isOverflowing()) return "the page has too many controls to try them all";
+    return markup.isOverflowing() || navigations.isOverflowing()
+      ? "the page shows too many URLs to note them all"
+      : null;
+  }
 
   function fallSilent() {
     activity.over = true;
@@ -91,22 +120,36 @@ const commands = (() => {
       return clock.hurry(horizon, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
-    operate: settling(async ({ key, evenHidden, byHand, again, mayReturn }, needsNetwork) => {
+    operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh }, needsNetwork) => {
       const control = controls.find(key, evenHidden, mayReturn);
       if (!control) return null;
-      if (!again) markup.forgetStates();
-      clock.noteGesture();
-      navigations.beforeGesture();
-      clock.renew();
-      background.renew();
-      markup.takeArrivals();
+      markup.turnTo(key, afresh);
+      prepareGesture();
       const centre = gestures.approach(control);
-      if (byHand) return centre;
-      gestures.perform(control);
-      await activity.task();
-      // Script-driven transitions need a frame to start and another to end.
-      for (let n = 0; n < 2 && !needsNetwork(); n++) await clock.pass(600);
+      if (!byHand) await perform(control, needsNetwork);
       return centre;
+    }),
+
+    /** Operates look-alike controls in quick succession, until one leads to something. Returns positions in `keys`. */
+    sweep: settling(async ({ keys, horizon }, needsNetwork) => {
+      const until = realNow() + 1000;
+      const absent = controls.absent(keys);
+      const tally = () => markup.discoveries + navigations.count() + listeners.version();
+      const before = tally();
+      const hasLed = () => needsNetwork() || tally() > before || navigations.hasStrayed();
+      const done = [];
+      for (let n = 0; n < keys.length; n++) {
+        const control = controls.findUnchanged(keys[n]);
+        if (!control) continue;
+        done[done.length] = n;
+        prepareGesture();
+        await perform(control, needsNetwork);
+        if (background.finishAnimations()) await activity.frame();
+        await clock.hurry(horizon, hasLed);
+        markup.catchUp();
+        if (hasLed() || realNow() > until) break;
+      }
+      return { done, absent };
     }),
 
     revisit: settling(() => scrolling.revisit()),

@@ -6,13 +6,15 @@ const controls = (() => {
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
+  const ITEMS = "li, img, tr, figure, [data-id], [data-index], [data-page]";
+  const CANDIDATES = `${WIDGETS}, ${ITEMS}, a, input, select, video, audio, [href]`;
   const reported = new Map(); // key -> whether it was visible then
-  const childNodesOf = getter(Node.prototype, "childNodes");
   const identities = new WeakMap();
+  const firstChoices = new WeakMap();
   const touched = new WeakSet();
   const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
-  let surveyed = -1;
+  let surveyed = "";
 
   const isPointer = (element) => /pointer|zoom-in/.test(getComputedStyle(element).cursor);
 
@@ -29,7 +31,10 @@ const controls = (() => {
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
     if (matches(element, "[type=checkbox], [type=radio]"))
       return isHeard(element, "change") || isHeard(element, "click");
-    if (own || runsScript(element)) return true;
+    if (own || runsScript(element) || listeners.has(element, "double")) return true;
+    if (matches(element, "[popovertarget], [commandfor]") && listeners.anyOf("toggle")) return true;
+    if (matches(element, "a[href^='#']:not([href='#'])") && listeners.has(window, "hash"))
+      if (!destinationOf(element) && !jumpsInPage(element)) return true;
     if (!listeners.anyOf("click")) return false;
     if (matches(element, "a[href]")) {
       const isWidget = matches(
@@ -42,11 +47,8 @@ const controls = (() => {
     if (matches(element, WIDGETS)) return isHeardAbove(element, "click");
     const parent = parentOf(element);
     if (!parent) return false;
-    if (isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");
-    // The items of a list or strip that listens for all of them.
-    const isItem =
-      parent.childElementCount > 1 && matches(element, "li, img, tr, figure, [data-id], [data-index], [data-page]");
-    return isItem && !matches(parent, "body") && listeners.has(parent, "click") && !select(element, "a[href]").length;
+    if (isVisible(element) && isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");
+    return isItem(element);
   }
   const runsScript = (link) =>
     /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
@@ -56,12 +58,53 @@ const controls = (() => {
     isShown(document.getElementById(link.hash.slice(1)));
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
 
+  const isOffered = (element) => isShown(element) || [...(element.labels ?? [])].some(isShown);
+
+  /** The button beside a menu, which acts on the choice. */
+  function goButtonOf(menu) {
+    const around = parentOf(menu);
+    const others = around
+      ? [...select(around, "select, textarea, button, input:not([type=hidden])")].filter((one) => one !== menu)
+      : [];
+    return others.length === 1 && matches(others[0], "button, [type=button]") && listeners.has(others[0], "click")
+      ? others[0]
+      : null;
+  }
+
+  /** One of the items of a list, strip or drawing that listens for all of them. */
+  function isItem(element) {
+    let parent = parentOf(element);
+    if (parent && tagOf(parent) === "g" && !listeners.has(parent, "click")) parent = closest(parent, "svg");
+    if (!parent || !listeners.has(parent, "click") || matches(parent, "html, body, a, button, [role=button]"))
+      return false;
+    const isMarked =
+      matches(element, `${ITEMS}, svg [id]`) ||
+      [...attributesOf(element)].some(({ name }) => /^data-(?!v-)/.test(name));
+    return isMarked && parentOf(element).childElementCount > 1 && !select(element, "a[href]").length;
+  }
+
+  // Styles are slow to ask for, above all of what is not displayed, so most elements have to be ruled out first.
+  function mayBeControl(element) {
+    if (listeners.hasAny(element) || matches(element, CANDIDATES) || isItem(element)) return true;
+    return listeners.anyOf("click") && isVisible(element) && isPointer(element);
+  }
+
   function* gesturesFor(element) {
     // A framework's root listens for everything, on behalf of what is inside it.
     if (["click", "hover", "wheel", "play"].every((gesture) => listeners.has(element, gesture))) return;
     if (matches(element, "select")) {
-      const options = isHeard(element, "change") ? [...element.options].filter((option) => !option.disabled) : [];
-      for (const option of options) if (!option.defaultSelected) yield { gesture: "choose", option };
+      const button = listeners.has(element, "change") ? null : goButtonOf(element);
+      const options =
+        button || isHeard(element, "change") ? [...element.options].filter((option) => !option.disabled) : [];
+      // The first choice comes last, so that the page ends as it began.
+      if (!firstChoices.has(element)) firstChoices.set(element, element.value);
+      const isFirst = (option) => option.value === firstChoices.get(element);
+      for (const option of [...options.filter((option) => !isFirst(option)), ...options.filter(isFirst)])
+        yield { gesture: "choose", option, button };
+      return;
+    }
+    if (matches(element, "input[type=range]")) {
+      if (listeners.has(element, "change")) yield { gesture: "slide" };
       return;
     }
     if (matches(element, "video, audio")) {
@@ -85,6 +128,8 @@ const controls = (() => {
       matches(element, "[tabindex]:not(a, button, input, textarea, [role=button], [role=tab])")
     )
       yield { gesture: "ArrowRight" };
+    if (listeners.has(element, "wheel") && !matches(element, "html, body") && element.clientHeight >= 150)
+      yield* [{ gesture: "wheelUp" }, { gesture: "wheel" }];
   }
 
   /** Slide decks and viewers that are driven from the keyboard or the wheel. */
@@ -93,7 +138,7 @@ const controls = (() => {
     if (!element) return;
     const code = (gesture) => [window, document, element].map((target) => listeners.code(target, gesture)).join("");
     if (code("key"))
-      for (const gesture of [" ", "ArrowRight", "ArrowDown"]) yield { element, gesture, code: code("key") };
+      for (const gesture of [" ", "ArrowDown", "ArrowRight"]) yield { element, gesture, code: code("key") };
     const scrolls = page.root().scrollHeight > innerHeight + 4;
     if (code("wheel") && !scrolls) yield { element, gesture: "wheel", code: code("wheel") };
   }
@@ -101,23 +146,36 @@ const controls = (() => {
   /** A quick test that spares most plain pages the survey. */
   function mayExist() {
     for (const root of markup.roots()) listeners.noteInline(root);
-    const isListening = listeners.anyOf("click", "hover", "change", "toggle", "key", "wheel", "play");
+    const isListening = listeners.anyOf(
+      "click",
+      "hover",
+      "change",
+      "toggle",
+      "key",
+      "wheel",
+      "play",
+      "double",
+
+      "hash",
+    );
     return isListening || select(document, "video, audio, summary, [href^='javascript:' i]").length > 0;
   }
 
+  const version = () => `${markup.version} ${listeners.version()}`;
+
   function refresh() {
-    if (surveyed === markup.version) return;
+    if (surveyed === version()) return;
     const elements = markup.elements();
-    surveyed = markup.version;
     const found = [];
     if (mayExist()) {
       found.push(...pageGestures());
       listeners.noteIndirect(elements);
       for (const element of elements) {
-        for (const way of gesturesFor(element)) found.push({ element, ...way });
+        if (mayBeControl(element)) for (const way of gesturesFor(element)) found.push({ element, ...way });
         if (found.length >= MOST_CONTROLS) break;
       }
     }
+    surveyed = version();
     identify(found);
   }
 
@@ -141,12 +199,16 @@ const controls = (() => {
       control.kin = sizes.get(family);
       control.place = pathOf(barOf(element), paths);
       const isNumber = /^\d+$/.test(label) && control.kin < 30;
-      const meaning = isNumber || option ? { text: "", data: label } : control.kin > 1 ? contextOf(element) : null;
+      const topic = topicOf(element);
+      const fixed = isNumber || option ? label : topic;
+      const meaning = fixed ? { text: "", data: fixed } : control.kin > 1 ? contextOf(element) : null;
       // "Next" that has turned into "Submit" must be judged anew.
-      const name = label.length <= 40 ? label.replace(/\d+/g, "") : "";
+      // Keys get another turn when something else listens for them, such as a lightbox that has opened.
+      const isNamed = gesture !== "hover" && label.length <= 40;
+      const name = control.code ? control.shape : isNamed ? label.replace(/\d+/g, "") : "";
       if (known.get(gesture)?.name !== name || differ(known.get(gesture).meaning, meaning)) {
         const place = isNumber ? control.place : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
-        known.set(gesture, { name, meaning, key: `${family}|${hash(`${label} ${place}`)}` });
+        known.set(gesture, { name, meaning, key: `${family}|${hash(`${label} ${place} ${topic}`)}` });
       }
       known.get(gesture).meaning ??= meaning;
       control.key = known.get(gesture).key;
@@ -157,6 +219,15 @@ const controls = (() => {
 
   // Frameworks reuse the elements of a list for other rows. A row that has merely unfolded is still the same.
   const differ = (a, b) => a && b && (a.data !== b.data || !(a.text.startsWith(b.text) || b.text.startsWith(a.text)));
+
+  /** One dialog serves many items, and its tabs are other tabs under another heading. */
+  function topicOf(element) {
+    const dialog =
+      matches(element, "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], summary") &&
+      closest(element, "dialog, [role=dialog], .modal");
+    const heading = dialog && select(dialog, "h1, h2, h3, h4, h5")[0];
+    return heading ? textOf(heading).slice(0, 200) : "";
+  }
 
   function barOf(element) {
     let bar = parentOf(element) ?? element;
@@ -187,7 +258,7 @@ const controls = (() => {
     refresh();
     return [...current.values()].filter((control) => {
       if (reported.get(control.key) || !isEnabled(control)) return false;
-      control.visible = isShown(control.element);
+      control.visible = isOffered(control.element);
       return (
         control.visible ||
         (!reported.has(control.key) && !touched.has(control.element) && listeners.has(control.element, "click"))
@@ -201,21 +272,35 @@ const controls = (() => {
 
     /** The controls that have appeared, or become visible, since the last survey. */
     survey: guarded(() => {
-      surveyed = -1; // listeners come without any change to the markup
       return unreported().map((control) => (reported.set(control.key, control.visible), describe(control)));
+    }),
+
+    /** The positions of the keys whose controls are gone. They are reported again if they return. */
+    absent: guarded((keys) => {
+      refresh();
+      return keys.flatMap((key, position) => (current.has(key) ? [] : (reported.delete(key), [position])));
+    }),
+
+    /** Like `find`, without a new survey: only if the control is still what it was at the last one. */
+    findUnchanged: guarded((key) => {
+      const control = current.get(key);
+      if (!control || !isEnabled(control) || labelOf(control) !== control.label) return null;
+      touched.add(control.element);
+      reported.set(key, true);
+      return control;
     }),
 
     /** The control with this key, if it can be operated now. Otherwise, with `mayReturn`, it is reported again when it can. */
     find: guarded((key, evenHidden, mayReturn) => {
       refresh();
       const control = current.get(key) ?? successorOf(operated.get(key));
-      if (!control || !isEnabled(control) || !(evenHidden || isShown(control.element))) {
+      if (!control || !isEnabled(control) || !(evenHidden || isOffered(control.element))) {
         if (mayReturn) reported.delete(key);
         return null;
       }
       touched.add(control.element);
       operated.set(key, control);
-      reported.set(control.key, isShown(control.element));
+      reported.set(control.key, isOffered(control.element));
       return control;
     }),
   };

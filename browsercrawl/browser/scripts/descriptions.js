@@ -25,9 +25,9 @@ const descriptions = (() => {
       .filter((name) => !STATE.test(name))
       .join(" ");
 
-  function labelOf({ element, option }) {
+  function labelOf({ element, gesture, option }) {
     if (option) return tidy(option.text, 80);
-    if (element === page.body()) return "";
+    if (element === page.body() || /^(Arrow|wheel|slide)/.test(gesture)) return "";
     const picture = select(element, "[alt], [aria-label]")[0];
     const names = [
       attribute(element, "aria-label"),
@@ -126,7 +126,7 @@ const descriptions = (() => {
       names: isPage
         ? ""
         : tidy(
-            `${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`,
+            `${control.button ? `${labelOf({ element: control.button })} ${words(control.button)}` : ""} ${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`,
             400,
           ),
       group: isPage ? "" : tidy(`${words(parent)} ${words(parent && parentOf(parent))}`, 400),

@@ -4,6 +4,9 @@ const gestures = (() => {
   const KEYS = { " ": ["Space", 32], ArrowRight: ["ArrowRight", 39], ArrowDown: ["ArrowDown", 40] };
   // Frameworks shadow this setter on the element to tell their own changes from the user's.
   const choose = unbound(getOwnPropertyDescriptor(HTMLSelectElement.prototype, "selectedIndex").set);
+  const setValue = unbound(getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set);
+  const slid = new WeakSet();
+  let woken = 0;
   const play = unbound(HTMLMediaElement.prototype.play);
   const EVERYWHERE = { bubbles: true, cancelable: true, composed: true, view: window };
 
@@ -21,7 +24,7 @@ const gestures = (() => {
       isPrimary: true,
       ...details,
     };
-    dispatch(element, new (type[0] === "m" ? MouseEvent : PointerEvent)(type, init));
+    dispatch(element, new (type[0] === "m" || type === "dblclick" ? MouseEvent : PointerEvent)(type, init));
   }
 
   function hover(element) {
@@ -31,17 +34,48 @@ const gestures = (() => {
     point(element, "mouseenter", { bubbles: false });
     point(element, "pointermove");
     point(element, "mousemove");
+    dispatch(element, new Event("focus"));
+  }
+
+  // A mouse hits the icon in a button, and some handlers ask for just that.
+  function innermost(element) {
+    if (!matches(element, "button, a, [role=button]")) return element;
+    while (element.childElementCount === 1 && !matches(element.firstElementChild, "a, button, input, select"))
+      element = element.firstElementChild;
+    return element;
+  }
+
+  /** From the lowest value upwards, in at most 30 steps. */
+  function slide(range) {
+    const [least, most] = [Number(range.min), Number(range.max || 100)];
+    const step = Math.max(Number(range.step) || 1, (most - least) / 30);
+    const value = slid.has(range) || Number(range.value) === least ? Number(range.value) + step : least;
+    slid.add(range);
+    if (value >= most + step) return;
+    setValue(range, value);
+    announceChange(range);
+  }
+
+  function announceChange(element) {
+    dispatch(element, new Event("input", EVERYWHERE));
+    dispatch(element, new Event("change", EVERYWHERE));
+  }
+
+  function turnWheel(element, deltaY) {
+    dispatch(element, new WheelEvent("wheel", { ...EVERYWHERE, ...centreOf(element), deltaY, wheelDeltaY: -deltaY }));
   }
 
   function click(element) {
-    point(element, "pointerdown", { buttons: 1, pressure: 0.5 });
-    point(element, "mousedown", { buttons: 1, detail: 1 });
-    point(element, "pointerup");
-    point(element, "mouseup", { detail: 1 });
+    const target = listeners.has(element, "click") ? element : innermost(element);
+    point(target, "pointerdown", { buttons: 1, pressure: 0.5 });
+    point(target, "mousedown", { buttons: 1, detail: 1 });
+    point(target, "pointerup");
+    point(target, "mouseup", { detail: 1 });
     // The text that a javascript: link evaluates to would replace the document.
     const script = attribute(element, "href")?.match(/^\s*javascript:.*[(=].*/is)?.[0];
     if (script && !listeners.has(element, "click")) element.setAttribute("href", `${script};void 0`);
-    point(element, "click", { detail: 1 });
+    point(target, "click", { detail: 1 });
+    if (listeners.has(element, "double") && !listeners.has(element, "click")) point(element, "dblclick", { detail: 2 });
     if (script) element.setAttribute("href", script);
   }
 
@@ -52,22 +86,35 @@ const gestures = (() => {
   }
 
   return {
+    /** Many sites put off their scripts until the mouse first moves. */
+    wake() {
+      const body = page.body();
+      const count = (target) => listeners.count(target, "hover");
+      const listening = body ? count(window) + count(document) + count(page.root()) + count(body) : 0;
+      if (listening <= woken || requests.isHolding()) return;
+      woken = listening;
+      point(body, "mouseover");
+      point(body, "pointermove");
+      point(body, "mousemove");
+    },
+
     approach({ element }) {
       if (element !== page.body())
         scrollIntoView(element, { block: "nearest", inline: "nearest", behavior: "instant" });
       return centreOf(element);
     },
 
-    perform({ element, gesture, option }) {
+    perform({ element, gesture, option, button }) {
       if (gesture === "click") click(element);
       else if (gesture === "hover") hover(element);
       else if (gesture === "play") then(play(element), null, () => {});
-      else if (gesture === "wheel")
-        dispatch(element, new WheelEvent("wheel", { ...EVERYWHERE, deltaY: 120, wheelDeltaY: -120 }));
+      else if (gesture === "wheel") turnWheel(element, 120);
+      else if (gesture === "wheelUp") turnWheel(element, -120);
+      else if (gesture === "slide") slide(element);
       else if (gesture === "choose") {
         choose(element, option.index);
-        dispatch(element, new Event("input", EVERYWHERE));
-        dispatch(element, new Event("change", EVERYWHERE));
+        announceChange(element);
+        if (button) click(button);
       } else press(element, gesture);
     },
   };

@@ -3,27 +3,38 @@
 const listeners = (() => {
   const EVENTS = {
     click: "click mousedown mouseup pointerdown pointerup",
-    hover: "mouseenter mouseover pointerenter pointerover",
+    hover: "mouseenter mouseover pointerenter pointerover mousemove pointermove focus",
+    double: "dblclick",
+    hash: "hashchange",
     change: "change input",
-    toggle: "toggle",
+    toggle: "toggle beforetoggle",
     key: "keydown keyup",
     wheel: "wheel mousewheel",
     scroll: "scroll scrollend",
     play: "play",
     animation: "animationend transitionend webkitAnimationEnd webkitTransitionEnd",
   };
-  const REACT = { onClick: "click", onMouseDown: "click", onPointerDown: "click", onChange: "change" };
+  const REACT = {
+    onClick: "click",
+    onMouseDown: "click",
+    onPointerDown: "click",
+    onChange: "change",
+    onDoubleClick: "double",
+  };
   Object.assign(REACT, { onMouseEnter: "hover", onMouseOver: "hover", onPointerEnter: "hover" });
   const gestureOf = { __proto__: null };
   for (const [gesture, types] of Object.entries(EVENTS)) for (const type of types.split(" ")) gestureOf[type] = gesture;
 
   const handlers = new WeakMap(); // target -> gesture -> its handlers
   const heard = new Set();
+  let version = 0;
 
   const record = guarded((target, gesture, handler) => {
     if (!handlers.has(target)) handlers.set(target, { __proto__: null });
     const known = (handlers.get(target)[gesture] ??= []);
-    if (known.length < 30 && !known.includes(handler)) known.push(handler);
+    if (known.length >= 30 || known.includes(handler)) return;
+    known.push(handler);
+    version++;
     heard.add(gesture);
   });
 
@@ -37,10 +48,13 @@ const listeners = (() => {
 
   const PROPERTIES =
     "click mousedown mouseup pointerdown mouseenter mouseover change input toggle keydown keyup wheel scroll play";
-  const inlineTypes = `${PROPERTIES} animationend transitionend`.split(" ");
+  const inlineTypes = `${PROPERTIES} animationend transitionend dblclick mousemove focus beforetoggle hashchange`.split(
+    " ",
+  );
   for (const holder of [HTMLElement.prototype, SVGElement.prototype, Document.prototype, window]) {
     for (const type of inlineTypes) {
-      const { set } = getOwnPropertyDescriptor(holder, `on${type}`);
+      const { set } = getOwnPropertyDescriptor(holder, `on${type}`) ?? {};
+      if (!set) continue;
       defineProperty(holder, `on${type}`, {
         set(handler) {
           apply(set, this, [handler]);
@@ -121,6 +135,9 @@ const listeners = (() => {
   }
 
   return {
+    version: () => version, // rises with each new listener
+    count: (target, gesture) => handlers.get(target)?.[gesture]?.length ?? 0,
+    hasAny: (target) => handlers.has(target),
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,
     code: (target, gesture) =>

@@ -10,11 +10,22 @@ const markup = (() => {
   const references = new Map(); // every URL-bearing attribute that was ever in the document
   const styles = new Set(); // style rules that scripts made
   const known = new Set();
-  const states = new Set(); // the changes that the present control has caused
+  const histories = new Map(); // control -> the changes that it has caused, and when it was first used
+  const births = new WeakMap(); // node -> how many controls had been used when it was added
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
   const numbers = new WeakMap();
-  const news = { found: [], moved: false, removed: false, worded: false };
+  const news = {
+    found: [],
+    moved: false,
+    advanced: false,
+    recurred: false,
+    unseen: false,
+    removed: false,
+    worded: false,
+  };
   const loadingFrames = new Map();
+  let states = new Set();
+  let since = 0;
   let arrivals = [];
   let watched = null;
 
@@ -24,6 +35,7 @@ const markup = (() => {
       if (!value || value.length > LONGEST_URL || /^(data|blob|javascript):|^#(?![/!])/.test(value)) continue;
       const url = name === "style" ? value.match(/url\([^)]*\)/g)?.join() : value;
       const key = `${tagOf(element)} ${name} ${url}`;
+      if (url && requests.isHolding()) news[isNew(key) ? "unseen" : "recurred"] = true;
       if (!url || references.has(key) || references.size >= MOST_REFERENCES) continue;
       references.set(key, { element, name, value, base, within: parentOf(element) });
       if (name === "src" && tagOf(element) === "iframe") awaitFrame(element, absolute(value));
@@ -49,17 +61,39 @@ const markup = (() => {
     for (const element of select(root, BEARERS)) noteElement(element, base);
   }
 
+  const isMade = (node) => node !== null && (births.get(node) >= since || isMade(parentOf(node)));
+
+  // A backdrop that is made anew on each click is the same backdrop, so what a control made is known by its place.
+  function nameOf(node) {
+    if (isMade(node) && parentOf(node))
+      return `${nameOf(parentOf(node))}/${[...childNodesOf(parentNodeOf(node))].indexOf(node)}`;
+    if (!numbers.has(node)) numbers.set(node, activity.newId());
+    return numbers.get(node);
+  }
+
+  const isNew = (state) => !states.has(state) && Boolean(states.add(state));
+
   function noteState({ type, target, attributeName, addedNodes, removedNodes }) {
     if (restless.get(target) > RESTLESS || states.size > MOST_REFERENCES) return;
-    if (!numbers.has(target)) numbers.set(target, activity.newId());
-    const added = [...addedNodes].map((node) => (nodeTypeOf(node) === 1 ? htmlOf(node) : textOf(node)));
-    const change = attributeName
-      ? `${numbers.get(target)} ${attributeName} ${attribute(target, attributeName)}`
-      : `${type === "characterData" ? textOf(target) : added.join()} ${removedNodes.length > 0}`;
-    const state = hash(change.slice(0, 20000));
-    news.worded ||= type === "characterData" || [...addedNodes].some((node) => textOf(node)?.trim());
-    news.moved ||= !states.has(state);
-    states.add(state);
+    if (attributeName) {
+      const name = nameOf(target);
+      if (isNew(hash(`${name} ${attributeName} ${attribute(target, attributeName)}`.slice(0, 20000))))
+        news.moved = true;
+      if (!isMade(target) && isNew(`${name}`)) news.advanced = true;
+      return;
+    }
+    const nodes = type === "characterData" ? [target] : [...addedNodes];
+    for (const node of addedNodes) births.set(node, births.get(node) ?? histories.size);
+    const html = nodes.map((node) => (nodeTypeOf(node) === 1 ? htmlOf(node) : textOf(node))).join();
+    const text = nodes
+      .map((node) => textOf(node) ?? "")
+      .join("")
+      .slice(0, 20000)
+      .trim();
+    if (isNew(hash(`${html} ${removedNodes.length > 0}`.slice(0, 20000)))) news.moved = true;
+    // Numbers alone are a counter's doing.
+    if (text && isNew(hash(`words ${text.replace(/[^\p{L}]+/gu, "")}`))) news.advanced = true;
+    news.worded ||= text !== "";
   }
 
   const digest = guarded((records) => {
@@ -143,10 +177,23 @@ const markup = (() => {
       return all;
     },
 
-    forgetStates: guarded(() => states.clear()),
+    isOverflowing: () => references.size >= MOST_REFERENCES || styles.size >= MOST_REFERENCES,
+    turnTo: guarded((key, afresh) => {
+      if (!histories.has(key)) histories.set(key, { states: new Set(), since: histories.size + 1 });
+      ({ states, since } = histories.get(key));
+      if (afresh) states.clear();
+    }),
     takeNews() {
       const taken = { ...news };
-      Object.assign(news, { found: [], moved: false, removed: false, worded: false });
+      Object.assign(news, {
+        found: [],
+        moved: false,
+        advanced: false,
+        recurred: false,
+        unseen: false,
+        removed: false,
+        worded: false,
+      });
       return taken;
     },
     takeArrivals() {

@@ -108,12 +108,14 @@ const navigations = (() => {
   const placeOf = guarded((url) =>
     url
       .replace(/\?[^#]*/, "")
-      .replace(/#(?![/!]).*/, "")
+      .replace(/#(?![/!]).*|#[/!\d]*$/, "")
       .replace(/\d+/g, ""),
   );
 
   return {
     report,
+    count: () => reported.size,
+    isOverflowing: () => reported.size > MOST_REPORTS,
     guardForms: (root) => listen(root, "submit", refuseSubmission, true),
     beforeGesture() {
       home = { key: navigation?.currentEntry?.key, url: location.href };

@@ -189,6 +189,10 @@ const scrolling = (() => {
 
   return {
     watch,
+    /** Growth that a control causes is not an endless page. */
+    renew: guarded(() => {
+      for (const track of [...tracks.values()].flat()) if (track.barren <= MOST_BARREN_GROWTH) track.barren = 0;
+    }),
     hasBegun: () => steps > 0,
     hasObservers: () => hasObservers,
     bound: () => bound,

@@ -14,16 +14,6 @@ const snapshots = (() => {
     return `<${tagOf(element)}${[...pairs].map(([key, text]) => ` ${key}="${escape(text)}"`).join("")}>`;
   }
 
-  /** Parsers skip what is inside a template, so shadow trees get an ordinary element around them instead. */
-  function exposeShadows(html) {
-    const open = [];
-    return html.replace(/<template\b[^>]*>|<\/template>/g, (tag) => {
-      if (tag[1] === "/") return open.pop() ? "</shadow-root>" : tag;
-      open.push(tag.includes("shadowrootmode"));
-      return open.at(-1) ? "<shadow-root>" : tag;
-    });
-  }
-
   const snapshotOf = (html, base = page.base()) => ({
     url: location.href,
     base,
@@ -35,11 +25,8 @@ const snapshots = (() => {
     const root = page.root();
     if (!root) return snapshotOf("");
     markup.elements();
-    const shadowRoots = markup.roots().slice(1);
-    const inner = getHTML(root, { shadowRoots });
-    return snapshotOf(
-      `<!doctype html>${openingTag(root)}${shadowRoots.length ? exposeShadows(inner) : inner}</${tagOf(root)}>`,
-    );
+    const inner = getHTML(root, { shadowRoots: markup.roots().slice(1) });
+    return snapshotOf(`<!doctype html>${openingTag(root)}${inner}</${tagOf(root)}>`);
   }
 
   /** With `all`, also the references that are still in the document. Each is written once. */
