@@ -57,7 +57,8 @@ def serving(folder: Path, *, port: int = 0, command: Sequence[str] | None = None
         (home / "collections" / _NAME).mkdir(parents=True)
         for part in "archive", "indexes":
             (home / "collections" / _NAME / part).symlink_to(folder.resolve() / part, target_is_directory=True)
-        (home / "config.yaml").write_text(json.dumps({"collections_root": "collections"}))
+        # pywb's rewriting on the server breaks JavaScript modules, and its service worker does not.
+        (home / "config.yaml").write_text(json.dumps({"collections_root": "collections", "client_side_replay": True}))
         process = subprocess.Popen(
             [sys.executable, "-c", _TETHER, *command, "--bind", ADDRESS, "--port", str(port)],
             cwd=home,
