@@ -40,6 +40,10 @@ class Meter:
         self._seconds = used.seconds
         self._since: float | None = None
 
+    @property
+    def bounds_embeds(self) -> bool:
+        return (self.limits.objects, self.limits.bytes, self.limits.time) != (None, None, None)
+
     def room(self, unit: Unit) -> float:
         limit: int | None = getattr(self.limits, unit)
         return math.inf if limit is None else max(0, limit - self.taken[unit])

@@ -92,6 +92,7 @@ class Stage(Enum):
     SLOW = auto()  # still fetching, and no longer expected to want a tab soon
     WAITING = auto()  # for a tab
     RENDERING = auto()
+    READING = auto()  # it needs no tab, and its embeds are being fetched
     CLOSING = auto()  # the page is closed; what it could have loaded is being fetched
 
 

@@ -177,6 +177,8 @@ class Visitor:
         elif wanted and self._needs_tab(response, body):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
+        else:
+            await self._desk.enter(lease.id, Stage.READING)
         study = await self._study(response, body, visit.snapshots if visit else ())
         if has_session(lease.seed) and (miss := lost_login(lease.url, study)):
             raise Missed(miss)

@@ -6,9 +6,9 @@ import os
 import resource
 import time
 
-from browsercrawl.browser.chromium import find_chromium
 from playwright.async_api import async_playwright
 
+from browsercrawl.browser.chromium import find_chromium
 from browsercrawl.network.client import Client
 from browsercrawl.network.proxy import Proxy
 from fixtures.misbehaviour import Certificates, Flood, RawServer, head, with_lines
