@@ -79,6 +79,11 @@ CASES = {
         "<input type=range min=2001 max=2006 value=2001 onchange=get('y'+this.value)>",
         series("y{}.json", 2002, 2006),
     ),
+    "tabs whose ids change with each rendering": (
+        """<script>for (const t of 'abab') make('button', {textContent: t, role: 'tab',
+        onclick() { for (const b of document.querySelectorAll('button')) b.id = Math.random() }}); make('i', {textContent: 'c', onclick: () => get('after')})</script>""",
+        "after.json",
+    ),
     "double click": ("<b ondblclick=get('twice')>a</b>", "twice.json"),
     "hidden radios behind labels": (
         "<div id=f><input type=radio name=r id=a hidden checked><label for=a>a</label><input type=radio name=r id=b hidden><label for=b>b</label></div><script>f.addEventListener('change', e => get(e.target.id))</script>",

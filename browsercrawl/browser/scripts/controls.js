@@ -3,6 +3,7 @@
 const controls = (() => {
   const { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe } = descriptions;
   const MOST_CONTROLS = 5000;
+  const MOST_IDLE_RENEWALS = 2;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
@@ -206,9 +207,18 @@ const controls = (() => {
       // Keys get another turn when something else listens for them, such as a lightbox that has opened.
       const isNamed = gesture !== "hover" && label.length <= 40;
       const name = control.code ? control.shape : isNamed ? label.replace(/\d+/g, "") : "";
-      if (known.get(gesture)?.name !== name || differ(known.get(gesture).meaning, meaning)) {
+      // Ids that are drawn anew with each rendering would make it another control for ever.
+      const last = known.get(gesture);
+      const renewals = last?.discoveries === markup.discoveries + activity.requests ? last.renewals + 1 : 0;
+      if (last?.name !== name || (renewals <= MOST_IDLE_RENEWALS && differ(last.meaning, meaning))) {
         const place = isNumber ? control.place : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
-        known.set(gesture, { name, meaning, key: `${family}|${hash(`${label} ${place} ${topic}`)}` });
+        known.set(gesture, {
+          name,
+          meaning,
+          renewals,
+          discoveries: markup.discoveries + activity.requests,
+          key: `${family}|${hash(`${label} ${place} ${topic}`)}`,
+        });
       }
       known.get(gesture).meaning ??= meaning;
       control.key = known.get(gesture).key;
