@@ -23,6 +23,7 @@ PARTS = (
     "snapshots",
     "scrolling",
     "descriptions",
+    "affordances",
     "controls",
     "gestures",
     "commands",
