@@ -21,7 +21,7 @@ def read(content, **more):
         URLSET,
         "\ufeff\n  " + URLSET.replace("&amp;", "&"),
         URLSET.encode("utf-16"),
-        gzip.compress(URLSET.encode()),
+        gzip.compress(URLSET.encode(), mtime=0),
         f"\ufeff{A}\r\n\r\nnot a URL\r\n {B} \r\n{B}",
         f"{A}\n{B}".encode("utf-16"),
         f"<rss><channel><link>no</link><item><link>{A}</link></item><item><link>b</link></item></channel></rss>",
