@@ -7,7 +7,8 @@ import typer
 
 from ..model.errors import UsageError
 from .console import say, warn
-from .verifying import exit_code, print_patched, run_patch
+from .findings import exit_code
+from .patching import print_patched, run_patch
 
 
 def run(

@@ -16,6 +16,7 @@ from . import (
     domains,
     exporting,
     login,
+    patching,
     profiles,
     reporting,
     serving,
@@ -44,7 +45,7 @@ app.command()(exporting.export)
 app.command()(archives.keep)
 app.command()(archives.discard)
 app.command()(verifying.verify)
-app.command()(verifying.patch)
+app.command()(patching.patch)
 app.command()(archives.replay)
 app.command()(serving.serve)
 app.command()(login.login)

@@ -25,6 +25,11 @@ class Assignment:
     on_request: Callable[[], None] = lambda: None  # its own request is about to be sent
     vacate: Callable[[], None] = lambda: None  # its page is closed, and the host may open another
 
+    @property
+    def may_be_overtaken(self) -> bool:
+        """Not where room can run out before its embeds have theirs, nor while it may be what shows up a trap."""
+        return not self.row.suspect and not any(meter.bounds_embeds for meter in self.meters)
+
 
 @dataclass(frozen=True)
 class Listeners:

@@ -235,7 +235,6 @@ class Dispatcher:
             cookies=seed.jar.cookies(),
             referer=judgements.url_of(self._reader, row.parent_id) if row.parent_id and referred else None,
             is_seed=row.depth == 0 and row.role == Role.LINK,
-            redirected=row.via == Via.REDIRECT,
             fresh=bool(row.looped),
             last_try=assignment.last_try,
         )

@@ -30,7 +30,6 @@ class Lease:
     cookies: tuple[Cookie, ...] = field(repr=False)
     referer: str | None = None
     is_seed: bool = False  # the seed itself, or where it redirects
-    redirected: bool = False
     fresh: bool = False  # an earlier capture will not do
     last_try: bool = True
 

@@ -283,8 +283,7 @@ class Scheduler:
         self._stages[assignment.stage] -= 1
         self._stages[stage] += 1
         assignment.stage = stage
-        # Where room can run out, pages must not run ahead of their embeds, or many would be left without them.
-        if stage == Stage.CLOSING or (stage == Stage.READING and not any(m.bounds_embeds for m in assignment.meters)):
+        if stage == Stage.CLOSING or (stage == Stage.READING and assignment.may_be_overtaken):
             assignment.vacate()
         self._rota.changed.set()
 

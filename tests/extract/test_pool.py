@@ -4,13 +4,13 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from browsercrawl.extract.pool import ExtractionFailed, Extractor
 from browsercrawl.extract.study import study_page
+from tests import loops
 from tests.extract.samples import HOME, served
 
 
@@ -19,8 +19,7 @@ def with_extractor(work, processes=1):
         async with Extractor(processes) as extractor:
             return await work(extractor)
 
-    with ThreadPoolExecutor() as threads:  # the main thread may hold Playwright's loop
-        return threads.submit(asyncio.run, run()).result()
+    return loops.run(run())
 
 
 def test_results_errors_and_reuse():

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import socket
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from h2 import events
@@ -17,12 +16,11 @@ from browsercrawl.network.guard import Reach
 from browsercrawl.network.proxy import Reply
 from browsercrawl.network.route import split_url
 from fixtures.misbehaviour import LoopbackServer, with_lines
+from tests import loops
 
 
 def run(work):
-    """On a thread, since pytest-playwright may have left a loop running in the main one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, asyncio.wait_for(work, 120)).result()
+    return loops.run(asyncio.wait_for(work, 120))
 
 
 async def until(condition):

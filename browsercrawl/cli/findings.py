@@ -1,0 +1,109 @@
+"""What `verify` and `patch` share: their options, and showing what was found."""
+
+import re
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..model.errors import UsageError
+from .console import say, warn
+from .listing import Format, print_rows
+
+if TYPE_CHECKING:
+    from ..crawl.verification.verify import Sample, Verified
+    from ..profile.profile import Profile
+    from ..report.view import View
+
+SECONDS_BETWEEN_LINES = 10
+SampleOption = Annotated[
+    str | None, typer.Option(metavar="N", help="Reopen only N pages, or N%: the seeds, then others at random.")
+]
+ProfileOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The crawl's profile, if it has moved.")]
+_SUMMARY = (
+    ("damage", "damaged file or record", "damaged files or records", "red"),
+    ("gap", "gap", "gaps", "red"),
+    ("unchecked", "page would not open", "pages would not open", "red"),
+    ("text", "page shows other text than in the crawl", "pages show other text than in the crawl", "yellow"),
+    ("repaired", "index was written anew", "indexes were written anew", "yellow"),
+    ("varies", "request differs on each load", "requests differ on each load", None),
+    ("blocked", "request was left out on purpose", "requests were left out on purpose", None),
+)
+
+
+def exit_code(verified: "Verified") -> int:
+    return 1 if verified.damaged else 3 if verified.lacking else 0
+
+
+def print_verified(verified: "Verified", name: str | None = None) -> None:
+    from ..report.wording import counted
+
+    scope = counted(verified.pages, "page")
+    scope = scope if verified.checked >= verified.pages else f"{verified.checked:,} of {scope}"
+    name = name or f"crawl {verified.crawl}"
+    if exit_code(verified):
+        say(f"Verified {scope} of {name}.")
+    else:
+        say(f"Verified {scope} of {name}: no gaps, and the files are sound.", "green")
+    for result, one, several, colour in _SUMMARY:
+        if count := verified.counts.get(result):
+            say(f"  {count:>6,}  {one if count == 1 else several}", colour)
+
+
+def print_findings(
+    views: Iterable["View"], verified: "Verified", format: Format, *, pages: bool, everything: bool
+) -> None:
+    from ..ledger import checks
+    from ..ledger.checks import Found
+
+    results = [result for result in Found if everything or result not in (Found.BLOCKED, Found.VARIES)]
+    findings = (row for view in views for row in checks.findings(view.ledger, view.crawl.id, results=results))
+    if pages:
+        rows = (row for view in views for row in checks.checked_pages(view.ledger, view.crawl.id))
+        print_rows(rows, format, checks.PAGE_COLUMNS[:6] if format is Format.TABLE else checks.PAGE_COLUMNS)
+    elif format is not Format.TABLE:
+        print_rows(findings, format, checks.FINDING_COLUMNS)
+    elif verified.counts.keys() & results:
+        print_rows(findings, format, checks.FINDING_COLUMNS[:-1])
+    sys.stdout.flush()
+
+
+def page_counter() -> Callable[[int, int], None]:
+    due = time.monotonic() + 2
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_LINES
+            say(f"{done:,} of {total:,} pages verified")
+
+    return show
+
+
+def patch_command(collection: Path, crawl: int | None) -> str:
+    return f"browsercrawl patch {shlex.quote(str(collection))}{'' if crawl is None else f' --crawl {crawl}'}"
+
+
+def parse_sample(text: str | None) -> "Sample | None":
+    from ..crawl.verification.verify import Sample
+
+    if text is None:
+        return None
+    if found := re.fullmatch(r"([0-9]{1,12})|([0-9]{1,2}(?:\.[0-9]{1,6})?|100) ?%", text.strip()):
+        return Sample(float(found[1] or found[2]), percent=not found[1])
+    raise UsageError(f"--sample takes a number of pages, such as 200, or a share, such as 5%, and not {text!r}.")
+
+
+def load_given_profile(path: Path | None) -> "Profile | None":
+    from ..profile.load import load_profile
+
+    if path is None:
+        return None
+    profile = load_profile(path)
+    for warning in profile.warnings:
+        warn(warning)
+    return profile

@@ -1,0 +1,133 @@
+"""The `patch` command."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..model.errors import UsageError
+from .console import say
+from .findings import (
+    ProfileOption,
+    SampleOption,
+    exit_code,
+    load_given_profile,
+    page_counter,
+    parse_sample,
+    patch_command,
+    print_findings,
+    print_verified,
+)
+from .listing import Format, FormatOption
+from .reporting import CollectionArgument, CrawlOption
+
+if TYPE_CHECKING:
+    from ..crawl.verification.patch import Patched
+    from ..crawl.verification.verify import Sample
+    from ..profile.profile import Profile
+    from ..report.view import View
+
+
+def patch(
+    collection: CollectionArgument,
+    urls: Annotated[list[str] | None, typer.Argument(metavar="[URL]...", help="Fetch these, and not the gaps.")] = None,
+    format: FormatOption = Format.TABLE,
+    crawl: CrawlOption = None,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Reopen no page first: fetch what is known to lack.")
+    ] = False,
+    seed: Annotated[str | None, typer.Option(metavar="URL", help="The seed that the named URLs belong to.")] = None,
+    sample: SampleOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Fetch a crawl's gaps and failed URLs under its rules and limits, verify again, and list what still lacks.
+
+    Exits with 0 if nothing is missing any more, and 3 if something is.
+    """
+    from ..ledger.checks import Found
+    from ..model.judgement import Outcome
+
+    if failed and (urls or sample):
+        raise UsageError("--failed takes neither URLs nor --sample.")
+    if seed and not urls:
+        raise UsageError("--seed says which seed the named URLs belong to. Name some.")
+    patched = run_patch(
+        collection,
+        crawl,
+        load_given_profile(profile),
+        urls=[_address(url) for url in urls or ()],
+        seed=seed and _address(seed),
+        sample=parse_sample("0" if failed else sample),
+    )
+    views = only_view(collection, patched.verified.crawl)
+    print_findings(views, patched.verified, format, pages=False, everything=False)
+    for row in patched.named:
+        held = row.outcome in (Outcome.CAPTURED, Outcome.TRUNCATED)
+        say(f"{row.url}: {row.outcome} ({row.cause or (f'HTTP {row.status}' if held else row.rule)})")
+    print_patched(patched)
+    missed = any(row.outcome != Outcome.CAPTURED for row in patched.named)
+    if patched.named and Found.GAP in patched.verified.counts:
+        say(f"To fetch the gaps too: {patch_command(collection, crawl)}")
+    raise typer.Exit(exit_code(patched.verified) or (3 if missed else 0))
+
+
+def run_patch(
+    collection: Path,
+    crawl: int | None,
+    profile: "Profile | None",
+    *,
+    urls: list[str] | None = None,
+    seed: str | None = None,
+    sample: "Sample | None" = None,
+    part_of_run: bool = False,
+) -> "Patched":
+    import asyncio
+
+    from ..crawl.verification.patch import patch_crawl
+    from ..harvest.locating import is_in_registry
+    from .progress import showing_progress
+
+    if is_in_registry(collection):
+        raise UsageError("A snapshot runs once, so it is not patched. Harvest the domains again in another snapshot.")
+    try:
+        with showing_progress() as show:
+            work = patch_crawl(
+                collection,
+                crawl=crawl,
+                profile=profile,
+                urls=urls or (),
+                seed=seed,
+                sample=sample,
+                part_of_run=part_of_run,
+                on_progress=show,
+                on_checked=page_counter(),
+            )
+            return asyncio.run(work)
+    except KeyboardInterrupt:
+        say(f"Interrupted. Everything captured is safe. To go on: {patch_command(collection, crawl)}")
+        raise typer.Exit(130) from None
+
+
+def print_patched(patched: "Patched") -> None:
+    from ..report.wording import counted
+
+    if patched.gaps_before and not patched.named:
+        say(f"The patch began with {counted(patched.gaps_before, 'gap')}.")
+    print_verified(patched.verified)
+
+
+def only_view(collection: Path, crawl: int) -> Iterator["View"]:
+    from ..report.view import viewing
+
+    with viewing(collection, crawl) as view:
+        yield view
+
+
+def _address(text: str) -> str:
+    from ..model.urls import normalize
+
+    text = text.strip()
+    if not (url := normalize(text if "://" in text else f"https://{text}")):
+        raise UsageError(f"{text} is not an http or https URL.")
+    return url
