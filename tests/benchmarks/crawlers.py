@@ -58,13 +58,18 @@ def compare(name, count, folder, crawlee):
             "Crawlee": [crawlee, PEERS / "with_crawlee.py"],
             "browsercrawl": [*COMMAND, "run", crawler.profile],
         }
+        if name == "plain":  # with no tab to wait for, the bound is the requests open at the host
+            wider = Crawler(server, Path(tempfile.mkdtemp(dir=folder)))
+            wider.write_profile(*site.seeds, scope={"hosts": ["*.site.test"]}, politeness={"pages_per_host": 8})
+            contenders["browsercrawl, 8 pages open"] = [*COMMAND, "run", wider.profile]
         floor = None
         for contender, argv in contenders.items():
             server.log.clear()
             wall, cpu = timed(argv, folder, job)
             floor = floor or (wall, cpu)
             loaded = len(site.needs & {hit.url for hit in server.log}) / len(site.needs)
-            archived = len(site.needs & crawler.archived()) / len(site.needs)
+            held = Crawler(server, argv[-1].parent).archived() if "run" in argv else set()
+            archived = len(site.needs & held) / len(site.needs)
             figures = f"{len(site.pages) / wall:.1f} | {wall / floor[0]:.2f} | {cpu / floor[1]:.2f}"
             print(f"| {name} | {contender} | {figures} | {loaded:.1%} | {archived:.1%} |", flush=True)
 
