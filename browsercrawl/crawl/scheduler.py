@@ -283,8 +283,12 @@ class Scheduler:
         self._stages[assignment.stage] -= 1
         self._stages[stage] += 1
         assignment.stage = stage
-        if stage == Stage.CLOSING or (stage == Stage.READING and assignment.may_be_overtaken):
+        if stage == Stage.CLOSING:
             assignment.vacate()
+        elif stage == Stage.READING and assignment.may_be_overtaken:
+            # Only once its markup is committed, or a kill would repeat more pages than were open.
+            self._scribe.post(lambda _: None, lambda _: assignment.vacate())
+            self._scribe.hurry()
         self._rota.changed.set()
 
     def _end(self, assignment: Assignment) -> None:

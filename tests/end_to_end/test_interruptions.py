@@ -127,3 +127,11 @@ def test_ctrl_c_stops_the_enrolment_of_a_long_seed_list(crawler, server, tmp_pat
     log = crawler.collection / "crawl.log"
     assert crawler.interrupt(lambda: log.exists() and "Starting" in log.read_text(), signal.SIGINT) == 130
     assert crawler.query("select count(*) from seeds") == [(0,)]
+
+
+def test_a_kill_repeats_only_the_pages_that_were_open(crawler, server):
+    pages, _ = add_site(server, 150)
+    crawler.write_profile()
+    crawler.interrupt(lambda: server.hits(pages[80]))
+    crawler.run()
+    assert sum(len(server.hits(url)) for url in pages) - len(pages) <= 8  # four open, and four being committed
