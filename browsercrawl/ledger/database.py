@@ -42,6 +42,9 @@ def open_database(path: Path, scripts: Path) -> Database:
         raise CannotContinue(f"Cannot open {path}: {error}.") from error
     # A commit must outlive a power cut, because WARC files are sealed on the strength of it.
     database.execute("pragma synchronous = full")
+    # Room for the upper levels of a large ledger's indexes, and fewer checkpoints that rewrite the same pages.
+    database.execute("pragma cache_size = -32000")
+    database.execute("pragma wal_autocheckpoint = 4000")
     return database
 
 
