@@ -4,6 +4,8 @@ import typer
 
 from ..model.text import printable
 
+SECONDS_BETWEEN_LINES = 10  # of progress, where there is no live display
+
 
 def say(message: str, colour: str | None = None) -> None:
     typer.secho("\n".join(map(printable, message.split("\n"))), err=True, fg=colour)

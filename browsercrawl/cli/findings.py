@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..model.errors import UsageError
-from .console import say, warn
+from .console import SECONDS_BETWEEN_LINES, say, warn
 from .listing import Format, print_rows
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ..profile.profile import Profile
     from ..report.view import View
 
-SECONDS_BETWEEN_LINES = 10
 SampleOption = Annotated[
     str | None, typer.Option(metavar="N", help="Reopen only N pages, or N%: the seeds, then others at random.")
 ]

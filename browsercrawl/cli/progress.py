@@ -11,9 +11,8 @@ from datetime import timedelta
 from ..crawl.run import Progress
 from ..model.text import printable
 from ..profile.quantities import format_size
-from .console import say
+from .console import SECONDS_BETWEEN_LINES, say
 
-SECONDS_BETWEEN_LINES = 10
 RATE_SAMPLES = 40
 OPEN_PAGES_SHOWN = 8
 CELL_WIDTH = 11

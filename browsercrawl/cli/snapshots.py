@@ -12,7 +12,7 @@ import typer
 
 from ..model.errors import UsageError
 from ..report.wording import counted
-from .console import say, warn
+from .console import SECONDS_BETWEEN_LINES, say, warn
 from .harvest_options import (
     DEFAULT_REGISTRY,
     LimitOption,
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from ..harvest.registry import Registry
     from ..harvest.running import Placement
 
-SECONDS_BETWEEN_LINES = 10
 _CONTINUE = "Pick each domain up where it stopped. Limits then count both stages."
 _UNFINISHED = "Also take the domains that were aborted there."
 _FAILED = "Also take the domains that failed there."

@@ -14,7 +14,7 @@ const markup = (() => {
   const births = new WeakMap(); // node -> how many controls had been used when it was added
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
   const numbers = new WeakMap();
-  const news = {
+  const noNews = () => ({
     found: [],
     moved: false,
     advanced: false,
@@ -22,7 +22,8 @@ const markup = (() => {
     unseen: false,
     removed: false,
     worded: false,
-  };
+  });
+  const news = noNews();
   const loadingFrames = new Map();
   let states = new Set();
   let since = 0;
@@ -185,15 +186,7 @@ const markup = (() => {
     }),
     takeNews() {
       const taken = { ...news };
-      Object.assign(news, {
-        found: [],
-        moved: false,
-        advanced: false,
-        recurred: false,
-        unseen: false,
-        removed: false,
-        worded: false,
-      });
+      Object.assign(news, noNews());
       return taken;
     },
     takeArrivals() {
