@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from ..model.judgement import Link, Via
 from ..model.page import Cookie, Snapshot
 from ..model.urls import domain_of, host_of, normalize
-from .frames import Frame, Message
-from .harm import is_command
+from .driver.frames import Frame, Message
+from .policy import is_command
 
 REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read
 MOST_MARKUP = 60_000_000  # characters, in all snapshots

@@ -17,7 +17,7 @@ MOST_SEEDS_SHOWN = 5
 
 def keep(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
     """Make a test crawl a part of the collection."""
-    from ..crawl.trials import keep_crawl
+    from ..crawl.store.test_crawls import keep_crawl
 
     say(f"Kept crawl {keep_crawl(collection, crawl)}.")
     _mention_other_tests(collection)
@@ -25,7 +25,7 @@ def keep(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
 
 def discard(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
     """Remove a test crawl and its files."""
-    from ..crawl.trials import discard_crawl
+    from ..crawl.store.test_crawls import discard_crawl
 
     say(f"Discarded crawl {discard_crawl(collection, crawl)}.")
     _mention_other_tests(collection)
@@ -48,7 +48,7 @@ def replay(
     from itertools import islice, takewhile
 
     from ..archive.pywb import serving
-    from ..crawl.shelf import folder_of
+    from ..crawl.store.warc_files import folder_of
     from ..harvest.locating import is_in_registry
     from ..harvest.sections import gathered
     from ..ledger import holdings
@@ -78,9 +78,9 @@ def replay(
 def _mention_other_tests(collection: Path) -> None:
     from contextlib import closing
 
-    from ..ledger import settlements
+    from ..ledger import test_crawls
     from ..ledger.database import open_ledger
 
     with closing(open_ledger(collection)) as ledger:
-        if tests := settlements.test_crawls(ledger):
+        if tests := test_crawls.test_crawls(ledger):
             say(f"Test crawls still to be kept or discarded: {', '.join(map(str, tests))}.")

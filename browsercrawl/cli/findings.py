@@ -15,9 +15,9 @@ from .console import SECONDS_BETWEEN_LINES, say, warn
 from .listing import Format, print_rows
 
 if TYPE_CHECKING:
-    from ..crawl.verification.verify import Sample, Verified
     from ..profile.profile import Profile
     from ..report.view import View
+    from ..verify.verify import Sample, Verified
 
 SampleOption = Annotated[
     str | None, typer.Option(metavar="N", help="Reopen only N pages, or N%: the seeds, then others at random.")
@@ -88,7 +88,7 @@ def patch_command(collection: Path, crawl: int | None) -> str:
 
 
 def parse_sample(text: str | None) -> "Sample | None":
-    from ..crawl.verification.verify import Sample
+    from ..verify.verify import Sample
 
     if text is None:
         return None

@@ -12,7 +12,7 @@ def login(
     executable: Annotated[str | None, typer.Option(help="The Chromium or Chrome to open.")] = None,
 ) -> None:
     """Sign in by hand and save the browser's state, for a seed's `auth`."""
-    from ..browser.login import save_login
+    from ..browser.driver.login import save_login
     from ..model.errors import UsageError
     from ..model.urls import normalize
 

@@ -23,10 +23,10 @@ from .listing import Format, FormatOption
 from .reporting import CollectionArgument, CrawlOption
 
 if TYPE_CHECKING:
-    from ..crawl.verification.patch import Patched
-    from ..crawl.verification.verify import Sample
     from ..profile.profile import Profile
     from ..report.view import View
+    from ..verify.patch import Patched
+    from ..verify.verify import Sample
 
 
 def patch(
@@ -84,8 +84,8 @@ def run_patch(
 ) -> "Patched":
     import asyncio
 
-    from ..crawl.verification.patch import patch_crawl
     from ..harvest.locating import is_in_registry
+    from ..verify.patch import patch_crawl
     from .progress import showing_progress
 
     if is_in_registry(collection):

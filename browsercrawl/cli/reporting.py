@@ -45,7 +45,7 @@ def report(
 
     A table shows the main columns; the other formats have them all.
     """
-    from ..crawl.collection import in_use
+    from ..crawl.store.collection import in_use
     from ..ledger.selection import Filter, Window
     from ..report.catalogue import DEFAULT_LEVELS, report_named, tree_rows
     from ..report.view import viewing

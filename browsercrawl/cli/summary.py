@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..crawl.shelf import folder_of
+from ..crawl.store.warc_files import folder_of
 from ..ledger import listings, troubles, usage
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row

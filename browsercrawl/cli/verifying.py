@@ -46,9 +46,9 @@ def verify(
     """
     import asyncio
 
-    from ..crawl.verification.verify import verify_crawl, verify_files
     from ..harvest.checking import verify_files_of, verify_section
     from ..ledger.checks import Found
+    from ..verify.verify import verify_crawl, verify_files
     from .progress import showing_notices
 
     if files_only and (crawl is not None or sample or pages or gaps or render_all or profile):

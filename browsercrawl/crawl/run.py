@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
-from ..browser.chromium import find_chromium
+from ..browser.driver.chromium import find_chromium
 from ..ledger import crawls, seeds, urls, usage
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
@@ -22,21 +22,21 @@ from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_credentials
 from ..profile.profile import Profile, Seed
-from .collection import writing
-from .company import Company
-from .desk import CrawlDesk
-from .dispatcher import Dispatcher
-from .enrolment import enrol
-from .fetcher import Line
-from .machine import tabs_by_worker
-from .recorder import Recorder
-from .remote import RemoteWorker
-from .rota import Rota
-from .scheduler import Scheduler
-from .scribe import Scribe
-from .seed_states import SeedStates
-from .shelf import Shelf
-from .worker import Worker, client_for, local_worker
+from .frontier.admission import CrawlDesk
+from .frontier.dispatcher import Dispatcher
+from .frontier.enrolment import enrol
+from .frontier.hosts import Rota
+from .frontier.peers import Company
+from .frontier.scheduler import Scheduler
+from .frontier.seeds import SeedStates
+from .store.collection import writing
+from .store.recorder import Recorder
+from .store.warc_files import Shelf
+from .store.writer import Scribe
+from .worker.fetch import Line
+from .worker.local import Worker, client_for, local_worker
+from .worker.machine import tabs_by_worker
+from .worker.processes import RemoteWorker
 
 log = logging.getLogger(__name__)
 STOP_SECONDS = 3  # for the ledger to catch up after an interruption

@@ -5,13 +5,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from ..crawl.machine import TABS_PER_PROCESS, affordable_tabs
-from ..crawl.verification.verify import OnChecked, Sample, Verified, verify_crawl, verify_files
+from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs
 from ..ledger import checks, stages
 from ..ledger.checks import Finding
 from ..ledger.database import open_ledger
+from ..verify.verify import OnChecked, Sample, Verified, verify_crawl, verify_files
+from .job_manager import Works, holding
 from .sections import Section
-from .works import Works, holding
 
 
 async def verify_section(

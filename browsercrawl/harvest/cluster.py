@@ -14,7 +14,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from .. import __version__
-from ..crawl.machine import TABS_PER_CORE
+from ..crawl.worker.machine import TABS_PER_CORE
 from ..model.errors import CannotContinue, UsageError
 from .coordinator import Coordinator
 from .job import Job

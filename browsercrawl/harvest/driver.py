@@ -9,8 +9,8 @@ from pathlib import Path
 from ..ledger.registry.jobs import JobRow
 from ..model.errors import CannotContinue, UsageError
 from .job import Job, witnesses_in
+from .job_manager import Works
 from .runners import Runner
-from .works import Works
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 1

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from ..archive.sealing import sync_folder
-from ..crawl.collection import writing
+from ..crawl.store.collection import writing
 from ..ledger import stages
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..ledger.registry import jobs

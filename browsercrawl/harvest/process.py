@@ -14,11 +14,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..crawl.channel import Channel, ChannelClosed
-from ..crawl.collection import in_use
-from ..crawl.company import Company, Leave
+from ..crawl.frontier.peers import Company, Leave
 from ..crawl.run import run_crawl
-from ..crawl.scribe import Scribe
+from ..crawl.store.collection import in_use
+from ..crawl.store.writer import Scribe
+from ..crawl.worker.channel import Channel, ChannelClosed
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
 from .coordinator import Coordinator

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ..crawl.collection import in_use
+from ..crawl.store.collection import in_use
 from ..ledger.database import Ledger
 from ..ledger.registry import domains, history, snapshots
 from ..ledger.registry.database import open_registry

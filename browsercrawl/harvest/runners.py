@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import psutil
 
-from ..crawl.machine import BYTES_PER_TAB, affordable_tabs, cores
+from ..crawl.worker.machine import BYTES_PER_TAB, affordable_tabs, cores
 from .coordinator import Coordinator
 from .job import Job
 from .process import Order, ProcessLost, run_in_process

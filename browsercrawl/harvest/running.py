@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..browser.chromium import find_chromium
+from ..browser.driver.chromium import find_chromium
 from ..ledger.database import now
 from ..ledger.registry import history, profiles, snapshots
 from ..ledger.registry.database import changing
@@ -17,10 +17,10 @@ from ..ledger.selection import Row
 from ..model.errors import UsageError
 from .definitions import plan_snapshot, require_inactive
 from .driver import Driver
+from .job_manager import Works, holding, needing_cluster_extra
 from .registry import Registry
 from .runners import LocalRunner, Runner
 from .settings import has_changed
-from .works import Works, holding, needing_cluster_extra
 
 log = logging.getLogger(__name__)
 CHECKPOINT_SECONDS = 300

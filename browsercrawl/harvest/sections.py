@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..archive.index import write_index
-from ..crawl.indexing import index_of
+from ..crawl.store.indexes import index_of
 from ..ledger import warcs
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..ledger.registry import history, jobs

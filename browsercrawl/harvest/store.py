@@ -17,8 +17,8 @@ from pathlib import Path, PurePosixPath
 import fsspec
 
 from ..archive.sealing import open_name, sync_folder
-from ..crawl.collection import LOG_NAME
-from ..crawl.indexing import rewrite_index
+from ..crawl.store.collection import LOG_NAME
+from ..crawl.store.indexes import rewrite_index
 from ..ledger import stages, warcs
 from ..ledger.database import LEDGER_NAME, Ledger, open_ledger
 from ..model.errors import CannotContinue, UsageError

@@ -16,7 +16,7 @@ from ..archive.reader import open_warc
 from ..archive.records import CHUNK
 from ..archive.wacz import Package
 from ..archive.writer import warcinfo
-from ..ledger import crawls, holdings, indexes, settlements, warcs
+from ..ledger import crawls, holdings, indexes, test_crawls, warcs
 from ..ledger.holdings import ListedPage
 from ..model.errors import CannotContinue, UsageError
 from .view import View
@@ -55,7 +55,7 @@ def export_wacz(
 
 def _add_files(package: Package, view: View, crawl_ids: Sequence[int], packed: set[str]) -> None:
     """`packed` holds the names so far, since several jobs of a snapshot may have inherited one file."""
-    for crawl_id, keep in settlements.pending(view.ledger).items():
+    for crawl_id, keep in test_crawls.pending(view.ledger).items():
         if crawl_id in crawl_ids:
             command = "keep" if keep else "discard"
             raise CannotContinue(f"`{command}` has not finished with crawl {crawl_id}. Wait for it, or run it again.")

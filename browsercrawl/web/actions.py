@@ -7,7 +7,7 @@ from pathlib import Path
 
 from starlette.responses import RedirectResponse, Response
 
-from ..ledger import glimpses
+from ..ledger import dashboard_queries
 from ..model.errors import CannotContinue, UsageError
 from ..profile.addresses import parse_seed_url
 from ..profile.load import name_for_url
@@ -80,7 +80,7 @@ def create(ask: Ask) -> Response:
 def adopt(here: Opened) -> Response:
     """Gives a profile to a collection that was crawled from a bare URL."""
     workspace, folder = here.ask.dashboard.workspace, here.collection.folder
-    urls = glimpses.seed_urls(here.view.ledger, here.view.crawl.id, 2)
+    urls = dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 2)
     if len(urls) != 1:
         raise UsageError(f"This crawl came from a profile. Put it back, or in {workspace.root} with `output` set.")
     inside = folder.is_relative_to(workspace.root)

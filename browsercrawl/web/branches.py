@@ -4,7 +4,7 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from ..ledger import glimpses
+from ..ledger import dashboard_queries
 from ..ledger.branches import BEYOND
 from ..ledger.selection import Filter
 from ..model.urls import origin_of
@@ -45,7 +45,7 @@ def _some(view: View, under: str, seed: str | None) -> list[Node]:
 
 def _seed_sites(view: View, seed: str | None) -> list[Node]:
     """They come first, or the alphabet would bury them among the sites that they merely link to."""
-    urls = [seed] if seed else glimpses.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
+    urls = [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
     sites = []
     for origin in dict.fromkeys(map(origin_of, urls)):
         just_before = f"{origin}.{BEYOND}"  # a full stop precedes a slash

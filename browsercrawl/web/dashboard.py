@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from ..harvest.locating import is_registry
-from ..ledger import glimpses
+from ..ledger import dashboard_queries
 from ..ledger.crawls import Crawl, State
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
@@ -123,7 +123,7 @@ def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
     # Before the ledger is read: a run that ends in between would otherwise look interrupted.
     activity = ask.dashboard.jobs.activity(collection.folder)
     try:
-        last = glimpses.last_crawl(collection.folder)
+        last = dashboard_queries.last_crawl(collection.folder)
     except sqlite3.Error as error:
         raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {error}.") from error
     with viewing(collection.folder, ask.number("crawl"), running=bool(activity)) if last else nullcontext() as view:

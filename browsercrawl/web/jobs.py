@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from ..crawl.collection import in_use
-from ..crawl.holder import holder_of
+from ..crawl.store.collection import in_use
+from ..crawl.store.holder import holder_of
 from ..model.errors import CannotContinue
 
 _COULD_NOT = (1, 2)  # exit codes

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from ..ledger import glimpses
+from ..ledger import dashboard_queries
 from ..ledger.database import LEDGER_NAME
 from ..ledger.registry.database import REGISTRY_NAME
 from ..model.errors import UsageError
@@ -110,7 +110,7 @@ def _is_profile(path: Path) -> bool:
 def _crawled(folder: Path) -> Collection:
     crawl = None
     with suppress(sqlite3.Error):  # its page says what is wrong
-        crawl = glimpses.last_crawl(folder)
+        crawl = dashboard_queries.last_crawl(folder)
     profile = Path(crawl.profile_path) if crawl and crawl.profile_path else None
     return Collection(
         crawl.name if crawl else folder.name, folder, profile if profile and _is_profile(profile) else None

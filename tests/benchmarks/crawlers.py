@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from browsercrawl.browser.chromium import can_sandbox, find_chromium
+from browsercrawl.browser.driver.chromium import can_sandbox, find_chromium
 from fixtures.benchmark_sites import SITES
 from fixtures.server import Server
 from tests.crawling import COMMAND, Crawler

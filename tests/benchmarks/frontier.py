@@ -10,12 +10,12 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from browsercrawl.crawl.assignment import Assignment
-from browsercrawl.crawl.collection import writing
-from browsercrawl.crawl.completion import Completion
-from browsercrawl.crawl.enrolment import enrol
-from browsercrawl.crawl.messages import Result
-from browsercrawl.crawl.seed_states import SeedStates
+from browsercrawl.crawl.frontier.assignment import Assignment
+from browsercrawl.crawl.frontier.enrolment import enrol
+from browsercrawl.crawl.frontier.seeds import SeedStates
+from browsercrawl.crawl.protocol import Result
+from browsercrawl.crawl.store.collection import writing
+from browsercrawl.crawl.store.outcomes import Completion
 from browsercrawl.ledger import crawls, frontier
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.pages import Page

@@ -8,7 +8,7 @@ import time
 
 from playwright.async_api import async_playwright
 
-from browsercrawl.browser.chromium import find_chromium
+from browsercrawl.browser.driver.chromium import find_chromium
 from browsercrawl.network.client import Client
 from browsercrawl.network.proxy import Proxy
 from fixtures.misbehaviour import Certificates, Flood, RawServer, head, with_lines

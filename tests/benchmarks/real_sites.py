@@ -13,7 +13,7 @@ from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
 
-from browsercrawl.browser.chromium import find_chromium
+from browsercrawl.browser.driver.chromium import find_chromium
 from fixtures.package_sites.packages import install
 from fixtures.package_sites.sites import add_site
 from fixtures.package_sites.visitors import TOURS, Visitor

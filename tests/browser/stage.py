@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from aiohttp import web
 
-from browsercrawl.browser.browser import Browser, BrowserSettings
-from browsercrawl.browser.memory import ControlMemory
-from browsercrawl.browser.tab import Visit
+from browsercrawl.browser.driver.browser import Browser, BrowserSettings
+from browsercrawl.browser.driver.tab import Visit
+from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.extract.study import study_page
 from browsercrawl.model.http import Body, Response
 from browsercrawl.model.traffic import Traffic

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from browsercrawl.browser.chromium import explain_launch_failure, find_chromium
-from browsercrawl.browser.login import save_login
+from browsercrawl.browser.driver.chromium import explain_launch_failure, find_chromium
+from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
 from tests.browser.stage import Stage
 

@@ -5,7 +5,7 @@
 
 import pytest
 
-from browsercrawl.browser.memory import ControlMemory
+from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.judgement import Via
 from tests.browser.stage import document, series
 

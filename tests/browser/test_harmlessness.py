@@ -6,8 +6,8 @@
 import pytest
 from aiohttp import web
 
-from browsercrawl.browser.controls import Purpose
-from browsercrawl.browser.harm import Outgoing, is_command, only_reads
+from browsercrawl.browser.explore.controls import Purpose
+from browsercrawl.browser.policy import Outgoing, is_command, only_reads
 
 HARMFUL = {
     "unknown words": "<button onclick=\"post('harm', {id: 7})\">Saskira</button>",

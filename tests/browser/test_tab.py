@@ -10,7 +10,7 @@ import time
 import psutil
 import pytest
 
-from browsercrawl.browser.memory import ControlMemory
+from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.errors import UsageError
 from browsercrawl.model.page import Cookie
 from tests.browser.stage import Stage, document

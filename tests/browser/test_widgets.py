@@ -5,7 +5,7 @@
 
 import pytest
 
-from browsercrawl.browser.memory import ControlMemory
+from browsercrawl.browser.explore.memory import ControlMemory
 from tests.browser.stage import series
 
 CASES = {

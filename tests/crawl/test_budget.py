@@ -7,15 +7,15 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browsercrawl.crawl.assignment import Assignment, Listeners
-from browsercrawl.crawl.desk import CrawlDesk
-from browsercrawl.crawl.enrolment import enrol
-from browsercrawl.crawl.messages import Reuse, Ticket
-from browsercrawl.crawl.recorder import Recorder
-from browsercrawl.crawl.scribe import Scribe
-from browsercrawl.crawl.seed_states import SeedStates
-from browsercrawl.crawl.shelf import Shelf
-from browsercrawl.crawl.spool import Spool
+from browsercrawl.crawl.frontier.admission import CrawlDesk
+from browsercrawl.crawl.frontier.assignment import Assignment, Listeners
+from browsercrawl.crawl.frontier.enrolment import enrol
+from browsercrawl.crawl.frontier.seeds import SeedStates
+from browsercrawl.crawl.protocol import Reuse, Ticket
+from browsercrawl.crawl.store.recorder import Recorder
+from browsercrawl.crawl.store.warc_files import Shelf
+from browsercrawl.crawl.store.writer import Scribe
+from browsercrawl.crawl.worker.spool import Spool
 from browsercrawl.ledger import crawls, judgements
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.model.http import Exchange, Request, Response

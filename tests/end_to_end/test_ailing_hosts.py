@@ -12,9 +12,11 @@ from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
 
 IMPATIENT = """
-from browsercrawl.crawl import ailments, dispatcher, fetcher
-ailments.SHORTEST_WAIT = ailments.LONGEST_WAIT = 6
-dispatcher.RETRY_PAUSES, fetcher.QUICK_RETRY_PAUSES = (0.1, 0.1), ()"""
+from browsercrawl.crawl.frontier import health
+from browsercrawl.crawl.frontier import dispatcher
+from browsercrawl.crawl.worker import fetch
+health.SHORTEST_WAIT = health.LONGEST_WAIT = 6
+dispatcher.RETRY_PAUSES, fetch.QUICK_RETRY_PAUSES = (0.1, 0.1), ()"""
 
 
 def await_warning(process, host):
@@ -97,7 +99,7 @@ def test_an_endless_robots_txt_is_cut_and_obeyed(crawler):
 
 
 def test_silence_ends_a_request_and_it_is_tried_again(server, tmp_path):
-    crawler = Crawler.patched(server, tmp_path, "from browsercrawl.crawl import worker; worker.SHORTEST_STALL = 1")
+    crawler = Crawler.patched(server, tmp_path, "from browsercrawl.crawl.worker import local; local.SHORTEST_STALL = 1")
     body = page(anchors("/mute", "/halting")).encode()
     routes = {"/": head(len(body)) + body, "/mute": stall(), "/halting": in_turn(stall(head(9) + b"<p>"), head(0))}
     with RawServer(routes) as raw:
@@ -107,8 +109,8 @@ def test_silence_ends_a_request_and_it_is_tried_again(server, tmp_path):
 
 
 def test_a_host_that_takes_no_connection_delays_only_the_first_page_that_embeds_from_it(server, tmp_path):
-    hasty = "from browsercrawl.crawl import worker; from browsercrawl.network import client\n"
-    crawler = Crawler.patched(server, tmp_path, f"{hasty}worker.SHORTEST_STALL = client._KNOCK_SECONDS = 1")
+    hasty = "from browsercrawl.crawl.worker import local; from browsercrawl.network import client\n"
+    crawler = Crawler.patched(server, tmp_path, f"{hasty}local.SHORTEST_STALL = client._KNOCK_SECONDS = 1")
     # With its backlog full, a socket leaves further connections unanswered.
     with socket.create_server(("127.0.0.1", 0), backlog=0) as full, socket.create_connection(full.getsockname()):
         pixels = [f"http://127.0.0.1:{full.getsockname()[1]}/{n}.png" for n in range(30)]

@@ -18,8 +18,9 @@ from tests.crawling import Crawler, add_site
 # Small thresholds, so that kills also land in rotations and in files of their own.
 ROTATING = """
 from browsercrawl.cli.main import main
-from browsercrawl.crawl import recorder, shelf
-shelf.ROTATE_AT, recorder.OWN_FILE_BYTES = 100_000, 2_000_000
+from browsercrawl.crawl.store import recorder
+from browsercrawl.crawl.store import warc_files
+warc_files.ROTATE_AT, recorder.OWN_FILE_BYTES = 100_000, 2_000_000
 main()
 """
 

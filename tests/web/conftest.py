@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from browsercrawl.crawl.holder import holder_of
+from browsercrawl.crawl.store.holder import holder_of
 from tests.crawling import COMMAND
 from tests.replaying import TOOLS
 

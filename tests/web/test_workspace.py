@@ -3,8 +3,8 @@ import socket
 import subprocess
 from contextlib import closing
 
-from browsercrawl.crawl.collection import writing
-from browsercrawl.crawl.holder import holder_of
+from browsercrawl.crawl.store.collection import writing
+from browsercrawl.crawl.store.holder import holder_of
 from browsercrawl.ledger import crawls
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.web.workspace import Workspace

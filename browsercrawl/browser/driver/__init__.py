@@ -1,0 +1,1 @@
+"""Chromium, its tabs and their frames."""

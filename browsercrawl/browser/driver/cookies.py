@@ -1,0 +1,69 @@
+"""Keeps a tab's cookies in line with the seed's jar."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from playwright.async_api import Error as PlaywrightError
+
+from ...model.page import Cookie
+from .frames import Frames, Message
+
+Jar = dict[tuple[str, str, str], Cookie]
+
+
+class TabCookies:
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
+        self._known: Jar = {}
+
+    async def adopt(self, cookies: Sequence[Cookie]) -> None:
+        changes = [_to_protocol(cookie) for cookie in self._change_to(cookies)]
+        if changes and not await self._set(changes):
+            for change in changes:  # one that Chromium rejects must not cost the others
+                await self._set([change])
+        if changes:
+            await self.changes()  # a rejected cookie is not one that the page deleted
+
+    async def changes(self) -> list[Cookie]:
+        """What was set or deleted since the last call."""
+        try:
+            answer = await self._frames.send("Network.getAllCookies")
+        except PlaywrightError:
+            return []
+        return self._change_to(_from_protocol(cookie) for cookie in answer["cookies"])
+
+    def _change_to(self, cookies: Iterable[Cookie]) -> list[Cookie]:
+        old, new = self._known, {(cookie.domain, cookie.path, cookie.name): cookie for cookie in cookies}
+        self._known = new
+        changed = [cookie for key, cookie in new.items() if key not in old or old[key].value != cookie.value]
+        return changed + [replace(cookie, expires=0) for key, cookie in old.items() if key not in new]
+
+    async def _set(self, cookies: list[Message]) -> bool:
+        with contextlib.suppress(PlaywrightError):
+            await self._frames.send("Network.setCookies", {"cookies": cookies})
+            return True
+        return False
+
+
+def _to_protocol(cookie: Cookie) -> Message:
+    fields: Message = {"name": cookie.name, "value": cookie.value, "domain": cookie.domain, "path": cookie.path}
+    fields |= {"secure": cookie.secure, "httpOnly": cookie.http_only}
+    if cookie.expires >= 0:
+        fields["expires"] = max(cookie.expires, 1)
+    if cookie.same_site:
+        fields["sameSite"] = cookie.same_site
+    return fields
+
+
+def _from_protocol(fields: Message) -> Cookie:
+    return Cookie(
+        fields["name"],
+        fields["value"],
+        fields["domain"],
+        fields["path"],
+        fields["expires"],
+        fields["secure"],
+        fields["httpOnly"],
+        fields.get("sameSite", ""),
+    )

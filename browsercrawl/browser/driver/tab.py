@@ -1,0 +1,128 @@
+"""A tab that is reused from page to page, and that no page can hold up for long."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
+
+from playwright.async_api import Error as PlaywrightError
+
+from ...model.errors import UsageError
+from ...model.page import Cookie
+from ...model.traffic import Traffic
+from ..explore.memory import ControlMemory
+from ..findings import Findings, Visit
+from ..page_run import Tour
+from ..page_scripts import UserScript
+from ..settings import BrowserSettings
+from .cookies import TabCookies
+from .frames import Frames, ScriptLoop, TabLost, describe_exception
+
+__all__ = ["Tab", "Visit"]
+
+MOST_VISITS = 250
+LARGEST_HEAP = 200_000_000
+LONGEST_CALL = 20  # seconds in which the page does not answer, before its script is stopped
+RESCUE_TIME = 4  # seconds for taking the markup of a page that has overrun
+
+
+class Tab:
+    def __init__(
+        self,
+        frames: Frames,
+        settings: BrowserSettings,
+        scripts: Sequence[UserScript],
+        close: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._frames = frames
+        self._settings = settings
+        self._scripts = scripts
+        self._close = close
+        self._cookies = TabCookies(frames)
+        self._visits = 0
+        self._is_sound = True
+        frames.patience = max(2, min(LONGEST_CALL, settings.page_timeout / 3))
+
+    @property
+    def usable(self) -> bool:
+        """False once crashed, hung, bloated, cancelled in a visit, or worn."""
+        return self._is_sound and not self._frames.is_lost and self._visits < MOST_VISITS
+
+    async def visit(
+        self,
+        url: str,
+        traffic: Traffic,
+        *,
+        cookies: Sequence[Cookie],
+        memory: ControlMemory,
+        referer: str | None = None,
+    ) -> Visit:
+        """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result."""
+        findings = Findings(url)
+        tour = Tour(self._frames, self._settings, self._scripts, traffic, memory, findings)
+        self._frames.on_message = findings.receive
+        self._visits += 1
+        self._is_sound = False
+        try:
+            try:
+                async with asyncio.timeout(self._settings.page_timeout):
+                    await self._cookies.adopt(cookies)
+                    await tour.run(url, referer)
+            except TimeoutError:
+                findings.cut_short(f"the page was not finished after {self._settings.page_timeout:g} s")
+                await self._rescue(tour, findings)
+            except ScriptLoop:
+                findings.cut_short("a script ran without end and was stopped")
+                await self._rescue(tour, findings)
+            else:
+                await self._conclude(tour, findings)
+        except TabLost as error:
+            findings.visit.failure = str(error)
+        except PlaywrightError as error:
+            findings.visit.failure = f"the browser failed: {error.message.splitlines()[0]}"
+        finally:
+            self._frames.on_message = lambda frame, message: None
+        return findings.visit
+
+    async def check_scripts(self) -> None:
+        """Raise UsageError if one of the user's scripts does not parse."""
+        for script in self._scripts:
+            answer = await self._frames.send("Runtime.evaluate", {"expression": script.function})
+            if problem := answer.get("exceptionDetails"):
+                line = problem["lineNumber"] + 1
+                raise UsageError(f"browser.scripts: {script.name}, line {line}: {describe_exception(problem)}")
+
+    async def close(self) -> None:
+        self._is_sound = False
+        await self._close()
+
+    async def _conclude(self, tour: Tour, findings: Findings) -> None:
+        try:
+            async with asyncio.timeout(self._frames.patience):
+                await tour.finish()
+                findings.visit.cookies = await self._cookies.changes()
+        except (TimeoutError, ScriptLoop):
+            findings.cut_short("a script ran without end and was stopped")
+            await self._rescue(tour, findings)
+        else:
+            # A service worker would answer the next page from this one's cache.
+            is_clean = not findings.has_service_worker and not findings.visit.incomplete
+            self._is_sound = is_clean and tour.heap < LARGEST_HEAP
+
+    async def _rescue(self, tour: Tour, findings: Findings) -> None:
+        """Take what there is from a page that may be stuck in a script."""
+        finishing = asyncio.ensure_future(tour.finish())
+        try:
+            async with asyncio.timeout(RESCUE_TIME):
+                if not (await asyncio.wait([finishing], timeout=1))[0]:
+                    await self._frames.halt_scripts()
+                await finishing
+                findings.visit.cookies = await self._cookies.changes()
+                await tour.take_screenshot()
+        except (TimeoutError, ScriptLoop):
+            pass
+        finally:
+            finishing.cancel()
+            with contextlib.suppress(asyncio.CancelledError, asyncio.InvalidStateError):
+                finishing.exception()
+        if not any(snapshot.is_main for snapshot in findings.visit.snapshots):
+            findings.visit.failure = "the tab stopped answering"

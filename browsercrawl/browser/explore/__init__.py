@@ -1,0 +1,1 @@
+"""Finding and operating a page's controls."""

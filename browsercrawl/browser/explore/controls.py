@@ -1,0 +1,168 @@
+"""A control as the page describes it, and what it seems to be for."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from .. import vocabulary
+from ..driver.frames import Frame
+from ..vocabulary import split
+from .memory import BARREN_PAGES, Signature
+
+LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
+BARREN_PAGES_ELSEWHERE = 20  # for a control that stands among other content on each page
+PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
+
+
+class Purpose(IntEnum):
+    """In the order in which controls are tried."""
+
+    CONSENT = 1
+    PLAY = 2
+    ONWARD = 3  # load more, next
+    EXPAND = 4
+    PAGE = 5  # one numbered page
+    UNKNOWN = 6
+    BACKWARD = 7  # previous, close, decline
+    LINK = 8  # leads to another page, but has a handler of its own
+    DESTRUCTIVE = 9
+
+    @property
+    def only_reads(self) -> bool:
+        return self <= Purpose.PAGE
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    """The fields after `frame` come from `scripts/descriptions.js`."""
+
+    frame: Frame
+    key: str  # tells it from the frame's other controls, even when it is rendered anew
+    gesture: str = "click"
+    shape: str = ""  # shared by controls that are built alike
+    label: str = ""
+    visible: bool = True
+    surroundings: int = 0
+    place: int = 0  # shared by the controls in one bar
+    kin: int = 1  # how many controls have its shape and label
+    paginates: bool = False
+    names: str = ""  # its classes, id and data attributes
+    group: str = ""  # those of the two elements around it
+    destination: str = ""
+    discloses: bool = False
+    switches: bool = False
+    in_form: bool = False
+    in_furniture: bool = False  # in the site's header, footer or navigation
+    overlay: str = ""  # the text of the dialog or banner that it is in
+    blocks_page: bool = False
+    wants_trust: bool = False  # its handler ignores events made by scripts
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        label = split(self.label) if len(self.label) <= LONGEST_COMMAND else ""
+        own = f"{label} {split(self.names)}"
+        if self.gesture != "hover" and vocabulary.DESTRUCTIVE.search(own):
+            # "How do I delete my account?" only unfolds an answer.
+            is_heading = (
+                self.discloses and len(label.split()) >= 4 and not vocabulary.DESTRUCTIVE.search(split(self.names))
+            )
+            return Purpose.UNKNOWN if is_heading else Purpose.DESTRUCTIVE
+        if self.gesture == "play":
+            return Purpose.PLAY
+        if self.gesture != "click":
+            return Purpose.UNKNOWN
+        is_plain = self.visible and not (self.in_form or self.switches or vocabulary.EXPRESSIVE.search(own))
+        if self.visible and not (self.destination or self.switches) and self._is_about_consent:
+            return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
+        purpose = self._reading_purpose(label, own)
+        if self.destination and not (purpose.only_reads or PICTURE.search(self.destination)):
+            return Purpose.LINK
+        return purpose if is_plain or not purpose.only_reads else Purpose.UNKNOWN
+
+    @property
+    def rank(self) -> tuple[bool, float, bool]:
+        if self.is_key:
+            # The space bar leads through all of a deck, and a button only along one axis. Arrows shift a map.
+            return False, Purpose.PLAY + 0.5 if self.gesture == " " else Purpose.BACKWARD + 0.5, False
+        if self.gesture == "choose":
+            return not self.visible, Purpose.UNKNOWN + 0.5, False  # it tends to replace the other controls
+        is_second_choice = self.purpose is Purpose.CONSENT and not vocabulary.AGREEING.search(split(self.label))
+        return not self.visible, self.purpose, is_second_choice
+
+    @property
+    def repeats(self) -> bool:
+        """Whether operating it again could lead further."""
+        is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ("hover", "choose", "play")
+        is_once = is_once or bool(vocabulary.ONE_OFF.search(split(self.label)))
+        may_lead_on = not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD)
+        return self.visible and (self.purpose is Purpose.ONWARD or may_lead_on)
+
+    @property
+    def magnifies(self) -> bool:
+        return bool(vocabulary.MAGNIFYING.search(split(f"{self.label} {self.names}")))
+
+    @property
+    def is_key(self) -> bool:
+        return self.gesture not in ("click", "hover", "choose", "play")
+
+    @property
+    def signatures(self) -> list[Signature]:
+        """What it is known by on the site's other pages. With none, it is tried on every one."""
+        if self.purpose is Purpose.LINK:
+            return [Signature(self.shape, BARREN_PAGES)]
+        if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
+            return [Signature((self.shape, self.label), BARREN_PAGES)]
+        if self.purpose in (Purpose.CONSENT, Purpose.PAGE):
+            return []
+        if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
+            if self.destination and self.in_furniture:
+                return [Signature((self.shape, self.label), BARREN_PAGES)]
+            surroundings = 0 if self.destination else self.surroundings
+            return [Signature((self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
+        exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
+        if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
+            return [exact]
+        return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
+
+    @property
+    def is_worth_a_return(self) -> bool:
+        """Whether to open the page again if it vanishes untried. A banner's other buttons are not."""
+        is_way_on = self.purpose not in (Purpose.CONSENT, Purpose.BACKWARD, Purpose.LINK)
+        return (
+            self.visible
+            and is_way_on
+            and self.gesture in ("click", "choose")
+            and not (self.overlay and self.frame.is_top)
+        )
+
+    @property
+    def kind(self) -> Signature:
+        """What all its look-alikes on the site are known by."""
+        return Signature(("kind", self.shape), BARREN_PAGES)
+
+    @property
+    def _is_about_consent(self) -> bool:
+        label, overlay = split(self.label), split(self.overlay)
+        agrees = bool(vocabulary.AGREEING.search(label))
+        if vocabulary.EXPRESSIVE.search(label) and not agrees:
+            return False
+        if vocabulary.CONSENT.search(split(f"{self.names} {self.group}")):
+            return True
+        is_named = vocabulary.CONSENT.search(overlay) or (agrees and vocabulary.PRIVACY.search(overlay))
+        return bool(is_named) or (self.blocks_page and not self.in_furniture)
+
+    def _reading_purpose(self, label: str, own: str) -> Purpose:
+        is_onward, is_backward = vocabulary.ONWARD.search(label), vocabulary.BACKWARD.search(own)
+        if self.discloses:
+            return Purpose.EXPAND
+        if is_backward and not is_onward:
+            return Purpose.BACKWARD
+        if is_onward or vocabulary.ONWARD_NAMES.search(own):
+            return Purpose.ONWARD
+        if vocabulary.PLAYING.search(own):
+            return Purpose.PLAY
+        around = split(self.group)
+        if label.isdigit() and (self.paginates or vocabulary.PAGER.search(f"{own} {around}")):
+            return Purpose.PAGE
+        return Purpose.EXPAND if vocabulary.EXPANDING.search(own) else Purpose.UNKNOWN

@@ -1,0 +1,181 @@
+"""The course of one visit: load, settle, scroll, run the user's scripts, explore, and take the markup."""
+
+import asyncio
+import base64
+import contextlib
+from collections.abc import Sequence
+
+from playwright.async_api import Error as PlaywrightError
+
+from ..model.traffic import Traffic
+from ..model.urls import without_fragment
+from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
+from .explore.explorer import Explorer
+from .explore.memory import ControlMemory
+from .findings import Findings
+from .page_scripts import UserScript
+from .settings import BrowserSettings
+from .settle.settler import GESTURE_HORIZON, Settler
+from .settle.transfers import Transfers
+from .settle.web_workers import Errands
+
+MOST_RELOADS = 2
+MOST_RETURNS = 8
+LONGEST_ANSWER = 30  # seconds
+CHECKPOINT_EVERY = 5  # seconds
+
+
+class Tour:
+    def __init__(
+        self,
+        frames: Frames,
+        settings: BrowserSettings,
+        scripts: Sequence[UserScript],
+        traffic: Traffic,
+        memory: ControlMemory,
+        findings: Findings,
+    ) -> None:
+        self.heap = 0  # bytes that the page's scripts held at the end
+        self._frames = frames
+        self._settings = settings
+        self._scripts = scripts
+        self._traffic = traffic
+        self._memory = memory
+        self._findings = findings
+        self._transfers = Transfers(traffic, memory, min(LONGEST_ANSWER, settings.page_timeout * 0.6))
+        self._top: Frame | None = None
+        self._reloads = 0
+        self._returns = 0
+        self._lost: set[str] | None = None  # the controls for which the page is opened again
+
+    async def run(self, url: str, referer: str | None) -> None:
+        companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
+        try:
+            while await self._load(url, referer):
+                lost = await self._look_around()
+                if self._must_reload():
+                    self._reloads += 1
+                    await self.finish(is_content=False)
+                elif lost:
+                    await self.finish()
+                    self._lost, self._top = lost, None
+                    self._returns += 1
+                else:
+                    break
+        finally:
+            for task in companions:
+                task.cancel()
+
+    async def finish(self, *, is_content: bool = True) -> None:
+        """Take every frame's markup, and silence it."""
+        if self._top is None:
+            return
+        if self._top.gone and (stranger := self._frames.top):
+            # Only a frame from another site can take the page away, where the proxy cannot tell.
+            self._findings.add_link(stranger.url, stranger)
+            self._findings.cut_short("a frame sent the page elsewhere")
+            await self._frames.ask(stranger, "finish")
+            return
+        if self._transfers.overdue:
+            self._findings.cut_short(f"no answer came from {self._transfers.overdue}")
+        is_content = is_content and not self._returns
+        for frame in self._frames:
+            if taken := await self._frames.ask(frame, "finish"):
+                self._findings.add_snapshots(taken["snapshots"], first_is_main=is_content and frame is self._top)
+                self.heap = max(self.heap, taken["heap"])
+
+    async def take_screenshot(self) -> None:
+        if self._settings.screenshots and self._top and not self._findings.visit.screenshot:
+            await self._frames.ask(self._top, "toTop")
+            with contextlib.suppress(PlaywrightError):
+                picture = await self._frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 80})
+                self._findings.visit.screenshot = base64.b64decode(picture["data"])
+
+    async def _load(self, url: str, referer: str | None) -> bool:
+        frames, findings = self._frames, self._findings
+        findings.is_prompted = findings.has_explored = bool(self._returns)
+        findings.may_reload, findings.wants_reload = not self._returns, False
+        self._traffic.posts_allowed, self._traffic.returning = True, bool(self._returns)
+        if url != without_fragment(url):
+            await frames.send("Page.navigate", {"url": "about:blank"})  # or only the fragment might change
+        previous, self._top = frames.top, None
+        frames.parsed.clear()
+        destination = {"url": url, "referrer": referer} if referer else {"url": url}
+        answer = await frames.send("Page.navigate", destination, patience=self._settings.page_timeout + 1)
+        if answer.get("errorText") not in (None, "", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"):
+            findings.cut_short(f"the browser did not show the page ({answer['errorText']})")
+            return False
+        top = await frames.next_top(previous)
+        self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
+        return self._top is not None
+
+    async def _look_around(self) -> set[str]:
+        """Returns the controls that the page should be opened again for."""
+        errands = Errands(self._memory, self._traffic)
+        settler = Settler(
+            self._frames,
+            self._traffic,
+            self._transfers,
+            errands,
+            explore=self._settings.explore,
+            page_timeout=self._settings.page_timeout,
+        )
+        settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
+        explorer = Explorer(
+            self._frames, self._traffic, self._transfers, settler, self._memory, self._findings, self._lost
+        )
+        try:
+            try:
+                await settler.settle()
+            except ScriptLoop:
+                self._findings.cut_short("a script ran without end and was stopped")
+                await self._frames.interrupt()
+                await settler.settle()
+            if settler.is_interrupted():
+                return set()
+            errands.remember()
+            self._findings.is_prompted, self._findings.may_reload = True, False
+            if not self._returns:
+                await self._run_scripts(settler)
+            settler.horizon = GESTURE_HORIZON
+            await explorer.pass_consent()
+            if settler.frames_with("scrollable"):
+                await settler.scroll()
+                await explorer.pass_consent()
+            if self._must_reload():
+                return set()
+            await self.take_screenshot()
+            if explorer.has_work and self._top:
+                await self._frames.ask(self._top, "keepOriginal")
+                await explorer.explore()
+            if explorer.lost and not (explorer.has_work or settler.is_interrupted()):
+                if self._returns < MOST_RETURNS and explorer.lost != self._lost:
+                    return explorer.lost
+                self._findings.cut_short("some controls vanished before they could be tried")
+            await explorer.admit_service_workers()
+            return set()
+        finally:
+            self._findings.cut_short(settler.bound)
+            explorer.remember()
+
+    async def _run_scripts(self, settler: Settler) -> None:
+        for script in self._scripts:
+            assert self._top
+            answer = await self._frames.evaluate(
+                self._top, f"{script.function}()", patience=self._settings.page_timeout
+            )
+            if answer and (problem := answer.get("exceptionDetails")):
+                self._findings.cut_short(f"{script.name} failed: {describe_exception(problem)}")
+            await settler.run(self._top, "rest")
+            await settler.settle()
+
+    def _must_reload(self) -> bool:
+        return self._findings.wants_reload and self._reloads < MOST_RELOADS
+
+    async def _keep_checkpoints(self) -> None:
+        """A crash takes the markup with it, so a long visit hands over its links as it goes."""
+        with contextlib.suppress(TabLost, ScriptLoop):
+            while True:
+                await asyncio.sleep(CHECKPOINT_EVERY)
+                if self._top:
+                    self._findings.add_snapshots(await self._frames.ask(self._top, "soFar") or [])

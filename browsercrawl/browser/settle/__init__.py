@@ -1,0 +1,1 @@
+"""Waiting until a page has done all that it is going to do."""

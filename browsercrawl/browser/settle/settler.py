@@ -1,0 +1,188 @@
+"""Waits, on events, until a page has done all that it is going to do, and scrolls it."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...model.traffic import Traffic
+from ...model.urls import without_fragment
+from ..driver.frames import Frame, Frames, Message
+from .transfers import Transfers
+from .web_workers import Errands
+
+LOAD_HORIZON = 15_000  # milliseconds: the longest timer that is run early while a page loads
+GESTURE_HORIZON = 4_000  # and after a gesture, where longer ones tend to close what was opened
+SILENCE = 3.0  # seconds that a worker, a socket or the like may keep us waiting while the network is idle
+DELIVERY = 1.0  # seconds for an answer to get from the proxy to its frame
+MOST_IDLE_ROUNDS = 6
+
+
+@dataclass
+class Changes:
+    """What happened since the explorer last looked."""
+
+    found: set[str] = field(default_factory=set)
+    moved: bool = False  # the page reached a state that it had not been in
+    advanced: bool = False  # by new words, or in a part of it that the control had not touched
+    recurred: bool = False  # the control showed a URL that it had shown before
+    unseen: bool = False  # or one that it had not
+    removed: bool = False
+    worded: bool = False  # text was added
+
+
+class Settler:
+    def __init__(
+        self,
+        frames: Frames,
+        traffic: Traffic,
+        transfers: Transfers,
+        errands: Errands,
+        *,
+        explore: bool,
+        page_timeout: float,
+    ) -> None:
+        self.reports: dict[Frame, Message] = {}  # the latest of each frame
+        self.changes = Changes()
+        self.bound: str | None = None
+        self.horizon = LOAD_HORIZON
+        self.judge: Callable[[Message], bool] | None = None  # once set, frames hold their requests for it
+        self.is_interrupted: Callable[[], bool] = lambda: False
+        self._frames = frames
+        self._traffic = traffic
+        self._transfers = transfers
+        self._errands = errands
+        self._explore = explore
+        self._longest = page_timeout * 0.7
+        self._scrolling_time = page_timeout * 0.6  # what is left of it; the rest is for the controls
+        self._given_up: set[tuple[Frame, int] | str] = set()
+        self._arrived: set[str] = set()
+        self._idle_rounds = 0
+
+    async def run(self, frame: Frame, command: str, **options: Any) -> Any:
+        """Give a frame a command that ends with a report, and return the command's own result."""
+        before = self.reports.get(frame, {})
+        ignored = [wait["id"] for wait in before.get("waits", ()) if not self._matters(frame, wait)]
+        ignored += before.get("idle", ())
+        options |= {"ignored": ignored, "horizon": self.horizon, "explore": self._explore, "hold": bool(self.judge)}
+        frame.stirred = False
+        report = await self._frames.ask(frame, command, **options)
+        if report is None:
+            self.reports.pop(frame, None)
+            return None
+        idle = report["idle"] = self._errands.idle_waits(report)
+        report["waits"] = [wait for wait in report["waits"] if wait["id"] not in idle]
+        self.reports[frame] = report
+        self._arrived.update(without_fragment(url) for url in report["arrived"])
+        self.changes.found.update(report["found"])
+        self.changes.moved |= report["moved"]
+        self.changes.advanced |= report["advanced"]
+        self.changes.recurred |= report["recurred"]
+        self.changes.unseen |= report["unseen"]
+        self.changes.removed |= report["removed"]
+        self.changes.worded |= report["worded"]
+        self.bound = self.bound or report["bound"]
+        if report["discoveries"] > before.get("discoveries", 0):
+            self._transfers.progressed()
+            self._idle_rounds = 0
+        if held := report["held"]:
+            verdicts = [{"id": message["id"], "allowed": bool(self.judge and self.judge(message))} for message in held]
+            report["verdicts"] = verdicts
+        return report.get("result")
+
+    async def settle(self) -> None:
+        until = time.monotonic() + self._longest
+        self._idle_rounds = 0
+        self._transfers.last_busy = time.monotonic()
+        while not self.is_interrupted() and await self._round(until):
+            if time.monotonic() > until:
+                self.bound = self.bound or "the page never came to rest"
+                self._longest = 2  # it will not later either
+                return
+
+    async def scroll(self) -> None:
+        """Scroll every frame until nothing is left to show, settling whenever the page loads something."""
+        while not self.is_interrupted() and (frames := self.frames_with("scrollable")):
+            if self._scrolling_time <= 0:
+                self.bound = self.bound or "scrolling still brought more when its time was up"
+                return
+            started = time.monotonic()
+            self._transfers.progressed()
+            await self.run(frames[0], "scroll")
+            await self.settle()
+            self._scrolling_time -= time.monotonic() - started
+
+    def frames_with(self, key: str) -> list[Frame]:
+        return [frame for frame, report in self.reports.items() if report.get(key) and not frame.gone]
+
+    async def _round(self, until: float) -> bool:
+        """Do the most urgent thing. False once there is none."""
+        if holding := self.frames_with("verdicts"):
+            for frame in holding:
+                await self.run(frame, "release", verdicts=self.reports[frame].pop("verdicts"))
+            return True
+        if self._transfers.time_left():
+            self._idle_rounds = 0
+            # Coming back now and then notices a script loop, and requests that the page wants judged.
+            await self._transfers.quiet(min(until, time.monotonic() + 1))
+            await self._rest([frame for frame in self._frames if frame.is_top or self._is_due(frame)])
+            return True
+        if busy := [frame for frame in self._frames if self._is_busy(frame)]:
+            if time.monotonic() - self._transfers.last_busy > SILENCE:
+                self._given_up.update(
+                    (f, wait["id"]) for f in busy for wait in self.reports.get(f, {}).get("waits", ())
+                )
+            await self._rest(busy)
+            return True
+        if await self._revisit_stirred():
+            return True
+        if await self._awaits_resources():
+            await self._rest([frame for frame in self._frames if frame.is_top or frame.stirred])
+            return True
+        if self._transfers.time_left() or await self._revisit_stirred():
+            return True
+        waiting = self.frames_with("timers")
+        await asyncio.gather(*(self.run(frame, "hurry") for frame in waiting))
+        return bool(waiting)
+
+    async def _revisit_stirred(self) -> bool:
+        stirred = [frame for frame in self._frames if frame.stirred]
+        if not stirred or self._idle_rounds >= MOST_IDLE_ROUNDS:
+            return False
+        self._idle_rounds += 1
+        await self._rest(stirred)
+        return True
+
+    async def _rest(self, frames: list[Frame]) -> None:
+        self.reports = {frame: report for frame, report in self.reports.items() if not frame.gone}
+        outcomes = await asyncio.gather(*(self.run(frame, "rest") for frame in frames), return_exceptions=True)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
+
+    async def _awaits_resources(self) -> bool:
+        """Whether something is between a frame and the proxy or the cache, where `Transfers` cannot see it."""
+        urls = {
+            resource["url"]
+            for resource in await self._frames.resources()
+            if not resource["mimeType"] or (resource["type"] == "Script" and resource["url"] not in self._arrived)
+        }
+        urls = {url for url in urls - self._given_up if url.startswith("http") and not self._transfers.ignores(url)}
+        silence = time.monotonic() - self._transfers.last_busy
+        self._given_up |= {url for url in urls if silence > (DELIVERY if url in self._traffic.requested else SILENCE)}
+        if urls and not self._transfers.time_left() and not any(frame.stirred for frame in self._frames):
+            await self._transfers.change(0.02)
+        return bool(urls)
+
+    def _is_due(self, frame: Frame) -> bool:
+        return frame.stirred or self._is_busy(frame)
+
+    def _is_busy(self, frame: Frame) -> bool:
+        report = self.reports.get(frame)
+        if report is None:
+            return frame.stirred
+        return report["working"] or any(self._matters(frame, wait) for wait in report["waits"])
+
+    def _matters(self, frame: Frame, wait: Message) -> bool:
+        return (frame, wait["id"]) not in self._given_up and not (wait["url"] and self._transfers.ignores(wait["url"]))

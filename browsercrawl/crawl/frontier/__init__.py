@@ -1,0 +1,1 @@
+"""What is fetched next, when, and whether again."""

@@ -1,0 +1,91 @@
+"""Bringing a crawl's ledger in line with the profile as it is now."""
+
+import hashlib
+import json
+from collections import Counter
+
+from ...ledger import crawls, frontier, judgements, links, seeds, usage
+from ...ledger.crawls import Crawl
+from ...ledger.database import Ledger
+from ...ledger.judgements import Judgement, Role
+from ...model.judgement import Kind, Level, Outcome, Verdict, Via
+from ...profile.profile import Profile, Seed
+from .judging import Judge
+from .seeds import scope_after
+
+
+def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) -> dict[int, Seed]:
+    """Start new seeds, stop removed ones, and judge again where the rules changed. Returns the seeds by id."""
+    enrolled = seeds.enrolled(ledger, crawl.id)
+    twins: Counter[str] = Counter()
+    by_id: dict[int, Seed] = {}
+    for seed in profile.seeds:
+        scope, twin, tags = profile.scope_for(seed), twins[seed.url], json.dumps(seed.tags)
+        twins[seed.url] += 1
+        if known := enrolled.pop((seed.url, twin), None):
+            seed_id = known.id
+            present = seeds.Enrolled(seed_id, seed.type, tags, scope.fingerprint, True)
+            if known != present:
+                seeds.revise(ledger, present)
+            if not known.active:
+                frontier.restore(ledger, seed_id)
+            if known.rules != present.rules or not known.active:
+                scope = scope_after(profile, seed, seeds.learnt(ledger, seed_id).landings)
+                _judge_again(Judge(ledger, crawl.id, seed_id, scope), seed)
+        else:
+            seed_id = seeds.add(ledger, crawl.id, seed.url, twin, seed.type, tags, scope.fingerprint)
+            Judge(ledger, crawl.id, seed_id, scope).start(seed.url)
+        by_id[seed_id] = seed
+    for removed in enrolled.values():
+        if removed.active:
+            seeds.revise(ledger, removed._replace(active=False))
+            frontier.withdraw(ledger, removed.id)
+    limits = _digest_of_limits(profile)
+    if lift_limits or limits != crawl.limits:
+        frontier.lift_limits(ledger, crawl.id)
+        usage.reopen(ledger, crawl.id)
+    crawls.take_up(ledger, crawl.id, str(profile.path.resolve()) if profile.path else None, limits)
+    return by_id
+
+
+def _judge_again(judge: Judge, seed: Seed) -> None:
+    ledger = judge.ledger
+    judgements.forget_unfetched(ledger, judge.seed_id)
+    for key in judgements.fetched(ledger, judge.seed_id):
+        page = judgements.get(ledger, key)
+        assert page
+        if page.role == Role.LINK:
+            _judge_capture_again(judge, page)
+        if page.role == Role.LINK or judge.scope.sitemaps:
+            judge.spread(page, links.on_page(ledger, judge.seed_id, page.url_id), barren=bool(page.suspect))
+    for embed in judgements.blocked_embeds(ledger, judge.seed_id):
+        if not judge.scope.judge_embed(embed.url, media=embed.kind == Kind.MEDIA):
+            judge.queue(embed, verdict=Verdict.FOLLOWED, rule=embed.kind, level=Level.BUILT_IN)
+    last = judgements.last_hop(ledger, judge.seed_id)
+    if not last:
+        judge.start(seed.url)
+    elif (
+        last.outcome == Outcome.CAPTURED
+        and judge.scope.sitemaps
+        and not judgements.count_sitemaps(ledger, last.seed_id)
+    ):
+        judge.queue(last)  # finishing the seed's page is what queues its sitemaps
+
+
+def _judge_capture_again(judge: Judge, page: Judgement) -> None:
+    """The capture stays. But a page that is now only a leaf leads nowhere, and a blocked one is not opened again."""
+    decision = judge.scope.judge_link(page.url, depth=page.depth, via=Via(page.via))
+    if decision.verdict == Verdict.LEAF and page.verdict == Verdict.FOLLOWED:
+        judgements.change(judge.ledger, page, verdict=decision.verdict, rule=decision.rule, level=decision.level)
+    elif decision.verdict == Verdict.BLOCKED:
+        frontier.retire(judge.ledger, page, decision.rule)
+
+
+def _digest_of_limits(profile: Profile) -> str:
+    digest = hashlib.sha256(repr((profile.limits, profile.process.max_pages)).encode())
+    for seed in profile.seeds:
+        if any(
+            limit is not None for limit in (seed.limits.pages, seed.limits.objects, seed.limits.bytes, seed.limits.time)
+        ):
+            digest.update(repr((seed.url, seed.limits)).encode())
+    return digest.hexdigest()

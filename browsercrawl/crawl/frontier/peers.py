@@ -1,0 +1,46 @@
+"""What a crawl needs when it is one of several that run side by side, as the jobs of a snapshot do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from ..store.writer import Scribe
+
+UNUSED_SECONDS = 0.2  # a place that no page has taken by then goes back
+
+Leave = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Company:
+    enter: Callable[[str], Awaitable[Leave]]  # waits until all the crawls together have room at an IP address
+    witnesses: Sequence[str] = ()  # public URLs that answered lately, to tell dead sites from a dead network
+    companion: Callable[[Scribe], Awaitable[None]] | None = None  # runs for as long as the crawl, unless it fails
+
+
+class Places:
+    """Asks for one place at an address at a time, so that the scheduler itself never has to wait."""
+
+    def __init__(self, company: Company, on_free: Callable[[str], None]) -> None:
+        self._enter = company.enter
+        self._on_free = on_free
+        self._asking: dict[str, asyncio.Task[None]] = {}
+        self._spare: dict[str, tuple[Leave, asyncio.TimerHandle]] = {}
+
+    def has(self, address: str) -> bool:
+        """Whether a place is in hand. If not, `on_free` will say when one is."""
+        if address not in self._spare and address not in self._asking:
+            self._asking[address] = asyncio.create_task(self._ask(address))
+        return address in self._spare
+
+    def take(self, address: str) -> Leave:
+        leave, expiry = self._spare.pop(address)
+        expiry.cancel()
+        return leave
+
+    async def _ask(self, address: str) -> None:
+        leave = await self._enter(address)
+        expiry = asyncio.get_running_loop().call_later(UNUSED_SECONDS, lambda: self.take(address)())
+        self._spare[address] = leave, expiry
+        del self._asking[address]
+        self._on_free(address)

@@ -1,0 +1,68 @@
+"""Reasons not to request a URL that scope has admitted: robots.txt, traps, a server given up, the address guard."""
+
+from collections.abc import Sequence
+
+from ...ledger import seeds
+from ...ledger.database import Ledger
+from ...ledger.judgements import Judgement, Role
+from ...model.judgement import Outcome
+from ...model.urls import host_of
+from ...network.client import Client
+from ...network.guard import Reach, reach_of
+from ..protocol import Miss
+from ..store.writer import Scribe
+from .assignment import Assignment
+from .health import Ailments
+from .novelty import trap_rule
+from .robots import Permissions, refusal
+from .seeds import SeedState
+
+
+class Screen:
+    def __init__(
+        self,
+        crawl_id: int,
+        reader: Ledger,
+        scribe: Scribe,
+        client: Client,
+        permissions: Permissions,
+        ailments: Ailments,
+    ) -> None:
+        self._reader = reader
+        self._scribe = scribe
+        self._client = client
+        self._permissions = permissions
+        self._ailments = ailments
+        self._reaches = {Reach(reach) for reach in seeds.reaches(reader, crawl_id)}
+
+    def needs_robots(self, row: Judgement, seed: SeedState) -> bool:
+        """A seed that ignores robots.txt still reads it once, for its sitemaps and for the record."""
+        return row.role == Role.LINK and (row.depth == 0 or not seed.scope.ignores_robots(host_of(row.url)))
+
+    def refusal(self, row: Judgement, seed: SeedState) -> Miss | None:
+        """As far as can be told without a request."""
+        if row.role == Role.GUIDE and not seed.scope.sitemaps:
+            return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
+        if row.role != Role.LINK:
+            decision = seed.scope.judge_embed(row.url)
+            return Miss.blocked(decision) if decision else self._ailments.refusal(row.url)
+        if seed.scope.traps and (rule := trap_rule(self._reader, row)):
+            return Miss(Outcome.TRAP, rule)
+        robots = self._permissions.known(seed, row.url)
+        return (refusal(seed, row.url, robots) if robots else None) or self._ailments.refusal(row.url)
+
+    async def embed_refusal(self, assignment: Assignment, url: str) -> Miss | None:
+        seed = assignment.seed
+        return refusal(seed, url, await self._permissions.learn(seed, url, assignment.row))
+
+    def fix_reach(self, seed: SeedState, addresses: Sequence[str]) -> None:
+        if seed.reach is None:
+            kinds = [reach_of(address) for address in addresses]
+            reach = seed.reach = Reach.PUBLIC if Reach.PUBLIC in kinds or not kinds else kinds[0]
+            self._reaches.add(reach)
+            self._scribe.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
+
+    async def is_forbidden(self, assignment: Assignment, url: str) -> bool:
+        """What another seed fetched from a private address must not reach this one by way of the archive."""
+        reach = assignment.seed.reach or Reach.PUBLIC
+        return bool(self._reaches - {Reach.PUBLIC, reach}) and await self._client.forbids(url, reach)

@@ -1,0 +1,51 @@
+"""What the scheduler's side holds in memory about the seeds that are at work."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+
+from cachetools import LRUCache
+
+from ...ledger import seeds
+from ...ledger.database import Ledger
+from ...network.cookies import CookieJar
+from ...network.guard import Reach
+from ...profile.auth import load_credentials
+from ...profile.profile import Profile, Seed
+from ...scope.judge import SeedScope
+
+
+@dataclass(slots=True)
+class SeedState:
+    id: int
+    seed: Seed
+    scope: SeedScope
+    reach: Reach | None  # fixed when the seed is first resolved
+    jar: CookieJar = field(repr=False)
+
+    @property
+    def owner_id(self) -> int | None:
+        """Marks captures that only this seed may use."""
+        return self.id if self.seed.auth else None
+
+
+def scope_after(profile: Profile, seed: Seed, landings: Iterable[str]) -> SeedScope:
+    return reduce(SeedScope.after_redirect, landings, profile.scope_for(seed))
+
+
+class SeedStates:
+    def __init__(self, profile: Profile, by_id: Mapping[int, Seed], ledger: Ledger, reach: Reach | None) -> None:
+        self._profile = profile
+        self._by_id = by_id
+        self._ledger = ledger
+        self._reach = reach
+        self._states: LRUCache[int, SeedState] = LRUCache(10_000)
+
+    def __getitem__(self, seed_id: int) -> SeedState:
+        if seed_id not in self._states:
+            seed = self._by_id[seed_id]
+            landings, reach = seeds.learnt(self._ledger, seed_id)
+            jar = CookieJar(load_credentials(seed.auth).cookies if seed.auth else ())
+            scope = scope_after(self._profile, seed, landings)
+            self._states[seed_id] = SeedState(seed_id, seed, scope, Reach(reach) if reach else self._reach, jar)
+        return self._states[seed_id]

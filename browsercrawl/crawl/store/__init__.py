@@ -1,0 +1,1 @@
+"""Writing the archive and the ledger, in that order."""

@@ -1,0 +1,51 @@
+"""Keeping or discarding a test crawl."""
+
+import logging
+from pathlib import Path
+
+from ...ledger import crawls, test_crawls
+from ...ledger.database import Ledger
+from ...model.errors import UsageError
+from .collection import writing
+from .test_crawl_files import finish_settlements
+from .warc_files import recover
+
+log = logging.getLogger(__name__)
+
+
+def keep_crawl(collection: Path, crawl: int | None = None) -> int:
+    """Make a test crawl, by default the latest, a part of the collection. Returns its number."""
+    return _settle(collection, crawl, keep=True)
+
+
+def discard_crawl(collection: Path, crawl: int | None = None) -> int:
+    """Remove a test crawl, by default the latest, even if its files are damaged. Returns its number."""
+    return _settle(collection, crawl, keep=False)
+
+
+def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
+    with writing(collection, recovering=False) as ledger:
+        interrupted = test_crawls.pending(ledger)
+        finish_settlements(collection, ledger)
+        for number, kept in interrupted.items():
+            if crawl in (None, number):  # the user means this one, and not the next test crawl in line
+                if kept != keep:
+                    raise UsageError(f"Crawl {number} was already being {'kept' if kept else 'discarded'}, and now is.")
+                return number
+        number = _chosen(ledger, crawl)
+        if keep:
+            recover(collection, ledger)
+        test_crawls.begin(ledger, number, keep=keep)
+        finish_settlements(collection, ledger)
+        log.info("%s test crawl %d", "Kept" if keep else "Discarded", number)
+        return number
+
+
+def _chosen(ledger: Ledger, crawl: int | None) -> int:
+    if crawl is not None:
+        if not crawls.chosen(ledger, crawl).test:
+            raise UsageError(f"Crawl {crawl} is not a test crawl: it is a part of the collection already.")
+        return crawl
+    if not (tests := test_crawls.test_crawls(ledger)):
+        raise UsageError("This collection holds no test crawl. `run --test` makes one.")
+    return tests[-1]

@@ -1,0 +1,1 @@
+"""Fetching, rendering and reading one URL."""

@@ -1,0 +1,89 @@
+"""A worker: one browser, its proxy, a client and an extraction process, at work on leases."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Protocol
+
+from cachetools import LRUCache
+
+from ... import __version__
+from ...browser.driver.browser import Browser, BrowserSettings
+from ...browser.explore.memory import ControlMemory
+from ...extract.pool import Extractor
+from ...network.client import Client
+from ...network.proxy import Proxy
+from ...profile.auth import load_credentials
+from ...profile.profile import Profile
+from ..protocol import Desk, Lease, Result
+from .fetch import Line
+from .reading import Reader
+from .subresources import Gathered
+from .tabs import TabPool
+from .visit import Equipment, SeedKit, Visitor
+
+SHORTEST_STALL = 15  # seconds of silence that end a request, however short `page_timeout` is
+
+
+class Worker(Protocol):
+    tabs: int
+    user_agent: str
+
+    async def visit(self, lease: Lease) -> Result: ...
+
+
+class LocalWorker:
+    def __init__(self, equipment: Equipment, tabs: int) -> None:
+        self._equipment = equipment
+        self._kits: LRUCache[int, SeedKit] = LRUCache(500)
+        self.tabs = tabs
+        self.user_agent = equipment.line.user_agent
+
+    async def visit(self, lease: Lease) -> Result:
+        if lease.seed_id not in self._kits:
+            seed = lease.seed
+            credentials = load_credentials(seed.auth) if seed.auth else None
+            scope = self._equipment.line.profile.scope_for(seed)
+            self._kits[lease.seed_id] = SeedKit(scope, credentials, ControlMemory())
+        return await Visitor(self._equipment, self._kits[lease.seed_id], lease).run()
+
+
+def client_for(profile: Profile) -> Client:
+    network = profile.network
+    stall = max(SHORTEST_STALL, profile.browser.page_timeout * 2 / 3)
+    return Client(
+        proxy=network.proxy, resolve=network.resolve, allow_private=network.allow_private, stall_timeout=stall
+    )
+
+
+def browser_settings(profile: Profile) -> BrowserSettings:
+    chosen, contact = profile.browser, profile.politeness.contact
+    return BrowserSettings(
+        executable=chosen.executable,
+        viewport=chosen.viewport,
+        locale=chosen.locale,
+        page_timeout=chosen.page_timeout,
+        explore=chosen.explore,
+        screenshots=chosen.screenshots,
+        scripts=chosen.scripts,
+        sandbox=chosen.sandbox,
+        agent_suffix=f"browsercrawl/{__version__}" + (f" (+{contact})" if contact else ""),
+    )
+
+
+@asynccontextmanager
+async def local_worker(
+    profile: Profile, collection: Path, desk: Desk, client: Client, tabs: int
+) -> AsyncIterator[LocalWorker]:
+    async with AsyncExitStack() as stack:
+        extractor = await stack.enter_async_context(Reader())
+        video_extractor = await stack.enter_async_context(Extractor())
+        proxy = await stack.enter_async_context(Proxy())
+        dead_end = await proxy.listen(None)
+        browser = await stack.enter_async_context(
+            Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
+        )
+        line = Line(profile, collection, desk, client, browser.user_agent)
+        # A snapshot's job goes back and forth between many seeds.
+        pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
+        yield LocalWorker(Equipment(line, Gathered(extractor), proxy, pool, video_extractor), tabs)

@@ -1,0 +1,197 @@
+"""Answers a tab's requests during one visit, and keeps the visit from changing the site."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+from urllib.parse import unquote
+
+from ...model.filetypes import is_media_type
+from ...model.http import Request, Response, header, without
+from ...model.judgement import Kind, Link, Outcome
+from ...model.traffic import Traffic, Transfer
+from ...model.urls import host_of, normalize, port_of
+from ...network.client import Stream
+from ...network.failures import Cause, FetchFailure
+from ...network.proxy import Reply
+from ...profile.quantities import format_size
+from ..protocol import Miss, Missed, Reuse
+from .body_limit import Ration
+from .download import Download
+from .fetch import Fetcher
+from .subresources import Gatherer
+
+MOST_RELOADS = 2
+NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
+# The archive needs whole bodies, so the server is never told what the browser already has.
+_PARTIAL = ("range", "if-range", "if-none-match", "if-modified-since")
+Chunks = AsyncGenerator[bytes, None]
+
+
+class TabHandler:
+    """Implements the proxy's `Handler`. `document` is the page itself, which was fetched before it got a tab."""
+
+    def __init__(self, fetcher: Fetcher, gatherer: Gatherer, document: Download | None) -> None:
+        self._fetcher = fetcher
+        self._gatherer = gatherer
+        self.document = document
+        self._loads = 0
+        self._ranged: dict[str, asyncio.Future[Download | None]] = {}
+        self.traffic = Traffic()
+        self.links: list[Link] = []
+        self.incomplete: str | None = None
+
+    async def answer(self, request: Request) -> Reply | None:
+        if not (url := normalize(request.url)):
+            return None
+        transfer = self.traffic.begin(request)
+        streaming = False
+        try:
+            reply = await self._reply(request if url == request.url else replace(request, url=url))
+            if not reply:
+                return None
+            response = Response(reply.status, reply.headers)
+            if isinstance(reply.body, bytes):
+                return reply if self._within(Ration(response), reply.body) else None
+            self.traffic.answer(transfer, response)
+            # A player keeps only a window of what it is given.
+            ration = None if is_media_type(response.media_type) else Ration(response)
+            reply.body = self._watched(reply.body, transfer, ration)
+            await anext(reply.body)  # only a generator that has started runs its `finally` when closed
+            streaming = True
+            return reply
+        finally:
+            if not streaming:
+                self.traffic.end(transfer)
+
+    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
+        url, fetcher = normalize(request.url), self._fetcher
+        if not url or fetcher.scope.judge_embed(url):
+            return None
+        tls = url.startswith("https:")
+        try:
+            return await fetcher.line.client.connect(
+                host_of(url), port_of(url), fetcher.lease.reach, tls=tls, verified_only=fetcher.is_secret(request)
+            )
+        except FetchFailure:
+            return None
+
+    def _within(self, ration: Ration, chunk: bytes) -> bool:
+        if not (allowed := ration.allows(chunk)):
+            self.incomplete = f"the browser was not given a body of more than {format_size(ration.size)}"
+        return allowed
+
+    async def _watched(self, chunks: Chunks, transfer: Transfer, ration: Ration | None) -> Chunks:
+        try:
+            yield b""
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    if ration and not self._within(ration, chunk):
+                        raise FetchFailure(Cause.RESET, "the body is too large")
+                    yield chunk
+        finally:
+            self.traffic.end(transfer)
+
+    async def _reply(self, request: Request) -> Reply | None:
+        headers = request.headers
+        # Chromium escapes a few characters, such as `|`, that the URL standard leaves alone.
+        if self.document and request.method == "GET" and unquote(request.url) == unquote(self.document.request.url):
+            if not self._loads or header(headers, "upgrade-insecure-requests"):
+                return await self._page(request)
+        elif header(headers, "sec-fetch-dest") == "document":
+            if request.method == "GET":
+                self.links.append(Link(request.url))
+            return Reply(204, ())  # which leaves the tab where it is
+        if refusal := self._refusal(request):
+            self._gatherer.note(request, Kind.EMBED, Miss(Outcome.BLOCKED, refusal))
+            return None
+        if request.method != "GET":
+            return _whole(await asyncio.shield(self._gatherer.start(request, Kind.EMBED, Reuse.NONE)))
+        kind = Kind.MEDIA if header(headers, "sec-fetch-dest") in ("audio", "video") else Kind.EMBED
+        whole = replace(request, headers=without(headers, *_PARTIAL))
+        if not header(headers, "range"):
+            return _whole(await asyncio.shield(self._gatherer.start(whole, kind, Reuse.CACHEABLE)))
+        if request.url not in self._ranged:
+            self._ranged[request.url] = self._gatherer.start(whole, kind, Reuse.CACHEABLE)
+        return await self._part(request, await asyncio.shield(self._ranged[request.url]))
+
+    def _refusal(self, request: Request) -> str | None:
+        # Before this page has loaded, a POST is the tab's last page speaking, and what prompted it is unknown.
+        return unsafe(request, posts_allowed=self.traffic.posts_allowed and not (self.document and not self._loads))
+
+    async def _page(self, request: Request) -> Reply | None:
+        self._loads += not self.traffic.returning
+        if self._loads > 1 + MOST_RELOADS:
+            return Reply(204, ())
+        document = self.document
+        if document and self._loads > 1 and not self.traffic.returning:
+            whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
+            document = await asyncio.shield(self._gatherer.start(whole, Kind.PAGE, Reuse.NONE))
+        if not document:
+            return Reply(204, ())
+        if document.response.status == 200:
+            self.document = document
+        # What arrived of a cut page is still shown, and a later visit must come here again, not to the cache.
+        headers = without(document.response.headers, "content-length", "cache-control")
+        return Reply(document.response.status, (*headers, ("Cache-Control", "no-store")), document.spool.read())
+
+    async def _part(self, request: Request, download: Download | None) -> Reply | None:
+        """Answer a range from the one whole download."""
+        asked = re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())
+        if not download or download.response.status != 200 or not asked or not (length := download.length):
+            return _whole(download)
+        first, last = asked.groups()
+        start = int(first) if first else max(0, length - int(last or 0))
+        stop = min(int(last) + 1, length) if first and last else length
+        if start >= stop:
+            return Reply(416, (("Content-Range", f"bytes */{length}"),))
+        if start > download.spool.size + NEAR_BYTES or header(download.response.headers, "content-encoding"):
+            return await self._relay(request)
+        sizes = ("Content-Range", f"bytes {start}-{stop - 1}/{length}"), ("Content-Length", str(stop - start))
+        headers = (*without(download.response.headers, "content-length", "transfer-encoding"), *sizes)
+        return Reply(206, headers, _chunks(download, start, stop))
+
+    async def _relay(self, request: Request) -> Reply | None:
+        """Pass on a piece, unrecorded, of a body that is being archived whole."""
+        try:
+            self._fetcher.check(request.url)
+            stream = await self._fetcher.connect(request)
+        except (FetchFailure, Missed):
+            return None
+        chunks = _relayed(stream)
+        await anext(chunks)
+        return Reply(stream.response.status, stream.response.headers, chunks)
+
+
+def unsafe(request: Request, *, posts_allowed: bool) -> str | None:
+    """Why the request is never sent, if it might change the site."""
+    if request.method in ("GET", "HEAD", "OPTIONS"):
+        return None
+    if request.method != "POST":
+        return f"safety: {request.method} is never sent"
+    return None if posts_allowed else "safety: a POST that a control caused"
+
+
+def _whole(download: Download | None) -> Reply | None:
+    if not download:
+        return None
+    response, body = download.response, download.spool.body
+    ready = body.content if body and not download.truncated and isinstance(body.content, bytes) else None
+    return Reply(response.status, response.headers, _chunks(download) if ready is None else ready)
+
+
+async def _chunks(download: Download, start: int = 0, stop: int | None = None) -> Chunks:
+    async for chunk in download.spool.read(start, stop):
+        yield chunk
+    if download.truncated and (stop is None or download.spool.size < stop):
+        raise FetchFailure(Cause.RESET, "the body was cut")
+
+
+async def _relayed(stream: Stream) -> Chunks:
+    try:
+        yield b""
+        while chunk := await stream.read():
+            yield chunk
+    finally:
+        stream.close()

@@ -1,0 +1,75 @@
+"""One crawl's captures, looked up as a replay tool would."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..archive.index import entry_of
+from ..archive.keys import request_query, with_request
+from ..archive.reader import read_exchange
+from ..crawl.store.collection import SPOOL_FOLDER
+from ..crawl.store.recorder import is_refusal, is_trouble
+from ..crawl.worker.spool import Spool
+from ..ledger import holdings
+from ..ledger.checks import DuePage
+from ..ledger.database import Ledger
+from ..ledger.holdings import Answer
+from ..model.http import Body, Request, Response
+from . import likeness
+
+
+def target_of(request: Request) -> str:
+    """The URL, with the method and body folded in unless it is a GET."""
+    if request.method == "GET":
+        return request.url
+    return with_request(request.url, request.method, request_query(request))
+
+
+def target_answered(answer: Answer) -> str:
+    entry = entry_of(answer.index_line)
+    return with_request(answer.url, entry["method"], entry["requestBody"]) if "method" in entry else answer.url
+
+
+def _poverty(answer: Answer) -> tuple[bool, bool, bool]:
+    """A refusal beside an error is a retry that went wrong, and must not hide the gap."""
+    return is_refusal(answer.status), is_trouble(answer.status), bool(answer.truncated)
+
+
+@dataclass(frozen=True)
+class Holder:
+    """For one page. Other crawls do not count, since this one may be exported alone."""
+
+    collection: Path
+    ledger: Ledger
+    crawl_id: int
+    page: DuePage
+
+    def exact(self, request: Request) -> Answer | None:
+        """The best capture, which may be a poor one."""
+        page, target = self.page, target_of(request)
+        found = holdings.answers(
+            self.ledger, self.crawl_id, page.seed_id, request.method, request.url, page.captured_at
+        )
+        matching = (answer for answer in found if request.method == "GET" or target_answered(answer) == target)
+        return min(matching, key=_poverty, default=None)
+
+    def alike(self, request: Request) -> Answer | None:
+        """A good capture of a request that differs only in values that look made up."""
+        target = target_of(request)
+        prefix = request.url
+        if "?" in request.url:
+            prefix = max(likeness.stem_of(prefix), likeness.shape_of(prefix).partition("*")[0], key=len)
+        found = holdings.neighbours(self.ledger, self.crawl_id, self.page.seed_id, request.method, prefix)
+        good = {target_answered(each): each for each in found if not is_trouble(each.status) and not each.truncated}
+        return good.get(likeness.nearest(target, good) or "")
+
+    async def read(self, answer: Answer) -> tuple[Response, Spool]:
+        response, body = await asyncio.to_thread(self._read, answer)
+        return response, Spool.holding(body, self.collection / SPOOL_FOLDER)
+
+    def _read(self, answer: Answer) -> tuple[Response, Body]:
+        folder = self.collection / SPOOL_FOLDER
+        response, body = read_exchange(self.collection / answer.head_path, answer.head_offset, folder)
+        if (answer.body_path, answer.body_offset) != (answer.head_path, answer.head_offset):
+            body = read_exchange(self.collection / answer.body_path, answer.body_offset, folder)[1]
+        return response, body

@@ -1,0 +1,129 @@
+"""Answers a tab from the archive alone, and notes what it could not answer. Nothing here can reach a network."""
+
+import asyncio
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+from ..crawl.store.recorder import is_trouble
+from ..crawl.worker.spool import Spool
+from ..crawl.worker.tab_handler import MOST_RELOADS, unsafe
+from ..ledger.holdings import Answer
+from ..model.errors import CannotContinue
+from ..model.filetypes import PLAYLIST_TYPES
+from ..model.http import Headers, Request, Response, header, without
+from ..model.traffic import Traffic
+from ..model.urls import extension_of, normalize, without_fragment
+from ..network.proxy import Reply
+from .lookup import Holder, target_of
+
+MOST_REQUESTS = 100_000  # that one page is held to account for
+_STAY = Reply(204, ())  # leaves the tab where it is
+_ALLOW = "Access-Control-Allow-"
+
+
+@dataclass(frozen=True, slots=True)
+class Unanswered:
+    request: Request
+    poor: Answer | None = None  # a capture that is an error, or cut
+    alike: Answer | None = None  # one that was played in its place
+    refusal: str | None = None  # why a crawl would never send it
+    damage: str | None = None
+
+
+class Playback:
+    """Implements the proxy's `Handler`, for one load of one page."""
+
+    def __init__(self, holder: Holder, response: Response, document: Spool) -> None:
+        self._holder = holder
+        self._url = unquote(without_fragment(holder.page.url))
+        self._document = response, document
+        self._loads = 0
+        self._ranged: dict[str, tuple[Response, Spool]] = {}
+        self.traffic = Traffic()
+        self.asked: set[str] = set()
+        self.unanswered: dict[str, Unanswered] = {}
+        self.playlists: set[Answer] = set()
+
+    async def answer(self, request: Request) -> Reply | None:
+        if not (url := normalize(request.url)):
+            return None
+        transfer = self.traffic.begin(request)
+        try:
+            return await self._reply(replace(request, url=url))
+        finally:
+            self.traffic.end(transfer)
+
+    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
+        self._note(Unanswered(request, refusal="a WebSocket cannot be archived"))
+        return None
+
+    def look_up(self, request: Request) -> Answer | None:
+        """What replay would give, if anything. Notes the request unless that is a good capture of it."""
+        if len(self.asked) < MOST_REQUESTS:
+            self.asked.add(target_of(request))
+        if not (found := self._holder.exact(request)):
+            found = self._holder.alike(request)
+            self._note(Unanswered(request, alike=found))
+        elif is_trouble(found.status) or found.truncated:
+            self._note(Unanswered(request, poor=found))
+        if found and (found.media_type in PLAYLIST_TYPES or extension_of(found.url) in ("m3u8", "mpd")):
+            self.playlists.add(found)
+        return found
+
+    def _note(self, unanswered: Unanswered) -> None:
+        if len(self.unanswered) < MOST_REQUESTS:
+            self.unanswered[target_of(unanswered.request)] = unanswered
+
+    async def _reply(self, request: Request) -> Reply | None:
+        headers = request.headers
+        if request.method == "GET" and unquote(request.url) == self._url:
+            if not self._loads or header(headers, "upgrade-insecure-requests"):
+                self._loads += 1
+                return _reply_with(request, *self._document, cached=False) if self._loads <= 1 + MOST_RELOADS else _STAY
+        elif header(headers, "sec-fetch-dest") == "document":
+            return _STAY
+        if not self._loads:  # the tab's last page is still speaking
+            return None
+        if request.method == "OPTIONS" and (method := header(headers, "access-control-request-method")):
+            allowed = header(headers, "access-control-request-headers")
+            return Reply(204, (*_cors(request), (f"{_ALLOW}Methods", method), (f"{_ALLOW}Headers", allowed)))
+        if refusal := unsafe(request, posts_allowed=self.traffic.posts_allowed):
+            self._note(Unanswered(request, refusal=refusal))
+            return None
+        if not (found := self.look_up(request)):
+            return None
+        try:
+            stored = self._ranged.get(request.url) or await self._holder.read(found)
+        except CannotContinue as error:
+            self._note(Unanswered(request, damage=str(error)))
+            return None
+        if header(headers, "range"):
+            self._ranged[request.url] = stored
+        # What is amiss must not be cached, or the next page that lacks it would never ask.
+        return _reply_with(request, *stored, cached=target_of(request) not in self.unanswered)
+
+
+def _cors(request: Request) -> Headers:
+    """Replay tools serve everything from one origin, so nothing is ever withheld from a page."""
+    origin = header(request.headers, "origin")
+    return ((f"{_ALLOW}Origin", origin), (f"{_ALLOW}Credentials", "true"), ("Vary", "Origin")) if origin else ()
+
+
+def _reply_with(request: Request, response: Response, spool: Spool, *, cached: bool) -> Reply:
+    replaced = "access-control-allow-origin", "access-control-allow-credentials", "content-length", "transfer-encoding"
+    headers = (*without(response.headers, *replaced), *_cors(request))
+    if not cached:
+        headers = (*without(headers, "cache-control"), ("Cache-Control", "no-store"))
+    status, start, stop = response.status, 0, spool.size
+    asked = re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())
+    if asked and status == 200 and not header(headers, "content-encoding"):
+        first, last = asked.groups()
+        start = int(first) if first else max(0, spool.size - int(last or 0))
+        stop = min(int(last) + 1, spool.size) if first and last else spool.size
+        if start >= stop:
+            return Reply(416, (("Content-Range", f"bytes */{spool.size}"),))
+        status, headers = 206, (*headers, ("Content-Range", f"bytes {start}-{stop - 1}/{spool.size}"))
+    content = spool.body.content if spool.body else None
+    body = content[start:stop] if isinstance(content, bytes) else spool.read(start, stop)
+    return Reply(status, (*headers, ("Content-Length", str(stop - start))), body)

@@ -1,0 +1,43 @@
+"""The crawl that is being verified or patched, with the profile that it answers to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..ledger import seeds
+from ..ledger.crawls import Crawl
+from ..ledger.database import Ledger
+from ..model.errors import UsageError
+from ..profile.load import load_profile
+from ..profile.profile import Profile, Seed
+
+
+@dataclass(frozen=True)
+class Subject:
+    collection: Path
+    ledger: Ledger
+    crawl: Crawl
+    profile: Profile
+    seeds: dict[int, Seed]  # by id: those that both the crawl and the profile have
+
+
+def subject_of(collection: Path, ledger: Ledger, crawl: Crawl, profile: Profile) -> Subject:
+    enrolled = seeds.enrolled(ledger, crawl.id)
+    twins: Counter[str] = Counter()
+    by_id = {}
+    for seed in profile.seeds:
+        if (known := enrolled.get((seed.url, twins[seed.url]))) and known.active:
+            by_id[known.id] = seed
+        twins[seed.url] += 1
+    return Subject(collection, ledger, crawl, profile, by_id)
+
+
+def profile_of(ledger: Ledger, crawl: Crawl) -> Profile:
+    """The crawl's profile as it is now. A crawl that was given a URL for a profile has the defaults."""
+    if crawl.profile_path:
+        if not Path(crawl.profile_path).is_file():
+            raise UsageError(f"The crawl's profile is no longer at {crawl.profile_path}. Name it with --profile.")
+        return load_profile(Path(crawl.profile_path))
+    if len(enrolled := list(seeds.enrolled(ledger, crawl.id))) != 1:
+        raise UsageError("The crawl was not made from a profile file. Name one with --profile.")
+    return load_profile(enrolled[0][0])

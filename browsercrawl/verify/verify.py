@@ -1,0 +1,188 @@
+"""Verifying a crawl: its files, and its pages against the archive alone."""
+
+import asyncio
+import logging
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cachetools import LRUCache
+
+from ..browser.driver.browser import Browser
+from ..crawl.store.collection import writing
+from ..crawl.store.recorder import CUTS
+from ..crawl.store.test_crawl_files import finish_settlements
+from ..crawl.store.warc_files import recover
+from ..crawl.worker.local import browser_settings
+from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
+from ..crawl.worker.sitemaps import ROBOTS_ERROR
+from ..crawl.worker.subresources import HELD_OPEN
+from ..crawl.worker.tabs import TabPool
+from ..extract.pool import Extractor
+from ..ledger import checks, crawls
+from ..ledger.checks import DuePage, Finding, Found, PageCheck
+from ..ledger.database import Ledger
+from ..model.errors import CannotContinue, UsageError
+from ..model.http import Truncation
+from ..network.proxy import Proxy
+from ..profile.profile import Profile
+from .files import check_files
+from .inspection import Inspection, SeedMemory
+from .lookup import Holder
+from .subject import Subject, profile_of, subject_of
+
+log = logging.getLogger(__name__)
+PAGES_PER_COMMIT = 20
+OnChecked = Callable[[int, int], None]  # is told how many pages are done, and of how many
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A number of pages, or a percentage. The seeds come first, and the rest are drawn at random."""
+
+    amount: float
+    percent: bool = False
+
+    def of(self, pages: int) -> int:
+        return min(pages, math.ceil(pages * self.amount / 100 if self.percent else self.amount))
+
+
+@dataclass(frozen=True)
+class Verified:
+    """The findings themselves are in the ledger: see `ledger.checks`."""
+
+    crawl: int
+    pages: int
+    checked: int
+    counts: Mapping[str, int]  # different requests, pages or files, by result
+
+    @property
+    def damaged(self) -> bool:
+        return Found.DAMAGE in self.counts
+
+    @property
+    def lacking(self) -> bool:
+        return Found.GAP in self.counts or Found.UNCHECKED in self.counts
+
+
+async def verify_crawl(
+    collection: Path,
+    *,
+    crawl: int | None = None,
+    profile: Profile | None = None,
+    sample: Sample | None = None,
+    render_all: bool = False,
+    on_checked: OnChecked | None = None,
+) -> Verified:
+    """Verify a crawl, by default the latest, in place of any earlier verification. Cancel it to interrupt."""
+    with _holding(collection) as ledger:
+        chosen = crawls.chosen(ledger, crawl)
+        try:
+            profile = profile or profile_of(ledger, chosen)
+        except UsageError as error:
+            log.warning("%s Verifying with the default settings.", error)
+            profile = Profile()
+        with ledger.atomic():
+            checks.forget(ledger, chosen.id)
+        subject = subject_of(collection, ledger, chosen, profile)
+        return await bring_up_to_date(subject, sample, on_checked, render_all=render_all)
+
+
+async def verify_files(collection: Path) -> list[Finding]:
+    """Check the files of every crawl, and reopen no page."""
+    with _holding(collection):
+        return await check_files(collection, None)
+
+
+@contextmanager
+def _holding(collection: Path) -> Iterator[Ledger]:
+    with writing(collection, recovering=False) as ledger:
+        finish_settlements(collection, ledger)
+        with suppress(CannotContinue):  # damage, which is for the check to name
+            recover(collection, ledger)
+        yield ledger
+
+
+async def bring_up_to_date(
+    subject: Subject, sample: Sample | None, on_checked: OnChecked | None, *, render_all: bool = False
+) -> Verified:
+    """Check what is new, unchecked or had gaps. The caller holds the collection."""
+    ledger, crawl_id = subject.ledger, subject.crawl.id
+    pages = checks.count_pages(ledger, crawl_id)
+    with ledger.atomic():
+        checks.plan(ledger, crawl_id, sample.of(pages) if sample else None)
+    after = checks.last_sound_warc(ledger, crawl_id)
+    files = asyncio.create_task(check_files(subject.collection, crawl_id, after=after))
+    try:
+        await _PageChecker(subject, render_all, on_checked).run()
+        faults = await files
+    finally:
+        files.cancel()
+    with ledger.atomic():
+        checks.save_files(ledger, crawl_id, faults)
+        checks.conclude(
+            ledger, crawl_id, broken_off=CUTS[Truncation.DISCONNECT], held_open=HELD_OPEN, no_robots=ROBOTS_ERROR
+        )
+    verified = Verified(crawl_id, pages, checks.count_checks(ledger, crawl_id)[0], checks.counts(ledger, crawl_id))
+    log.info("Verified %d pages of crawl %d: %s", verified.checked, crawl_id, dict(verified.counts) or "nothing amiss")
+    return verified
+
+
+class _PageChecker:
+    def __init__(self, subject: Subject, render_all: bool, on_checked: OnChecked | None) -> None:
+        self._subject = subject
+        self._render_all = render_all
+        self._on_checked = on_checked
+        self._due = checks.due_pages(subject.ledger, subject.crawl.id)
+        self._total = checks.count_checks(subject.ledger, subject.crawl.id)[1]
+        self._done = 0
+        self._unsaved: list[tuple[DuePage, PageCheck]] = []
+        self._seeds: LRUCache[int, SeedMemory] = LRUCache(500)
+
+    async def run(self) -> None:
+        if not self._total:
+            return
+        profile = self._subject.profile
+        size = profile.browser.tabs or min(affordable_tabs(), 2 * TABS_PER_PROCESS)
+        async with AsyncExitStack() as stack:
+            stack.callback(self._save)
+            extractor = await stack.enter_async_context(Extractor(max(1, min(size, cores()) // 2)))
+            proxy = await stack.enter_async_context(Proxy())
+            dead_end = await proxy.listen(None)
+            browser = Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
+            tabs = TabPool(await stack.enter_async_context(browser), proxy, size)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(2 * size):  # so that no tab waits while its last page is being read
+                        group.create_task(self._work(tabs, extractor))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+
+    async def _work(self, tabs: TabPool, extractor: Extractor) -> None:
+        subject = self._subject
+        for page in self._due:
+            holder = Holder(subject.collection, subject.ledger, subject.crawl.id, page)
+            embeds = bool(page.rendered or page.processed) or subject.profile.browser.render == "all"
+            inspection = Inspection(holder, self._memory_of(page.seed_id), tabs, extractor)
+            check = await inspection.run(render=embeds and bool(page.rendered or self._render_all), embeds=embeds)
+            self._unsaved.append((page, check))
+            if len(self._unsaved) >= PAGES_PER_COMMIT:
+                self._save()
+            self._done += 1
+            if self._on_checked:
+                self._on_checked(self._done, self._total)
+
+    def _memory_of(self, seed_id: int) -> SeedMemory:
+        if seed_id not in self._seeds:
+            seed = self._subject.seeds.get(seed_id)
+            self._seeds[seed_id] = SeedMemory(self._subject.profile.scope_for(seed) if seed else None)
+        return self._seeds[seed_id]
+
+    def _save(self) -> None:
+        ledger = self._subject.ledger
+        unsaved, self._unsaved = self._unsaved, []
+        with ledger.atomic():
+            for page, check in unsaved:
+                checks.save_page(ledger, self._subject.crawl.id, page, check)
