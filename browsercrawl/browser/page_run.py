@@ -17,7 +17,7 @@ from .page_scripts import UserScript
 from .settings import BrowserSettings
 from .settle.settler import GESTURE_HORIZON, Settler
 from .settle.transfers import Transfers
-from .settle.web_workers import Errands
+from .settle.web_workers import WebWorkers
 
 MOST_RELOADS = 2
 MOST_RETURNS = 8
@@ -25,7 +25,7 @@ LONGEST_ANSWER = 30  # seconds
 CHECKPOINT_EVERY = 5  # seconds
 
 
-class Tour:
+class PageRun:
     def __init__(
         self,
         frames: Frames,
@@ -111,12 +111,12 @@ class Tour:
 
     async def _look_around(self) -> set[str]:
         """Returns the controls that the page should be opened again for."""
-        errands = Errands(self._memory, self._traffic)
+        web_workers = WebWorkers(self._memory, self._traffic)
         settler = Settler(
             self._frames,
             self._traffic,
             self._transfers,
-            errands,
+            web_workers,
             explore=self._settings.explore,
             page_timeout=self._settings.page_timeout,
         )
@@ -133,7 +133,7 @@ class Tour:
                 await settler.settle()
             if settler.is_interrupted():
                 return set()
-            errands.remember()
+            web_workers.remember()
             self._findings.is_prompted, self._findings.may_reload = True, False
             if not self._returns:
                 await self._run_scripts(settler)

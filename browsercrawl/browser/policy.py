@@ -28,7 +28,7 @@ class Outgoing:
     body: str = ""
 
 
-class Gate:
+class RequestPolicy:
     """One visit's judge. What it has refused once stays refused, so that a retry cannot slip out later."""
 
     def __init__(self) -> None:

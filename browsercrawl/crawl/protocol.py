@@ -103,7 +103,7 @@ class Ticket:
     metered: bool  # a byte limit applies, so room must be asked for as the body grows
 
 
-class Desk(Protocol):
+class Admission(Protocol):
     """What a worker asks of the scheduler's side while it holds a lease."""
 
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:

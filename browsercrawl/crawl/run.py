@@ -22,17 +22,17 @@ from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_credentials
 from ..profile.profile import Profile, Seed
-from .frontier.admission import CrawlDesk
+from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
 from .frontier.enrolment import enrol
-from .frontier.hosts import Rota
-from .frontier.peers import Company
+from .frontier.hosts import HostQueues
+from .frontier.peers import Peers
 from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
 from .store.collection import writing
 from .store.recorder import Recorder
-from .store.warc_files import Shelf
-from .store.writer import Scribe
+from .store.warc_files import WarcFiles
+from .store.writer import Writer
 from .worker.fetch import Line
 from .worker.local import Worker, client_for, local_worker
 from .worker.machine import tabs_by_worker
@@ -82,7 +82,7 @@ async def run_crawl(
     on_progress: Callable[[Progress], None] | None = None,
     reach: Reach | None = None,
     prepare: Callable[[Ledger, Crawl], None] | None = None,
-    company: Company | None = None,
+    peers: Peers | None = None,
 ) -> Finished:
     """Crawl a profile into `output`, or the profile's own folder. Cancel it to interrupt; call it again to resume.
 
@@ -99,7 +99,7 @@ async def run_crawl(
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
             if prepare:
                 prepare(ledger, crawl)
-        await work_off(profile, collection, crawl, ledger, seeds_by_id, on_progress, reach, company)
+        await work_off(profile, collection, crawl, ledger, seeds_by_id, on_progress, reach, peers)
         return Finished(collection, crawl.id, seeds.outcome_counts(ledger, crawl.id))
 
 
@@ -111,12 +111,12 @@ async def work_off(
     seeds_by_id: Mapping[int, Seed],
     on_progress: Callable[[Progress], None] | None,
     reach: Reach | None,
-    company: Company | None = None,
+    peers: Peers | None = None,
 ) -> None:
     """Fetch what is queued, and end the crawl. The caller holds the collection."""
     with closing(open_ledger(collection)) as reader:
         seed_states = SeedStates(profile, seeds_by_id, reader, reach)
-        await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, company)
+        await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
     crawls.end(ledger, crawl.id, State.LIMITED if seeds.any_limited(ledger, crawl.id) else State.FINISHED)
     log.info("Crawl %d ended", crawl.id)
 
@@ -161,53 +161,53 @@ async def _crawl(
     reader: Ledger,
     seed_states: SeedStates,
     on_progress: Callable[[Progress], None] | None,
-    company: Company | None,
+    peers: Peers | None,
 ) -> None:
-    """Until this returns, `ledger` belongs to the scribe's thread."""
-    scribe = Scribe(collection, ledger, Shelf(collection, ledger, crawl))
+    """Until this returns, `ledger` belongs to the writer's thread."""
+    writer = Writer(collection, ledger, WarcFiles(collection, ledger, crawl))
     async with AsyncExitStack() as stack:
-        stack.push_async_callback(scribe.close)
-        recorder = Recorder(collection, crawl, scribe, reader)
-        desk = CrawlDesk(profile, crawl.id, reader, scribe, recorder)
-        stack.callback(desk.stop_recording)
+        stack.push_async_callback(writer.close)
+        recorder = Recorder(collection, crawl, writer, reader)
+        admission = CrawlAdmission(profile, crawl.id, reader, writer, recorder)
+        stack.callback(admission.stop_recording)
         client = await stack.enter_async_context(client_for(profile))
-        workers = await _start_workers(stack, profile, collection, desk, client)
-        line = Line(profile, collection, desk, client, workers[0].user_agent)
-        rota = Rota(partial(urls.host_name, reader), profile.politeness.pages_per_address, company)
-        dispatcher = Dispatcher(line, desk, reader, scribe, recorder, rota, workers)
-        for url in company.witnesses if company else ():
-            dispatcher.outage.answered(url, Reach.PUBLIC)
+        workers = await _start_workers(stack, profile, collection, admission, client)
+        line = Line(profile, collection, admission, client, workers[0].user_agent)
+        queues = HostQueues(partial(urls.host_name, reader), profile.politeness.pages_per_address, peers)
+        dispatcher = Dispatcher(line, admission, reader, writer, recorder, queues, workers)
+        for url in peers.witnesses if peers else ():
+            dispatcher.connectivity.answered(url, Reach.PUBLIC)
         tabs = sum(worker.tabs for worker in workers)
-        scheduler = Scheduler(crawl.id, line, desk, reader, scribe, rota, dispatcher, seed_states, tabs)
+        scheduler = Scheduler(crawl.id, line, admission, reader, writer, queues, dispatcher, seed_states, tabs)
 
         async def work() -> None:
             await scheduler.run()
-            await asyncio.gather(*desk.recordings)
+            await asyncio.gather(*admission.recordings)
 
         tasks = (
             asyncio.create_task(work()),
-            asyncio.create_task(_keep_time(crawl.id, desk, reader, scribe, on_progress)),
-            *([asyncio.ensure_future(company.companion(scribe))] if company and company.companion else []),
+            asyncio.create_task(_keep_time(crawl.id, admission, reader, writer, on_progress)),
+            *([asyncio.ensure_future(peers.companion(writer))] if peers and peers.companion else []),
         )
         patience: float | None = STOP_SECONDS
         try:
-            done, _ = await asyncio.wait([*tasks, scribe.ended], return_when=asyncio.FIRST_COMPLETED)
+            done, _ = await asyncio.wait([*tasks, writer.ended], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
             patience = None
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-            await scribe.close(patience)  # before the recordings and workers go, and their spooled bodies with them
+            await writer.close(patience)  # before the recordings and workers go, and their spooled bodies with them
 
 
 async def _start_workers(
-    stack: AsyncExitStack, profile: Profile, collection: Path, desk: CrawlDesk, client: Client
+    stack: AsyncExitStack, profile: Profile, collection: Path, admission: CrawlAdmission, client: Client
 ) -> list[Worker]:
     shares = tabs_by_worker(profile)
     if len(shares) == 1:
-        return [await stack.enter_async_context(local_worker(profile, collection, desk, client, shares[0]))]
-    workers = [RemoteWorker(profile, collection, desk, tabs) for tabs in shares]
+        return [await stack.enter_async_context(local_worker(profile, collection, admission, client, shares[0]))]
+    workers = [RemoteWorker(profile, collection, admission, tabs) for tabs in shares]
 
     async def stop() -> None:
         await asyncio.gather(*(worker.stop() for worker in workers))
@@ -218,14 +218,18 @@ async def _start_workers(
 
 
 async def _keep_time(
-    crawl_id: int, desk: CrawlDesk, reader: Ledger, scribe: Scribe, on_progress: Callable[[Progress], None] | None
+    crawl_id: int,
+    admission: CrawlAdmission,
+    reader: Ledger,
+    writer: Writer,
+    on_progress: Callable[[Progress], None] | None,
 ) -> None:
-    loop, meter = asyncio.get_running_loop(), desk.budget.crawl
+    loop, meter = asyncio.get_running_loop(), admission.budget.crawl
 
     def save(*, sample: bool) -> None:
-        scribe.post(partial(usage.add, crawl_id=crawl_id, keys=[CRAWL], used=Usage(seconds=meter.seconds(loop.time()))))
+        writer.post(partial(usage.add, crawl_id=crawl_id, keys=[CRAWL], used=Usage(seconds=meter.seconds(loop.time()))))
         if sample:
-            scribe.post(partial(crawls.sample_progress, crawl_id=crawl_id))
+            writer.post(partial(crawls.sample_progress, crawl_id=crawl_id))
 
     meter.start_clock(loop.time())
     try:
@@ -234,7 +238,9 @@ async def _keep_time(
                 save(sample=tick % TICKS_PER_SAMPLE == 0)
             if on_progress:
                 used = usage.get(reader, crawl_id, CRAWL)
-                pages = tuple(dict.fromkeys(a.row.url for a in desk.assignments.values() if a.row.role == Role.LINK))
+                pages = tuple(
+                    dict.fromkeys(a.row.url for a in admission.assignments.values() if a.row.role == Role.LINK)
+                )
                 queued = crawls.total(reader, crawl_id, Outcome.QUEUED)
                 on_progress(Progress(crawl_id, used.pages, queued, used.bytes, meter.seconds(loop.time()), pages))
             await asyncio.sleep(TICK_SECONDS)

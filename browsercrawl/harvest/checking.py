@@ -10,7 +10,7 @@ from ..ledger import checks, stages
 from ..ledger.checks import Finding
 from ..ledger.database import open_ledger
 from ..verify.verify import OnChecked, Sample, Verified, verify_crawl, verify_files
-from .job_manager import Works, holding
+from .job_manager import JobManager, holding
 from .sections import Section
 
 
@@ -18,7 +18,7 @@ async def verify_section(
     section: Section, sample: Sample | None, *, render_all: bool = False, on_checked: OnChecked | None = None
 ) -> Verified:
     """Each job under the settings that it ran with. The findings are in the jobs' ledgers."""
-    works = Works(section.registry, section.snapshot)
+    manager = JobManager(section.registry, section.snapshot)
     counts: Counter[str] = Counter()
     with holding(section.registry, section.snapshot):
         sizes = [checks.count_pages(view.ledger, view.crawl.id) for view in section.views()]
@@ -33,7 +33,7 @@ async def verify_section(
                     on_checked(before + done, wanted)
 
             with tempfile.TemporaryDirectory() as scratch:
-                profile = works.job(row).profile(min(affordable_tabs(), 2 * TABS_PER_PROCESS), Path(scratch))
+                profile = manager.job(row).profile(min(affordable_tabs(), 2 * TABS_PER_PROCESS), Path(scratch))
                 verified = await verify_crawl(
                     folder, profile=profile, sample=Sample(share), render_all=render_all, on_checked=tell
                 )

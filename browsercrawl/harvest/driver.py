@@ -9,7 +9,7 @@ from pathlib import Path
 from ..ledger.registry.jobs import JobRow
 from ..model.errors import CannotContinue, UsageError
 from .job import Job, witnesses_in
-from .job_manager import Works
+from .job_manager import JobManager
 from .runners import Runner
 
 log = logging.getLogger(__name__)
@@ -18,9 +18,9 @@ MOST_FAILURES_IN_A_ROW = 3  # one job that cannot run holds up no other, but a f
 
 
 class Driver:
-    def __init__(self, works: Works, runner: Runner, root: Path, checkpoint_seconds: float | None) -> None:
+    def __init__(self, manager: JobManager, runner: Runner, root: Path, checkpoint_seconds: float | None) -> None:
         """With `checkpoint_seconds` the jobs go through the store. Without, they work in the registry at `root`."""
-        self._works = works
+        self._manager = manager
         self._runner = runner
         self._root = root
         self._checkpoint_seconds = checkpoint_seconds
@@ -30,7 +30,7 @@ class Driver:
         self._failures_in_a_row = 0
 
     async def run(self, on_tick: Callable[[], None]) -> None:
-        waiting = deque(self._works.unfinished())
+        waiting = deque(self._manager.unfinished())
         try:
             while (waiting or self._running) and self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
                 while waiting and self._runner.has_room(len(self._running)):
@@ -39,28 +39,28 @@ class Driver:
                 for task in done:
                     self._conclude(task)
                 if reports := await self._runner.coordinator.take_reports():
-                    self._works.note_progress(reports)
+                    self._manager.note_progress(reports)
                 on_tick()
         finally:
             for task in self._running:
                 task.cancel()
             await asyncio.gather(*self._running, return_exceptions=True)
         if self._failures:
-            name = self._works.snapshot.name
+            name = self._manager.snapshot.name
             raise CannotContinue("\n".join([*self._failures, f"Put that right, and run `snapshot resume {name}`."]))
 
     def _start(self, row: JobRow) -> None:
-        job = self._works.job(row, self._witnesses.get(row.profile_id, ()))
+        job = self._manager.job(row, self._witnesses.get(row.profile_id, ()))
         self._running[asyncio.create_task(self._see_through(job, row.profile_id))] = job
 
     async def _see_through(self, job: Job, profile_id: int | None) -> None:
         if self._checkpoint_seconds:
-            await self._runner.run(job, await self._works.ship(job, self._checkpoint_seconds))
+            await self._runner.run(job, await self._manager.ship(job, self._checkpoint_seconds))
         else:
-            await self._works.prepare(job)
+            await self._manager.prepare(job)
             await self._runner.run(job, self._root)
-        await self._works.settle(job)
-        if witnesses := witnesses_in(self._works.folder(job.number)):
+        await self._manager.settle(job)
+        if witnesses := witnesses_in(self._manager.folder(job.number)):
             self._witnesses[profile_id] = witnesses
 
     def _conclude(self, task: asyncio.Task[None]) -> None:

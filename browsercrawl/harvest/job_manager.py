@@ -60,7 +60,7 @@ def needing_cluster_extra() -> Iterator[None]:
         ) from None
 
 
-class Works:
+class JobManager:
     """The registry is used only on the event loop; slow work on files goes to threads."""
 
     def __init__(self, registry: Registry, snapshot: Snapshot) -> None:

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..crawl.frontier.peers import Company, Leave
+from ..crawl.frontier.peers import Leave, Peers
 from ..crawl.run import run_crawl
 from ..crawl.store.collection import in_use
-from ..crawl.store.writer import Scribe
+from ..crawl.store.writer import Writer
 from ..crawl.worker.channel import Channel, ChannelClosed
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
@@ -86,7 +86,7 @@ class _Child:
         self._channel = channel
         self._scratch = scratch
         self._serials = itertools.count()
-        self._errands: set[asyncio.Task[None]] = set()
+        self._web_workers: set[asyncio.Task[None]] = set()
         self.work: asyncio.Task[Any] | None = None
 
     async def run(self, order: Order, name: str) -> None:
@@ -104,13 +104,13 @@ class _Child:
     async def _crawl(self, root: Path, tabs: int, shipper: "Shipper | None", interval: float) -> None:
         job, folder = self._job, root / self._job.path
 
-        async def companion(scribe: Scribe) -> None:
-            await asyncio.gather(self._report(folder), *([_checkpoints(scribe, shipper, interval)] if shipper else []))
+        async def companion(writer: Writer) -> None:
+            await asyncio.gather(self._report(folder), *([_checkpoints(writer, shipper, interval)] if shipper else []))
 
         await wait_until_free(folder)
         if not job.has_ended(folder):
-            company = Company(self._enter, job.witnesses, companion)
-            await run_crawl(job.profile(tabs, self._scratch), output=folder, reach=Reach.PUBLIC, company=company)
+            peers = Peers(self._enter, job.witnesses, companion)
+            await run_crawl(job.profile(tabs, self._scratch), output=folder, reach=Reach.PUBLIC, peers=peers)
 
     async def _report(self, folder: Path) -> None:
         while True:
@@ -132,14 +132,14 @@ class _Child:
             raise asyncio.CancelledError from None
 
     def _run_errand(self, work: Coroutine[Any, Any, None]) -> None:
-        self._errands.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._errands.discard)
+        self._web_workers.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._web_workers.discard)
 
 
-async def _checkpoints(scribe: Scribe, shipper: "Shipper", interval: float) -> None:
+async def _checkpoints(writer: Writer, shipper: "Shipper", interval: float) -> None:
     while True:
         await asyncio.sleep(interval)
-        await scribe.at_rest(shipper.copy_ledger)
+        await writer.at_rest(shipper.copy_ledger)
         await asyncio.to_thread(shipper.send_checkpoint)
 
 

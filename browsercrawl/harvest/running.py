@@ -17,7 +17,7 @@ from ..ledger.selection import Row
 from ..model.errors import UsageError
 from .definitions import plan_snapshot, require_inactive
 from .driver import Driver
-from .job_manager import Works, holding, needing_cluster_extra
+from .job_manager import JobManager, holding, needing_cluster_extra
 from .registry import Registry
 from .runners import LocalRunner, Runner
 from .settings import has_changed
@@ -49,7 +49,7 @@ def activate(
         log.warning("%s has changed since it was given. %s runs with the copy made then.", frozen.path, name)
     if snapshot.based_on:
         _settle_base(registry, registry.snapshot(snapshot.based_on))
-    with _runner(Works(registry, snapshot), placement) as runner, holding(registry, snapshot):
+    with _runner(JobManager(registry, snapshot), placement) as runner, holding(registry, snapshot):
         plan_snapshot(registry, name, slots=runner.slots, size=size, cluster=placement.cluster, store=store)
         _drive(registry, name, runner, placement, on_progress)
 
@@ -60,31 +60,31 @@ def resume(
     """Finish an interrupted snapshot: where it last ran, unless `placement` names a cluster or `local` is set."""
     if local and placement.cluster:
         raise UsageError("--local and --cluster contradict each other. Give one of them.")
-    with _interrupted(registry, name, "resume") as works:
-        snapshot = works.snapshot
+    with _interrupted(registry, name, "resume") as manager:
+        snapshot = manager.snapshot
         cluster = None if local else placement.cluster or snapshot.cluster
         placement = Placement(cluster, placement.store, placement.at_once, placement.checkpoint_seconds)
         store = _checked_store(placement) or snapshot.store
         if store != snapshot.store:
-            asyncio.run(works.settle_all())
-        with _runner(works, placement) as runner:
+            asyncio.run(manager.settle_all())
+        with _runner(manager, placement) as runner:
             snapshots.change(registry.database, snapshot.id, cluster=cluster, store=store)
             _drive(registry, name, runner, placement, on_progress)
 
 
 def abort(registry: Registry, name: str) -> int:
     """Give up an interrupted snapshot, keeping what it captured. Returns how many domains had not ended."""
-    with _interrupted(registry, name, "abort") as works:
-        asyncio.run(works.settle_all())
+    with _interrupted(registry, name, "abort") as manager:
+        asyncio.run(manager.settle_all())
         with changing(registry.database):
-            aborted = history.abort_unfinished(registry.database, works.snapshot.id)
-            snapshots.change(registry.database, works.snapshot.id, state=Status.ABORTED, ended_at=now())
-        works.remove_own_store()
+            aborted = history.abort_unfinished(registry.database, manager.snapshot.id)
+            snapshots.change(registry.database, manager.snapshot.id, state=Status.ABORTED, ended_at=now())
+        manager.remove_own_store()
     return aborted
 
 
 @contextmanager
-def _interrupted(registry: Registry, name: str, verb: str) -> Iterator[Works]:
+def _interrupted(registry: Registry, name: str, verb: str) -> Iterator[JobManager]:
     def checked() -> Snapshot:
         snapshot = registry.snapshot(name)
         if snapshot.state != Status.ACTIVE:
@@ -93,7 +93,7 @@ def _interrupted(registry: Registry, name: str, verb: str) -> Iterator[Works]:
         return snapshot
 
     with holding(registry, checked()):
-        yield Works(registry, checked())
+        yield JobManager(registry, checked())
 
 
 def _settle_base(registry: Registry, base: Snapshot) -> None:
@@ -103,7 +103,7 @@ def _settle_base(registry: Registry, base: Snapshot) -> None:
     if status == Status.INTERRUPTED:
         log.warning("%s was interrupted. Only the domains that ended there have an outcome to go by.", base.name)
         with holding(registry, base):
-            asyncio.run(Works(registry, base).settle_all())
+            asyncio.run(JobManager(registry, base).settle_all())
 
 
 def _checked_store(placement: Placement) -> str | None:
@@ -126,8 +126,8 @@ def _checked_store(placement: Placement) -> str | None:
 
 
 @contextmanager
-def _runner(works: Works, placement: Placement) -> Iterator[Runner]:
-    browser = works.settings(None).profile.browser
+def _runner(manager: JobManager, placement: Placement) -> Iterator[Runner]:
+    browser = manager.settings(None).profile.browser
     if not placement.cluster:
         find_chromium(browser.executable)
         yield LocalRunner(placement.at_once, browser.tabs)
@@ -140,9 +140,9 @@ def _runner(works: Works, placement: Placement) -> Iterator[Runner]:
 
 
 def _drive(registry: Registry, name: str, runner: Runner, placement: Placement, on_progress: OnProgress) -> None:
-    works = Works(registry, registry.snapshot(name))
+    manager = JobManager(registry, registry.snapshot(name))
     interval = (placement.checkpoint_seconds or CHECKPOINT_SECONDS) if placement.cluster else None
-    driver = Driver(works, runner, registry.folder, interval)
+    driver = Driver(manager, runner, registry.folder, interval)
     asyncio.run(driver.run(lambda: on_progress(next(registry.snapshots(name=name)))))
-    snapshots.change(registry.database, works.snapshot.id, state=Status.FINISHED, ended_at=now())
-    works.remove_own_store()
+    snapshots.change(registry.database, manager.snapshot.id, state=Status.FINISHED, ended_at=now())
+    manager.remove_own_store()

@@ -36,12 +36,12 @@ def parse_profile(text: str, path: Path) -> Profile:
     """Reads `text` as if it were saved at `path`."""
     problems = Problems()
     stated, _ = _read_keys(text, path, problems)
-    gatherer = SeedGatherer(path, stated.get("scope", NO_RULES), problems)
+    subresources = SeedGatherer(path, stated.get("scope", NO_RULES), problems)
     for seed, line in stated.pop("seeds", ()):
-        gatherer.add_written(seed, line)
+        subresources.add_written(seed, line)
     if "seeds_file" in stated:
-        gatherer.add_list(stated.pop("seeds_file"))
-    seeds = gatherer.finish()
+        subresources.add_list(stated.pop("seeds_file"))
+    seeds = subresources.finish()
     if not seeds and not problems:
         fix = "List URLs under `seeds`, or name a file that has some in `seeds_file`"
         problems.error(path, 1, "seeds", f"there are no seeds. {fix}")

@@ -25,7 +25,7 @@ from ..model.urls import without_fragment
 from ..network.cookies import CookieJar
 from ..scope.judge import SeedScope
 from . import likeness
-from .lookup import Holder, target_answered, target_of
+from .lookup import Lookup, target_answered, target_of
 from .playback import Playback, Unanswered
 
 LEAST_TEXT_MATCH = 0.9
@@ -51,9 +51,9 @@ def text_match(crawled: str, replayed: str) -> float:
 
 
 class Inspection:
-    def __init__(self, holder: Holder, seed: SeedMemory, tabs: TabPool, extractor: Extractor) -> None:
-        self._holder = holder
-        self._page = holder.page
+    def __init__(self, lookup: Lookup, seed: SeedMemory, tabs: TabPool, extractor: Extractor) -> None:
+        self._lookup = lookup
+        self._page = lookup.page
         self._seed = seed
         self._tabs = tabs
         self._extractor = extractor
@@ -68,11 +68,11 @@ class Inspection:
 
     async def _check(self, render: bool, embeds: bool) -> PageCheck:
         url = self._page.url
-        if not (own := self._holder.exact(Request("GET", without_fragment(url)))):
+        if not (own := self._lookup.exact(Request("GET", without_fragment(url)))):
             return PageCheck([Finding(Found.GAP, "GET", url, "never fetched")])
-        response, document = await self._holder.read(own)
+        response, document = await self._lookup.read(own)
         assert document.body
-        playback, visit = Playback(self._holder, response, document), None
+        playback, visit = Playback(self._lookup, response, document), None
         if render:
             playback, visit = await self._load(response, document, as_stranger=False)
             if visit.failure:
@@ -99,7 +99,7 @@ class Inspection:
 
     async def _load(self, response: Response, document: Spool, *, as_stranger: bool) -> tuple[Playback, Visit]:
         seed = SeedMemory(None) if as_stranger else self._seed
-        playback = Playback(self._holder, response, document)
+        playback = Playback(self._lookup, response, document)
         async with self._tabs.tab(next(_strangers) if as_stranger else self._page.seed_id, [], playback) as tab:
             visit = await tab.visit(self._page.url, playback.traffic, cookies=seed.jar.cookies(), memory=seed.controls)
         seed.jar.update(visit.cookies)
@@ -126,7 +126,7 @@ class Inspection:
         height = self._seed.scope.media_max_height if self._seed.scope else 1080
         found = {}
         for playlist in playback.playlists:
-            response, spool = await self._holder.read(playlist)
+            response, spool = await self._lookup.read(playlist)
             found[playlist.url] = await self._extractor.run(references_in, playlist.url, response, spool.body, height)
         for url in {url for references in found.values() for url in references.passed_over}:
             self._other_renditions |= {url, *(each.url for each in (found[url].resources if url in found else ()))}
@@ -145,7 +145,7 @@ class Inspection:
         if poor and poor.truncated:
             cut = Truncation(poor.truncated)
             return Found.GAP if cut == Truncation.DISCONNECT else Found.BLOCKED, CUTS[cut]
-        if fate := checks.fate_of(self._holder.ledger, self._page.seed_id, request.url):
+        if fate := checks.fate_of(self._lookup.ledger, self._page.seed_id, request.url):
             if fate.outcome == Outcome.FAILED:
                 return Found.VARIES if fate.reason == HELD_OPEN else Found.GAP, fate.reason
             if fate.outcome == Outcome.QUEUED:

@@ -36,7 +36,7 @@ def _poverty(answer: Answer) -> tuple[bool, bool, bool]:
 
 
 @dataclass(frozen=True)
-class Holder:
+class Lookup:
     """For one page. Other crawls do not count, since this one may be exported alone."""
 
     collection: Path

@@ -15,7 +15,7 @@ from ..model.http import Headers, Request, Response, header, without
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
-from .lookup import Holder, target_of
+from .lookup import Lookup, target_of
 
 MOST_REQUESTS = 100_000  # that one page is held to account for
 _STAY = Reply(204, ())  # leaves the tab where it is
@@ -34,9 +34,9 @@ class Unanswered:
 class Playback:
     """Implements the proxy's `Handler`, for one load of one page."""
 
-    def __init__(self, holder: Holder, response: Response, document: Spool) -> None:
-        self._holder = holder
-        self._url = unquote(without_fragment(holder.page.url))
+    def __init__(self, lookup: Lookup, response: Response, document: Spool) -> None:
+        self._lookup = lookup
+        self._url = unquote(without_fragment(lookup.page.url))
         self._document = response, document
         self._loads = 0
         self._ranged: dict[str, tuple[Response, Spool]] = {}
@@ -62,8 +62,8 @@ class Playback:
         """What replay would give, if anything. Notes the request unless that is a good capture of it."""
         if len(self.asked) < MOST_REQUESTS:
             self.asked.add(target_of(request))
-        if not (found := self._holder.exact(request)):
-            found = self._holder.alike(request)
+        if not (found := self._lookup.exact(request)):
+            found = self._lookup.alike(request)
             self._note(Unanswered(request, alike=found))
         elif is_trouble(found.status) or found.truncated:
             self._note(Unanswered(request, poor=found))
@@ -94,7 +94,7 @@ class Playback:
         if not (found := self.look_up(request)):
             return None
         try:
-            stored = self._ranged.get(request.url) or await self._holder.read(found)
+            stored = self._ranged.get(request.url) or await self._lookup.read(found)
         except CannotContinue as error:
             self._note(Unanswered(request, damage=str(error)))
             return None

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from ..browser.driver.browser import Browser
 from ..crawl.store.collection import writing
 from ..crawl.store.recorder import CUTS
-from ..crawl.store.test_crawl_files import finish_settlements
+from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import recover
 from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
@@ -30,7 +30,7 @@ from ..network.proxy import Proxy
 from ..profile.profile import Profile
 from .files import check_files
 from .inspection import Inspection, SeedMemory
-from .lookup import Holder
+from .lookup import Lookup
 from .subject import Subject, profile_of, subject_of
 
 log = logging.getLogger(__name__)
@@ -99,7 +99,7 @@ async def verify_files(collection: Path) -> list[Finding]:
 @contextmanager
 def _holding(collection: Path) -> Iterator[Ledger]:
     with writing(collection, recovering=False) as ledger:
-        finish_settlements(collection, ledger)
+        finish_decisions(collection, ledger)
         with suppress(CannotContinue):  # damage, which is for the check to name
             recover(collection, ledger)
         yield ledger
@@ -163,9 +163,9 @@ class _PageChecker:
     async def _work(self, tabs: TabPool, extractor: Extractor) -> None:
         subject = self._subject
         for page in self._due:
-            holder = Holder(subject.collection, subject.ledger, subject.crawl.id, page)
+            lookup = Lookup(subject.collection, subject.ledger, subject.crawl.id, page)
             embeds = bool(page.rendered or page.processed) or subject.profile.browser.render == "all"
-            inspection = Inspection(holder, self._memory_of(page.seed_id), tabs, extractor)
+            inspection = Inspection(lookup, self._memory_of(page.seed_id), tabs, extractor)
             check = await inspection.run(render=embeds and bool(page.rendered or self._render_all), embeds=embeds)
             self._unsaved.append((page, check))
             if len(self._unsaved) >= PAGES_PER_COMMIT:

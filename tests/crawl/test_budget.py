@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from browsercrawl.crawl.frontier.admission import CrawlDesk
+from browsercrawl.crawl.frontier.admission import CrawlAdmission
 from browsercrawl.crawl.frontier.assignment import Assignment, Listeners
 from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.seeds import SeedStates
 from browsercrawl.crawl.protocol import Reuse, Ticket
 from browsercrawl.crawl.store.recorder import Recorder
-from browsercrawl.crawl.store.warc_files import Shelf
-from browsercrawl.crawl.store.writer import Scribe
+from browsercrawl.crawl.store.warc_files import WarcFiles
+from browsercrawl.crawl.store.writer import Writer
 from browsercrawl.crawl.worker.spool import Spool
 from browsercrawl.ledger import crawls, judgements
 from browsercrawl.ledger.database import open_ledger
@@ -37,25 +37,25 @@ FETCHES = st.tuples(
 )
 
 
-async def fetch(desk, folder, number, seed, host, chunks, declared, fails, waits):
+async def fetch(admission, folder, number, seed, host, chunks, declared, fails, waits):
     async def wait():
         for _ in range(waits.pop() if waits else 0):
             await asyncio.sleep(0)
 
     request, spool = Request("GET", f"http://{host}/{number}"), Spool(folder)
     await wait()
-    if not isinstance(ticket := await desk.claim(seed, request, Kind.EMBED, Reuse.NONE), Ticket):
+    if not isinstance(ticket := await admission.claim(seed, request, Kind.EMBED, Reuse.NONE), Ticket):
         return
     await wait()
-    refused = await desk.admit(ticket.id, Kind.EMBED, sum(chunks) if declared else None, True)
+    refused = await admission.admit(ticket.id, Kind.EMBED, sum(chunks) if declared else None, True)
     for size in [] if refused else chunks:
         await wait()
-        spool.write(bytes(size if declared else (await desk.extend(ticket.id, size))[0]))
+        spool.write(bytes(size if declared else (await admission.extend(ticket.id, size))[0]))
     if refused or fails:
-        await desk.abandon(ticket.id)
+        await admission.abandon(ticket.id)
     else:
         exchange = Exchange(request, Response(200, ()), spool.finish(), datetime.now(UTC))
-        await desk.store(ticket.id, exchange, Kind.EMBED, None)
+        await admission.store(ticket.id, exchange, Kind.EMBED, None)
 
 
 async def one_run(folder, fetches):
@@ -65,15 +65,15 @@ async def one_run(folder, fetches):
         with ledger.atomic():
             crawl = crawls.latest(ledger) or crawls.start(ledger, "limits", test=False)
             by_id = enrol(ledger, crawl, profile, lift_limits=False)
-        scribe = Scribe(folder, ledger, Shelf(folder, ledger, crawl))
-        desk = CrawlDesk(profile, crawl.id, reader, scribe, Recorder(folder, crawl, scribe, reader))
-        desk.listeners = Listeners(*[lambda *_: None] * 6)
+        writer = Writer(folder, ledger, WarcFiles(folder, ledger, crawl))
+        admission = CrawlAdmission(profile, crawl.id, reader, writer, Recorder(folder, crawl, writer, reader))
+        admission.listeners = Listeners(*[lambda *_: None] * 6)
         states = SeedStates(profile, by_id, reader, None)
         for number, seed_id in enumerate(by_id):
-            desk.open(Assignment(number, judgements.last_hop(reader, seed_id), states[seed_id], []))
-        await asyncio.gather(*(fetch(desk, folder, number, *each) for number, each in fetches))
-        await scribe.close()
-        return desk.budget.crawl.taken
+            admission.open(Assignment(number, judgements.last_hop(reader, seed_id), states[seed_id], []))
+        await asyncio.gather(*(fetch(admission, folder, number, *each) for number, each in fetches))
+        await writer.close()
+        return admission.budget.crawl.taken
 
 
 @settings(max_examples=40)

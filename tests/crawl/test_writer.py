@@ -1,8 +1,8 @@
 import asyncio
 from contextlib import closing
 
-from browsercrawl.crawl.store.warc_files import Shelf
-from browsercrawl.crawl.store.writer import Scribe
+from browsercrawl.crawl.store.warc_files import WarcFiles
+from browsercrawl.crawl.store.writer import Writer
 from browsercrawl.ledger import crawls, urls
 from browsercrawl.ledger.database import open_ledger
 from tests.loops import run
@@ -14,10 +14,10 @@ def test_a_stop_undoes_work_that_would_outlast_it(tmp_path):
         ledger.execute("with recursive n (i) as (select 1 union all select i + 1 from n) select count(*) from n")
 
     async def stop(ledger):
-        scribe = Scribe(tmp_path, ledger, Shelf(tmp_path, ledger, crawls.start(ledger, "stopped", test=False)))
-        await scribe.do(lambda ledger: urls.intern(ledger, ["http://kept.test/"]))
-        scribe.post(endless)
-        await asyncio.wait_for(scribe.close(patience=0.1), 30)
+        writer = Writer(tmp_path, ledger, WarcFiles(tmp_path, ledger, crawls.start(ledger, "stopped", test=False)))
+        await writer.do(lambda ledger: urls.intern(ledger, ["http://kept.test/"]))
+        writer.post(endless)
+        await asyncio.wait_for(writer.close(patience=0.1), 30)
 
     with closing(open_ledger(tmp_path, create=True)) as ledger:
         run(stop(ledger))

@@ -11,6 +11,7 @@ import pytest
 
 from browsercrawl.archive.index import entry_of
 from browsercrawl.crawl.store.test_crawls import discard_crawl, keep_crawl
+from browsercrawl.ledger import test_crawls
 from browsercrawl.verify.verify import verify_files
 from fixtures.server import Server
 from tests import loops

@@ -11,7 +11,7 @@ from ...model.page import Cookie
 from ...model.traffic import Traffic
 from ..explore.memory import ControlMemory
 from ..findings import Findings, Visit
-from ..page_run import Tour
+from ..page_run import PageRun
 from ..page_scripts import UserScript
 from ..settings import BrowserSettings
 from .cookies import TabCookies
@@ -58,7 +58,7 @@ class Tab:
     ) -> Visit:
         """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result."""
         findings = Findings(url)
-        tour = Tour(self._frames, self._settings, self._scripts, traffic, memory, findings)
+        page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
         self._frames.on_message = findings.receive
         self._visits += 1
         self._is_sound = False
@@ -66,15 +66,15 @@ class Tab:
             try:
                 async with asyncio.timeout(self._settings.page_timeout):
                     await self._cookies.adopt(cookies)
-                    await tour.run(url, referer)
+                    await page_run.run(url, referer)
             except TimeoutError:
                 findings.cut_short(f"the page was not finished after {self._settings.page_timeout:g} s")
-                await self._rescue(tour, findings)
+                await self._rescue(page_run, findings)
             except ScriptLoop:
                 findings.cut_short("a script ran without end and was stopped")
-                await self._rescue(tour, findings)
+                await self._rescue(page_run, findings)
             else:
-                await self._conclude(tour, findings)
+                await self._conclude(page_run, findings)
         except TabLost as error:
             findings.visit.failure = str(error)
         except PlaywrightError as error:
@@ -95,29 +95,29 @@ class Tab:
         self._is_sound = False
         await self._close()
 
-    async def _conclude(self, tour: Tour, findings: Findings) -> None:
+    async def _conclude(self, page_run: PageRun, findings: Findings) -> None:
         try:
             async with asyncio.timeout(self._frames.patience):
-                await tour.finish()
+                await page_run.finish()
                 findings.visit.cookies = await self._cookies.changes()
         except (TimeoutError, ScriptLoop):
             findings.cut_short("a script ran without end and was stopped")
-            await self._rescue(tour, findings)
+            await self._rescue(page_run, findings)
         else:
             # A service worker would answer the next page from this one's cache.
             is_clean = not findings.has_service_worker and not findings.visit.incomplete
-            self._is_sound = is_clean and tour.heap < LARGEST_HEAP
+            self._is_sound = is_clean and page_run.heap < LARGEST_HEAP
 
-    async def _rescue(self, tour: Tour, findings: Findings) -> None:
+    async def _rescue(self, page_run: PageRun, findings: Findings) -> None:
         """Take what there is from a page that may be stuck in a script."""
-        finishing = asyncio.ensure_future(tour.finish())
+        finishing = asyncio.ensure_future(page_run.finish())
         try:
             async with asyncio.timeout(RESCUE_TIME):
                 if not (await asyncio.wait([finishing], timeout=1))[0]:
                     await self._frames.halt_scripts()
                 await finishing
                 findings.visit.cookies = await self._cookies.changes()
-                await tour.take_screenshot()
+                await page_run.take_screenshot()
         except (TimeoutError, ScriptLoop):
             pass
         finally:

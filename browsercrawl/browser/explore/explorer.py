@@ -6,7 +6,7 @@ from collections import defaultdict
 from ...model.traffic import Traffic
 from ..driver.frames import Frames, Message
 from ..findings import Findings
-from ..policy import Gate, Outgoing
+from ..policy import Outgoing, RequestPolicy
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
 from ..settle.transfers import TRACKING, Transfers, steady
 from .agenda import Agenda, Turn
@@ -39,7 +39,7 @@ class Explorer:
         self._settler = settler
         self._memory = memory
         self._findings = findings
-        self._gate = Gate()
+        self._policy = RequestPolicy()
         self._purpose = Purpose.UNKNOWN
         self._agenda = Agenda()
         self._gestures = 0
@@ -188,7 +188,7 @@ class Explorer:
         self._traffic.posts_allowed = False
         if not self._settler.judge:
             for request in self._transfers.posts:
-                self._gate.learn(Outgoing("POST", request.url, request.body[:20_000].decode(errors="replace")))
+                self._policy.learn(Outgoing("POST", request.url, request.body[:20_000].decode(errors="replace")))
             self._settler.judge = self._judge
             self._settler.horizon = GESTURE_HORIZON
             for frame in self._frames:
@@ -199,7 +199,7 @@ class Explorer:
         message = Outgoing(held["method"], held["url"], held["body"])
         if self._purpose is Purpose.LINK and message.method != "GET":
             return False
-        allowed = self._gate.allows(message, Purpose.UNKNOWN if held["unprompted"] else self._purpose)
+        allowed = self._policy.allows(message, Purpose.UNKNOWN if held["unprompted"] else self._purpose)
         if allowed and message.method == "POST":
             self._traffic.posts_allowed = True
         if allowed and message.body and not TRACKING.search(message.url):

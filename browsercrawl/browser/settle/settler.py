@@ -10,7 +10,7 @@ from ...model.traffic import Traffic
 from ...model.urls import without_fragment
 from ..driver.frames import Frame, Frames, Message
 from .transfers import Transfers
-from .web_workers import Errands
+from .web_workers import WebWorkers
 
 LOAD_HORIZON = 15_000  # milliseconds: the longest timer that is run early while a page loads
 GESTURE_HORIZON = 4_000  # and after a gesture, where longer ones tend to close what was opened
@@ -38,7 +38,7 @@ class Settler:
         frames: Frames,
         traffic: Traffic,
         transfers: Transfers,
-        errands: Errands,
+        web_workers: WebWorkers,
         *,
         explore: bool,
         page_timeout: float,
@@ -52,7 +52,7 @@ class Settler:
         self._frames = frames
         self._traffic = traffic
         self._transfers = transfers
-        self._errands = errands
+        self._web_workers = web_workers
         self._explore = explore
         self._longest = page_timeout * 0.7
         self._scrolling_time = page_timeout * 0.6  # what is left of it; the rest is for the controls
@@ -71,7 +71,7 @@ class Settler:
         if report is None:
             self.reports.pop(frame, None)
             return None
-        idle = report["idle"] = self._errands.idle_waits(report)
+        idle = report["idle"] = self._web_workers.idle_waits(report)
         report["waits"] = [wait for wait in report["waits"] if wait["id"] not in idle]
         self.reports[frame] = report
         self._arrived.update(without_fragment(url) for url in report["arrived"])

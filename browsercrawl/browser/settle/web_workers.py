@@ -5,7 +5,7 @@ from ..driver.frames import Message
 from ..explore.memory import BARREN_PAGES, ControlMemory, Signature
 
 
-class Errands:
+class WebWorkers:
     """An errand is a worker's script with the messages sent to it, such as the order to build a search index."""
 
     def __init__(self, memory: ControlMemory, traffic: Traffic) -> None:

@@ -20,7 +20,7 @@ from ...profile.profile import Profile
 from ...profile.quantities import format_size
 from ..protocol import LARGEST_UNKNOWN_SIZE, LONGEST_QUICK_PAUSE, Miss, Reuse, Stage, Ticket
 from ..store.recorder import Entry, Recorder, meters_of
-from ..store.writer import Scribe
+from ..store.writer import Writer
 from ..worker.reuse import answers
 from .assignment import Assignment, Listeners
 from .budget import Breach, Budget, Meter, Unit, give_back, take
@@ -42,16 +42,16 @@ class _Fetch:
     ended: asyncio.Event = field(default_factory=asyncio.Event)  # committed, given up, or known to be unshareable
 
 
-class CrawlDesk:
+class CrawlAdmission:
     """Implements `messages.Desk`."""
 
     listeners: Listeners
 
-    def __init__(self, profile: Profile, crawl_id: int, reader: Ledger, scribe: Scribe, recorder: Recorder) -> None:
+    def __init__(self, profile: Profile, crawl_id: int, reader: Ledger, writer: Writer, recorder: Recorder) -> None:
         self._profile = profile
         self.crawl_id = crawl_id
         self._reader = reader
-        self._scribe = scribe
+        self._writer = writer
         self._recorder = recorder
         self.budget = Budget(profile, lambda key: usage.get(reader, crawl_id, key))
         self.assignments: dict[int, Assignment] = {}
@@ -96,7 +96,7 @@ class CrawlDesk:
             judgements.change(ledger, row, counted=True, kind=Kind.PAGE)
             usage.add(ledger, self.crawl_id, meters_of(row.seed_id, row.url), Usage(pages=1))
 
-        self._scribe.post(count)
+        self._writer.post(count)
         return None
 
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
@@ -206,20 +206,20 @@ class CrawlDesk:
         for meter in meters:
             if meter.limits.time is not None:
                 clock = Usage(seconds=meter.seconds(asyncio.get_running_loop().time()))
-                self._scribe.post(partial(usage.add, crawl_id=self.crawl_id, keys=[meter.key], used=clock))
+                self._writer.post(partial(usage.add, crawl_id=self.crawl_id, keys=[meter.key], used=clock))
 
     def refuse(self, assignment: Assignment, breach: Breach) -> Miss:
         """Make a limit the seed's outcome."""
         if assignment.limited_by != breach.rule:
             assignment.limited_by = breach.rule
-            self._scribe.post(lambda ledger: seeds.note_limit(ledger, assignment.seed.id, breach.outcome, breach.rule))
+            self._writer.post(lambda ledger: seeds.note_limit(ledger, assignment.seed.id, breach.outcome, breach.rule))
         return Miss(Outcome.OVER_LIMIT, breach.rule, Level.SEED if breach.key[0] == "seed" else Level.COLLECTION)
 
     def shut(self, meter: Meter, breach: Breach) -> None:
         """Let no new page start under a meter."""
         if not meter.closed:
             meter.closed = breach
-            self._scribe.post(lambda ledger: usage.close(ledger, self.crawl_id, meter.key, breach.outcome, breach.rule))
+            self._writer.post(lambda ledger: usage.close(ledger, self.crawl_id, meter.key, breach.outcome, breach.rule))
 
     def _embed_refusal(self, assignment: Assignment, url: str, meters: list[Meter]) -> Miss | None:
         if (assignment.seed.id, url) in self._endless:  # else a radio in the footer is recorded on every page
@@ -234,14 +234,14 @@ class CrawlDesk:
     async def _record(self, fetch: _Fetch, entry: Entry) -> None:
         await self._recorder.record(entry, lambda: self._end(fetch))
         if fetch.awaited:
-            self._scribe.hurry()
+            self._writer.hurry()
 
     async def _earlier(self, share_key: tuple[int | None, str], request: Request, reuse: Reuse) -> Whole | None:
         """A capture that answers the request, waiting for one that is under way."""
         if fetch := self._under_way.get(share_key):
             fetch.awaited = True
             if fetch.handed_in:
-                self._scribe.hurry()
+                self._writer.hurry()
             await fetch.ended.wait()
         found = captures.whole_answers(self._reader, self.crawl_id, request.url, share_key[0])
         return next((whole for whole in found if answers(whole, request, reuse)), None)
@@ -258,7 +258,7 @@ class CrawlDesk:
                 give_back(meters, "objects", 1)
                 return self._no_room(assignment, Kind.MEDIA if whole.kind == Kind.MEDIA else kind, full, "bytes")
             self._charging.add(charge_key)
-        self._scribe.post(
+        self._writer.post(
             lambda ledger: self._recorder.record_reuse(ledger, assignment, url, kind, whole, charge),
             (lambda _: self._charging.discard(charge_key)) if charge else None,
         )

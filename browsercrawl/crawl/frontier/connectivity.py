@@ -21,7 +21,7 @@ UNANSWERED_HOSTS = 10  # with no witness at all, this many failures in a row are
 _CONNECTION_CAUSES = (Cause.DNS, Cause.REFUSED, Cause.UNREACHABLE, Cause.TIMEOUT, Cause.RESET, Cause.PROXY)
 
 
-class Outage:
+class Connectivity:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._witnesses: OrderedDict[str, tuple[str, Reach]] = OrderedDict()

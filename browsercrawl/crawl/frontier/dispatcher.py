@@ -20,16 +20,16 @@ from ...profile.auth import load_credentials
 from ..protocol import Lease, Missed, Result
 from ..store.outcomes import Completion, processing_limit
 from ..store.recorder import Recorder
-from ..store.writer import Scribe
+from ..store.writer import Writer
 from ..worker.fetch import Fetcher, Line
 from ..worker.local import Worker
-from .admission import CrawlDesk
+from .admission import CrawlAdmission
 from .assignment import Assignment
 from .budget import Breach, nearest_deadline
-from .connectivity import Outage
-from .health import LONGEST_WAIT, Ailments
-from .hosts import Host, Rota
-from .robots import Permissions
+from .connectivity import Connectivity
+from .health import LONGEST_WAIT, HostHealth
+from .hosts import Host, HostQueues
+from .robots import RobotsCache
 from .seeds import SeedState
 
 log = logging.getLogger(__name__)
@@ -41,38 +41,40 @@ class Dispatcher:
     def __init__(
         self,
         line: Line,
-        desk: CrawlDesk,
+        admission: CrawlAdmission,
         reader: Ledger,
-        scribe: Scribe,
+        writer: Writer,
         recorder: Recorder,
-        rota: Rota,
+        queues: HostQueues,
         workers: Sequence[Worker],
     ) -> None:
         self._line = line
-        self._desk = desk
+        self._admission = admission
         self._reader = reader
-        self._scribe = scribe
+        self._writer = writer
         self._recorder = recorder
-        self._rota = rota
+        self._queues = queues
         self._workers = workers
         self._loop = asyncio.get_running_loop()
         self._ids = itertools.count(1)
         self._load: Counter[Worker] = Counter()
         self._restarted_seeds: set[int] = set()
         self._telling_causes: dict[int, str] = {}  # by seed: why a form failed whose name does exist
-        self.outage = Outage(line.client)
-        self.ailments = Ailments(line.client, partial(captures.holds_url, reader, desk.crawl_id))
-        self.permissions = Permissions(self._own_fetcher)
+        self.connectivity = Connectivity(line.client)
+        self.health = HostHealth(line.client, partial(captures.holds_url, reader, admission.crawl_id))
+        self.robots_cache = RobotsCache(self._own_fetcher)
 
     def assign(self, row: Judgement, seed: SeedState) -> Assignment:
-        return Assignment(next(self._ids), row, seed, self._desk.meters_for(seed, row.url), counted=bool(row.counted))
+        return Assignment(
+            next(self._ids), row, seed, self._admission.meters_for(seed, row.url), counted=bool(row.counted)
+        )
 
     async def carry_out(self, host: Host, assignment: Assignment) -> Result:
         row, seed = assignment.row, assignment.seed
-        tries = len(RETRY_PAUSES) + 1 if not self._rota.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
+        tries = len(RETRY_PAUSES) + 1 if not self._queues.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
         spent = row.retry == Retry.SPENT or (row.via == Via.SEED and seed.id in self._restarted_seeds)
         assignment.last_try = spent or host.failures.get(row.key, 0) + 1 >= tries
-        assignment.last_try |= not self.ailments.deserves_retries(row.url)
+        assignment.last_try |= not self.health.deserves_retries(row.url)
         worker = self._choose_worker(seed)
         self._load[worker] += 1
         try:
@@ -84,7 +86,7 @@ class Dispatcher:
             self._load[worker] -= 1
         seed.jar.update(result.cookies)
         if not result.miss:
-            self._rota.pace(host.name).strikes = 0
+            self._queues.pace(host.name).strikes = 0
             self.answered(row.url, seed)
         return result
 
@@ -98,21 +100,21 @@ class Dispatcher:
         except TimeoutError:
             if not deadline.expired():
                 raise
-            raise Missed(self._desk.refuse(assignment, meter.out_of_time())) from None
+            raise Missed(self._admission.refuse(assignment, meter.out_of_time())) from None
 
     def answered(self, url: str, seed: SeedState) -> None:
-        self.outage.answered(url, seed.reach or Reach.PUBLIC)
-        self.ailments.answered(url)
+        self.connectivity.answered(url, seed.reach or Reach.PUBLIC)
+        self.health.answered(url)
 
     def start_afresh(self) -> None:
         """Forget which servers have failed."""
-        self.permissions.forget_failures()
-        self.ailments.start_afresh()
+        self.robots_cache.forget_failures()
+        self.health.start_afresh()
 
     async def conclude(self, host: Host, assignment: Assignment, result: Result) -> None:
         """The row stays in `host.taken` until the ledger knows what became of it."""
         row, miss, noticed = assignment.row, result.miss, self._loop.time()
-        if miss and await self.outage.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
+        if miss and await self.connectivity.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
             self.start_afresh()
         elif miss and miss.network and (other := self._other_form(assignment)):
             if miss.network != Cause.DNS:
@@ -120,7 +122,7 @@ class Dispatcher:
             await self._commit(assignment, result, lambda completion: completion.try_instead(other))
             host.failures.pop(row.key, None)
         elif miss and (pause := await self._wait_for_server(host, assignment, result, noticed)):
-            self._rota.pause(host.name, pause)
+            self._queues.pause(host.name, pause)
         elif self._worth_retrying(host, assignment, result):
             if result.links:
                 await self._commit(assignment, result, Completion.keep_links)
@@ -132,29 +134,31 @@ class Dispatcher:
             await self._finish(assignment, result)
             host.failures.pop(row.key, None)
         host.taken.discard(row.key)
-        self._rota.offer([host.id])
+        self._queues.offer([host.id])
 
     def check_processing_limit(self, crawl_id: int) -> None:
         most = self._line.profile.process.max_pages
         if most is not None and usage.get(self._reader, crawl_id, CRAWL).processed >= most:
-            self._desk.shut(self._desk.budget.crawl, Breach(CRAWL, SeedOutcome.PAGE_LIMIT, processing_limit(most)))
+            self._admission.shut(
+                self._admission.budget.crawl, Breach(CRAWL, SeedOutcome.PAGE_LIMIT, processing_limit(most))
+            )
 
     async def _wait_for_server(
         self, host: Host, assignment: Assignment, result: Result, noticed: float
     ) -> float | None:
         """Count a failure against its server. If that is gone and may come back, return how long to wait for it."""
-        row, miss, ailments = assignment.row, result.miss, self.ailments
-        if not miss or miss.outcome != Outcome.FAILED or ailments.refusal(row.url):
+        row, miss, health = assignment.row, result.miss, self.health
+        if not miss or miss.outcome != Outcome.FAILED or health.refusal(row.url):
             return None
         if miss.passing or row.role == Role.EMBED:
-            ailments.failed(row.url, miss, at_the_end=row.retry == Retry.SPENT)
+            health.failed(row.url, miss, at_the_end=row.retry == Retry.SPENT)
         # One that has never answered gets a URL's usual tries first.
-        if not ailments.was_heard(row.url) and (row.via == Via.SEED or self._worth_retrying(host, assignment, result)):
+        if not health.was_heard(row.url) and (row.via == Via.SEED or self._worth_retrying(host, assignment, result)):
             return None
-        if not await ailments.is_gone(row.url, assignment.seed.reach or Reach.PUBLIC, miss):
+        if not await health.is_gone(row.url, assignment.seed.reach or Reach.PUBLIC, miss):
             return None
         queued = frontier.length(self._reader, row.crawl_id, host.id, LONGEST_WAIT)
-        return ailments.pause_for(row.url, miss, noticed, queued)
+        return health.pause_for(row.url, miss, noticed, queued)
 
     def _worth_retrying(self, host: Host, assignment: Assignment, result: Result) -> bool:
         row, miss = assignment.row, result.miss
@@ -163,7 +167,7 @@ class Dispatcher:
             return rested < len(RETRY_PAUSES)
         if not miss or not miss.passing or miss.outcome != Outcome.FAILED or row.retry == Retry.SPENT:
             return False
-        if self.ailments.refusal(row.url) or (miss.network == Cause.TIMEOUT and rested):  # each costs a long wait
+        if self.health.refusal(row.url) or (miss.network == Cause.TIMEOUT and rested):  # each costs a long wait
             return False
         if miss.network and row.via == Via.SEED and assignment.seed.seed.whole_domain and rested:
             return False  # most such domains are dead, and all their forms are tried again at the end
@@ -179,7 +183,7 @@ class Dispatcher:
         def wake() -> None:
             host.resting -= 1
             host.taken.discard(row.key)
-            self._rota.offer([host.id])
+            self._queues.offer([host.id])
 
         paced_already = not result.miss or result.miss.slow_down
         self._loop.call_later(0 if paced_already else RETRY_PAUSES[min(failures, len(RETRY_PAUSES)) - 1], wake)
@@ -199,8 +203,8 @@ class Dispatcher:
 
     async def _finish(self, assignment: Assignment, result: Result) -> None:
         row = assignment.row
-        sitemaps = self.permissions.sitemaps(assignment.seed, row.url) if row.depth == 0 else []
-        self._desk.save_clocks(assignment.meters)
+        sitemaps = self.robots_cache.sitemaps(assignment.seed, row.url) if row.depth == 0 else []
+        self._admission.save_clocks(assignment.meters)
         most = self._line.profile.process.max_pages
         await self._commit(assignment, result, lambda completion: completion.finish(self._recorder, most, sitemaps))
         self.check_processing_limit(row.crawl_id)
@@ -213,8 +217,8 @@ class Dispatcher:
 
     async def _commit(self, assignment: Assignment, result: Result, step: Callable[[Completion], set[int]]) -> None:
         archives = len(result.screenshot) if result.screenshot else None
-        hosts = await self._scribe.do(lambda ledger: step(Completion(ledger, assignment, result)), archives=archives)
-        self._rota.offer(hosts)
+        hosts = await self._writer.do(lambda ledger: step(Completion(ledger, assignment, result)), archives=archives)
+        self._queues.offer(hosts)
 
     def _choose_worker(self, seed: SeedState) -> Worker:
         home = self._workers[seed.id % len(self._workers)]
@@ -243,9 +247,9 @@ class Dispatcher:
     def _own_fetcher(self, seed: SeedState, asker: Judgement) -> Iterator[Fetcher]:
         """For robots.txt, which the scheduler's side reads itself."""
         assignment = self.assign(asker, seed)
-        self._desk.open(assignment)
+        self._admission.open(assignment)
         try:
             credentials = load_credentials(seed.seed.auth) if seed.seed.auth else None
             yield Fetcher(self._line, self._lease(assignment), seed.scope, credentials)
         finally:
-            self._desk.close(assignment)
+            self._admission.close(assignment)

@@ -26,18 +26,18 @@ _MAYBE_NO_CONNECTION = (Cause.TIMEOUT, Cause.RESET, Cause.PROXY)
 
 
 @dataclass(slots=True)
-class _Ailment:
+class _Failing:
     since: float
     failures: int = 0
 
 
-class Ailments:
+class HostHealth:
     def __init__(self, client: Client, is_archived: Callable[[str], bool]) -> None:
         self._is_archived = is_archived
         self._client = client
         self._now = asyncio.get_running_loop().time
         self._heard: LRUCache[str, bool] = LRUCache(10_000)
-        self._ailing: LRUCache[str, _Ailment] = LRUCache(10_000)
+        self._ailing: LRUCache[str, _Failing] = LRUCache(10_000)
         self._gone_since: LRUCache[str, float] = LRUCache(10_000)
         self._given_up: TTLCache[str, Miss] = TTLCache(10_000, 60)  # links that are found later get a try
         self._knocks: TTLCache[str, asyncio.Task[bool]] = TTLCache(1000, 1)
@@ -62,7 +62,7 @@ class Ailments:
 
     def failed(self, url: str, miss: Miss, *, at_the_end: bool) -> None:
         origin = origin_of(url)
-        self._ailing.setdefault(origin, _Ailment(self._now())).failures += 1
+        self._ailing.setdefault(origin, _Failing(self._now())).failures += 1
         if self._has_failed_for(origin, GIVEN_UP_AFTER_AT_THE_END if at_the_end else GIVEN_UP_AFTER):
             self._give_up(origin, miss)
 
@@ -92,8 +92,8 @@ class Ailments:
         return None
 
     def _has_failed_for(self, origin: str, seconds: float) -> bool:
-        ailment = self._ailing.get(origin)
-        return ailment is not None and ailment.failures >= MANY_FAILURES and self._now() - ailment.since > seconds
+        failing = self._ailing.get(origin)
+        return failing is not None and failing.failures >= MANY_FAILURES and self._now() - failing.since > seconds
 
     def _give_up(self, origin: str, miss: Miss) -> None:
         if origin not in self._given_up:

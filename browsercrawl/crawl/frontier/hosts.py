@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from ...ledger.judgements import Key
-from .peers import Company, Places
+from .peers import Peers, Places
 
 HOSTS_AT_ONCE = 32  # more join only while none of these is ready, which keeps tabs with their seeds
 LONGEST_PAUSE = 3600
@@ -41,13 +41,13 @@ class Host:
         return self.addresses[0] if self.addresses else None
 
 
-class Rota:
+class HostQueues:
     """A host that `next` hands out comes round again only when it is offered."""
 
-    def __init__(self, name_of: Callable[[int], str], per_address: int, company: Company | None = None) -> None:
+    def __init__(self, name_of: Callable[[int], str], per_address: int, peers: Peers | None = None) -> None:
         self._name_of = name_of
         self._per_address = per_address
-        self._places = Places(company, self.unpark) if company else None
+        self._places = Places(peers, self.unpark) if peers else None
         self._loop = asyncio.get_running_loop()
         self.changed = asyncio.Event()
         self._active: dict[int, Host] = {}

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from ..store.writer import Scribe
+from ..store.writer import Writer
 
 UNUSED_SECONDS = 0.2  # a place that no page has taken by then goes back
 
@@ -12,17 +12,17 @@ Leave = Callable[[], None]
 
 
 @dataclass(frozen=True)
-class Company:
+class Peers:
     enter: Callable[[str], Awaitable[Leave]]  # waits until all the crawls together have room at an IP address
     witnesses: Sequence[str] = ()  # public URLs that answered lately, to tell dead sites from a dead network
-    companion: Callable[[Scribe], Awaitable[None]] | None = None  # runs for as long as the crawl, unless it fails
+    companion: Callable[[Writer], Awaitable[None]] | None = None  # runs for as long as the crawl, unless it fails
 
 
 class Places:
     """Asks for one place at an address at a time, so that the scheduler itself never has to wait."""
 
-    def __init__(self, company: Company, on_free: Callable[[str], None]) -> None:
-        self._enter = company.enter
+    def __init__(self, peers: Peers, on_free: Callable[[str], None]) -> None:
+        self._enter = peers.enter
         self._on_free = on_free
         self._asking: dict[str, asyncio.Task[None]] = {}
         self._spare: dict[str, tuple[Leave, asyncio.TimerHandle]] = {}

@@ -20,7 +20,7 @@ Lend = Callable[[SeedState, Judgement], AbstractContextManager[Fetcher]]
 _Key = tuple[str, Reach | None, int | None]  # what one seed may not reach, or not sign in to, another may read
 
 
-class Permissions:
+class RobotsCache:
     def __init__(self, lend_fetcher: Lend) -> None:
         self._lend_fetcher = lend_fetcher
         self._known: TTLCache[_Key, Robots | Miss] = TTLCache(10_000, 24 * 3600)

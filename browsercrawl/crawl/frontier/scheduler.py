@@ -13,13 +13,13 @@ from ...model.judgement import Kind
 from ...network.failures import FetchFailure
 from ...scope.robots import Robots
 from ..protocol import Missed, Result, Stage
-from ..store.writer import Scribe
+from ..store.writer import Writer
 from ..worker.fetch import Line, miss_of
-from .admission import CrawlDesk
+from .admission import CrawlAdmission
 from .assignment import Assignment, Listeners
 from .budget import Breach
 from .dispatcher import Dispatcher
-from .hosts import Host, Rota
+from .hosts import Host, HostQueues
 from .screening import Screen
 from .seeds import SeedStates
 
@@ -34,10 +34,10 @@ class Scheduler:
         self,
         crawl_id: int,
         line: Line,
-        desk: CrawlDesk,
+        admission: CrawlAdmission,
         reader: Ledger,
-        scribe: Scribe,
-        rota: Rota,
+        writer: Writer,
+        queues: HostQueues,
         dispatcher: Dispatcher,
         seed_states: SeedStates,
         tabs: int,
@@ -45,25 +45,25 @@ class Scheduler:
         self._crawl_id = crawl_id
         self._politeness = line.profile.politeness
         self._client = line.client
-        self._desk = desk
+        self._admission = admission
         self._reader = reader
-        self._scribe = scribe
-        self._rota = rota
+        self._writer = writer
+        self._queues = queues
         self._dispatcher = dispatcher
-        self._permissions = dispatcher.permissions
-        self._screen = Screen(crawl_id, reader, scribe, line.client, dispatcher.permissions, dispatcher.ailments)
+        self._robots_cache = dispatcher.robots_cache
+        self._screen = Screen(crawl_id, reader, writer, line.client, dispatcher.robots_cache, dispatcher.health)
         self._seeds = seed_states
         self._tabs = tabs
         self._loop = asyncio.get_running_loop()
         self._tasks = asyncio.TaskGroup()
         self._stages: Counter[Stage] = Counter()
         self._at_work: set[Assignment] = set()
-        desk.listeners = Listeners(
-            rota.unpark,
+        admission.listeners = Listeners(
+            queues.unpark,
             self._enter,
-            rota.slow_down,
+            queues.slow_down,
             self._screen.embed_refusal,
-            rota.asked_pause,
+            queues.asked_pause,
             self._screen.is_forbidden,
         )
 
@@ -73,41 +73,41 @@ class Scheduler:
         try:
             async with self._tasks:
                 while True:
-                    self._rota.offer(frontier.hosts(self._reader, self._crawl_id))
+                    self._queues.offer(frontier.hosts(self._reader, self._crawl_id))
                     await self._work_through()
-                    if self._desk.budget.crawl.barrier(self._loop.time()):
+                    if self._admission.budget.crawl.barrier(self._loop.time()):
                         break
-                    if not await self._scribe.do(lambda ledger: frontier.give_second_chances(ledger, self._crawl_id)):
+                    if not await self._writer.do(lambda ledger: frontier.give_second_chances(ledger, self._crawl_id)):
                         break
                     self._dispatcher.start_afresh()
-                    self._rota.forgive()
+                    self._queues.forgive()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         finally:
-            self._permissions.close()
-            self._dispatcher.outage.close()
+            self._robots_cache.close()
+            self._dispatcher.connectivity.close()
 
     async def _work_through(self) -> None:
-        rota, meter = self._rota, self._desk.budget.crawl
-        while rota:
-            rota.changed.clear()
+        queues, meter = self._queues, self._admission.budget.crawl
+        while queues:
+            queues.changed.clear()
             if breach := meter.barrier(self._loop.time()):
-                self._dispatcher.outage.stop_waiting()
+                self._dispatcher.connectivity.stop_waiting()
                 if not self._at_work:
-                    await self._scribe.do(self._sweep(breach, None, None))
+                    await self._writer.do(self._sweep(breach, None, None))
                     return
-            elif self._has_room() and (host := rota.next()):
+            elif self._has_room() and (host := queues.next()):
                 self._serve(host)
                 await asyncio.sleep(0)
                 continue
-            alarm = self._loop.call_later(1, rota.changed.set)  # clocks run out without any event
-            await rota.changed.wait()
+            alarm = self._loop.call_later(1, queues.changed.set)  # clocks run out without any event
+            await queues.changed.wait()
             alarm.cancel()
 
     def _has_room(self) -> bool:
         """Pages are fetched just ahead of the tabs, so that few are open when a limit or an interruption comes."""
         return (
-            not self._dispatcher.outage.down
+            not self._dispatcher.connectivity.down
             and self._stages[Stage.WAITING] < self._tabs
             and self._stages[Stage.FETCHING] < max(16, 2 * self._tabs)
             and len(self._at_work) < 128 + 16 * self._tabs
@@ -119,9 +119,9 @@ class Scheduler:
             return
         if not (rows := self._untaken(host, 1)):
             if not host.taken:
-                self._rota.retire(host)
+                self._queues.retire(host)
             return
-        row, now, pace = rows[0], self._loop.time(), self._rota.pace(host.name)
+        row, now, pace = rows[0], self._loop.time(), self._queues.pace(host.name)
         seed = self._seeds[row.seed_id]
         assignment = self._dispatcher.assign(row, seed)
         if host.addresses is not None:
@@ -134,14 +134,14 @@ class Scheduler:
         elif row.kind == Kind.SITEMAP and self._sitemap_must_wait(host, row):
             pass
         elif now < start:
-            self._rota.offer_at(host, min(start, *(now + meter.time_left(now) for meter in assignment.meters)))
-        elif self._rota.address_is_full(host):
-            self._rota.park(host, host.address)
+            self._queues.offer_at(host, min(start, *(now + meter.time_left(now) for meter in assignment.meters)))
+        elif self._queues.address_is_full(host):
+            self._queues.park(host, host.address)
         elif self._has_room_for_page(host, assignment):
             if host.addresses is None or (
-                self._screen.needs_robots(row, seed) and not self._permissions.known(seed, row.url)
+                self._screen.needs_robots(row, seed) and not self._robots_cache.known(seed, row.url)
             ):
-                self._desk.close(assignment)
+                self._admission.close(assignment)
                 self._begin(assignment)
                 self._occupy_with(host, self._introduce(host, assignment))
             else:
@@ -153,10 +153,14 @@ class Scheduler:
 
     def _has_room_for_page(self, host: Host, assignment: Assignment) -> bool:
         row = assignment.row
-        if row.kind not in (Kind.PAGE, Kind.REDIRECT) or row.counted or not (full := self._desk.hold_page(assignment)):
+        if (
+            row.kind not in (Kind.PAGE, Kind.REDIRECT)
+            or row.counted
+            or not (full := self._admission.hold_page(assignment))
+        ):
             return True
         if full.unsettled_pages:
-            self._rota.park(host)
+            self._queues.park(host)
         else:
             self._refuse_queue(host, row, full.breach("pages"), pages_only=True)
         return False
@@ -175,7 +179,7 @@ class Scheduler:
             for each in self._untaken(host, REFUSALS_AT_ONCE)
             if (each.kind, each.seed_id) == (row.kind, row.seed_id)
         ]
-        self._occupy_with(host, self._scribe.do(lambda ledger: frontier.postpone_sitemaps(ledger, row.seed_id, rows)))
+        self._occupy_with(host, self._writer.do(lambda ledger: frontier.postpone_sitemaps(ledger, row.seed_id, rows)))
         return True
 
     def _refuse_each(self, host: Host) -> None:
@@ -188,7 +192,7 @@ class Scheduler:
                 refused.append((self._dispatcher.assign(row, seed), Result(Kind(row.kind), miss)))
         for assignment, result in refused:
             if result.miss and result.miss.network:  # robots.txt was out of reach: the next try asks for it again
-                self._permissions.forget(assignment.seed, assignment.row.url)
+                self._robots_cache.forget(assignment.seed, assignment.row.url)
 
         async def conclude() -> None:
             await asyncio.gather(*(self._dispatcher.conclude(host, *each) for each in refused))
@@ -198,7 +202,7 @@ class Scheduler:
     def _refuse_queue(self, host: Host, row: Judgement, breach: Breach, *, pages_only: bool = False) -> None:
         host_id = None if breach.key == CRAWL else host.id
         seed_id = row.seed_id if breach.key[0] == "seed" else None
-        self._occupy_with(host, self._scribe.do(self._sweep(breach, seed_id, host_id, pages_only)))
+        self._occupy_with(host, self._writer.do(self._sweep(breach, seed_id, host_id, pages_only)))
 
     def _sweep(
         self, breach: Breach, seed_id: int | None, host_id: int | None, pages_only: bool = False
@@ -218,7 +222,7 @@ class Scheduler:
     def _occupy_with(self, host: Host, work: Coroutine[Any, Any, None]) -> None:
         def done(_: object) -> None:
             host.busy = False
-            self._rota.offer([host.id])
+            self._queues.offer([host.id])
 
         host.busy = True
         self._tasks.create_task(work).add_done_callback(done)
@@ -232,7 +236,7 @@ class Scheduler:
                     host.addresses = await self._client.resolve(host.name)
                 self._screen.fix_reach(seed, host.addresses)
                 if self._screen.needs_robots(row, seed):
-                    robots = await self._permissions.learn(seed, row.url, row)
+                    robots = await self._robots_cache.learn(seed, row.url, row)
                     if isinstance(robots, Robots):
                         self._dispatcher.answered(row.url, seed)
         except (FetchFailure, Missed) as failure:
@@ -243,8 +247,8 @@ class Scheduler:
             self._end(assignment)
 
     def _start(self, host: Host, assignment: Assignment) -> None:
-        row, pace = assignment.row, self._rota.pace(host.name)
-        delay = max(self._politeness.delay, self._permissions.crawl_delay(assignment.seed, row.url))
+        row, pace = assignment.row, self._queues.pace(host.name)
+        delay = max(self._politeness.delay, self._robots_cache.crawl_delay(assignment.seed, row.url))
 
         def keep_distance() -> None:
             pace.next_start = self._loop.time() + delay
@@ -252,19 +256,19 @@ class Scheduler:
         if row.role != Role.EMBED:
             keep_distance()
         assignment.on_request = keep_distance
-        assignment.vacate = self._rota.occupy(host)
+        assignment.vacate = self._queues.occupy(host)
         host.taken.add(row.key)
-        self._desk.open(assignment)
+        self._admission.open(assignment)
         self._begin(assignment)
         self._tasks.create_task(self._see_through(host, assignment))
-        self._rota.offer([host.id])
+        self._queues.offer([host.id])
 
     async def _see_through(self, host: Host, assignment: Assignment) -> None:
         try:
             try:
                 result = await self._dispatcher.carry_out(host, assignment)
             finally:
-                self._desk.close(assignment)
+                self._admission.close(assignment)
                 self._enter(assignment, Stage.CLOSING)
             await self._dispatcher.conclude(host, assignment, result)
         finally:
@@ -287,11 +291,11 @@ class Scheduler:
             assignment.vacate()
         elif stage == Stage.READING and assignment.may_be_overtaken:
             # Only once its markup is committed, or a kill would repeat more pages than were open.
-            self._scribe.post(lambda _: None, lambda _: assignment.vacate())
-            self._scribe.hurry()
-        self._rota.changed.set()
+            self._writer.post(lambda _: None, lambda _: assignment.vacate())
+            self._writer.hurry()
+        self._queues.changed.set()
 
     def _end(self, assignment: Assignment) -> None:
         self._at_work.remove(assignment)
         self._stages[assignment.stage] -= 1
-        self._rota.changed.set()
+        self._queues.changed.set()

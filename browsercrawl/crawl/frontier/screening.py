@@ -10,11 +10,11 @@ from ...model.urls import host_of
 from ...network.client import Client
 from ...network.guard import Reach, reach_of
 from ..protocol import Miss
-from ..store.writer import Scribe
+from ..store.writer import Writer
 from .assignment import Assignment
-from .health import Ailments
+from .health import HostHealth
 from .novelty import trap_rule
-from .robots import Permissions, refusal
+from .robots import RobotsCache, refusal
 from .seeds import SeedState
 
 
@@ -23,16 +23,16 @@ class Screen:
         self,
         crawl_id: int,
         reader: Ledger,
-        scribe: Scribe,
+        writer: Writer,
         client: Client,
-        permissions: Permissions,
-        ailments: Ailments,
+        robots_cache: RobotsCache,
+        health: HostHealth,
     ) -> None:
         self._reader = reader
-        self._scribe = scribe
+        self._writer = writer
         self._client = client
-        self._permissions = permissions
-        self._ailments = ailments
+        self._robots_cache = robots_cache
+        self._health = health
         self._reaches = {Reach(reach) for reach in seeds.reaches(reader, crawl_id)}
 
     def needs_robots(self, row: Judgement, seed: SeedState) -> bool:
@@ -45,22 +45,22 @@ class Screen:
             return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
         if row.role != Role.LINK:
             decision = seed.scope.judge_embed(row.url)
-            return Miss.blocked(decision) if decision else self._ailments.refusal(row.url)
+            return Miss.blocked(decision) if decision else self._health.refusal(row.url)
         if seed.scope.traps and (rule := trap_rule(self._reader, row)):
             return Miss(Outcome.TRAP, rule)
-        robots = self._permissions.known(seed, row.url)
-        return (refusal(seed, row.url, robots) if robots else None) or self._ailments.refusal(row.url)
+        robots = self._robots_cache.known(seed, row.url)
+        return (refusal(seed, row.url, robots) if robots else None) or self._health.refusal(row.url)
 
     async def embed_refusal(self, assignment: Assignment, url: str) -> Miss | None:
         seed = assignment.seed
-        return refusal(seed, url, await self._permissions.learn(seed, url, assignment.row))
+        return refusal(seed, url, await self._robots_cache.learn(seed, url, assignment.row))
 
     def fix_reach(self, seed: SeedState, addresses: Sequence[str]) -> None:
         if seed.reach is None:
             kinds = [reach_of(address) for address in addresses]
             reach = seed.reach = Reach.PUBLIC if Reach.PUBLIC in kinds or not kinds else kinds[0]
             self._reaches.add(reach)
-            self._scribe.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
+            self._writer.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
 
     async def is_forbidden(self, assignment: Assignment, url: str) -> bool:
         """What another seed fetched from a private address must not reach this one by way of the archive."""

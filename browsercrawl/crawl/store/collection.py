@@ -14,7 +14,7 @@ from ...ledger.database import Ledger, open_ledger
 from ...model.errors import CannotContinue
 from ...model.text import printable
 from .holder import noted
-from .test_crawl_files import finish_settlements
+from .test_crawl_files import finish_decisions
 from .warc_files import recover
 
 LOG_NAME = "crawl.log"
@@ -38,7 +38,7 @@ def writing(collection: Path, *, create: bool = False, recovering: bool = True) 
             _log(collection),
         ):
             if recovering:
-                finish_settlements(collection, ledger)
+                finish_decisions(collection, ledger)
                 recover(collection, ledger)
             yield ledger
     except Timeout:

@@ -23,7 +23,7 @@ DEEPEST_SITEMAP = 4  # indexes of indexes
 
 
 class Completion:
-    """Runs inside the scribe's transaction, after the lease's exchanges."""
+    """Runs inside the writer's transaction, after the lease's exchanges."""
 
     def __init__(self, ledger: Ledger, assignment: Assignment, result: Result) -> None:
         self._ledger = ledger

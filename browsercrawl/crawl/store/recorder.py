@@ -21,7 +21,7 @@ from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...model.urls import host_of, without_fragment
 from ..frontier.assignment import Assignment
 from .warc_files import require_room, seal_and_index
-from .writer import Scribe
+from .writer import Writer
 
 T = TypeVar("T")
 OWN_FILE_BYTES = 64_000_000  # a larger body gets a WARC file and a thread of its own, so that it stalls nobody
@@ -57,23 +57,23 @@ def is_refusal(status: int) -> bool:
 
 
 class Recorder:
-    def __init__(self, collection: Path, crawl: Crawl, scribe: Scribe, reader: Ledger) -> None:
+    def __init__(self, collection: Path, crawl: Crawl, writer: Writer, reader: Ledger) -> None:
         self._collection = collection
         self._crawl = crawl
-        self._scribe = scribe
+        self._writer = writer
         self._reader = reader
 
     async def record(self, entry: Entry, committed: Callable[[], None]) -> None:
-        """Returns before the commit only if the body is in memory and the scribe is keeping up."""
+        """Returns before the commit only if the body is in memory and the writer is keeping up."""
         body = entry.exchange.body
         if body.size >= OWN_FILE_BYTES and not self._source(self._reader, entry.exchange):
             await self._record_apart(entry)
             committed()
             return
         size = body.size if body.size < OWN_FILE_BYTES else 0
-        self._scribe.post(lambda ledger: self._append(ledger, entry), lambda _: committed(), archives=size)
-        if self._scribe.behind or isinstance(body.content, Path):
-            await self._scribe.flush()
+        self._writer.post(lambda ledger: self._append(ledger, entry), lambda _: committed(), archives=size)
+        if self._writer.behind or isinstance(body.content, Path):
+            await self._writer.flush()
 
     def record_reuse(
         self, ledger: Ledger, assignment: Assignment, url: str, kind: Kind, whole: Whole, charge: bool
@@ -84,7 +84,7 @@ class Recorder:
             usage.add(ledger, self._crawl.id, [("seed", str(assignment.seed.id))], Usage(objects=1, bytes=whole.bytes))
 
     def record_screenshot(self, ledger: Ledger, row: Judgement, picture: bytes) -> int:
-        warc_id, file = self._scribe.shelf.current
+        warc_id, file = self._writer.warc_files.current
         taken = datetime.now(UTC)
         written = file.append_resource(f"urn:view:{row.url}", "image/jpeg", picture, taken)
         place = written.record_id, warc_id, written.offset, written.length, written.index_line
@@ -99,7 +99,7 @@ class Recorder:
         return captures.source_of(ledger, exchange.body.digest, self._crawl.id, test=self._crawl.test)
 
     def _append(self, ledger: Ledger, entry: Entry) -> None:
-        warc_id, file = self._scribe.shelf.current
+        warc_id, file = self._writer.warc_files.current
         source = self._source(ledger, entry.exchange)
         original = (
             Original(source.url, datetime.fromisoformat(source.captured_at), source.record_id) if source else None
@@ -108,10 +108,10 @@ class Recorder:
 
     async def _record_apart(self, entry: Entry) -> None:
         require_room(self._collection, entry.exchange.body.size)
-        warc = await self._scribe.do(lambda _: self._scribe.shelf.register())
+        warc = await self._writer.do(lambda _: self._writer.warc_files.register())
 
         def write() -> Written:
-            file = self._scribe.shelf.create(warc)
+            file = self._writer.warc_files.create(warc)
             try:
                 written = file.append(entry.exchange)
                 file.sync()
@@ -124,10 +124,10 @@ class Recorder:
             warcs.set_length(ledger, warc.id, written.end)
 
         written = await in_own_thread(write)
-        await self._scribe.do(enter)
+        await self._writer.do(enter)
         whole = warc._replace(length=written.end)
         sealed = await in_own_thread(lambda: seal_and_index(self._collection, whole, [written.index_line]))
-        await self._scribe.do(lambda ledger: warcs.set_sealed(ledger, warc.id, *sealed))
+        await self._writer.do(lambda ledger: warcs.set_sealed(ledger, warc.id, *sealed))
 
     def _enter(self, ledger: Ledger, entry: Entry, warc_id: int, written: Written, source: Source | None) -> None:
         assignment, exchange = entry.assignment, entry.exchange

@@ -12,7 +12,7 @@ from .indexes import refresh_indexes, remove_index, rewrite_index
 from .warc_files import folder_of_test
 
 
-def finish_settlements(collection: Path, ledger: Ledger) -> None:
+def finish_decisions(collection: Path, ledger: Ledger) -> None:
     for crawl_id, keep in test_crawls.pending(ledger).items():
         files = [warc for warc in warcs.every(ledger) if warc.crawl_id == crawl_id]
         (_adopt if keep else _erase)(collection, ledger, crawl_id, files)

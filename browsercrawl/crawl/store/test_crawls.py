@@ -7,7 +7,7 @@ from ...ledger import crawls, test_crawls
 from ...ledger.database import Ledger
 from ...model.errors import UsageError
 from .collection import writing
-from .test_crawl_files import finish_settlements
+from .test_crawl_files import finish_decisions
 from .warc_files import recover
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def discard_crawl(collection: Path, crawl: int | None = None) -> int:
 def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
     with writing(collection, recovering=False) as ledger:
         interrupted = test_crawls.pending(ledger)
-        finish_settlements(collection, ledger)
+        finish_decisions(collection, ledger)
         for number, kept in interrupted.items():
             if crawl in (None, number):  # the user means this one, and not the next test crawl in line
                 if kept != keep:
@@ -36,7 +36,7 @@ def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
         if keep:
             recover(collection, ledger)
         test_crawls.begin(ledger, number, keep=keep)
-        finish_settlements(collection, ledger)
+        finish_decisions(collection, ledger)
         log.info("%s test crawl %d", "Kept" if keep else "Discarded", number)
         return number
 

@@ -39,7 +39,7 @@ def require_room(collection: Path, size: int) -> None:
         raise OSError(errno.ENOSPC, "No space left on device")
 
 
-class Shelf:
+class WarcFiles:
     """Belongs to the thread that writes the ledger."""
 
     def __init__(self, collection: Path, ledger: Ledger, crawl: Crawl) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...ledger.database import Abandoned, Ledger, abandoning
-from .warc_files import Shelf, require_room
+from .warc_files import WarcFiles, require_room
 
 T = TypeVar("T")
 GATHER_SECONDS = 0.5  # how long jobs that nobody waits for may collect, to share one commit
@@ -24,11 +24,11 @@ class _Job:
     archives: int | None  # bytes that it appends to the current WARC file
 
 
-class Scribe:
-    def __init__(self, collection: Path, ledger: Ledger, shelf: Shelf) -> None:
+class Writer:
+    def __init__(self, collection: Path, ledger: Ledger, warc_files: WarcFiles) -> None:
         self._collection = collection
         self._ledger = ledger
-        self.shelf = shelf
+        self.warc_files = warc_files
         self._loop = asyncio.get_running_loop()
         self.ended: asyncio.Future[None] = self._loop.create_future()  # with the error, if writing failed
         self._wake = threading.Condition()
@@ -37,7 +37,7 @@ class Scribe:
         self._waiting_bytes = 0
         self._hurried = self._closing = False
         self._deadline = math.inf
-        threading.Thread(target=self._run, name="scribe", daemon=True).start()
+        threading.Thread(target=self._run, name="writer", daemon=True).start()
 
     @property
     def behind(self) -> bool:
@@ -68,7 +68,7 @@ class Scribe:
         done = asyncio.Event()
 
         def pause() -> None:
-            self.shelf.close()
+            self.warc_files.close()
             work(self._ledger)
             self._loop.call_soon_threadsafe(done.set)
 
@@ -95,7 +95,7 @@ class Scribe:
             except Abandoned:
                 pass
             finally:
-                self.shelf.close()
+                self.warc_files.close()
         except BaseException as error:
             self._loop.call_soon_threadsafe(self.ended.set_exception, error)
         else:
@@ -110,16 +110,16 @@ class Scribe:
         if jobs:
             require_room(self._collection, size)
             if archives := any(job.archives is not None for job in jobs):
-                self.shelf.prepare()
+                self.warc_files.prepare()
             with self._ledger.atomic(), abandoning(self._ledger, when=lambda: time.monotonic() > self._deadline):
                 results = [job.work(self._ledger) for job in jobs]
                 if archives:
-                    self.shelf.sync()
+                    self.warc_files.sync()
             for job, result in zip(jobs, results, strict=True):
                 if job.then:
                     self._loop.call_soon_threadsafe(job.then, result)
         for pause in pauses:
             pause()
         if not closing:
-            self.shelf.publish()
+            self.warc_files.publish()
         return not closing

@@ -13,7 +13,7 @@ MOST_DATA = 64_000_000
 _PIECE = 1 << 18
 
 
-class Ration:
+class BodyLimit:
     def __init__(self, response: Response) -> None:
         coding = header(response.headers, "content-encoding").strip().lower()
         self._inflater = zlib.decompressobj(47) if coding in ("gzip", "x-gzip", "deflate") else None

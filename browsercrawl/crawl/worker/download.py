@@ -10,7 +10,7 @@ from ...model.http import Body, Exchange, Request, Response, Truncation, header
 from ...model.judgement import Kind
 from ...network.client import Stream
 from ...network.failures import Cause, FetchFailure
-from ..protocol import LARGEST_UNKNOWN_SIZE, Desk, Ticket
+from ..protocol import LARGEST_UNKNOWN_SIZE, Admission, Ticket
 from .reuse import variant_of
 from .spool import Spool
 
@@ -23,7 +23,7 @@ OVERLAP = 65_536  # asked for again and compared, where the server gives no vali
 class Source:
     """What a download needs while it is live."""
 
-    desk: Desk
+    admission: Admission
     ticket: Ticket
     stream: Stream
     started: datetime
@@ -74,7 +74,7 @@ class Download:
             variant = variant_of(self.request, self.response) if reusable else None
 
             async def store(_holding: Spool) -> None:
-                await source.desk.store(source.ticket.id, exchange, self.kind, variant)
+                await source.admission.store(source.ticket.id, exchange, self.kind, variant)
 
             # A body on disk must outlive this task's cancellation, until the archive has read it.
             await (store(self.spool) if isinstance(body.content, bytes) else asyncio.shield(store(self.spool)))
@@ -82,7 +82,7 @@ class Download:
     async def discard(self) -> None:
         if self._source:
             self._source.stream.close()
-            await self._source.desk.abandon(self._source.ticket.id)
+            await self._source.admission.abandon(self._source.ticket.id)
 
     async def _read_all(self, source: Source) -> None:
         length, first = self.length, b""
@@ -109,7 +109,7 @@ class Download:
         if source.most_bytes is not None:
             size = min(size, source.most_bytes - self.spool.size)
         if length is None and source.ticket.metered:
-            return (await source.desk.extend(source.ticket.id, size))[0]
+            return (await source.admission.extend(source.ticket.id, size))[0]
         return min(size, (LARGEST_UNKNOWN_SIZE if length is None else length) - self.spool.size)
 
     async def _resume(self, source: Source) -> bytes | None:

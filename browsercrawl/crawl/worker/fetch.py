@@ -25,7 +25,7 @@ from ...profile.auth import Credentials
 from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
-from ..protocol import LONGEST_QUICK_PAUSE, Desk, Lease, Miss, Missed, Reuse, Ticket
+from ..protocol import LONGEST_QUICK_PAUSE, Admission, Lease, Miss, Missed, Reuse, Ticket
 from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
 from .download import Download, Source, expected_length
@@ -48,7 +48,7 @@ class Line:
 
     profile: Profile
     collection: Path
-    desk: Desk
+    admission: Admission
     client: Client
     user_agent: str
     failing_origins: "TTLCache[str, bool]" = field(default_factory=lambda: TTLCache(1000, 60))
@@ -93,7 +93,7 @@ class Fetcher:
             kind = Kind.MEDIA
         if kind in (Kind.EMBED, Kind.MEDIA):
             self.check(request.url, media=kind == Kind.MEDIA)
-        claim = await self.line.desk.claim(self.lease.id, request, kind, reuse)
+        claim = await self.line.admission.claim(self.lease.id, request, kind, reuse)
         if isinstance(claim, Miss):
             raise Missed(claim)
         if isinstance(claim, Whole):
@@ -104,7 +104,7 @@ class Fetcher:
                 raise Missed(miss)
             return await self._from_server(request, kind, claim, persistent and request.method == "GET")
         except (Missed, asyncio.CancelledError):
-            await self.line.desk.abandon(claim.id)
+            await self.line.admission.abandon(claim.id)
             raise
 
     def check(self, url: str, *, media: bool = False) -> None:
@@ -132,7 +132,7 @@ class Fetcher:
             length = expected_length(request, response)
             shareable = kind in (Kind.PAGE, Kind.FILE) or variant_of(request, response) is not None
             shareable &= response.media_type not in _ENDLESS_TYPES
-            if miss := await line.desk.admit(ticket.id, kind, length, shareable):
+            if miss := await line.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
         except BaseException:
             stream.close()
@@ -142,7 +142,7 @@ class Fetcher:
             kind == Kind.FILE and not is_media_type(response.media_type) and response.media_type not in _ENDLESS_TYPES
         )
         deadline = None if (finite or length is not None) and kind != Kind.ROBOTS else timeout
-        source = Source(line.desk, ticket, stream, started, self.connect, deadline, _LARGEST_GUIDES.get(kind))
+        source = Source(line.admission, ticket, stream, started, self.connect, deadline, _LARGEST_GUIDES.get(kind))
         return Download(request, response, kind, Spool(line.collection / SPOOL_FOLDER), source)
 
     async def _insist(self, request: Request, persistent: bool) -> Stream:
@@ -165,11 +165,11 @@ class Fetcher:
             asked = _retry_after(stream.response) if status in (429, 503) else None
             if not pauses or not is_trouble(status) or (asked or 0) > LONGEST_QUICK_PAUSE:
                 if persistent and (status == 429 or asked):
-                    await self.line.desk.slow_down(host_of(request.url), asked)
+                    await self.line.admission.slow_down(host_of(request.url), asked)
                 return stream
             stream.close()
             if asked:
-                await self.line.desk.slow_down(host_of(request.url), asked)
+                await self.line.admission.slow_down(host_of(request.url), asked)
             await asyncio.sleep(max(pauses.pop(0), asked or 0))
 
     async def _note_silence(self, url: str, miss: Miss) -> None:
@@ -177,7 +177,7 @@ class Fetcher:
             self.line.silent_origins[origin_of(url)] = miss
 
     async def back_off(self, download: Download) -> None:
-        await self.line.desk.slow_down(host_of(download.request.url), _retry_after(download.response))
+        await self.line.admission.slow_down(host_of(download.request.url), _retry_after(download.response))
 
     def _kind_by_head(self, url: str, kind: Kind, response: Response) -> Kind:
         if kind in (Kind.ROBOTS, Kind.SITEMAP):

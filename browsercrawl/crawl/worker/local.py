@@ -15,7 +15,7 @@ from ...network.client import Client
 from ...network.proxy import Proxy
 from ...profile.auth import load_credentials
 from ...profile.profile import Profile
-from ..protocol import Desk, Lease, Result
+from ..protocol import Admission, Lease, Result
 from .fetch import Line
 from .reading import Reader
 from .subresources import Gathered
@@ -73,7 +73,7 @@ def browser_settings(profile: Profile) -> BrowserSettings:
 
 @asynccontextmanager
 async def local_worker(
-    profile: Profile, collection: Path, desk: Desk, client: Client, tabs: int
+    profile: Profile, collection: Path, admission: Admission, client: Client, tabs: int
 ) -> AsyncIterator[LocalWorker]:
     async with AsyncExitStack() as stack:
         extractor = await stack.enter_async_context(Reader())
@@ -83,7 +83,7 @@ async def local_worker(
         browser = await stack.enter_async_context(
             Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
         )
-        line = Line(profile, collection, desk, client, browser.user_agent)
+        line = Line(profile, collection, admission, client, browser.user_agent)
         # A snapshot's job goes back and forth between many seeds.
         pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
         yield LocalWorker(Equipment(line, Gathered(extractor), proxy, pool, video_extractor), tabs)

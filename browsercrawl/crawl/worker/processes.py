@@ -13,7 +13,7 @@ from typing import Any, cast
 from ...model.errors import CannotContinue
 from ...model.judgement import Outcome
 from ...profile.profile import Profile
-from ..protocol import Desk, Lease, Miss, Result
+from ..protocol import Admission, Lease, Miss, Result
 from .channel import Channel, ChannelClosed
 from .local import client_for, local_worker
 
@@ -27,9 +27,9 @@ class RemoteWorker:
     _channel: Channel
     _serving: "asyncio.Task[None]"
 
-    def __init__(self, profile: Profile, collection: Path, desk: Desk, tabs: int) -> None:
+    def __init__(self, profile: Profile, collection: Path, admission: Admission, tabs: int) -> None:
         self._setting = replace(profile, seeds=()), collection, tabs
-        self._desk = desk
+        self._admission = admission
         self._process: asyncio.subprocess.Process | None = None
         self._starting = asyncio.Lock()
         self._started = False
@@ -58,7 +58,7 @@ class RemoteWorker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self._serving = asyncio.create_task(self._channel.serve(self._desk))
+        self._serving = asyncio.create_task(self._channel.serve(self._admission))
         try:
             self.user_agent = await self._channel.call("start", *self._setting)
         except ChannelClosed:
@@ -76,7 +76,7 @@ class RemoteWorker:
                 self._process.kill()
 
 
-class _FarDesk:
+class _RemoteAdmission:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
@@ -86,12 +86,12 @@ class _FarDesk:
 
 class _Child:
     def __init__(self, channel: Channel, stack: AsyncExitStack) -> None:
-        self._desk = cast(Desk, _FarDesk(channel))
+        self._admission = cast(Admission, _RemoteAdmission(channel))
         self._stack = stack
 
     async def start(self, profile: Profile, collection: Path, tabs: int) -> str:
         client = await self._stack.enter_async_context(client_for(profile))
-        worker = await self._stack.enter_async_context(local_worker(profile, collection, self._desk, client, tabs))
+        worker = await self._stack.enter_async_context(local_worker(profile, collection, self._admission, client, tabs))
         self.visit = worker.visit
         return worker.user_agent
 

@@ -37,7 +37,7 @@ class Gathered:
     lanes: "WeakValueDictionary[tuple[str, bool], asyncio.Semaphore]" = field(default_factory=WeakValueDictionary)
 
 
-class Gatherer:
+class Subresources:
     def __init__(self, fetcher: Fetcher, shared: Gathered) -> None:
         self._fetcher = fetcher
         self._shared = shared

@@ -17,10 +17,10 @@ from ...network.failures import Cause, FetchFailure
 from ...network.proxy import Reply
 from ...profile.quantities import format_size
 from ..protocol import Miss, Missed, Reuse
-from .body_limit import Ration
+from .body_limit import BodyLimit
 from .download import Download
 from .fetch import Fetcher
-from .subresources import Gatherer
+from .subresources import Subresources
 
 MOST_RELOADS = 2
 NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
@@ -32,9 +32,9 @@ Chunks = AsyncGenerator[bytes, None]
 class TabHandler:
     """Implements the proxy's `Handler`. `document` is the page itself, which was fetched before it got a tab."""
 
-    def __init__(self, fetcher: Fetcher, gatherer: Gatherer, document: Download | None) -> None:
+    def __init__(self, fetcher: Fetcher, subresources: Subresources, document: Download | None) -> None:
         self._fetcher = fetcher
-        self._gatherer = gatherer
+        self._subresources = subresources
         self.document = document
         self._loads = 0
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
@@ -53,11 +53,11 @@ class TabHandler:
                 return None
             response = Response(reply.status, reply.headers)
             if isinstance(reply.body, bytes):
-                return reply if self._within(Ration(response), reply.body) else None
+                return reply if self._within(BodyLimit(response), reply.body) else None
             self.traffic.answer(transfer, response)
             # A player keeps only a window of what it is given.
-            ration = None if is_media_type(response.media_type) else Ration(response)
-            reply.body = self._watched(reply.body, transfer, ration)
+            body_limit = None if is_media_type(response.media_type) else BodyLimit(response)
+            reply.body = self._watched(reply.body, transfer, body_limit)
             await anext(reply.body)  # only a generator that has started runs its `finally` when closed
             streaming = True
             return reply
@@ -77,17 +77,17 @@ class TabHandler:
         except FetchFailure:
             return None
 
-    def _within(self, ration: Ration, chunk: bytes) -> bool:
-        if not (allowed := ration.allows(chunk)):
-            self.incomplete = f"the browser was not given a body of more than {format_size(ration.size)}"
+    def _within(self, body_limit: BodyLimit, chunk: bytes) -> bool:
+        if not (allowed := body_limit.allows(chunk)):
+            self.incomplete = f"the browser was not given a body of more than {format_size(body_limit.size)}"
         return allowed
 
-    async def _watched(self, chunks: Chunks, transfer: Transfer, ration: Ration | None) -> Chunks:
+    async def _watched(self, chunks: Chunks, transfer: Transfer, body_limit: BodyLimit | None) -> Chunks:
         try:
             yield b""
             async with aclosing(chunks):
                 async for chunk in chunks:
-                    if ration and not self._within(ration, chunk):
+                    if body_limit and not self._within(body_limit, chunk):
                         raise FetchFailure(Cause.RESET, "the body is too large")
                     yield chunk
         finally:
@@ -104,16 +104,16 @@ class TabHandler:
                 self.links.append(Link(request.url))
             return Reply(204, ())  # which leaves the tab where it is
         if refusal := self._refusal(request):
-            self._gatherer.note(request, Kind.EMBED, Miss(Outcome.BLOCKED, refusal))
+            self._subresources.note(request, Kind.EMBED, Miss(Outcome.BLOCKED, refusal))
             return None
         if request.method != "GET":
-            return _whole(await asyncio.shield(self._gatherer.start(request, Kind.EMBED, Reuse.NONE)))
+            return _whole(await asyncio.shield(self._subresources.start(request, Kind.EMBED, Reuse.NONE)))
         kind = Kind.MEDIA if header(headers, "sec-fetch-dest") in ("audio", "video") else Kind.EMBED
         whole = replace(request, headers=without(headers, *_PARTIAL))
         if not header(headers, "range"):
-            return _whole(await asyncio.shield(self._gatherer.start(whole, kind, Reuse.CACHEABLE)))
+            return _whole(await asyncio.shield(self._subresources.start(whole, kind, Reuse.CACHEABLE)))
         if request.url not in self._ranged:
-            self._ranged[request.url] = self._gatherer.start(whole, kind, Reuse.CACHEABLE)
+            self._ranged[request.url] = self._subresources.start(whole, kind, Reuse.CACHEABLE)
         return await self._part(request, await asyncio.shield(self._ranged[request.url]))
 
     def _refusal(self, request: Request) -> str | None:
@@ -127,7 +127,7 @@ class TabHandler:
         document = self.document
         if document and self._loads > 1 and not self.traffic.returning:
             whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
-            document = await asyncio.shield(self._gatherer.start(whole, Kind.PAGE, Reuse.NONE))
+            document = await asyncio.shield(self._subresources.start(whole, Kind.PAGE, Reuse.NONE))
         if not document:
             return Reply(204, ())
         if document.response.status == 200:

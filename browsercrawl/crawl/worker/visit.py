@@ -28,7 +28,7 @@ from .download import Download
 from .fetch import REDIRECTS, Fetcher, Line, redirect_target
 from .signing_in import LOST_LOGIN, has_session, lost_login
 from .sitemaps import read_sitemap_at
-from .subresources import Gathered, Gatherer
+from .subresources import Gathered, Subresources
 from .tab_handler import TabHandler
 from .tabs import TabPool
 
@@ -59,14 +59,14 @@ class Visitor:
         self._kit = kit
         self._lease = lease
         self._profile = equipment.line.profile
-        self._desk = equipment.line.desk
+        self._admission = equipment.line.admission
         self._extractor = equipment.gathered.extractor
         self._fetcher = Fetcher(equipment.line, lease, kit.scope, kit.credentials)
-        self._gatherer = Gatherer(self._fetcher, equipment.gathered)
+        self._subresources = Subresources(self._fetcher, equipment.gathered)
         self._result = Result(lease.kind)
 
     async def run(self) -> Result:
-        result, gatherer = self._result, self._gatherer
+        result, subresources = self._result, self._subresources
         try:
             try:
                 if result.kind == Kind.SITEMAP:
@@ -79,11 +79,11 @@ class Visitor:
                 result.miss = missed.miss
             except ExtractionFailed as failure:
                 result.incomplete = f"could not be read: {failure}"
-            await gatherer.finish()
+            await subresources.finish()
         finally:
-            gatherer.abort()
-        result.missed_embeds, result.shortfalls = gatherer.missed, gatherer.shortfalls
-        result.incomplete = result.incomplete or gatherer.incomplete
+            subresources.abort()
+        result.missed_embeds, result.shortfalls = subresources.missed, subresources.shortfalls
+        result.incomplete = result.incomplete or subresources.incomplete
         result.cookies = self._fetcher.cookie_changes
         return result
 
@@ -91,7 +91,7 @@ class Visitor:
         """An embed that its page did not get."""
         lease, result = self._lease, self._result
         resource = Resource(lease.url, lease.kind == Kind.MEDIA)
-        download = await self._gatherer.fetch(resource, lease.referer, Reuse.NONE if lease.fresh else Reuse.ANY)
+        download = await self._subresources.fetch(resource, lease.referer, Reuse.NONE if lease.fresh else Reuse.ANY)
         response = download.response
         result.kind, result.truncated = download.kind, download.truncated
         if is_trouble(response.status):
@@ -117,7 +117,7 @@ class Visitor:
         if not target and response.status in REDIRECTS and header(response.headers, "location"):
             await download.keep()
             raise Missed(Miss(Outcome.FAILED, "it redirects to something that is not an http or https URL"))
-        if download.kind == Kind.PAGE and (miss := await self._desk.count_page(lease.id)):
+        if download.kind == Kind.PAGE and (miss := await self._admission.count_page(lease.id)):
             await download.discard()
             raise Missed(miss)
         result.kind, result.truncated = download.kind, download.truncated
@@ -163,7 +163,7 @@ class Visitor:
         await download.keep(metadata=found.metadata if found else None)
         if found:
             self._result.links, self._result.incomplete = found.links, found.incomplete
-            self._gatherer.want(found.resources, url, 1)
+            self._subresources.want(found.resources, url, 1)
 
     async def _visit_page(self, document: Download, body: Body) -> None:
         lease, result, profile = self._lease, self._result, self._profile
@@ -178,7 +178,7 @@ class Visitor:
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
         else:
-            await self._desk.enter(lease.id, Stage.READING)
+            await self._admission.enter(lease.id, Stage.READING)
         study = await self._study(response, body, visit.snapshots if visit else ())
         if has_session(lease.seed) and (miss := lost_login(lease.url, study)):
             raise Missed(miss)
@@ -206,17 +206,17 @@ class Visitor:
 
     async def _render(self, document: Download) -> tuple[Visit, Download]:
         lease, kit, fetcher, result = self._lease, self._kit, self._fetcher, self._result
-        handler = TabHandler(fetcher, self._gatherer, document)
-        await self._desk.enter(lease.id, Stage.WAITING)
+        handler = TabHandler(fetcher, self._subresources, document)
+        await self._admission.enter(lease.id, Stage.WAITING)
         origins = kit.credentials.origins if kit.credentials else []
         async with self._equipment.tabs.tab(lease.seed_id, origins, handler) as tab:
-            await self._desk.enter(lease.id, Stage.RENDERING)
+            await self._admission.enter(lease.id, Stage.RENDERING)
             cookies = fetcher.jar.cookies()
             visit = await tab.visit(
                 lease.url, handler.traffic, cookies=cookies, memory=kit.memory, referer=lease.referer
             )
-        await self._desk.enter(lease.id, Stage.CLOSING)
-        await self._gatherer.close_page()
+        await self._admission.enter(lease.id, Stage.CLOSING)
+        await self._subresources.close_page()
         fetcher.jar.update(visit.cookies)
         fetcher.cookie_changes += visit.cookies
         result.links = [*visit.links, *handler.links]
@@ -227,9 +227,9 @@ class Visitor:
 
     async def _want_embeds(self, study: Study) -> None:
         url = self._lease.url
-        self._gatherer.want(study.resources, url)
+        self._subresources.want(study.resources, url)
         if self._lease.is_seed:  # a visitor's browser asks for it unprompted; the headless one does not
-            self._gatherer.want([Resource(f"{origin_of(url)}/favicon.ico")], url, 1)
+            self._subresources.want([Resource(f"{origin_of(url)}/favicon.ico")], url, 1)
         for player in study.players:
             if not self._kit.scope.judge_embed(player, media=True):
                 await self._want_platform_video(player)
@@ -239,10 +239,10 @@ class Visitor:
         if not platforms.available():
             result.incomplete = result.incomplete or f"the video at {player} may need the `video` extra"
             return
-        port = await equipment.proxy.listen(TabHandler(self._fetcher, self._gatherer, None))
+        port = await equipment.proxy.listen(TabHandler(self._fetcher, self._subresources, None))
         try:
             arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height
-            self._gatherer.want(await equipment.video_extractor.run(platforms.resolve_video, *arguments), player)
+            self._subresources.want(await equipment.video_extractor.run(platforms.resolve_video, *arguments), player)
         except (platforms.VideoUnresolved, ExtractionFailed) as failure:
             result.incomplete = result.incomplete or f"the video at {player} was not resolved: {failure}"
         finally:
