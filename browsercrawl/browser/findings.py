@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ..model.judgement import Link, Via
 from ..model.page import Cookie, Snapshot
+from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
 from .driver.frames import Frame, Message
 from .policy import is_command
@@ -18,9 +19,13 @@ class Visit:
     links: list[Link] = field(default_factory=list)  # only those that are not in the markup
     redirect: str | None = None  # where the page sent itself, unprompted
     cookies: list[Cookie] = field(default_factory=list)  # changed, or deleted (expires 0)
-    incomplete: str | None = None  # the bound or deadline that cut the visit short
+    omissions: list[Omission] = field(default_factory=list)  # one for each code
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
+
+    @property
+    def incomplete(self) -> Reason | None:
+        return next((omission.reason for omission in self.omissions if omission.own), None)
 
 
 class Findings:
@@ -36,8 +41,10 @@ class Findings:
         self._new_links: set[str] = set()
         self._markup = 0
 
-    def cut_short(self, reason: str | None) -> None:
-        self.visit.incomplete = self.visit.incomplete or reason
+    def omit(self, reason: Reason | None, *, own: bool = True) -> None:
+        """Put on record that something was seen and left. If it is the page's `own` content, the page is incomplete."""
+        if reason and not any((each.reason.code, each.own) == (reason.code, own) for each in self.visit.omissions):
+            self.visit.omissions.append(Omission(reason, own))
 
     def receive(self, frame: Frame, message: Message) -> None:
         if message["kind"] == "navigation":
@@ -45,14 +52,14 @@ class Findings:
         elif message["kind"] == "farewell":
             self.add_snapshots(message["snapshots"])
         elif message["kind"] == "broken" and frame.is_top:
-            self.cut_short(f"the page broke the crawler's script ({message['problem']})")
+            self.omit(Reason(Code.SCRIPT_BROKEN, message["problem"]))
 
     def add_snapshots(self, taken: list[Message], *, first_is_main: bool = False) -> None:
         for position, fields in enumerate(taken):
             is_main = first_is_main and position == 0
             self._markup += len(fields["html"])
             if fields["cut"] or self._markup > MOST_MARKUP:
-                self.cut_short("the rendered page is too large to read in full")
+                self.omit(Reason(Code.MARKUP_TOO_LARGE))
             if is_main or self._markup <= MOST_MARKUP:
                 base = fields["base"] if normalize(fields["base"]) else self._url
                 url = normalize(fields["url"]) or normalize(base) or self._url
@@ -80,7 +87,7 @@ class Findings:
             self.wants_reload |= frame.is_top and self.may_reload and (self.is_prompted or _is_early(message))
         elif how == "form":
             if is_own_doing:
-                self.cut_short("the page submits a form by itself, which was not sent")
+                self.omit(Reason(Code.FORM_NOT_SENT))
         elif how == "leave" and is_own_doing and _is_early(message) and not self.visit.redirect:
             self.visit.redirect = normalize(url)
         else:

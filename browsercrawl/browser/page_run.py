@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from playwright.async_api import Error as PlaywrightError
 
+from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
@@ -73,11 +74,11 @@ class PageRun:
         if self._top.gone and (stranger := self._frames.top):
             # Only a frame from another site can take the page away, where the proxy cannot tell.
             self._findings.add_link(stranger.url, stranger)
-            self._findings.cut_short("a frame sent the page elsewhere")
+            self._findings.omit(Reason(Code.FRAME_NAVIGATED))
             await self._frames.ask(stranger, "finish")
             return
         if self._transfers.overdue:
-            self._findings.cut_short(f"no answer came from {self._transfers.overdue}")
+            self._findings.omit(Reason(Code.STILL_WAITING, self._transfers.overdue))
         is_content = is_content and not self._returns
         for frame in self._frames:
             if taken := await self._frames.ask(frame, "finish"):
@@ -103,7 +104,7 @@ class PageRun:
         destination = {"url": url, "referrer": referer} if referer else {"url": url}
         answer = await frames.send("Page.navigate", destination, patience=self._settings.page_timeout + 1)
         if answer.get("errorText") not in (None, "", "net::ERR_HTTP_RESPONSE_CODE_FAILURE"):
-            findings.cut_short(f"the browser did not show the page ({answer['errorText']})")
+            findings.omit(Reason(Code.NOT_SHOWN, answer["errorText"]))
             return False
         top = await frames.next_top(previous)
         self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
@@ -128,7 +129,7 @@ class PageRun:
             try:
                 await settler.settle()
             except ScriptLoop:
-                self._findings.cut_short("a script ran without end and was stopped")
+                self._findings.omit(Reason(Code.SCRIPT_LOOP))
                 await self._frames.interrupt()
                 await settler.settle()
             if settler.is_interrupted():
@@ -151,11 +152,11 @@ class PageRun:
             if explorer.lost and not (explorer.has_work or settler.is_interrupted()):
                 if self._returns < MOST_RETURNS and explorer.lost != self._lost:
                     return explorer.lost
-                self._findings.cut_short("some controls vanished before they could be tried")
+                self._findings.omit(Reason(Code.CONTROLS_VANISHED))
             await explorer.admit_service_workers()
             return set()
         finally:
-            self._findings.cut_short(settler.bound)
+            self._findings.omit(settler.bound)
             explorer.remember()
 
     async def _run_scripts(self, settler: Settler) -> None:
@@ -165,7 +166,9 @@ class PageRun:
                 self._top, f"{script.function}()", patience=self._settings.page_timeout
             )
             if answer and (problem := answer.get("exceptionDetails")):
-                self._findings.cut_short(f"{script.name} failed: {describe_exception(problem)}")
+                self._findings.omit(
+                    Reason(Code.USER_SCRIPT_FAILED, f"{script.name} failed: {describe_exception(problem)}")
+                )
             await settler.run(self._top, "rest")
             await settler.settle()
 

@@ -43,6 +43,7 @@ class Resource(NamedTuple):
 
     url: str
     media: bool = False
+    referer: str = ""  # the frame, style sheet or playlist that names it, if that is not the page itself
 
 
 class Verdict(StrEnum):
@@ -75,6 +76,7 @@ class Outcome(StrEnum):
     CAPTURED = "captured"
     TRUNCATED = "truncated"
     FAILED = "failed"
+    REFUSED = "refused"  # held back as a possible write
     BLOCKED = "blocked"
     OUT_OF_SCOPE = "out-of-scope"
     ROBOTS = "robots"

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from .http import Request, Response
+from .reasons import Reason
 
 
 @dataclass(eq=False, slots=True)
@@ -14,6 +15,9 @@ class Transfer:
     request: Request
     started: float = field(default_factory=time.monotonic)
     response: Response | None = None  # once its head has arrived
+    # Set by the tab's side, on evidence that its answers change nothing on the page. It then ends with the page,
+    # and its failure is no gap. Any other transfer may finish at the proxy after the tab is released.
+    is_background: bool = False
 
 
 class Traffic:
@@ -22,6 +26,7 @@ class Traffic:
     def __init__(self) -> None:
         self.open: set[Transfer] = set()
         self.requested: set[str] = set()  # every URL so far, refused ones too
+        self.held_back: list[tuple[Request, Reason]] = []  # by the page script, so that they never reached the proxy
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
         self.posts_allowed = True  # false while the explorer tries a control that might change the site
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do

@@ -122,4 +122,4 @@ def test_growth_without_end_is_cut_short_and_said(stage):
     seen = stage.show(
         "<div style=height:2000px></div><script>onscroll = () => make('div', {style: 'height: 2000px'})</script>"
     )
-    assert "keeps growing" in seen.visit.incomplete
+    assert "keeps growing" in str(seen.visit.incomplete)

@@ -143,7 +143,7 @@ def test_user_scripts_screenshots_and_no_exploring(server, tmp_path):
     with Stage(server, scripts=scripts, screenshots=True, explore=False, agent_suffix="browsercrawl/9") as stage:
         seen = stage.show("<button onclick=get('clicked')>a</button>")
     assert (seen.lacks("mine.html"), "clicked.json" in seen.requested) == ([], False)
-    assert seen.visit.incomplete == "faulty.js failed: ReferenceError: missing is not defined"
+    assert str(seen.visit.incomplete) == "faulty.js failed: ReferenceError: missing is not defined"
     assert seen.visit.screenshot.startswith(b"\xff\xd8")
     assert server.log[0].headers["User-Agent"].endswith(" browsercrawl/9")
 

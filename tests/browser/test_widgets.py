@@ -157,7 +157,7 @@ BOUNDS = {
 
 @pytest.mark.parametrize("reason", BOUNDS)
 def test_stopping_while_more_may_be_left_marks_the_page(stage, reason):
-    assert reason in stage.show(BOUNDS[reason]).visit.incomplete
+    assert reason in str(stage.show(BOUNDS[reason]).visit.incomplete)
 
 
 def test_a_carousel_that_goes_round_is_complete(stage):

@@ -8,6 +8,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ...model.errors import UsageError
 from ...model.page import Cookie
+from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic
 from ..explore.memory import ControlMemory
 from ..findings import Findings, Visit
@@ -68,10 +69,10 @@ class Tab:
                     await self._cookies.adopt(cookies)
                     await page_run.run(url, referer)
             except TimeoutError:
-                findings.cut_short(f"the page was not finished after {self._settings.page_timeout:g} s")
+                findings.omit(Reason(Code.PAGE_TIMEOUT, f"{self._settings.page_timeout:g}"))
                 await self._rescue(page_run, findings)
             except ScriptLoop:
-                findings.cut_short("a script ran without end and was stopped")
+                findings.omit(Reason(Code.SCRIPT_LOOP))
                 await self._rescue(page_run, findings)
             else:
                 await self._conclude(page_run, findings)
@@ -101,7 +102,7 @@ class Tab:
                 await page_run.finish()
                 findings.visit.cookies = await self._cookies.changes()
         except (TimeoutError, ScriptLoop):
-            findings.cut_short("a script ran without end and was stopped")
+            findings.omit(Reason(Code.SCRIPT_LOOP))
             await self._rescue(page_run, findings)
         else:
             # A service worker would answer the next page from this one's cache.

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 
+from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic
 from ..driver.frames import Frames, Message
 from ..findings import Findings
@@ -70,10 +71,11 @@ class Explorer:
     async def explore(self) -> None:
         while self.has_work and not self._settler.is_interrupted():
             if self._gestures >= MOST_GESTURES:
-                self._findings.cut_short(f"exploring stopped after {MOST_GESTURES} gestures")
+                self._findings.omit(Reason(Code.EXPLORING_BOUND, f"exploring stopped after {MOST_GESTURES} gestures"))
                 return
             await self._take(self._agenda.take())
-        self._findings.cut_short(self._agenda.bound)
+        if self._agenda.bound:
+            self._findings.omit(Reason(Code.EXPLORING_BOUND, self._agenda.bound))
 
     async def admit_service_workers(self) -> None:
         """Let the page's service workers install, to capture what they fetch."""

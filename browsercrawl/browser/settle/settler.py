@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic
 from ...model.urls import without_fragment
 from ..driver.frames import Frame, Frames, Message
@@ -45,7 +46,7 @@ class Settler:
     ) -> None:
         self.reports: dict[Frame, Message] = {}  # the latest of each frame
         self.changes = Changes()
-        self.bound: str | None = None
+        self.bound: Reason | None = None
         self.horizon = LOAD_HORIZON
         self.judge: Callable[[Message], bool] | None = None  # once set, frames hold their requests for it
         self.is_interrupted: Callable[[], bool] = lambda: False
@@ -82,7 +83,8 @@ class Settler:
         self.changes.unseen |= report["unseen"]
         self.changes.removed |= report["removed"]
         self.changes.worded |= report["worded"]
-        self.bound = self.bound or report["bound"]
+        if report["bound"]:
+            self.bound = self.bound or Reason(Code.SCROLLING_BOUND, report["bound"])
         if report["discoveries"] > before.get("discoveries", 0):
             self._transfers.progressed()
             self._idle_rounds = 0
@@ -97,7 +99,7 @@ class Settler:
         self._transfers.last_busy = time.monotonic()
         while not self.is_interrupted() and await self._round(until):
             if time.monotonic() > until:
-                self.bound = self.bound or "the page never came to rest"
+                self.bound = self.bound or Reason(Code.NEVER_AT_REST)
                 self._longest = 2  # it will not later either
                 return
 
@@ -105,7 +107,9 @@ class Settler:
         """Scroll every frame until nothing is left to show, settling whenever the page loads something."""
         while not self.is_interrupted() and (frames := self.frames_with("scrollable")):
             if self._scrolling_time <= 0:
-                self.bound = self.bound or "scrolling still brought more when its time was up"
+                self.bound = self.bound or Reason(
+                    Code.SCROLLING_BOUND, "scrolling still brought more when its time was up"
+                )
                 return
             started = time.monotonic()
             self._transfers.progressed()

@@ -222,7 +222,7 @@ class Visitor:
         result.links = [*visit.links, *handler.links]
         result.screenshot = visit.screenshot
         result.tab_failed = visit.failure is not None
-        result.incomplete = visit.failure or visit.incomplete or handler.incomplete
+        result.incomplete = visit.failure or (str(visit.incomplete) if visit.incomplete else None) or handler.incomplete
         return visit, handler.document or document
 
     async def _want_embeds(self, study: Study) -> None:
