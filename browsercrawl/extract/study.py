@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser
 
+from ..model.errors import UsageError
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
 from ..model.page import Content, Snapshot
@@ -42,6 +43,7 @@ class Study:
     asks_password: bool  # in order to sign in
     players: list[str]  # page or frame URLs that look like a video platform's
     incomplete: str | None  # the limit that was hit
+    text_failure: str | None  # what the text extractor raised; the links are whole all the same
 
 
 def study_page(
@@ -64,11 +66,16 @@ def study_page(
     title = title_of(tree)
     asks_password = _has_login_form(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
-    if rules and not refusal:
-        text, content = _process(document, title, response, rules, charset)
-    else:
-        visible = prepare(tree)
-        text, content = text_of(visible) if visible else "", None
+    text, content, text_failure = "", None, None
+    try:
+        if rules and not refusal:
+            text, content = _process(document, title, response, rules, charset)
+        elif visible := prepare(tree):
+            text = text_of(visible)
+    except UsageError:
+        raise
+    except Exception as error:  # whatever defeats the extractor must not cost the page its links
+        text_failure = f"{type(error).__name__}: {error}"[:200]
 
     text = text[:MAX_TEXT_LENGTH]
     references = found.references()
@@ -84,6 +91,7 @@ def study_page(
         asks_password=asks_password,
         players=players,
         incomplete=found.incomplete,
+        text_failure=text_failure,
     )
 
 

@@ -108,3 +108,10 @@ def test_which_pages_are_processed():
     assert [will_process_source(HOME, *served("<p>"), rules) for rules in (raw, after)] == [False, True]
     assert will_process_source(HOME, *served("<p>made"), raw)
     assert not will_process_source(HOME, *served("<p>"), ProcessRules(patterns=("/other/",)))
+
+
+def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
+    monkeypatch.setattr("browsercrawl.extract.study.metadata_of", lambda *_: {}["key"])
+    found = study("<p>", [Snapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
+    assert (found.text_failure, found.content) == ("KeyError: 'key'", None)
+    assert [link.url for link in found.links] == [HOME + "drawn"]
