@@ -1,7 +1,7 @@
 """What a visit to a page yields."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,15 @@ class Content:
     fields: dict[str, Any] = field(default_factory=dict)
 
 
+class CookieKey(NamedTuple):
+    """A cookie replaces the one with the same key."""
+
+    domain: str
+    path: str
+    name: str
+    partition: str
+
+
 @dataclass(frozen=True, slots=True)
 class Cookie:
     name: str
@@ -36,3 +45,8 @@ class Cookie:
     secure: bool = False
     http_only: bool = False
     same_site: str = ""  # Strict, Lax, None, or empty if unstated
+    partition: str = ""  # of a Partitioned cookie: the site of the top document that it was set under
+
+    @property
+    def key(self) -> CookieKey:
+        return CookieKey(self.domain, self.path, self.name, self.partition)

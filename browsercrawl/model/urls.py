@@ -94,6 +94,12 @@ def domain_of(host: str) -> str:
     return f"{parts.domain}.{parts.suffix}" if parts.domain else host
 
 
+def site_of(url: str) -> str:
+    """The scheme and domain, which is what browsers compare to tell same-site from cross-site."""
+    domain = domain_of(host_of(url))
+    return f"{url.partition(':')[0]}://{f'[{domain}]' if ':' in domain else domain}"
+
+
 @cache
 def _suffix_list() -> Callable[[str], Any]:
     import tldextract  # slow to import, and many commands never need it

@@ -1,39 +1,82 @@
-"""A seed's cookies, kept by the rules of RFC 6265bis so that Chromium accepts every one of them."""
+"""A seed's cookies, stored and sent as a browser would."""
 
-import re
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
-from http.cookiejar import http2time  # type: ignore[attr-defined]
 
 from ..model.http import Headers
-from ..model.page import Cookie
-from ..model.urls import domain_of, host_and_parents, host_of, is_address, path_of
+from ..model.page import Cookie, CookieKey
+from ..model.urls import host_and_parents, host_of, path_of, site_of
 from .headers import is_trustworthy
+from .set_cookie import CONTROL, parse_set_cookie
 
 MAX_COOKIES = 3000
 MAX_COOKIES_A_HOST = 180
-MAX_COOKIE_BYTES = 4096
-_MAX_ATTRIBUTE_BYTES = 1024
-_MAX_SECONDS = 400 * 86400
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+MAX_BYTES_A_HOST = 32_000  # hardly a server reads a longer header
 
 
 class CookieJar:
-    """Past a limit, the oldest cookie of the fullest host goes, so that no third party can push a login out."""
+    """`page` is the top document that an embed belongs to, and None for a navigation.
+
+    `initiator` is the document, frame or style sheet that names the URL.
+
+    Past a limit the fullest host loses a cookie, so that no third party can push a login out.
+    """
 
     def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
-        self._hosts: dict[str, dict[tuple[str, str, str], Cookie]] = {}
+        self._hosts: dict[str, dict[CookieKey, Cookie]] = {}
         self._count = 0
         self.update(cookies)
 
-    def header_for(self, url: str) -> str:
-        """The value of the Cookie header, or an empty string."""
+    def header_for(self, url: str, *, page: str | None = None, initiator: str | None = None) -> str:
+        """The value of a GET's Cookie header, or an empty string."""
         if not self._hosts:
             return ""
+        partition, same_site = site_of(page or url), _is_same_site(url, page, initiator)
+        sent = [
+            cookie
+            for cookie in self._matching(url)
+            if cookie.partition in ("", partition)
+            and (same_site or cookie.same_site == "None" or (page is None and cookie.same_site != "Strict"))
+        ]
+        sent.sort(key=lambda cookie: -len(cookie.path))
+        return "; ".join(map(_pair, sent))
+
+    def take(
+        self, url: str, response_headers: Headers, *, page: str | None = None, initiator: str | None = None
+    ) -> list[Cookie]:
+        """Store what a response sets, and return the changes. A deleted cookie has `expires` 0."""
+        changes = []
+        for name, value in response_headers:
+            if name.lower() == "set-cookie" and (cookie := parse_set_cookie(value, url, page or url)):
+                known = self.get(cookie.key)
+                if known and known.secure and not is_trustworthy(url):
+                    continue
+                if page is None or cookie.same_site == "None" or _is_same_site(url, page, initiator):
+                    changes += self._store(cookie)
+        return changes
+
+    def update(self, cookies: Iterable[Cookie]) -> None:
+        for cookie in cookies:
+            if not CONTROL.search(cookie.name + cookie.value):
+                self._store(cookie)
+
+    def forget(self, url: str, pairs: Iterable[str]) -> list[Cookie]:
+        """Delete the cookies that these pairs of a Cookie header for `url` stand for, and return the changes."""
+        unwanted = set(pairs)
+        return [self._remove(cookie) for cookie in self._matching(url) if _pair(cookie) in unwanted]
+
+    def get(self, key: CookieKey) -> Cookie | None:
+        cookie = self._hosts.get(_host(key), {}).get(key)
+        return cookie if cookie and not _expired(cookie, time.time()) else None
+
+    def cookies(self) -> tuple[Cookie, ...]:
+        now = time.time()
+        return tuple(cookie for held in self._hosts.values() for cookie in held.values() if not _expired(cookie, now))
+
+    def _matching(self, url: str) -> list[Cookie]:
         host, path, secure, now = host_of(url).removesuffix("."), path_of(url), is_trustworthy(url), time.time()
-        matching = [
+        return [
             cookie
             for name in host_and_parents(host)
             for cookie in self._hosts.get(name, {}).values()
@@ -42,59 +85,63 @@ class CookieJar:
             and _covers(cookie.path, path)
             and not _expired(cookie, now)
         ]
-        matching.sort(key=lambda cookie: -len(cookie.path))
-        pairs = "; ".join(f"{cookie.name}={cookie.value}" if cookie.name else cookie.value for cookie in matching)
-        return pairs.encode(errors="replace").decode("latin-1")
-
-    def take(self, url: str, response_headers: Headers) -> list[Cookie]:
-        """Store what a response sets, and return the changes. A deleted cookie has `expires` 0."""
-        changes = []
-        for name, value in response_headers:
-            if name.lower() == "set-cookie" and (cookie := _parse(value, url)):
-                known = self._hosts.get(_host(cookie), {}).get(_key(cookie))
-                if not (known and known.secure and not is_trustworthy(url)):
-                    changes += self._store(cookie)
-        return changes
-
-    def update(self, cookies: Iterable[Cookie]) -> None:
-        for cookie in cookies:
-            if not _CONTROL.search(cookie.name + cookie.value):
-                self._store(cookie)
-
-    def cookies(self) -> tuple[Cookie, ...]:
-        now = time.time()
-        return tuple(cookie for held in self._hosts.values() for cookie in held.values() if not _expired(cookie, now))
 
     def _store(self, cookie: Cookie) -> list[Cookie]:
-        host, key = _host(cookie), _key(cookie)
-        known = self._hosts.get(host, {}).get(key)
+        host = _host(cookie.key)
+        known = self._hosts.get(host, {}).get(cookie.key)
         if _expired(cookie, time.time()):
             return [self._remove(known)] if known else []
         if cookie == known:
             return []
         held = self._hosts.setdefault(host, {})
-        held[key] = cookie
+        held[cookie.key] = cookie
         self._count += known is None
-        if len(held) > MAX_COOKIES_A_HOST or self._count > MAX_COOKIES:
-            fullest, now = max(reversed(self._hosts.values()), key=len).values(), time.time()
-            return [cookie, self._remove(min(fullest, key=lambda held: (not _expired(held, now), held.http_only)))]
-        return [cookie]
+        changes = [cookie]
+        while len(held) > MAX_COOKIES_A_HOST or _size(held.values()) > MAX_BYTES_A_HOST:
+            changes.append(self._evict(held))
+        if self._count > MAX_COOKIES:
+            changes.append(self._evict(max(reversed(self._hosts.values()), key=len)))
+        return changes
+
+    def _evict(self, held: dict[CookieKey, Cookie]) -> Cookie:
+        """The first cookies are the login and consent, and the last may be a redirect's. A pile lies between."""
+        cookies, now = list(held.values()), time.time()
+        return self._remove(next((cookie for cookie in cookies if _expired(cookie, now)), cookies[len(cookies) // 2]))
 
     def _remove(self, cookie: Cookie) -> Cookie:
-        held = self._hosts[_host(cookie)]
-        del held[_key(cookie)]
+        host = _host(cookie.key)
+        del self._hosts[host][cookie.key]
         self._count -= 1
-        if not held:
-            del self._hosts[_host(cookie)]
+        if not self._hosts[host]:
+            del self._hosts[host]
         return replace(cookie, expires=0)
 
 
-def _host(cookie: Cookie) -> str:
-    return cookie.domain.strip(".[]").lower()
+def thinned(cookie_header: str) -> tuple[str, list[str]]:
+    """A Cookie header of half the length, and the pairs that were taken from its middle to get there."""
+    kept, dropped = cookie_header.split("; "), []
+    excess = len(cookie_header) // 2
+    while excess > 0 and len(kept) > 1:
+        dropped.append(kept.pop(len(kept) // 2))
+        excess -= len(dropped[-1]) + 2
+    return "; ".join(kept), dropped
 
 
-def _key(cookie: Cookie) -> tuple[str, str, str]:
-    return cookie.domain, cookie.path, cookie.name
+def _is_same_site(url: str, *documents: str | None) -> bool:
+    return all(site_of(document) == site_of(url) for document in documents if document)
+
+
+def _pair(cookie: Cookie) -> str:
+    pair = f"{cookie.name}={cookie.value}" if cookie.name else cookie.value
+    return pair.encode(errors="replace").decode("latin-1")
+
+
+def _size(cookies: Iterable[Cookie]) -> int:
+    return sum(len(cookie.name) + len(cookie.value) for cookie in cookies)
+
+
+def _host(key: CookieKey) -> str:
+    return key.domain.strip(".[]").lower()
 
 
 def _expired(cookie: Cookie, now: float) -> bool:
@@ -103,55 +150,3 @@ def _expired(cookie: Cookie, now: float) -> bool:
 
 def _covers(prefix: str, path: str) -> bool:
     return path == prefix or path.startswith(prefix if prefix.endswith("/") else f"{prefix}/")
-
-
-def _parse(line: str, url: str) -> Cookie | None:
-    pair, *rest = line.encode("latin-1").decode(errors="replace").split(";")
-    name, value = (part.strip(" \t") for part in (pair.split("=", 1) if "=" in pair else ("", pair)))
-    if _CONTROL.search(line) or not 0 < len((name + value).encode()) <= MAX_COOKIE_BYTES:
-        return None
-    parts = (part.partition("=") for part in rest)
-    attributes = {key.strip().lower(): text.strip() for key, _, text in parts if len(text) <= _MAX_ATTRIBUTE_BYTES}
-    domain = _domain(attributes.get("domain", ""), host_of(url))
-    path = attributes.get("path", "")
-    secure = "secure" in attributes
-    same_site = attributes.get("samesite", "").capitalize()
-    if (
-        not domain
-        or (secure and not is_trustworthy(url))
-        or (not secure and (same_site == "None" or name.lower().startswith(("__secure-", "__host-"))))
-        or (name.lower().startswith("__host-") and (domain.startswith(".") or path != "/"))
-    ):
-        return None
-    return Cookie(
-        name,
-        value,
-        domain,
-        path if path.startswith("/") else path_of(url).rpartition("/")[0] or "/",
-        _expiry(attributes),
-        secure,
-        "httponly" in attributes,
-        same_site if same_site in ("Strict", "Lax", "None") else "",
-    )
-
-
-def _domain(stated: str, host: str) -> str | None:
-    stated = stated.lower().removeprefix(".")
-    own = f"[{host}]" if ":" in host else host
-    if not stated:
-        return own
-    if is_address(host) or domain_of(f"a.{stated}") == f"a.{stated}":  # nothing to share, or a public suffix
-        return own if stated == own else None
-    return f".{stated}" if f".{host}".endswith(f".{stated}") and domain_of(stated) == domain_of(host) else None
-
-
-def _expiry(attributes: dict[str, str]) -> float:
-    now = int(time.time())
-    expires = None
-    if re.fullmatch(r"-?[0-9]+", attributes.get("max-age", "")):
-        expires = now + int(attributes["max-age"])
-    elif "expires" in attributes:
-        # http2time gives None for years before 1970, which some servers use to delete a cookie.
-        with suppress(ValueError, OverflowError):
-            expires = http2time(re.sub(r"\b(0001|1[6-8]\d\d|19[0-6]\d)(?= \d)", "1970", attributes["expires"]))
-    return -1 if expires is None else max(0, min(expires, now + _MAX_SECONDS))

@@ -83,6 +83,7 @@ def _parse_state(text: str, path: Path) -> tuple[list[Cookie], list[dict[str, An
 
 
 def _json_cookie(entry: dict[str, Any]) -> Cookie:
+    partition = entry.get("partitionKey") or ""  # Playwright saves a site, and browser extensions an object
     return Cookie(
         _string(entry["name"]),
         _string(entry["value"]),
@@ -92,6 +93,7 @@ def _json_cookie(entry: dict[str, Any]) -> Cookie:
         bool(entry.get("secure")),
         bool(entry.get("httpOnly")),
         _SAME_SITE.get(str(entry.get("sameSite") or "").lower(), ""),
+        _string(partition.get("topLevelSite") or "" if isinstance(partition, dict) else partition),
     )
 
 

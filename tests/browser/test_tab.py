@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.errors import UsageError
 from browsercrawl.model.page import Cookie
+from browsercrawl.model.urls import site_of
 from tests.browser.stage import Stage, document
 
 
@@ -91,6 +93,17 @@ def test_cookies_go_both_ways_and_storage_comes_in(stage):
     assert not seen.lacks("stored.html")
     assert stage.show("", cookies=[Cookie("kept", "3", "www.site.test")]).visit.cookies == []
     assert stage.server.hits("/case/")[0].headers["Cookie"] == "kept=3"
+
+
+def test_a_partitioned_cookie_keeps_its_partition_from_one_tab_to_the_next(stage):
+    setting = {"Set-Cookie": "k=1; Path=/; SameSite=None; Secure; Partitioned"}
+    widget = stage.server.add(stage.server.url("/widget.html", "www.other.test", "https"), "<p>Widget", headers=setting)
+    body = f'<iframe src="{widget}"></iframe>'
+    (cookie,) = stage.show(body).visit.cookies
+    assert cookie.partition == site_of(stage.server.url())
+    for partition, sent in (cookie.partition, "k=2"), ("https://elsewhere.test", None):
+        stage.show(body, cookies=[replace(cookie, value="2", partition=partition)])
+        assert stage.server.hits(widget)[0].headers.get("Cookie") == sent
 
 
 def test_a_service_worker_s_fetches_are_seen_and_it_never_answers_a_later_page(stage):

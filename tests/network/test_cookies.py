@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from browsercrawl.model.page import Cookie
-from browsercrawl.network.cookies import MAX_COOKIES, MAX_COOKIES_A_HOST, CookieJar
+from browsercrawl.network.cookies import MAX_BYTES_A_HOST, MAX_COOKIES, MAX_COOKIES_A_HOST, CookieJar, thinned
+from browsercrawl.network.set_cookie import parse_cookie_date
 
 HOME = "https://www.example.org/a/b"
 
@@ -35,6 +36,7 @@ def setting(*lines):
         (HOME, "__Host-k=v; Secure; Path=/", HOME, True),
         (HOME, "__Host-k=v; Secure; Path=/; Domain=example.org", HOME, False),
         (HOME, "__Secure-k=v", HOME, False),
+        (HOME, "k=v; Partitioned", HOME, False),
         (HOME, "k=v; Expires=Thu, 01-Jan-1970 00:00:01 GMT", HOME, False),
         (HOME, "k=v; Expires=Mon, 01 Jan 0001 00:00:00 GMT", HOME, False),
         (HOME, "k=v; Expires=Fri, 31 Dec 9999 23:59:59 GMT", HOME, True),
@@ -49,6 +51,70 @@ def test_who_gets_a_cookie(source, line, target, sent):
     jar = CookieJar()
     jar.take(source, setting(line))
     assert jar.header_for(target) == (line.partition(";")[0] if sent else "")
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("Sun, 06 Nov 1994 08:49:37 GMT", 784111777),
+        ("Sunday, 06-Nov-94 08:49:37 GMT", 784111777),
+        ("Sun Nov  6 08:49:37 1994", 784111777),
+        ("Sun Nov 06 1994 08:49:37 GMT+0100 (CET)", 784111777),
+        ("1994 8:49:37 NOVEMBER 6th", 784111777),
+        ("Thu, 01-Jan-70 00:00:01 GMT", 1),
+        ("01 Jan 69 00:00:00", 3124224000),
+        ("Sun, 06 Nov 1994", None),
+        ("31 Feb 2030 00:00:00", None),
+        ("06 Nov 1994 24:00:00", None),
+        ("2030-01-01T00:00:00Z", None),
+    ],
+)
+def test_dates_are_read_as_browsers_read_them(text, seconds):
+    assert parse_cookie_date(text) == seconds
+
+
+OTHER = "https://other.test/"
+
+
+@pytest.mark.parametrize(
+    ("page", "initiator", "sent"),
+    [
+        (None, None, "strict lax unstated none"),
+        (None, "https://news.example.org/", "strict lax unstated none"),
+        (None, OTHER, "lax unstated none"),
+        (HOME, "https://cdn.example.org/a.css", "strict lax unstated none"),
+        (HOME, OTHER, "none"),
+        (OTHER, HOME, "none"),
+        ("http://www.example.org/", None, "none"),
+    ],
+)
+def test_same_site_holds_for_sending_and_setting(page, initiator, sent):
+    lines = setting("strict; SameSite=Strict", "lax=; SameSite=Lax", "unstated=", "none=; SameSite=None; Secure")
+    full, fresh = CookieJar(), CookieJar()
+    full.take(HOME, lines)
+    fresh.take(HOME, lines, page=page, initiator=initiator)
+    header = full.header_for(HOME, page=page, initiator=initiator)
+    assert header.replace("=", "").replace(";", "") == sent
+    assert fresh.header_for(HOME) == (header if page else full.header_for(HOME))
+
+
+def test_a_partitioned_cookie_stays_under_the_site_that_it_was_set_under():
+    jar, widget = CookieJar(), "https://widget.test/"
+    for page, value in (HOME, 1), (OTHER, 2):
+        jar.take(widget, setting(f"k={value}; SameSite=None; Secure; Partitioned"), page=page)
+    assert [jar.header_for(widget, page=page) for page in ("https://example.org/", OTHER, None)] == ["k=1", "k=2", ""]
+
+
+def test_a_pile_is_cleared_from_between_the_login_and_the_newest():
+    jar = CookieJar([Cookie("login", "1", "www.example.org")])
+    for number in range(100):
+        jar.take(HOME, setting(f"seen{number}={'x' * 1000}; Path=/"))
+    whole = jar.header_for(HOME)
+    shorter, dropped = thinned(whole)
+    assert 2 * len(shorter) <= len(whole) < MAX_BYTES_A_HOST + 1000
+    assert shorter.startswith("login=1; ") and "seen99=" in shorter
+    assert len(jar.forget(HOME, dropped)) == len(dropped)
+    assert jar.header_for(HOME) == shorter
 
 
 def test_changes_are_reported_and_carry_over_to_another_jar():

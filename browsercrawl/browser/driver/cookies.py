@@ -6,16 +6,15 @@ from dataclasses import replace
 
 from playwright.async_api import Error as PlaywrightError
 
-from ...model.page import Cookie
+from ...model.page import Cookie, CookieKey
+from ...model.urls import site_of
 from .frames import Frames, Message
-
-Jar = dict[tuple[str, str, str], Cookie]
 
 
 class TabCookies:
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
-        self._known: Jar = {}
+        self._known: dict[CookieKey, Cookie] = {}
 
     async def adopt(self, cookies: Sequence[Cookie]) -> None:
         changes = [_to_protocol(cookie) for cookie in self._change_to(cookies)]
@@ -34,7 +33,7 @@ class TabCookies:
         return self._change_to(_from_protocol(cookie) for cookie in answer["cookies"])
 
     def _change_to(self, cookies: Iterable[Cookie]) -> list[Cookie]:
-        old, new = self._known, {(cookie.domain, cookie.path, cookie.name): cookie for cookie in cookies}
+        old, new = self._known, {cookie.key: cookie for cookie in cookies}
         self._known = new
         changed = [cookie for key, cookie in new.items() if key not in old or old[key].value != cookie.value]
         return changed + [replace(cookie, expires=0) for key, cookie in old.items() if key not in new]
@@ -53,6 +52,12 @@ def _to_protocol(cookie: Cookie) -> Message:
         fields["expires"] = max(cookie.expires, 1)
     if cookie.same_site:
         fields["sameSite"] = cookie.same_site
+    if cookie.partition:
+        own_site = site_of(f"{cookie.partition.partition(':')[0]}://{cookie.domain.lstrip('.')}/")
+        fields["partitionKey"] = {
+            "topLevelSite": cookie.partition,
+            "hasCrossSiteAncestor": own_site != cookie.partition,
+        }
     return fields
 
 
@@ -66,4 +71,5 @@ def _from_protocol(fields: Message) -> Cookie:
         fields["secure"],
         fields["httpOnly"],
         fields.get("sameSite", ""),
+        fields.get("partitionKey", {}).get("topLevelSite", ""),
     )
