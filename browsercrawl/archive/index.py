@@ -2,14 +2,13 @@
 
 import heapq
 import json
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from .sealing import sync_folder
+from .sealing import sync_file, sync_folder
 
 SORT_RUN_BYTES = 16_000_000
 
@@ -37,7 +36,7 @@ def write_index(path: Path, lines: Iterable[str]) -> None:
         with draft.open("wb") as file:
             file.writelines(sorted_lines(lines, path.parent))
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,5 +1,7 @@
 """Turning a WARC file that was being written into a finished one."""
 
+import errno
+import fcntl
 import os
 from pathlib import Path
 
@@ -31,16 +33,27 @@ def seal(path: Path, length: int) -> None:
             if (size := file.seek(0, os.SEEK_END)) < length:
                 raise CannotContinue(f"{unsealed} has {size} bytes, but {length} were written. Restore it from a copy.")
             file.truncate(length)
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         unsealed.rename(path)
     sync_folder(path.parent)
 
 
+def sync_file(descriptor: int) -> None:
+    """Make what was written survive a power cut. On macOS, fsync leaves it in the drive's cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTSUP, errno.ENOTTY, errno.EINVAL):  # as on network shares
+                raise
+    os.fsync(descriptor)
+
+
 def sync_folder(folder: Path) -> None:
     """Make the names in a folder survive a power cut."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        sync_file(descriptor)
+    finally:
+        os.close(descriptor)

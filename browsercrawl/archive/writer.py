@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,7 +16,7 @@ from .heads import one_line, request_head, response_head
 from .index import index_line
 from .keys import request_query, url_key, with_request
 from .records import CHUNK, RecordWriter
-from .sealing import open_name, sync_folder
+from .sealing import open_name, sync_file, sync_folder
 
 ROTATE_AT = 1_000_000_000
 PROTOCOL_IDS = {"HTTP/1.0": "http/1.0", "HTTP/1.1": "http/1.1", "HTTP/2": "h2", "HTTP/3": "h3"}
@@ -115,7 +114,7 @@ class WarcFile:
         return self._written(fields, url_key(uri), date, entry, offset, self.length - offset)
 
     def sync(self) -> None:
-        os.fsync(self._file.fileno())
+        sync_file(self._file.fileno())
         if not self._name_synced:
             sync_folder(self.path.parent)
             self._name_synced = True

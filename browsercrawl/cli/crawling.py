@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from ..model.errors import UsageError
-from .console import say, warn
+from .console import load_and_warn, say
 from .findings import exit_code
 from .patching import print_patched, run_patch
+from .process import outlast_terminal
 
 
 def run(
@@ -34,13 +35,10 @@ def run(
     """
     import asyncio
 
-    from ..profile.load import load_profile
-
     if carry_on and fresh:
         raise UsageError("--continue and --fresh contradict each other. Give one of them.")
-    loaded = load_profile(profile)
-    for warning in loaded.warnings:
-        warn(warning)
+    loaded = load_and_warn(profile)
+    outlast_terminal()
 
     from ..crawl.run import Start, run_crawl
     from .progress import showing_progress

@@ -3,19 +3,17 @@
 import re
 import shlex
 import sys
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..model.errors import UsageError
-from .console import SECONDS_BETWEEN_LINES, say, warn
+from .console import ProgressLines, say
 from .listing import Format, print_rows
 
 if TYPE_CHECKING:
-    from ..profile.profile import Profile
     from ..report.view import View
     from ..verify.verify import Sample, Verified
 
@@ -71,16 +69,16 @@ def print_findings(
     sys.stdout.flush()
 
 
+def only_view(collection: Path, crawl: int) -> Iterator["View"]:
+    from ..report.view import viewing
+
+    with viewing(collection, crawl) as view:
+        yield view
+
+
 def page_counter() -> Callable[[int, int], None]:
-    due = time.monotonic() + 2
-
-    def show(done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + SECONDS_BETWEEN_LINES
-            say(f"{done:,} of {total:,} pages verified")
-
-    return show
+    lines = ProgressLines()
+    return lambda done, total: lines.offer(f"{done:,} of {total:,} pages verified")
 
 
 def patch_command(collection: Path, crawl: int | None) -> str:
@@ -95,14 +93,3 @@ def parse_sample(text: str | None) -> "Sample | None":
     if found := re.fullmatch(r"([0-9]{1,12})|([0-9]{1,2}(?:\.[0-9]{1,6})?|100) ?%", text.strip()):
         return Sample(float(found[1] or found[2]), percent=not found[1])
     raise UsageError(f"--sample takes a number of pages, such as 200, or a share, such as 5%, and not {text!r}.")
-
-
-def load_given_profile(path: Path | None) -> "Profile | None":
-    from ..profile.load import load_profile
-
-    if path is None:
-        return None
-    profile = load_profile(path)
-    for warning in profile.warnings:
-        warn(warning)
-    return profile

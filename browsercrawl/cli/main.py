@@ -1,8 +1,6 @@
 """The `browsercrawl` command: its subcommands, and how errors become exit codes."""
 
-import io
 import os
-import signal
 import sys
 from typing import Annotated
 
@@ -25,6 +23,7 @@ from . import (
     verifying,
 )
 from .console import complain
+from .process import prepare_process
 
 app = typer.Typer(
     name="browsercrawl",
@@ -69,12 +68,10 @@ def _options(
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    # A shell starts background jobs with Ctrl-C ignored, and service managers stop them with SIGTERM.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    if sys.platform == "win32":
+        complain("browsercrawl needs Linux or macOS. On Windows, run `wsl --install`, and install it inside WSL.")
+        sys.exit(1)
+    prepare_process()
     try:
         app()
     except UsageError as error:

@@ -1,18 +1,17 @@
 """The `patch` command."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..model.errors import UsageError
-from .console import say
+from .console import load_and_warn, say
 from .findings import (
     ProfileOption,
     SampleOption,
     exit_code,
-    load_given_profile,
+    only_view,
     page_counter,
     parse_sample,
     patch_command,
@@ -20,11 +19,11 @@ from .findings import (
     print_verified,
 )
 from .listing import Format, FormatOption
+from .process import outlast_terminal
 from .reporting import CollectionArgument, CrawlOption
 
 if TYPE_CHECKING:
     from ..profile.profile import Profile
-    from ..report.view import View
     from ..verify.patch import Patched
     from ..verify.verify import Sample
 
@@ -55,7 +54,7 @@ def patch(
     patched = run_patch(
         collection,
         crawl,
-        load_given_profile(profile),
+        load_and_warn(profile) if profile else None,
         urls=[_address(url) for url in urls or ()],
         seed=seed and _address(seed),
         sample=parse_sample("0" if failed else sample),
@@ -90,6 +89,7 @@ def run_patch(
 
     if is_in_registry(collection):
         raise UsageError("A snapshot runs once, so it is not patched. Harvest the domains again in another snapshot.")
+    outlast_terminal()
     try:
         with showing_progress() as show:
             work = patch_crawl(
@@ -115,13 +115,6 @@ def print_patched(patched: "Patched") -> None:
     if patched.gaps_before and not patched.named:
         say(f"The patch began with {counted(patched.gaps_before, 'gap')}.")
     print_verified(patched.verified)
-
-
-def only_view(collection: Path, crawl: int) -> Iterator["View"]:
-    from ..report.view import viewing
-
-    with viewing(collection, crawl) as view:
-        yield view
 
 
 def _address(text: str) -> str:

@@ -9,6 +9,7 @@ import typer
 
 from ..model.errors import UsageError
 from ..model.text import printable
+from .console import load_and_warn, say
 from .listing import Format, FormatOption, print_rows
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def init(
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
     print(path)
-    _say(f"Edit it, and then crawl with: browsercrawl run {shlex.quote(str(path))}")
+    say(f"Edit it, and then crawl with: browsercrawl run {shlex.quote(str(path))}")
 
 
 def check(
@@ -48,11 +49,8 @@ def check(
 ) -> None:
     """Validate a profile, and show each seed's scope and limits. Makes no request."""
     from ..profile.describe import COLUMNS, describe_seeds
-    from ..profile.load import load_profile
 
-    loaded = load_profile(profile)
-    for warning in loaded.warnings:
-        _say(f"Warning: {warning}")
+    loaded = load_and_warn(profile)
     if format is Format.TABLE:
         print_rows(_for_reading(describe_seeds(loaded)), format, _TABLE_COLUMNS)
         for line in _shared_settings(loaded):
@@ -60,11 +58,7 @@ def check(
     else:
         print_rows(describe_seeds(loaded), format, COLUMNS)
     count = len(loaded.seeds)
-    _say(f"The profile is valid. {count:,} seed{'' if count == 1 else 's'} will be archived in {loaded.output}")
-
-
-def _say(message: str) -> None:
-    typer.echo(printable(message), err=True)
+    say(f"The profile is valid. {count:,} seed{'' if count == 1 else 's'} will be archived in {loaded.output}")
 
 
 def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +10,7 @@ from datetime import timedelta
 from ..crawl.run import Progress
 from ..model.text import printable
 from ..profile.quantities import format_size
-from .console import SECONDS_BETWEEN_LINES, say
+from .console import ProgressLines, say
 
 RATE_SAMPLES = 40
 OPEN_PAGES_SHOWN = 8
@@ -65,16 +64,8 @@ def showing_notices(show: Callable[[str], None] = say) -> Iterator[None]:
 
 
 def _lines() -> Callable[[Progress], None]:
-    figures, due = _Figures(), time.monotonic() + 2
-
-    def show(progress: Progress) -> None:
-        nonlocal due
-        line = ", ".join(f"{value} {label}" for value, label in figures.of(progress))
-        if time.monotonic() >= due:
-            due = time.monotonic() + SECONDS_BETWEEN_LINES
-            say(line)
-
-    return show
+    figures, lines = _Figures(), ProgressLines()
+    return lambda progress: lines.offer(", ".join(f"{value} {label}" for value, label in figures.of(progress)))
 
 
 @contextmanager

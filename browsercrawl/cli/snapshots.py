@@ -2,7 +2,6 @@
 
 import logging
 import shlex
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ import typer
 
 from ..model.errors import UsageError
 from ..report.wording import counted
-from .console import SECONDS_BETWEEN_LINES, say, warn
+from .console import ProgressLines, say, warn
 from .harvest_options import (
     DEFAULT_REGISTRY,
     LimitOption,
@@ -28,6 +27,7 @@ from .harvest_options import (
     stated,
 )
 from .listing import Format, FormatOption
+from .process import outlast_terminal
 
 if TYPE_CHECKING:
     from ..harvest.registry import Registry
@@ -226,13 +226,11 @@ class _Warnings(logging.Handler):
 def _running(name: str, registry: Path) -> Iterator[tuple["Registry", Callable[[Mapping[str, Any]], None]]]:
     from ..harvest.registry import opened
 
-    due = time.monotonic() + 2
+    outlast_terminal()
+    lines = ProgressLines()
 
     def progress(row: Mapping[str, Any]) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + SECONDS_BETWEEN_LINES
-            say(f"{row['ended']:,} of {_figures(row)}, {row['jobs_done']:,} of {counted(row['jobs'], 'job')} done")
+        lines.offer(f"{row['ended']:,} of {_figures(row)}, {row['jobs_done']:,} of {counted(row['jobs'], 'job')} done")
 
     logging.getLogger("browsercrawl").addHandler(_Warnings(logging.WARNING))
     with opened(registry) as known:

@@ -11,12 +11,11 @@ import typer
 
 from ..model.errors import UsageError
 from ..model.text import printable
-from .console import say, warn
+from .console import load_and_warn, say
 from .listing import Format, FormatOption, print_rows
 from .reporting import CrawlOption, for_reading
 
 if TYPE_CHECKING:
-    from ..profile.profile import Profile
     from ..report.preview import Preview
 
 ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path, or a URL.")]
@@ -39,7 +38,7 @@ def explain(
     from ..report import explain as explaining
     from ..report.view import holds_crawl, viewing
 
-    loaded = _load(profile)
+    loaded = load_and_warn(profile)
     collection = output or loaded.output
     with (
         viewing(collection, crawl) if output or crawl is not None or holds_crawl(collection) else nullcontext() as view
@@ -67,7 +66,7 @@ def preview(
     from ..report import preview as previewing
     from ..report.view import holds_crawl, viewing
 
-    loaded = _load(profile)
+    loaded = load_and_warn(profile)
     collection = output or loaded.output
     if not holds_crawl(collection):
         raise UsageError(
@@ -90,15 +89,6 @@ def preview(
     if any(effect.change == previewing.GAINED and effect.pages for effect in result.effects):
         sys.stdout.flush()
         say("\nGains are a lower bound: a page that was never captured may link to more.")
-
-
-def _load(source: str) -> "Profile":
-    from ..profile.load import load_profile
-
-    profile = load_profile(source)
-    for warning in profile.warnings:
-        warn(warning)
-    return profile
 
 
 def _explanation(row: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

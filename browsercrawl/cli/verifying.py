@@ -1,18 +1,16 @@
 """The `verify` command."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..model.errors import UsageError
-from .console import say
+from .console import load_and_warn, say
 from .findings import (
     ProfileOption,
     SampleOption,
     exit_code,
-    load_given_profile,
+    only_view,
     page_counter,
     parse_sample,
     patch_command,
@@ -24,7 +22,7 @@ from .reporting import CollectionArgument, CrawlOption
 from .sections import snapshot_section
 
 if TYPE_CHECKING:
-    from ..report.view import View
+    pass
 
 
 def verify(
@@ -75,7 +73,7 @@ def verify(
                         collection,
                         crawl=crawl,
                         sample=parse_sample(sample),
-                        profile=load_given_profile(profile),
+                        profile=load_and_warn(profile) if profile else None,
                         render_all=render_all,
                         on_checked=page_counter(),
                     )
@@ -91,10 +89,3 @@ def verify(
     elif Found.GAP in verified.counts and not section:
         say(f"To fetch what is missing: {patch_command(collection, crawl)}")
     raise typer.Exit(exit_code(verified))
-
-
-def only_view(collection: Path, crawl: int) -> Iterator["View"]:
-    from ..report.view import viewing
-
-    with viewing(collection, crawl) as view:
-        yield view

@@ -4,7 +4,6 @@ A checkpoint is a copy of the ledger, written in one step after all the WARC fil
 therefore whole, whichever attempt at the job wrote it, and a file that none names is simply never read.
 """
 
-import os
 import posixpath
 import secrets
 import shutil
@@ -16,7 +15,7 @@ from pathlib import Path, PurePosixPath
 
 import fsspec
 
-from ..archive.sealing import open_name, sync_folder
+from ..archive.sealing import open_name, sync_file, sync_folder
 from ..crawl.store.collection import LOG_NAME
 from ..crawl.store.indexes import rewrite_index
 from ..ledger import stages, warcs
@@ -66,7 +65,7 @@ class Store:
         with self._trouble():
             self._files.get_file(self._at(key), str(draft))
         with draft.open("rb") as file:
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         draft.replace(target)
         sync_folder(target.parent)
 

@@ -6,7 +6,9 @@ import subprocess
 import uuid
 from contextlib import ExitStack, contextmanager
 
-from tests.harvest.support import missing, wait_for
+import pytest
+
+from tests.harvest.support import wait_for
 
 PORT = 7480
 ENVIRONMENT = {
@@ -50,7 +52,7 @@ rgw frontends = beast endpoint=127.0.0.1:{port}
 def s3_server(folder):
     """Its ports are fixed, so start it in a private network."""
     if not all(map(shutil.which, ("ceph-mon", "ceph-osd", "radosgw"))):
-        missing("This needs Ceph's S3 gateway. Run .ci/install-cluster-tools.")
+        pytest.skip("This needs Ceph's S3 gateway. Run .ci/install-cluster-tools.")
     (folder / "storage").mkdir(parents=True)
     (folder / "ceph.conf").write_text(CONFIGURATION.format(fsid=uuid.uuid4(), folder=folder, port=PORT))
     with ExitStack() as stack:

@@ -14,7 +14,7 @@ import pytest
 
 from tests.crawling import read_records
 from tests.harvest import s3
-from tests.harvest.support import add_domain, alive, assert_revisits_resolve, column, missing, wait_for, whole_urls
+from tests.harvest.support import add_domain, alive, assert_revisits_resolve, column, wait_for, whole_urls
 
 ADDRESS = "127.0.0.1:6379"
 ENVIRONMENT = {
@@ -64,7 +64,7 @@ class Cluster:
 @pytest.fixture
 def cluster(harvester, monkeypatch):
     if not all(map(importlib.util.find_spec, ("ray", "fsspec", "s3fs"))):
-        missing("This needs the cluster extra. Run .ci/install-cluster-tools.")
+        pytest.skip("This needs the cluster extra. Run .ci/install-cluster-tools.")
     for name, value in (ENVIRONMENT | s3.ENVIRONMENT).items():
         monkeypatch.setenv(name, value)
     started = Cluster(Path(tempfile.mkdtemp(prefix="ray")))  # short, because it holds Unix sockets
