@@ -37,6 +37,7 @@ def report(
     incomplete: Annotated[bool, typer.Option("--incomplete", help="Only what was captured in part.")] = False,
     url: Annotated[str | None, _text("ADDRESS", "Only this URL, the links to it, or the tree below it.")] = None,
     page: Annotated[str | None, _text("URL", "Only what was found on this page.")] = None,
+    type: Annotated[str | None, _text("NAME", "Only this media type, such as application/pdf.")] = None,
     levels: Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="Of the tree. Default: 3.")] = None,
     limit: Annotated[int | None, typer.Option(min=0, max=_MOST_ROWS, metavar="N", help="At most N rows.")] = None,
     offset: Annotated[int, typer.Option(min=0, max=_MOST_ROWS - 1, metavar="N", help="Skip N rows.")] = 0,
@@ -52,7 +53,7 @@ def report(
     from .tree import print_tree
 
     chosen, window = report_named(name), Window(offset, limit)
-    where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page)
+    where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page, type)
     if levels and chosen.name != "tree":
         raise UsageError("Only the tree report takes --levels.")
     with ExitStack() as stack:

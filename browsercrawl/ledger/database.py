@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
 from ..model.errors import CannotContinue, UsageError
+from .selection import readable
 
 Ledger = Database
 LEDGER_NAME = "ledger.sqlite"
@@ -45,6 +46,7 @@ def open_database(path: Path, scripts: Path) -> Database:
     # Room for the upper levels of a large ledger's indexes, and fewer checkpoints that rewrite the same pages.
     database.execute("pragma cache_size = -32000")
     database.execute("pragma wal_autocheckpoint = 4000")
+    database.conn.create_function("readable", 1, readable, deterministic=True)
     return database
 
 

@@ -112,6 +112,7 @@ def _judged(where: Filter) -> str:
         outcome="outcome = :outcome",
         kind="kind = :kind",
         status="status = :status",
+        type="(select media_type from captures where id = judgements.capture_id) = :type",
         incomplete="(incomplete is not null or outcome = 'truncated')",
         rule=like("coalesce(cause, rule)", "rule"),
         text=like("(select url from urls where id = judgements.url_id)", "text"),

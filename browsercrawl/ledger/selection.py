@@ -1,7 +1,11 @@
 """Which rows a listing is asked for."""
 
+import re
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 Row = dict[str, Any]
 HELD = "('captured', 'truncated')"  # the outcomes of what the archive holds, as SQL
@@ -16,15 +20,16 @@ class Filter:
     host: str | None = None
     outcome: str | None = None
     kind: str | None = None
-    text: str | None = None  # a part of the URL, in any letter case
+    text: str | None = None  # a part of the URL, in any letter case, escaped or not
     rule: str | None = None  # a part of the deciding rule, likewise
     status: int | None = None
     incomplete: bool = False
     url: str | None = None
     page: str | None = None  # the page that a link or embed was found on
+    type: str | None = None  # a media type
 
     def parameters(self, crawl_id: int, window: "Window") -> Row:
-        patterns = {"text": _containing(self.text), "rule": _containing(self.rule)}
+        patterns = _containing("text", self.text) | _containing("rule", self.rule)
         limit = -1 if window.limit is None else window.limit
         return vars(self) | patterns | {"crawl": crawl_id, "offset": window.offset, "limit": limit}
 
@@ -48,10 +53,26 @@ IS_HOST = "host_id = (select id from hosts where name = :host)"
 
 
 def like(column: str, parameter: str) -> str:
-    return f"{column} like :{parameter} escape '\\'"
+    return f"""({column} like :{parameter} escape '\\'
+                or :readable_{parameter} is not null and instr(readable({column}), :readable_{parameter}))"""
 
 
-def _containing(text: str | None) -> str | None:
-    if text is None:
-        return None
-    return "%" + text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_") + "%"
+def readable(text: str | None) -> str:
+    """A URL or host as an address bar shows it, with its case folded. SQL has this function too."""
+    text = unquote(text or "")
+    if "xn--" in text:
+        text = re.sub(r"\bxn--([a-z0-9-]+)", _unicode_label, text)
+    return unicodedata.normalize("NFC", text.casefold())
+
+
+def _unicode_label(label: re.Match[str]) -> str:
+    with suppress(UnicodeError):
+        return label[1].encode().decode("punycode").encode().decode()  # which refuses half a surrogate pair
+    return label[0]
+
+
+def _containing(name: str, text: str | None) -> Row:
+    """Decoding every URL is slow, and of no use for a text that is never escaped."""
+    pattern = None if text is None else "%" + re.sub(r"([\\%_])", r"\\\1", text) + "%"
+    may_be_escaped = text and not re.fullmatch(r"[\w./-]+", text, re.ASCII)
+    return {name: pattern, f"readable_{name}": readable(text) if may_be_escaped else None}

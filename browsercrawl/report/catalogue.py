@@ -1,7 +1,8 @@
 """The reports by name: their columns, the filters that they take, and their rows."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 
 from ..ledger import figures, listings
@@ -53,6 +54,12 @@ def tree_rows(view: View, where: Filter, window: Window, levels: int = DEFAULT_L
     return _within(window, map(asdict, nodes))
 
 
+def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
+    if where.text:  # it may be a pasted URL
+        where = replace(where, text=re.sub(r"^://|(?<=\w)(:\d+)?/.*", "", where.text))
+    return figures.of_hosts(view.ledger, view.crawl.id, where, window)
+
+
 def _change_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
     kind = one_of(where.kind or Kind.PAGE, (Kind.PAGE, Kind.FILE), "comparison of the kind")
     return _within(window, Comparison(view, kind).rows(where))
@@ -70,7 +77,7 @@ _CRAWL = ("crawl", "name", "state", "test", "started_at", "ended_at", "seconds",
 _SIZES = ("objects", "bytes", "new_bytes", "warc_bytes")
 _SUMMARY = (*_CRAWL, "seed_outcomes", "pages", "processed", "incomplete", "files", "embeds", "redirects", *_SIZES)
 _DOCUMENTS = ("documents", "new_documents", "bytes", "new_bytes")
-_OF_URLS = ("seed", "host", "outcome", "kind", "text", "rule", "status", "incomplete", "url", "page")
+_OF_URLS = ("seed", "host", "outcome", "kind", "text", "rule", "status", "incomplete", "url", "page", "type")
 _TRAPS = ("seed", "set_aside", "example", "block_regex")
 _TREE = ("path", "level", "branch", "state", "captured", "skipped", "queued", "bytes", "outcome", "rule")
 _ALL = (
@@ -96,7 +103,7 @@ _ALL = (
     ),
     Report(
         "hosts",
-        _stored(figures.of_hosts),
+        _host_rows,
         ("host", "pages", "files", *_DOCUMENTS, *MISSED),
         ("host", *_DOCUMENTS, "failed", "blocked", "robots", "over_limit", "queued", "out_of_scope"),
         ("seed", "host", "text"),

@@ -1,12 +1,15 @@
 """Filters as people type them, made ready for the ledger."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
-from ..ledger import figures
+from ..ledger import figures, listings
 from ..ledger.selection import Filter
 from ..model.errors import UsageError
 from ..model.judgement import Kind
+from ..model.urls import normalize
 from ..profile.addresses import parse_host_name, parse_seed_url
 from .view import View
 
@@ -17,7 +20,7 @@ def given(where: Filter) -> set[str]:
 
 def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
     """Normalises every value, and raises UsageError for one that could never match."""
-    if not f"{where.text}{where.rule}".isprintable():
+    if not f"{where.text}{where.rule}{where.type}".isprintable():
         raise UsageError("Cannot filter by that text: it holds a control character, or bytes that are not UTF-8.")
     try:
         host = parse_host_name(where.host) if where.host else None
@@ -29,9 +32,10 @@ def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
         host=host,
         outcome=one_of(where.outcome, outcomes, "outcome") if where.outcome else None,
         kind=one_of(where.kind, Kind, "kind") if where.kind else None,
-        url=url_forms(where.url)[0] if where.url else None,
-        page=url_forms(where.page)[0] if where.page else None,
-        text=where.text or None,
+        url=_as_met(view, where.url) if where.url else None,
+        page=_as_met(view, where.page) if where.page else None,
+        text=_part_of_url(where.text) if where.text else None,
+        type=where.type.lower() if where.type else None,
         rule=where.rule or None,
     )
 
@@ -46,6 +50,8 @@ def one_of(typed: str, choices: Iterable[str], what: str) -> str:
 
 def url_forms(typed: str) -> tuple[str, ...]:
     """The normalised URL; without a scheme, its https and http forms."""
+    if url := normalize(unicodedata.normalize("NFC", typed)):  # a link may hold what would be a slip in a seed list
+        return (url,)
     try:
         url, fallbacks = parse_seed_url(typed)
     except ValueError as error:
@@ -53,8 +59,24 @@ def url_forms(typed: str) -> tuple[str, ...]:
     return url, *fallbacks
 
 
+def _in_either_scheme(typed: str) -> tuple[str, str]:
+    url = url_forms(typed)[0]
+    scheme, _, rest = url.partition(":")
+    return url, f"{'http' if scheme == 'https' else 'https'}:{rest}"
+
+
+def _as_met(view: View, typed: str) -> str:
+    forms = _in_either_scheme(typed)
+    return next((url for url in forms if listings.seeds_that_met(view.ledger, view.crawl.id, url)), forms[0])
+
+
+def _part_of_url(text: str) -> str:
+    """A pasted URL matches in either scheme, and whatever place in the page it points to."""
+    return re.sub(r"(?i)^https?(?=://.)|(?<=.)#[^/!].*", "", text)
+
+
 def _seed(view: View, typed: str) -> str:
-    for url in url_forms(typed):
+    for url in _in_either_scheme(typed):
         if figures.has_seed(view.ledger, view.crawl.id, url):
             return url
     raise UsageError(f"Crawl {view.crawl.id} has no seed {typed}. The seeds report lists those that it has.")

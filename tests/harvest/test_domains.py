@@ -22,6 +22,12 @@ def imported(registry, path, content):
     return import_domains(registry, path, lambda line, text: problems.append((line, text))), problems
 
 
+def test_a_domain_is_found_by_either_form_of_its_name(registry, tmp_path):
+    imported(registry, tmp_path / "list.txt", "\n".join(CLEAN).encode())
+    for text in "BÜCH", "xn--b":
+        assert [row["domain"] for row in registry.domains(text=text)] == ["xn--bcher-kva.de"]
+
+
 @pytest.mark.parametrize(
     ("typed", "domain"),
     [

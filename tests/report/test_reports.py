@@ -74,6 +74,28 @@ def test_filters_and_paging(crawled, server):
         assert count_urls(view, Filter(text="news")) is None
 
 
+def test_filters_take_urls_as_an_address_bar_shows_them(desk, server):
+    odd = ["/caf%C3%A9%20menu", "/tea,standard", "/web/https://a.test/", "https://xn--bcher-kva.test/"]
+    desk.pages({"/": odd})
+    desk.crawl("scope: {max_depth: 0}")
+    menu, tea, nested, books = odd
+    other_scheme = server.url("/Café menu#top").replace("https:", "http:")
+    for option, typed, found in [
+        ("--text", "CAFÉ", menu),
+        ("--text", "cafe\u0301 m", menu),
+        ("--text", other_scheme, menu),
+        ("--text", "Büch", books),
+        ("--text", "http://bücher.test/#top", books),
+        ("--url", other_scheme.replace("/C", "/c"), menu),
+        ("--url", server.url(tea), tea),
+        ("--url", server.url(nested), nested),
+        ("--type", "Text/HTML", "/"),
+    ]:
+        assert [url for url in desk.paths(desk.report("urls", option, typed)) if url != "/favicon.ico"] == [found]
+    for typed in "bücher", "http://bücher.test:80/a#top":
+        assert [row["host"] for row in desk.report("hosts", "--text", typed)] == ["xn--bcher-kva.test"]
+
+
 def test_every_report_comes_in_every_format_and_site_text_stays_text(crawled):
     for name, report in REPORTS.items():
         outputs = {

@@ -29,8 +29,13 @@ def get(registry: Ledger, name: str) -> Row | None:
     return next(registry.query(f"{_LISTED} where name = ?", (name,)), None)
 
 
+def holds_text(column: str) -> str:
+    """SQL for a name that holds `:text`, in its ASCII or its Unicode form."""
+    return f"(instr({column}, :text) or instr({column}, 'xn--') and instr(readable({column}), readable(:text)))"
+
+
 def listed(registry: Ledger, text: str, window: Window) -> Iterator[Row]:
-    sql = f"{_LISTED} where instr(name, :text) order by name {PAGED}"
+    sql = f"{_LISTED} where {holds_text('name')} order by name {PAGED}"
     return registry.query(sql, {"text": text} | paging(window))
 
 

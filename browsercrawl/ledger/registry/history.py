@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..database import Ledger
 from ..selection import PAGED, Row, Window
 from .database import paging
+from .domains import holds_text
 
 ABORTED = "aborted"
 
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
 
 
 _COLUMNS = ", ".join(f"history.{name}" for name in (*Entry._fields, "job"))
-_CHOSEN = "snapshot_id = :snapshot and (:outcome is null or outcome = :outcome) and instr(domain, :text)"
+_CHOSEN = f"snapshot_id = :snapshot and (:outcome is null or outcome = :outcome) and {holds_text('domain')}"
 
 
 def record(registry: Ledger, snapshot_id: int, job: int, entries: Iterable[Entry]) -> None:
