@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from .crawl.run import Finished, Progress, Start, run_crawl
+from .harvest.search import search
 from .model.errors import CannotContinue, UsageError
 from .profile.load import load_profile
 from .profile.profile import Profile
 from .report import export
+from .report.search import Hit
 from .report.view import viewing
 
 __all__ = [
     "CannotContinue",
     "Finished",
+    "Hit",
     "Profile",
     "Progress",
     "Start",
@@ -21,6 +24,7 @@ __all__ = [
     "load_profile",
     "processed_pages",
     "run_crawl",
+    "search",
 ]
 
 

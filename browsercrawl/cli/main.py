@@ -17,6 +17,7 @@ from . import (
     patching,
     profiles,
     reporting,
+    searching,
     serving,
     snapshots,
     steering,
@@ -40,6 +41,7 @@ app.command()(profiles.check)
 app.command()(steering.explain)
 app.command()(steering.preview)
 app.command()(reporting.report)
+app.command()(searching.search)
 app.command()(exporting.export)
 app.command()(archives.keep)
 app.command()(archives.discard)

@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 
 from ..model.page import Content
+from . import search_index
 from .database import Ledger
 
 
@@ -33,8 +34,11 @@ def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: i
             content.markdown,
             *map(json.dumps, (content.metadata, content.fields)),
         )
-    sql = "insert or replace into contents values (?, ?, ?, ?, ?, ?, ?, ?)"
+    sql = "insert or replace into contents values (?, ?, ?, ?, ?, ?, ?, ?, null)"
     ledger.execute(sql, (seed_id, url_id, page.visible_text, *extracted))
+    sql = "select test from seeds cross join crawls on crawls.id = crawl_id where seeds.id = ?"
+    if ledger.execute(sql, (seed_id,)).fetchone() == (0,):
+        search_index.add(ledger, digest, page.title, content.text if content else None, page.visible_text)
 
 
 def was_processed(ledger: Ledger, seed_id: int, url_id: int) -> bool:

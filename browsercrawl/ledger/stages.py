@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from . import checks
+from . import checks, search_index
 from .database import Ledger, now
 
 _OF_SEED = "meter = 'seed' and name = cast(seed_id as text)"
@@ -90,9 +90,11 @@ def hand_on(ledger: Ledger, seed_urls: Collection[str], way_back: str, *, carry_
         for (crawl_id,) in ledger.execute("select id from crawls").fetchall():
             checks.forget(ledger, crawl_id)
         _drop_what_no_seed_has(ledger)
+        search_index.clear(ledger)
         ledger.execute("update warcs set path = ? || '/' || path where path not like '../%'", (way_back,))
         if carry_on_as:
             _count_again(ledger, last)
+            search_index.add_later(ledger, last)
             # Limits that seem edited make the crawl queue again what the earlier ones refused.
             sql = """update crawls set name = ?, state = 'unfinished', limits = '', started_at = ?, ended_at = null
                      where id = ?"""

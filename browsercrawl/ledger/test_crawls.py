@@ -1,5 +1,6 @@
 """Keeping and discarding test crawls."""
 
+from . import search_index
 from .database import Ledger
 
 # Judgements come first, because they feed tallies.
@@ -32,6 +33,7 @@ def adopt(ledger: Ledger, crawl_id: int, paths: dict[int, str]) -> None:
     for warc_id, path in paths.items():
         ledger.execute("update warcs set path = ? where id = ?", (path, warc_id))
     ledger.execute("update crawls set test = 0 where id = ?", (crawl_id,))
+    search_index.add_later(ledger, crawl_id)
 
 
 def erase(ledger: Ledger, crawl_id: int) -> None:

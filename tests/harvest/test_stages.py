@@ -101,6 +101,10 @@ def test_later_stages_lean_on_the_earlier_and_leave_them_as_they_were(harvester)
     assert [row["path"] for row in harvester.rows("report", folder, "tree", "--levels", 1)] == [
         u[0] for u in urls.values()
     ]
+    found = harvester.rows("search", folder, "test")  # in every title
+    assert sorted(row["url"] for row in found) == sorted(row["url"] for row in harvester.rows("export", folder))
+    assert harvester.rows("search", folder, "test", "--offset", 7, "--limit", 3) == found[7:10]
+    assert {row["crawl"] for row in harvester.rows("search", folder, "b.test")} == {2}
     window = "--seed", "www.b.test", "--kind", "page", "--offset", 6
     assert [row["seed"] for row in harvester.rows("report", folder, "urls", *window)] == ["https://b.test/"] * 2
     assert [row["seed"] for row in harvester.rows("report", folder, "seeds", "--crawl", 2)] == ["https://b.test/"]

@@ -1,0 +1,143 @@
+"""The full-text index. A test crawl enters it only once it is kept, so no single text is ever taken out."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from itertools import count
+from typing import Any, NamedTuple
+
+import regex
+
+from ..model.words import UNSPACED, tokens
+from .database import Ledger
+
+RANKED_TOGETHER = 10_000  # scoring is what takes time, so more matches than these are ranked in turns, latest first
+_CHARACTERS_A_COMMIT = 1_000_000  # a running crawl waits for each commit
+_WEIGHTS = "8, 4, 1"  # of the title, the main text and the rest
+
+
+class Rank(NamedTuple):
+    """The lower, the better."""
+
+    tier: int  # 0 if the title alone matches
+    turn: int
+    score: float
+
+
+class Match(NamedTuple):
+    rank: Rank
+    seed_id: int
+    url_id: int
+    url: str
+    title: str
+    crawl: int
+    captured_at: str
+
+
+def add(ledger: Ledger, digest: str, title: str, main_text: str | None, visible_text: str) -> None:
+    added = ledger.execute("insert or ignore into search_texts (digest) values (?)", (digest,))
+    if not added.rowcount:
+        return
+    main_text = main_text or visible_text
+    in_main = set(main_text.splitlines())
+    rest = "\n".join(line for line in visible_text.splitlines() if line not in in_main)
+    row = added.lastrowid, tokens(title), tokens(main_text), tokens(rest)
+    ledger.execute("insert into search_words (rowid, title, main, rest) values (?, ?, ?, ?)", row)
+    ledger.execute("insert into search_titles (rowid, title) values (?, ?)", row[:2])
+
+
+def add_later(ledger: Ledger, crawl_id: int) -> None:
+    ledger.execute("insert or ignore into search_backlog select id from seeds where crawl_id = ?", (crawl_id,))
+
+
+def clear(ledger: Ledger) -> None:
+    for table in "search_words", "search_titles":
+        ledger.execute(f"insert into {table} ({table}) values ('delete-all')")
+    ledger.execute("delete from search_texts")
+
+
+def catch_up(ledger: Ledger, on_progress: Callable[[int, int], None]) -> None:
+    """Index the backlog, telling how many pages of how many are done. An interruption loses one commit's work."""
+    seed_ids = [seed_id for (seed_id,) in ledger.execute("select seed_id from search_backlog")]
+    (total,) = ledger.execute("select count(*) from search_backlog cross join pages using (seed_id)").fetchone()
+    done = 0
+    for seed_id in seed_ids:
+        last_url_id = 0
+        while batch := _next_texts(ledger, seed_id, last_url_id):
+            with ledger.atomic():
+                for _, *text in batch:
+                    add(ledger, *text)
+            last_url_id, done = batch[-1][0], done + len(batch)
+            on_progress(done, max(done, total))
+        with ledger.atomic():
+            ledger.execute("delete from search_backlog where seed_id = ?", (seed_id,))
+
+
+def _next_texts(ledger: Ledger, seed_id: int, after: int) -> list[Any]:
+    sql = """select url_id, text_digest, title, text, visible_text
+             from pages cross join contents using (seed_id, url_id)
+             where seed_id = ? and url_id > ? order by url_id limit 1000"""
+    batch, size = [], 0
+    with closing(ledger.execute(sql, (seed_id, after))) as rows:
+        for row in rows:
+            batch.append(row)
+            if (size := size + len(row[-1])) > _CHARACTERS_A_COMMIT:
+                break
+    return batch
+
+
+def matches(ledger: Ledger, terms: Sequence[str], crawl_ids: Sequence[int]) -> Iterator[Match]:
+    """Each URL with all the terms once, best first, as the latest of the crawls that had them saw it."""
+    expression = " ".join(map(_phrase, terms))
+    crawls = json.dumps(crawl_ids)
+    seen = set()
+    for rank, text_id in _ranked(ledger, expression):
+        for (url_id,) in ledger.execute(_URLS_WITH_TEXT, (text_id,)).fetchall():
+            if url_id not in seen:
+                seen.add(url_id)
+                if row := ledger.execute(_LATEST_MATCH, (url_id, crawls, text_id, expression)).fetchone():
+                    yield Match(rank, *row)
+
+
+_URLS_WITH_TEXT = "select distinct url_id from search_texts cross join pages on text_digest = digest where id = ?"
+_LATEST_MATCH = """
+    select seed_id, url_id, url, title, crawl_id, captured_at from (
+        select seed_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
+        from judgements indexed by judgements_by_url cross join pages using (seed_id, url_id)
+        cross join captures on captures.id = capture_id
+        where judgements.url_id = ? and judgements.crawl_id in (select value from json_each(?)) and role = 'link'
+              and judgements.status between 200 and 299
+        order by judgements.crawl_id desc limit -1
+    ) cross join urls on urls.id = url_id cross join search_texts on digest = text_digest
+    where search_texts.id = ? or exists (select 1 from search_words(?) where rowid = search_texts.id) limit 1"""
+
+
+def texts_of(ledger: Ledger, match: Match) -> tuple[str, str]:
+    """The main text, if the page was processed, and all the text."""
+    sql = "select coalesce(text, ''), visible_text from contents where seed_id = ? and url_id = ?"
+    main_text, visible_text = ledger.execute(sql, (match.seed_id, match.url_id)).fetchone()
+    return main_text, visible_text
+
+
+def _phrase(term: str) -> str:
+    """Tokens hold no quotation mark, so nothing in a query can act as FTS5 syntax."""
+    words = tokens(term).split()
+    if not regex.fullmatch(UNSPACED, words[-1]):
+        return f'"{" ".join(words)}"'
+    # In the text the run may go on, and then its last character here starts a pair there.
+    if len(words) > 1 and regex.fullmatch(UNSPACED * 2, words[-2]):
+        return f'"{" ".join(words[:-1])}"'
+    return f'"{" ".join(words)}" *'
+
+
+def _ranked(ledger: Ledger, expression: str) -> Iterator[tuple[Rank, int]]:
+    for tier, table in enumerate(("search_titles", "search_words")):
+        sql = f"""select bm25({table}, {_WEIGHTS}), rowid from {table}(?) where rowid < ?
+                  order by rowid desc limit {RANKED_TOGETHER}"""
+        before = 2**62
+        for turn in count():
+            scored = ledger.execute(sql, (expression, before)).fetchall()
+            yield from ((Rank(tier, turn, score), text_id) for score, text_id in sorted(scored))
+            if len(scored) < RANKED_TOGETHER:
+                break
+            before = scored[-1][1]
