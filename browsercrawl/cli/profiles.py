@@ -67,6 +67,7 @@ def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
     from ..scope.limits import Limits
 
     for row in rows:
+        excepted = row["platform_rules"]["except"] if isinstance(row["platform_rules"], dict) else []
         notes = (
             (row["blocked_by"], f"NOT CRAWLED, because of {row['blocked_by']}"),
             (row["max_depth"] is not None, f"max_depth: {row['max_depth']}"),
@@ -76,6 +77,9 @@ def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
             (row["home"] and not row["linked_documents"], "no documents outside the scope"),
             (not row["media"], "no audio or video"),
             (not row["traps"], "no trap detection"),
+            (not row["platform_rules"], "no platform rules"),
+            (excepted, f"no platform rules for {', '.join(excepted)}"),
+            (row["ignore_parameters"], f"ignore_parameters: {', '.join(row['ignore_parameters'])}"),
         )
         yield {
             **row,

@@ -12,6 +12,7 @@ from .quantities import format_duration, format_size
 COLUMNS = (
     *("seed", "type", "tags", "home", "max_depth", "pages", "objects", "bytes", "time"),
     *("robots", "sitemaps", "linked_documents", "media", "traps", "signed_in", "blocked_by", "rules", "seed_rules"),
+    *("platform_rules", "ignore_parameters"),
 )
 _MOST_RULES_NAMED = 20
 
@@ -25,6 +26,7 @@ def describe_seeds(profile: Profile) -> Iterator[dict[str, Any]]:
         if shared is None:
             shared = _abridged([rule.name for rule in scope.written_rules(Level.COLLECTION)])
         decision = scope.judge_seed(seed.url)
+        platforms = scope.platform_rules
         follows = seed.type in (SeedType.STANDARD, SeedType.STANDARD_PLUS)
         yield {
             "seed": seed.url,
@@ -45,6 +47,8 @@ def describe_seeds(profile: Profile) -> Iterator[dict[str, Any]]:
             "blocked_by": None if decision.admits else decision.rule,
             "rules": shared,
             "seed_rules": _abridged([rule.name for rule in scope.written_rules(Level.SEED)]),
+            "platform_rules": {"except": list(platforms)} if isinstance(platforms, tuple) else platforms,
+            "ignore_parameters": scope.ignored_parameters,
         }
 
 

@@ -52,6 +52,12 @@ CONDITION = Section(
 )
 _CONDITIONS = ListOf(Either("rules", _is_text, Value("text", builders.bare_condition, one_line=True), CONDITION))
 
+PLATFORM_RULES = Section(
+    "platform-rules",
+    lambda stated, _: stated.get("except") or True,
+    {"except": Key(ListOf(Value("names", values.platform, _STRING), r"[,;\s]+"), "The platforms to use no rules for.")},
+)
+
 SCOPE = Section(
     "scope",
     builders.rules,
@@ -75,6 +81,20 @@ SCOPE = Section(
         "media_max_height": Key(Value("pixels", values.height), "The tallest video rendition to choose.", "1080"),
         "sitemaps": Key(_BOOLEAN, "Take links from sitemaps. Off by default where `max_depth` is set.", "true"),
         "traps": Key(_BOOLEAN, "Set aside families of URLs that keep yielding nothing new.", "true"),
+        "platform_rules": Key(
+            Either(
+                "true, false or {except: names}",
+                _is_text,
+                Value("", values.platform_switch, _BOOLEAN.json),
+                PLATFORM_RULES,
+            ),
+            "Block the views and the administration of known site software.",
+            "true",
+        ),
+        "ignore_parameters": Key(
+            ListOf(Value("names", values.parameter_name, _STRING), r"[,;\s]+"),
+            "URLs that differ only in these parameters are one page. `*` is a wildcard, as in `utm_*`.",
+        ),
     },
 )
 

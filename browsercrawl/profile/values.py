@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from ..model.judgement import SeedType
 from ..model.text import printable
+from ..scope.platforms import known_platforms
 from ..scope.processing import split_field
 from .addresses import parse_host_name
 from .auth import read_cookies, read_state
@@ -34,6 +35,29 @@ def robots_host(text: str) -> str:
     if "." not in text and (likely := closest(text, ("true", "false"))):
         raise ValueError(f"`{text}` is not a host. Did you mean `ignore_robots: {likely}`?")
     return parse_host_name(text)
+
+
+def platform(text: str) -> str:
+    names = {name.lower(): name for name in known_platforms()}
+    if text.lower() not in names:
+        likely = closest(text, names)
+        hint = f"Did you mean `{names[likely]}`?" if likely else f"There are rules for {', '.join(names.values())}"
+        raise ValueError(f"`{text}` is not a known platform. {hint}")
+    return names[text.lower()]
+
+
+def platform_switch(text: str) -> bool:
+    if text.lower() not in BOOLEANS:
+        raise ValueError(f"`{text}` is not a choice here. Write true, false, or the like of {{except: [MediaWiki]}}")
+    return BOOLEANS[text.lower()]
+
+
+def parameter_name(text: str) -> str:
+    """People paste it as it stands in a URL, such as `&sid=`."""
+    name, _, value = text.lstrip("?&").partition("=")
+    if value not in ("", "*") or not name or "&" in name:
+        raise ValueError(f"`{text}` is not a parameter's name. Write the name alone, such as `sid`")
+    return unquote_plus(name)
 
 
 def one_of(*choices: str) -> Callable[[str], str]:

@@ -1,6 +1,8 @@
 """The one place that decides whether a URL belongs to a seed's crawl."""
 
 import copy
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -9,6 +11,8 @@ from ..model.judgement import Decision, Level, SeedType, Verdict, Via
 from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
 from .actions import does_harm, logs_out
 from .home import Home, site_of
+from .parameters import Parameter, identity, parameters_of
+from .platforms import Sighting, SiteRules, known_platforms
 from .processing import PROCESS_ALL, ProcessRules
 from .rulebook import Rule, RuleBook, digest_of
 from .rules import DEFAULT_MEDIA_HEIGHT, NO_RULES, Rules
@@ -73,6 +77,10 @@ class SeedScope:
         self._no_media = Decision(Verdict.BLOCKED, "media: false", level)
         self.media_max_height: int = self._setting("media_max_height", DEFAULT_MEDIA_HEIGHT)[0]
         self.traps: bool = self._setting("traps", True)[0]
+        self.platform_rules: bool | tuple[str, ...] = self._setting("platform_rules", True)[0]
+        self.sightings: frozenset[Sighting] = frozenset()
+        self._site_rules: dict[str, SiteRules] = {}
+        self._ignored = [(name, book.level) for book in self._books for name in book.rules.ignore_parameters]
         follows = type in (SeedType.STANDARD, SeedType.STANDARD_PLUS)
         self.sitemaps: bool = follows and self._setting("sitemaps", self.max_depth is None)[0]
 
@@ -89,8 +97,9 @@ class SeedScope:
             if depth == 0:
                 return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
             decision = self._admission(url, depth, Via.LINK, on_leaf)
-            return decision if decision.admits else _REDIRECTED_OUT
-        return self._admission(url, depth, via, on_leaf)
+            return self._platform_refusal(url, redirect=True) or (decision if decision.admits else _REDIRECTED_OUT)
+        decision = self._admission(url, depth, via, on_leaf)
+        return (self._platform_refusal(url) or decision) if decision.admits else decision
 
     def judge_embed(self, url: str, *, media: bool = False) -> Decision | None:
         """The refusal, or None if a page may load the URL."""
@@ -111,6 +120,36 @@ class SeedScope:
         moved.__dict__.pop("fingerprint", None)
         moved._homes = self._homes | {home: Decision(Verdict.FOLLOWED, f"home: {home}")}
         return moved
+
+    def after_sightings(self, sightings: Iterable[Sighting]) -> "SeedScope":
+        """The scope of the seed once its sites have shown these platforms' marks."""
+        new = {each for each in sightings if self._heeds(each.platform)} - self.sightings
+        if not new:
+            return self
+        informed = copy.copy(self)
+        informed.sightings = self.sightings | new
+        informed._site_rules = self._site_rules | {
+            site: SiteRules(each for each in informed.sightings if each.site == site)
+            for site in {each.site for each in new}
+        }
+        return informed
+
+    @property
+    def ignored_parameters(self) -> list[str]:
+        return [name for name, _ in self._ignored]
+
+    def page_key(self, url: str) -> str | None:
+        """Equal for URLs that differ only in ignored parameters. None where no parameter is ignored."""
+        site_rules = self._site_rules.get(site_of(url))
+        if not self._ignored and not (site_rules and site_rules.ignores_parameters):
+            return None
+        return identity(url, (each for each in parameters_of(url) if not self._ignoring(url, each)))
+
+    def judge_twin(self, url: str, first: str) -> Decision | None:
+        """The refusal of a URL whose page key an earlier one has."""
+        differing = {each[:2] for each in parameters_of(url)} ^ {each[:2] for each in parameters_of(first)}
+        parameters = (each for each in (*parameters_of(url), *parameters_of(first)) if each[:2] in differing)
+        return next(filter(None, (self._ignoring(url, each) for each in parameters)), None)
 
     def leaves_domain(self, url: str) -> bool:
         return site_of(url) != self._own_home.site and domain_of(host_of(url)) != self._domain
@@ -166,6 +205,29 @@ class SeedScope:
             if refusal := book.exclusions.first(url):
                 return refusal
         return _HARMFUL if self._signed_in and does_harm(url) else None
+
+    def _heeds(self, platform: str) -> bool:
+        excepted = self.platform_rules if isinstance(self.platform_rules, tuple) else ()
+        return self.platform_rules is not False and platform in known_platforms() and platform not in excepted
+
+    def _platform_refusal(self, url: str, *, redirect: bool = False) -> Decision | None:
+        site_rules = self._site_rules.get(site_of(url)) if self._site_rules else None
+        refusal = site_rules.refusal(url, redirect=redirect) if site_rules else None
+        if refusal and site_rules and refusal == site_rules.refusal(self.url) and self._continues_seed(url):
+            return None
+        return refusal
+
+    def _continues_seed(self, url: str) -> bool:
+        """Whoever starts from a page's history or a filtered list wants its further pages too."""
+        own = {each[:2] for each in parameters_of(self.url)}
+        return path_of(url) == path_of(self.url) and own <= {each[:2] for each in parameters_of(url)}
+
+    def _ignoring(self, url: str, parameter: Parameter) -> Decision | None:
+        for name, level in self._ignored:
+            if parameter.name == name or fnmatchcase(parameter.name, name):
+                return Decision(Verdict.BLOCKED, f"ignore_parameters: {name}", level)
+        site_rules = self._site_rules.get(site_of(url))
+        return site_rules.ignoring(parameter) if site_rules else None
 
     def _admission(self, url: str, depth: int, via: Via, on_leaf: bool) -> Decision:
         if on_leaf:

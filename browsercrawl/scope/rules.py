@@ -30,6 +30,8 @@ class Rules:
     media_max_height: int | None = None
     sitemaps: bool | None = None
     traps: bool | None = None
+    platform_rules: bool | tuple[str, ...] | None = None  # a tuple names the platforms that are excepted
+    ignore_parameters: tuple[str, ...] = ()
 
 
 NO_RULES = Rules()
