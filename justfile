@@ -55,7 +55,7 @@ memory pages="5000": setup
 
 # Pin the newest versions of all dependencies
 pin: setup
-    uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --extra video --extra cluster --group dev pyproject.toml --output-file .ci/constraints.txt
+    uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --extra cluster --group dev pyproject.toml --output-file .ci/constraints.txt
 
 # Compare archives of sites built from real packages with what a patient visitor loads
 real-sites: setup-tools

@@ -9,7 +9,7 @@ from itertools import islice
 
 from .dash_segments import Span, segment_urls
 from .found import Found, Place, References
-from .lenient_xml import BadXml, Element, children, name_of, xml_events
+from .lenient_xml import BadXml, Element, children, name_of, xml_root
 from .limits import LIVE_WINDOW_SECONDS, MAX_SEGMENTS
 from .renditions import Rendition, best, replay_metadata, whole_number
 
@@ -23,14 +23,11 @@ _UNITS = (365 * 86400, 30 * 86400, 86400, 3600, 60, 1)
 def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> References:
     """`served_at` is the Date header, which tells where a live stream stands."""
     try:
-        events = xml_events(data)
-        _, manifest = next(events, (None, None))
-        if manifest is None or name_of(manifest) != "MPD":
-            return References()
-        for _ in events:
-            pass
+        manifest = xml_root(data)
     except BadXml as problem:
         return References(incomplete=str(problem))
+    if manifest is None or name_of(manifest) != "MPD":
+        return References()
     found = Found(url, MAX_SEGMENTS)
     live = manifest.get("type") == "dynamic"
     chosen: list[Rendition] = []

@@ -1,6 +1,7 @@
 """Collecting the URLs that one page or file names."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
@@ -51,14 +52,14 @@ class Found:
     def __init__(self, url: str, max_resources: int = MAX_RESOURCES) -> None:
         self.incomplete: str | None = None
         self.frames: dict[str, None] = {}
-        self._url = url
+        self.url = url
         self._characters = 0
         self._max_resources = max_resources
         self._links: dict[str, Via] = {}
         self._resources: dict[str, bool] = {}
 
     def link(self, reference: str | None, place: Place) -> None:
-        if reference is None or not (url := self.resolve(reference, place)) or url == self._url:
+        if reference is None or not (url := self.resolve(reference, place)) or url == self.url:
             return
         if url not in self._links and len(self._links) >= MAX_LINKS:
             self.fell_short(f"it has more than the {MAX_LINKS:,} links that are read")
@@ -68,12 +69,20 @@ class Found:
     def resource(self, reference: str | None, place: Place, *, media: bool = False) -> None:
         if not reference or reference.lstrip(_SPACE)[:1] in ("", "#") or not (url := self.resolve(reference, place)):
             return
-        if (url := _as_requested(url)) == without_fragment(self._url):
+        if (url := _as_requested(url)) == without_fragment(self.url):
             return
         if url not in self._resources and len(self._resources) >= self._max_resources:
             self.fell_short(f"it names more than the {self._max_resources:,} resources that are read")
         else:
             self._resources[url] = self._resources.get(url) or media or names_media(url)
+
+    def resources(self, references: Iterable[str], place: Place) -> None:
+        """Stops at the limits, since a few numbers in a manifest can stand for any count of URLs."""
+        for reference in references:
+            was_full = len(self._resources) >= self._max_resources or self._characters > MAX_URL_CHARACTERS
+            self.resource(reference, place)
+            if was_full and self.incomplete:
+                return
 
     def frame(self, reference: str | None, place: Place) -> None:
         self.resource(reference, place)

@@ -36,6 +36,13 @@ def xml_events(data: bytes) -> Iterator[tuple[str, Element]]:
         raise BadXml("its XML breaks off")
 
 
+def xml_root(data: bytes) -> Element | None:
+    root = None
+    for _, element in xml_events(data):
+        root = element  # the last to end
+    return root
+
+
 def name_of(element: Element) -> str:
     """Without namespace or prefix."""
     return element.tag.rpartition("}")[2].rpartition(":")[2] if isinstance(element.tag, str) else ""

@@ -11,14 +11,17 @@ from ..model.http import Response
 from .attributes import header_links, lazy_urls, parse_refresh, srcset_urls
 from .css import css_urls
 from .document import Document, parse
+from .forms import read_forms
 from .found import Found, Place
 from .limits import MAX_INNER_DOCUMENTS
+from .pagefind import entry_files_named
 
 Attributes = Mapping[str, str | None]
 
 _LOADED_RELATIONS = {"stylesheet", "manifest", "preload", "modulepreload", "prefetch", "image_src"}
 _LINKED_RELATIONS = {"next", "prev", "previous", "first", "last", "canonical", "alternate"}
-_LINKED_TYPES = ("", "text/html", "application/rss+xml", "application/atom+xml", "application/pdf")
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json")
+_LINKED_TYPES = ("", "text/html", "application/pdf", *_FEED_TYPES)
 _META_IMAGE = re.compile(
     r"(?:og|twitter):image(?::url|:secure_url|:src)?|image|thumbnail(?:url)?|msapplication-(?:tileimage|\w+logo)"
 )
@@ -52,7 +55,9 @@ def read_headers(response: Response, place: Place, found: Found) -> None:
 def read_markup(document: Document, place: Place, found: Found, depth: int = 0) -> None:
     found.fell_short(document.problem)
     if root := document.tree.root:
-        _Reader(replace(place, base=document.base), found, depth).read(root)
+        place = replace(place, base=document.base)
+        _Reader(place, found, depth).read(root)
+        read_forms(root, place, found)
 
 
 class _Reader:
@@ -117,8 +122,7 @@ class _Reader:
                 self.found.link(value, self.place)
 
     def _css(self, css: str) -> None:
-        for url in css_urls(css):
-            self.found.resource(url, self.place)
+        self.found.resources(css_urls(css), self.place)
 
     def _inner(self, html: str | None, *, follow_base: bool = False) -> None:
         if html and "<" in html and self._may_descend():
@@ -165,6 +169,8 @@ class _Reader:
     def script(self, node: LexborNode, attributes: Attributes) -> None:
         if _TEMPLATE_TYPES.match(attributes.get("type") or ""):
             self._inner(node.text())
+        elif "json" not in (attributes.get("type") or ""):
+            self.found.resources(entry_files_named(node.text()), self.place)
 
     def template(self, node: LexborNode, _: Attributes) -> None:
         for fragment in node.template_fragments()[:1]:

@@ -2,51 +2,82 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..model.http import Body, Response, header
+from . import pagefind
 from .css import css_urls
 from .decoding import decoded, html_text
 from .document import parse, xml_as_html
+from .feeds import read_feed, read_json_feed
 from .found import Found, Place, References
-from .limits import MAX_CSS_SIZE, MAX_HTML_SIZE, MAX_MANIFEST_SIZE
+from .iiif import read_iiif
+from .lenient_xml import BadXml, name_of, xml_root
+from .limits import MAX_CSS_SIZE, MAX_DOCUMENT_SIZE, MAX_HTML_SIZE, MAX_MANIFEST_SIZE, MAX_RESOURCES, MAX_SET_SIZE
 from .markup import read_markup
-from .sniff import Format, format_of, is_web_manifest
+from .office_links import read_office
+from .pyramids import read_deep_zoom, read_deep_zoom_json, read_zoomify
+from .sniff import Format, format_of
 from .study import read_source
+from .xml_links import read_xml, style_sheets
 
 __all__ = ["References", "references_in"]
 
-_XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet[^<>]{0,200}?href=["']([^"'<>]*)""")
+_ENTITY = re.compile(rb"<!ENTITY[^<>]*+>")  # XSLT often declares a few; their uses are then read as text
+_SETS = (Format.IIIF, Format.TILED_IMAGE, Format.DEEP_ZOOM_JSON, Format.PAGEFIND_META)
+_SIZE_LIMITS = {Format.CSS: MAX_CSS_SIZE, Format.SVG: MAX_HTML_SIZE, Format.OFFICE: MAX_DOCUMENT_SIZE}
 
 
 def references_in(url: str, response: Response, body: Body, max_height: int) -> References:
-    """The resources of CSS, a web manifest, SVG, a frame's HTML, HLS or DASH, and the links of SVG and PDF."""
-    found = Found(url)
-    match format_of(url, response):
-        case Format.HTML:
-            read_source(url, response, body, found)
-            return References(found.references().resources, incomplete=found.incomplete)
-        case Format.STREAM:
-            return _stream(url, response, body, max_height)
-        case Format.CSS:
-            _style_sheet(url, response, body, found)
-        case Format.SVG:
-            _drawing(url, response, body, found)
-        case Format.WEB_MANIFEST:
-            _web_manifest(url, response, body, found)
-        case Format.PDF:
-            from .pdf import read_pdf  # slow to import, like the stream readers
+    """The resources and links of anything that has a `Format`. A frame's HTML gives only its resources."""
+    format = format_of(url, response, body)
+    found = Found(url, MAX_SET_SIZE if format in _SETS else MAX_RESOURCES)
+    if format is Format.HTML:
+        read_source(url, response, body, found)
+        return References(found.references().resources, incomplete=found.incomplete)
+    if format is Format.PDF:
+        from .pdf import read_pdf  # slow to import, like the stream readers
 
-            read_pdf(url, response, body, found)
-        case None if is_web_manifest(response, body):
-            _web_manifest(url, response, body, found)
+        read_pdf(url, response, body, found)
+    elif format:
+        data, problem = decoded(response, body, _SIZE_LIMITS.get(format, MAX_MANIFEST_SIZE))
+        if format is Format.STREAM:
+            return References(incomplete=problem) if problem else _stream(url, response, data, max_height)
+        found.fell_short(problem)
+        _read(format, url, response, data, found)
     return found.references()
 
 
-def _stream(url: str, response: Response, body: Body, max_height: int) -> References:
-    data, problem = decoded(response, body, MAX_MANIFEST_SIZE)
-    if problem:
-        return References(incomplete=problem)
+def _read(format: Format, url: str, response: Response, data: bytes, found: Found) -> None:
+    place = Place(url)
+    match format:
+        case Format.CSS:
+            _style_sheet(url, response, data, found)
+        case Format.SVG:
+            _, svg = html_text(response, data)
+            found.resources(style_sheets(svg), place)
+            if response.media_type != "text/html":
+                read_markup(parse(xml_as_html(svg), url), place, found)
+        case Format.FEED:
+            found.resources(style_sheets(html_text(response, data)[1]), place)
+            read_feed(url, data, header(response.headers, "content-type"), found)
+        case Format.XML | Format.STYLED_XML | Format.TILED_IMAGE:
+            found.resources(style_sheets(html_text(response, data)[1]), place)
+            _xml(url, data, found)
+        case Format.OFFICE:
+            read_office(url, data, found)
+        case Format.SEARCH_SCRIPT:
+            found.resources(pagefind.entry_files_of_script(data.decode("latin-1"), url), place)
+        case Format.PAGEFIND_META:
+            pagefind.read_meta(url, data, found)
+        case _:
+            try:
+                _JSON_READERS[format](url, json.loads(data), found)
+            except (json.JSONDecodeError, UnicodeError, RecursionError):
+                return  # a browser loads nothing from it either
+
+
+def _stream(url: str, response: Response, data: bytes, max_height: int) -> References:
     if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"#"):
         from .hls import read_hls
 
@@ -56,36 +87,32 @@ def _stream(url: str, response: Response, body: Body, max_height: int) -> Refere
     return read_dash(url, data, max_height, header(response.headers, "date"))
 
 
-def _style_sheet(url: str, response: Response, body: Body, found: Found) -> None:
+def _style_sheet(url: str, response: Response, data: bytes, found: Found) -> None:
     from tinycss2.bytes import decode_stylesheet_bytes
     from w3lib.encoding import http_content_type_encoding
 
-    data, problem = decoded(response, body, MAX_CSS_SIZE)
-    found.fell_short(problem)
     css, encoding = decode_stylesheet_bytes(data, http_content_type_encoding(header(response.headers, "content-type")))
-    place = Place(url, encoding.codec_info.name)
-    for reference in css_urls(css):
-        found.resource(reference, place)
+    found.resources(css_urls(css), Place(url, encoding.codec_info.name))
 
 
-def _drawing(url: str, response: Response, body: Body, found: Found) -> None:
-    data, problem = decoded(response, body, MAX_HTML_SIZE)
-    found.fell_short(problem)
-    _, svg = html_text(response, data)
-    for reference in _XML_STYLESHEET.findall(svg):
-        found.resource(reference.replace("&amp;", "&"), Place(url))
-    if response.media_type != "text/html":
-        read_markup(parse(xml_as_html(svg), url), Place(url), found)
-
-
-def _web_manifest(url: str, response: Response, body: Body, found: Found) -> None:
-    data, problem = decoded(response, body, MAX_MANIFEST_SIZE)
-    found.fell_short(problem)
+def _xml(url: str, data: bytes, found: Found) -> None:
     try:
-        for reference in _manifest_images(json.loads(data)):
-            found.resource(reference, Place(url))
-    except (ValueError, RecursionError):
-        return  # a browser loads nothing from it either
+        root = xml_root(_ENTITY.sub(b"", data))
+    except BadXml as problem:
+        found.fell_short(str(problem))
+        return
+    if root is None:
+        return
+    if name_of(root) == "IMAGE_PROPERTIES":
+        read_zoomify(url, root, found)
+    elif name_of(root) == "Image" and root.get("TileSize"):
+        read_deep_zoom(url, root, found)
+    else:
+        read_xml(root, Place(url), found)
+
+
+def _web_manifest(url: str, manifest: object, found: Found) -> None:
+    found.resources(_manifest_images(manifest), Place(url))
 
 
 def _manifest_images(member: object) -> Iterator[str]:
@@ -95,3 +122,12 @@ def _manifest_images(member: object) -> Iterator[str]:
                 if isinstance(entry, dict) and isinstance(entry.get("src"), str):
                     yield entry["src"]
                 yield from _manifest_images(entry)
+
+
+_JSON_READERS: dict[Format, Callable[[str, object, Found], None]] = {
+    Format.WEB_MANIFEST: _web_manifest,
+    Format.IIIF: read_iiif,
+    Format.DEEP_ZOOM_JSON: read_deep_zoom_json,
+    Format.JSON_FEED: read_json_feed,
+    Format.PAGEFIND_ENTRY: pagefind.read_entry,
+}

@@ -9,8 +9,19 @@ from ..model.urls import extension_of, path_of
 from .challenges import challenge_in
 from .decoding import decoded
 from .limits import MAX_SNIFF_SIZE
+from .pagefind import ENTRY_FILE
 
-__all__ = ["Format", "challenge_in", "format_of", "is_html", "is_web_manifest", "needs_browser", "refers_to_others"]
+__all__ = [
+    "Format",
+    "challenge_in",
+    "format_of",
+    "is_html",
+    "is_web_manifest",
+    "manifest_of_tile",
+    "names_resources",
+    "needs_browser",
+    "refers_to_others",
+]
 
 
 class Format(Enum):
@@ -19,9 +30,21 @@ class Format(Enum):
     SVG = auto()
     WEB_MANIFEST = auto()
     STREAM = auto()  # HLS or DASH
+    IIIF = auto()
+    TILED_IMAGE = auto()  # Deep Zoom or Zoomify
+    DEEP_ZOOM_JSON = auto()
+    SEARCH_SCRIPT = auto()  # one that knows of Pagefind
+    PAGEFIND_ENTRY = auto()
+    PAGEFIND_META = auto()
+    STYLED_XML = auto()  # XSLT too
+    XML = auto()
+    FEED = auto()
+    JSON_FEED = auto()
     PDF = auto()
+    OFFICE = auto()
 
 
+_ONLY_LINKS = (Format.XML, Format.FEED, Format.JSON_FEED, Format.PDF, Format.OFFICE)
 _BY_TYPE = {
     "text/css": Format.CSS,
     "image/svg+xml": Format.SVG,
@@ -37,11 +60,31 @@ _BY_EXTENSION = {
     "m3u8": Format.STREAM,
     "mpd": Format.STREAM,
     "pdf": Format.PDF,
+    "pf_meta": Format.PAGEFIND_META,
 }
+_OFFICE_TYPE = re.compile(r"officedocument|opendocument|msword|ms-word|ms-excel|ms-powerpoint|/rtf")
+_OFFICE_EXTENSION = re.compile(r"(?:doc|dot|xls|xlt|ppt|pps|pot)[xm]?|od[tspg]|rtf")
+_PLAIN_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 _MANIFEST_NAME = re.compile(r"manifest[^/]*$|/(?:site|app|pwa|webapp)\.json$", re.IGNORECASE)
-_MANIFEST_IMAGES = re.compile(rb'"(?:icons|screenshots)"\s*:\s*\[\s*\{')
-_LARGEST_SNIFFED_MANIFEST = 100_000
-_PLAIN_TYPES = ("", "text/plain", "application/octet-stream")
+_START_SIZE = 100_000
+# What tells the formats of JSON and XML apart, which are served under any name. The first that fits holds.
+_JSON_MARKS = {
+    Format.IIIF: re.compile(rb"iiif(?:\.io\\?/api\\?/(?:image|presentation)|\\?/image-api)"),
+    Format.DEEP_ZOOM_JSON: re.compile(rb"microsoft\.com\\?/deepzoom"),
+    Format.JSON_FEED: re.compile(rb"jsonfeed\.org\\?/version"),
+    Format.WEB_MANIFEST: re.compile(rb'"(?:icons|screenshots)"\s*:\s*\[\s*\{'),
+}
+_ROOT = rb"\A(?:[^<]|<\?.*?\?>|<!--.*?-->|<![A-Z][^<>]*+>?)*+<(?:[\w.-]+:)?"
+_XML_MARKS = {
+    Format.TILED_IMAGE: re.compile(_ROOT + rb"(?:IMAGE_PROPERTIES|Image\s[^>]*TileSize)", re.S),
+    Format.FEED: re.compile(_ROOT + rb"(?:rss[\s>]|feed[\s>]|RDF\s[^>]*purl\.org/rss)", re.S),
+    Format.STYLED_XML: re.compile(rb"<\?xml-stylesheet|w3\.org/1999/XSL/Transform"),
+    Format.XML: re.compile(rb"<\?xml"),
+}
+# Tiles, by which a viewer shows that it has been told of an image in the page's own script.
+_ZOOMIFY_TILE = re.compile(r"(.*/)TileGroup\d+/\d+-\d+-\d+\.\w+")
+_DEEP_ZOOM_TILE = re.compile(r"(.*)_files/\d\d?/\d+_\d+\.\w+")
+_IIIF_TILE = re.compile(r"(.*/)(\d{1,9}),(\d{1,9}),([1-9]\d{0,8}),\4/(\d{1,9}),(?:\5)?/0/(?:default|native)\.\w+")
 _UNKNOWN_TYPES = ("unknown/unknown", "application/unknown", "*/*")
 # The tags by which the MIME Sniffing standard knows HTML.
 _HTML_START = re.compile(
@@ -79,29 +122,76 @@ def needs_browser(response: Response, body: Body) -> bool:
 
 
 def refers_to_others(url: str, response: Response) -> bool:
-    """Whether an embed can name further resources."""
-    return format_of(url, response) not in (None, Format.PDF)
+    """Whether the head alone says that an embed can name further resources."""
+    return 200 <= response.status < 300 and _declared_format(url, response) not in (None, *_ONLY_LINKS)
 
 
 def is_web_manifest(response: Response, body: Body) -> bool:
-    """By its content, since a manifest may be served as plain JSON or text under any name."""
-    is_plain = response.media_type.endswith("json") or response.media_type in _PLAIN_TYPES
-    if not is_plain or body.size > _LARGEST_SNIFFED_MANIFEST:
-        return False
-    data = decoded(response, body, _LARGEST_SNIFFED_MANIFEST).data
-    return data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and bool(_MANIFEST_IMAGES.search(data))
+    return _format_by_content(response, body) is Format.WEB_MANIFEST
 
 
-def format_of(url: str, response: Response) -> Format | None:
-    """By media type, else by name, since servers often mislabel these. An error page is none of them."""
+def names_resources(url: str, response: Response, body: Body) -> bool:
+    """Whether an embed is worth reading. Its links would not be followed."""
+    return format_of(url, response, body) not in (None, *_ONLY_LINKS)
+
+
+def format_of(url: str, response: Response, body: Body) -> Format | None:
+    """By media type, else by name, since servers often mislabel these, else by content. An error page is none."""
     if not 200 <= response.status < 300:
         return None
+    if declared := _declared_format(url, response):
+        return declared
+    media_type, extension = response.media_type, extension_of(url)
+    if media_type.endswith("script") or extension in ("js", "mjs"):
+        if b"pagefind" in decoded(response, body, MAX_SNIFF_SIZE).data:
+            return Format.SEARCH_SCRIPT
+    elif by_content := _format_by_content(response, body):
+        return by_content
+    elif (extension == "json" or media_type.endswith("json")) and _MANIFEST_NAME.search(path_of(url)):
+        return Format.WEB_MANIFEST
+    return None
+
+
+def manifest_of_tile(url: str) -> str | None:
+    """Where the description of a zoomable image usually is. A viewer that is set up by script never asks for it."""
+    address, mark, query = url.partition("?")
+    if tile := _ZOOMIFY_TILE.fullmatch(address):
+        return f"{tile[1]}ImageProperties.xml"
+    if tile := _DEEP_ZOOM_TILE.fullmatch(address):
+        return f"{tile[1]}.dzi{mark}{query}"
+    if tile := _IIIF_TILE.fullmatch(address):
+        x, y, side, size = map(int, tile.groups()[1:])
+        if (
+            x % side == y % side == 0 and size and side % size == 0 and (side // size).bit_count() == 1
+        ):  # not a mere crop
+            return f"{tile[1]}info.json"
+    return None
+
+
+def _declared_format(url: str, response: Response) -> Format | None:
     media_type, extension = response.media_type, extension_of(url)
     if known := _BY_TYPE.get(media_type) or _BY_EXTENSION.get(extension):
         return known
     if media_type in HTML_TYPES:
         # A page sent in place of a missing image would name that image's neighbours, and so on without end.
-        return None if names_file(url) or extension in ("js", "woff", "woff2", "ttf") else Format.HTML
-    if (extension == "json" or media_type.endswith("json")) and _MANIFEST_NAME.search(path_of(url)):
-        return Format.WEB_MANIFEST
+        return None if names_file(url) or extension in ("js", "json", "dzi", "woff", "woff2", "ttf") else Format.HTML
+    if path_of(url).endswith(f"/{ENTRY_FILE}"):
+        return Format.PAGEFIND_ENTRY
+    return Format.OFFICE if _OFFICE_TYPE.search(media_type) or _OFFICE_EXTENSION.fullmatch(extension) else None
+
+
+def _format_by_content(response: Response, body: Body) -> Format | None:
+    media_type = response.media_type
+    is_xml = media_type.endswith(("xml", "xsl"))
+    if not (is_xml or media_type.endswith("json") or media_type in _PLAIN_TYPES):
+        return None
+    start = decoded(response, body, _START_SIZE).data
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        start = start.decode("utf-16", "replace").encode()
+    start = start.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"{"):
+        return next((format for format, mark in _JSON_MARKS.items() if mark.search(start)), None)
+    if start.startswith(b"<"):
+        plain = Format.XML if is_xml else None
+        return next((format for format, mark in _XML_MARKS.items() if mark.search(start)), plain)
     return None

@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.extract.sniff import challenge_in, is_html, needs_browser, refers_to_others
+from browsercrawl.extract.sniff import challenge_in, is_html, names_resources, needs_browser
 from fixtures.content import page, words
 from tests.extract.samples import HOME, served
 
@@ -54,8 +54,8 @@ def test_plain_page_needs_none():
         ("a.css", "text/html", 404, False),
     ],
 )
-def test_refers_to_others(name, type, status, expected):
-    assert refers_to_others(HOME + name, served("", type, status)[0]) is expected
+def test_names_resources(name, type, status, expected):
+    assert names_resources(HOME + name, *served("", type, status)) is expected
 
 
 @pytest.mark.parametrize(
