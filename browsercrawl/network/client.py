@@ -4,29 +4,35 @@ import asyncio
 import os
 from asyncio import StreamReader, StreamWriter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+from cachetools import TTLCache
 from curl_cffi.curl import DEFAULT_CACERT_NO_ENV
 
 from ..model.errors import UsageError
 from ..model.http import Request, header
+from ..model.urls import normalize
 from .failures import Cause, FetchFailure, failure
 from .guard import Guard, Reach
+from .issuers import Issuers
 from .pool import Pool
-from .recent import Recent
 from .resolver import Resolver
-from .route import Origin, Route, UpstreamProxy, bracketed, split_url
+from .route import Origin, Route, bracketed, split_url
 from .sockets import BadCertificate, HandshakeFailure, open_socket
 from .tolerant import TolerantStream
 from .transfer import Transfer, TurnedDown
+from .upstream import Proxies
 from .wire import TOKEN, Stream
 
 __all__ = ["Client", "Stream"]
 
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
-_LOOKUP_SECONDS_WITH_PROXY = 5
+_MAX_ISSUER_BYTES = 65_536
+_MAX_ISSUER_REDIRECTS = 3
 _KNOCK_SECONDS = 5
 
 
@@ -41,18 +47,18 @@ class Client:
         allow_private: Sequence[str] = (),
         stall_timeout: float = 60,
     ) -> None:
-        self._proxy = UpstreamProxy.parse(proxy) if proxy else None
+        self._proxies = Proxies(proxy)
         self._guard = Guard(allow_private)
         self._stall_timeout = stall_timeout
-        lookup_timeout = min(stall_timeout, _LOOKUP_SECONDS_WITH_PROXY) if proxy else stall_timeout
-        self._resolver = Resolver(resolve, timeout=lookup_timeout, optional=bool(proxy))
+        self._resolver = Resolver(resolve, timeout=stall_timeout)
         self._authorities = os.environ.get("SSL_CERT_FILE") or DEFAULT_CACERT_NO_ENV
         if not Path(self._authorities).is_file():
             raise UsageError(f"SSL_CERT_FILE names {self._authorities}, which is not a file. Correct or unset it.")
         # A pool for each kind of seed, so that none inherits a connection to where it may not go.
-        self._pools: dict[Reach, Pool] = {}
-        self._certificate_errors: Recent[Origin, str] = Recent(size=4096, seconds=600)
-        self._wayward: Recent[Origin, bool] = Recent(size=4096, seconds=600)
+        self._pools: dict[tuple[Reach, bool], Pool] = {}
+        self._issuers = Issuers(self._authorities, stall_timeout / 2)
+        self._certificate_errors: TTLCache[Origin, str] = TTLCache(4096, 600)
+        self._wayward: TTLCache[Origin, bool] = TTLCache(4096, 600)
 
     async def __aenter__(self) -> Self:
         return self
@@ -60,10 +66,12 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         while self._pools:
             await self._pools.popitem()[1].close()
+        self._issuers.close()
 
     async def resolve(self, host: str) -> list[str]:
         """The host's addresses. Empty if only the upstream proxy can tell."""
-        return list(await self._resolver.addresses(host))
+        proxied = self._proxies.choose(host, 443, tls=True) or self._proxies.choose(host, 80, tls=False)
+        return list(await self._resolver.addresses(host, optional=bool(proxied)))
 
     async def open(self, request: Request, reach: Reach, *, verified_only: bool = False) -> Stream:
         """Send the request and return at the response's head. `reach` is the seed's kind.
@@ -126,17 +134,19 @@ class Client:
         return False
 
     async def _route(self, origin: Origin, reach: Reach) -> Route:
-        addresses = await self._resolver.addresses(origin.host)
-        if self._proxy and self._proxy.scheme != "socks5" and not self._resolver.is_fixed(origin.host):
+        choose = partial(self._proxies.choose, origin.host, origin.port, tls=origin.tls)
+        addresses = await self._resolver.addresses(origin.host, optional=bool(choose()))
+        proxy, issuers = choose(addresses=addresses), self._issuers.known(origin)
+        if proxy and proxy.scheme != "socks5" and not self._resolver.is_fixed(origin.host):
             # The proxy will resolve the name itself, and may pick any of these.
             self._guard.check(origin.host, addresses, reach)
-            return Route(origin, (), self._proxy)
+            return Route(origin, (), proxy, issuers)
         permitted = [address for address in addresses if self._guard.permits(address, reach)]
         if not permitted:
             self._guard.check(origin.host, addresses, reach)
-        if self._proxy:  # only the first is tried, and the proxy may lack IPv6
+        if proxy:  # only the first is tried, and the proxy may lack IPv6
             permitted.sort(key=lambda address: ":" in address)
-        return Route(origin, tuple(permitted), self._proxy)
+        return Route(origin, tuple(permitted), proxy, issuers)
 
     async def _open_by_any_means(
         self, request: Request, target: str, route: Route, reach: Reach, verified_only: bool
@@ -148,17 +158,22 @@ class Client:
         while True:
             try:
                 if not tolerant:
-                    return await _started(Transfer(self._pool(reach), route), request, target, certificate_error)
+                    return await _started(Transfer(self._pool(reach, route), route), request, target, certificate_error)
                 connection = await open_socket(route, self._authorities, verify=not certificate_error)
                 stream = TolerantStream(route, *connection, self._stall_timeout)
                 await _started(stream, request, target, certificate_error)
             except BadCertificate as error:
+                if error.lacks_issuer and not (route.issuers or certificate_error):
+                    fetch = partial(self._fetch_issuer, header(request.headers, "user-agent"), reach)
+                    if issuers := await self._issuers.find(route, fetch):
+                        route = replace(route, issuers=issuers)
+                        continue
                 if verified_only:
                     raise failure(Cause.UNVERIFIED, origin.host, str(error)) from None
                 if certificate_error:  # the server's is no longer checked, so this one is the proxy's
                     raise failure(Cause.PROXY, origin.host, str(error)) from None
                 certificate_error = str(error) or "it could not be verified"
-                self._certificate_errors.put(origin, certificate_error)
+                self._certificate_errors[origin] = certificate_error
             except TurnedDown as error:
                 if error.sent and request.method not in _SAFE_METHODS:
                     raise error.reason from None
@@ -169,14 +184,29 @@ class Client:
                 certificate_error = "the server's TLS is too old to be trusted"
             else:
                 if remember:  # never renewed, so that libcurl gets another turn
-                    self._wayward.put(origin, True)
-                    self._certificate_errors.put(origin, certificate_error)
+                    self._wayward[origin] = True
+                    self._certificate_errors[origin] = certificate_error
                 return stream
 
-    def _pool(self, reach: Reach) -> Pool:
-        if reach not in self._pools:
-            self._pools[reach] = Pool(self._authorities, self._stall_timeout, proxied=bool(self._proxy))
-        return self._pools[reach]
+    async def _fetch_issuer(self, user_agent: str, reach: Reach, url: str) -> bytes:
+        """The start of what is at a URL that a certificate names. Only plain http is followed."""
+        for _ in range(1 + _MAX_ISSUER_REDIRECTS):
+            with closing(await self.open(Request("GET", url, (("User-Agent", user_agent),)), reach)) as stream:
+                if stream.response.status == 200:
+                    content = b""
+                    while len(content) < _MAX_ISSUER_BYTES and (piece := await stream.read()):
+                        content += piece
+                    return content
+            location = header(stream.response.headers, "location")
+            if not location or not (url := normalize(location, url) or "").startswith("http:"):
+                break
+        return b""
+
+    def _pool(self, reach: Reach, route: Route) -> Pool:
+        key = reach, bool(route.proxy)
+        if key not in self._pools:
+            self._pools[key] = Pool(self._authorities, self._stall_timeout, proxied=bool(route.proxy))
+        return self._pools[key]
 
 
 async def _started(stream: Transfer | TolerantStream, request: Request, target: str, certificate_error: str) -> Stream:

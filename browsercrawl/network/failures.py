@@ -38,7 +38,7 @@ _SENTENCES = {
     Cause.PROTOCOL: "The answer from {host} cannot be read",
     Cause.FORBIDDEN_ADDRESS: "{host} is at an address that this seed may not reach",
     Cause.UNVERIFIED: "Credentials were not sent to {host}, whose certificate could not be verified",
-    Cause.PROXY: "The proxy in network.proxy did not connect to {host}",
+    Cause.PROXY: "The upstream proxy did not connect to {host}",
 }
 
 

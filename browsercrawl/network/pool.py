@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Callable
 
+from cachetools import TTLCache
 from curl_cffi import AsyncCurl, Curl, CurlHttpVersion, CurlInfo, CurlMOpt, CurlOpt, ffi
 from curl_cffi.requests.impersonate import DEFAULT_CHROME
 
 from .failures import Cause, failure
-from .recent import Recent
 from .route import Origin
 
 MAX_IDLE_CONNECTIONS = 256
@@ -19,8 +19,8 @@ _POLL_SECONDS = 0.01
 class Pool:
     def __init__(self, authorities: str, stall_timeout: float, *, proxied: bool) -> None:
         self.stall_timeout = stall_timeout
-        self.speaks_http2: Recent[Origin, bool] = Recent(size=4096, seconds=600)
-        self._authorities = authorities
+        self.speaks_http2: TTLCache[Origin, bool] = TTLCache(4096, 600)
+        self.authorities = authorities
         self._aborts: dict[Curl, Callable[[], None]] = {}
         self._first_contacts: dict[Origin, Curl] = {}
         self._multi = AsyncCurl()
@@ -29,7 +29,7 @@ class Pool:
             self._multi.setopt(CurlMOpt.MAX_HOST_CONNECTIONS, MAX_HOST_CONNECTIONS)  # type: ignore[no-untyped-call]
 
     def new_handle(self) -> Curl:
-        curl = Curl(cacert=self._authorities)
+        curl = Curl(cacert=self.authorities)
         curl.impersonate(DEFAULT_CHROME, default_headers=False)
         for option, value in (
             (CurlOpt.HTTPHEADER_ORDER, ffi.NULL),

@@ -3,23 +3,30 @@
 import asyncio
 import errno
 import ssl
-import struct
 import warnings
 from asyncio import StreamReader, StreamWriter
 from functools import lru_cache
-from ipaddress import ip_address
 
-from ..model.urls import is_address
+from python_socks import ProxyError, ProxyType
+from python_socks.async_.asyncio.v2 import Proxy
+
+from ..model.text import printable
 from .failures import Cause, FetchFailure, failure
-from .route import Route, UpstreamProxy, bracketed
-from .wire import MAX_HEAD_BYTES, parse_head
+from .route import Route
+from .upstream import UpstreamProxy
+from .wire import MAX_HEAD_BYTES
 
 _OP_LEGACY_SERVER_CONNECT = 4  # named in the ssl module only from Python 3.12
 _SECONDS_AN_ADDRESS = 5
+_NO_ISSUER = (2, 20, 21)  # the X509_V_ERR codes that OpenSSL and BoringSSL give for an unfinished chain
 
 
 class BadCertificate(Exception):
     """The handshake was given up before anything was sent. The text says what is wrong."""
+
+    def __init__(self, text: str, verify_code: object) -> None:
+        super().__init__(text)
+        self.lacks_issuer = verify_code in _NO_ISSUER
 
 
 class HandshakeFailure(FetchFailure):
@@ -30,10 +37,8 @@ async def open_socket(route: Route, authorities: str, *, verify: bool) -> tuple[
     origin, proxy = route.origin, route.proxy
     reader, writer = await (_reach_proxy(route, proxy, authorities) if proxy else _reach_server(route))
     try:
-        if proxy and not route.forwarded:
-            await _tunnel(route, proxy, reader, writer)
         if origin.tls:
-            await _secure(writer, origin.host, _tls_context(authorities, verify))
+            await _secure(writer, origin.host, _tls_context(route.issuers or authorities, verify))
     except BaseException:
         writer.transport.abort()
         raise
@@ -57,57 +62,29 @@ async def _reach_server(route: Route) -> tuple[StreamReader, StreamWriter]:
 
 
 async def _reach_proxy(route: Route, proxy: UpstreamProxy, authorities: str) -> tuple[StreamReader, StreamWriter]:
-    tls = ssl.create_default_context(cafile=authorities) if proxy.scheme == "https" else None
+    """The proxy itself if it is handed the request, and else a tunnel through it."""
+    origin = route.origin
+    tls = _tls_context(authorities, True) if proxy.scheme == "https" else None
     try:
-        return await asyncio.open_connection(proxy.host, proxy.port, ssl=tls, limit=MAX_HEAD_BYTES)
+        if route.forwarded:
+            return await asyncio.open_connection(proxy.host, proxy.port, ssl=tls, limit=MAX_HEAD_BYTES)
+        kind = ProxyType.SOCKS5 if proxy.is_socks else ProxyType.HTTP
+        way = Proxy(kind, proxy.host, proxy.port, proxy.user, proxy.password, rdns=True, proxy_ssl=tls)
+        tunnel = await way.connect(route.addresses[0] if route.addresses else origin.host, origin.port)
+    except ProxyError as error:
+        raise failure(Cause.PROXY, origin.host, printable(str(error))[:200]) from None
+    except UnicodeError:
+        raise failure(Cause.PROXY, origin.host, "its user name and password must be ASCII") from None
     except OSError:
-        raise failure(Cause.PROXY, route.origin.host, "it cannot be reached") from None
-
-
-async def _tunnel(route: Route, proxy: UpstreamProxy, reader: StreamReader, writer: StreamWriter) -> None:
-    host = route.addresses[0] if route.addresses else route.origin.host
-    try:
-        refusal = await (_ask_socks if proxy.is_socks else _ask_http)(proxy, host, route.origin.port, reader, writer)
-    except (OSError, EOFError, asyncio.LimitOverrunError, FetchFailure):
-        refusal = "its answer cannot be read"
-    if refusal:
-        raise failure(Cause.PROXY, route.origin.host, refusal)
-
-
-async def _ask_http(proxy: UpstreamProxy, host: str, port: int, reader: StreamReader, writer: StreamWriter) -> str:
-    target = f"{bracketed(host)}:{port}"
-    writer.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{proxy.authorization}\r\n".encode())
-    status = parse_head((await reader.readuntil(b"\r\n\r\n")).splitlines(), proxy.host)[1]
-    return "" if status // 100 == 2 else f"it answered {status}"
-
-
-async def _ask_socks(proxy: UpstreamProxy, host: str, port: int, reader: StreamReader, writer: StreamWriter) -> str:
-    """RFC 1928, with the sign-in of RFC 1929."""
-    writer.write(b"\5\2\0\2" if proxy.user else b"\5\1\0")
-    method = await reader.readexactly(2)
-    if method == b"\5\2":
-        writer.write(bytes([1, len(proxy.user), *proxy.user, len(proxy.password), *proxy.password]))
-        if (await reader.readexactly(2))[1]:
-            return "it refused the user name and password"
-    elif method != b"\5\0":
-        return "it offers no way to sign in that is supported"
-    if is_address(host):
-        destination = (b"\4" if ":" in host else b"\1") + ip_address(host).packed
-    else:
-        destination = bytes([3, len(host)]) + host.encode()
-    writer.write(b"\5\1\0" + destination + struct.pack(">H", port))
-    _, code, _, kind, first = await reader.readexactly(5)
-    if code:
-        return f"it answered with SOCKS error {code}"
-    await reader.readexactly({1: 3, 4: 15}.get(kind, first) + 2)
-    return ""
+        raise failure(Cause.PROXY, origin.host, "it cannot be reached") from None
+    return tunnel.reader, tunnel.writer
 
 
 async def _secure(writer: StreamWriter, host: str, context: ssl.SSLContext) -> None:
     try:
         await writer.start_tls(context, server_hostname=host.removesuffix("."))
     except ssl.SSLCertVerificationError as error:
-        raise BadCertificate(error.verify_message.rstrip(".")) from None
+        raise BadCertificate(error.verify_message.rstrip("."), error.verify_code) from None
     except (OSError, ValueError) as error:  # ValueError: a name that TLS cannot carry
         cause = Cause.RESET if isinstance(error, ConnectionError) else Cause.TLS
         raise HandshakeFailure(cause, str(failure(Cause.TLS, host))) from None

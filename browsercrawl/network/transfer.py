@@ -11,8 +11,9 @@ from ..model.http import Request, Response, header
 from ..model.urls import is_address
 from .failures import Cause, FetchFailure, failure
 from .pool import Pool
-from .route import Route, UpstreamProxy, bracketed
+from .route import Route, bracketed
 from .sockets import BadCertificate, connect_failure
+from .upstream import UpstreamProxy
 from .wire import MAX_HEAD_BYTES, head_too_large, parse_head, sent_headers
 
 _READ_AHEAD = 512 * 1024
@@ -71,7 +72,7 @@ class Transfer:
         if not self._has_head:
             raise self._error or failure(Cause.RESET, self._host)
         protocol, status, reason, headers = parse_head(self._lines, self._host)
-        self._pool.speaks_http2.put(self._route.origin, protocol == "HTTP/2")
+        self._pool.speaks_http2[self._route.origin] = protocol == "HTTP/2"
         self._note_address()
         self.response = Response(status, headers, reason, protocol, self._address, certificate_error)
 
@@ -108,6 +109,9 @@ class Transfer:
         if not verify:
             setopt(CurlOpt.SSL_VERIFYPEER, 0)
             setopt(CurlOpt.SSL_VERIFYHOST, 0)
+        elif route.issuers:
+            setopt(CurlOpt.CAINFO, route.issuers)
+            setopt(CurlOpt.CA_CACHE_TIMEOUT, 0)  # libcurl keeps one store, which should stay the large one
         if route.proxy:
             self._set_proxy(route.proxy)
         if route.addresses and (route.proxy or is_address(origin.host)):
@@ -120,6 +124,7 @@ class Transfer:
     def _set_proxy(self, proxy: UpstreamProxy) -> None:
         setopt = self._curl.setopt
         setopt(CurlOpt.PROXY, f"{'socks5h' if proxy.is_socks else proxy.scheme}://{bracketed(proxy.host)}:{proxy.port}")
+        setopt(CurlOpt.PROXY_CAINFO, self._pool.authorities)
         if proxy.user:
             setopt(CurlOpt.PROXYUSERNAME, proxy.user)
             setopt(CurlOpt.PROXYPASSWORD, proxy.password)
@@ -202,7 +207,7 @@ class Transfer:
             number = info(CurlInfo.OS_ERRNO)
             return connect_failure(host, number if isinstance(number, int) else None)
         if code == CurlECode.PEER_FAILED_VERIFICATION:
-            return BadCertificate(_detail(error))
+            return BadCertificate(_detail(error), info(CurlInfo.SSL_VERIFYRESULT))
         if code == CurlECode.SSL_CONNECT_ERROR:
             return TurnedDown(failure(Cause.TLS, host), sent=False)
         if code in (CurlECode.HTTP2, CurlECode.HTTP2_STREAM):

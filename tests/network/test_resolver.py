@@ -4,7 +4,6 @@ import threading
 import pytest
 
 from browsercrawl.network.failures import Cause, FetchFailure
-from browsercrawl.network.recent import Recent
 from browsercrawl.network.resolver import Resolver
 from tests.network.support import run
 
@@ -43,10 +42,3 @@ def test_hanging_lookups_hold_up_neither_other_names_nor_the_executor(names):
         run(scenario())
     finally:
         released.set()
-
-
-def test_the_cache_forgets_the_oldest():
-    cache = Recent(size=2, seconds=60)
-    for key in "abc":
-        cache.put(key, key)
-    assert [cache.get(key) for key in "abc"] == [None, "b", "c"]

@@ -7,6 +7,7 @@ from browsercrawl.model.http import header
 from browsercrawl.network.client import Client
 from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.network.guard import Reach
+from browsercrawl.network.upstream import Proxies
 from fixtures.misbehaviour import PAGE, SLOPPY, RawServer, with_lines
 from tests.network.support import ProxyServer, fetch, run
 
@@ -80,7 +81,7 @@ def test_sockets_go_through_the_proxy(scheme, proxy):
             assert await reader.read() == b"hello"
             writer.close()
         async with Client(proxy=proxy.address(scheme, "mistyped")) as client:
-            with pytest.raises(FetchFailure, match="The proxy"):
+            with pytest.raises(FetchFailure, match="upstream proxy"):
                 await client.connect("far.test", raw.port, Reach.PUBLIC, tls=False)
 
     with RawServer({"/": b"hello"}) as raw:
@@ -88,12 +89,39 @@ def test_sockets_go_through_the_proxy(scheme, proxy):
     assert proxy.asked == [f"far.test:{raw.port}"]
 
 
-def test_the_environment_sets_no_proxy(proxy, monkeypatch):
-    for name in "http_proxy", "ALL_PROXY":
-        monkeypatch.setenv(name, proxy.address("http"))
-    with RawServer({"/": with_lines()}) as raw:
-        assert fetch(raw, raw.url()).body == PAGE
-    assert not proxy.connections
+def test_the_environment_s_proxy_is_used_for_all_but_loopback(proxy, certificates, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", proxy.address("http"))
+    with RawServer({"/": with_lines()}, certificates.good()) as raw:
+        url = raw.url()
+        assert fetch(raw, url).body == PAGE
+        assert not proxy.connections
+        assert fetch(raw, url, resolve={}).body == PAGE
+        assert fetch(raw, "http://www.site.test/", resolve={}).cause is Cause.DNS
+    assert proxy.asked == [f"www.site.test:{raw.port}"]
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "direct"),
+    [
+        *((entry, True) for entry in ("*", "site.test", ".Site.test", "*.site.test", "a.test, www.site.test:443")),
+        *((entry, True) for entry in ("192.0.2.7", "a.test 192.0.2.0/24")),
+        *((entry, False) for entry in ("", "ite.test", "www.site.test:80", "192.0.3.0/24,::1")),
+    ],
+)
+def test_no_proxy_exempts_names_and_ranges_but_not_from_the_profile_s_proxy(no_proxy, direct, monkeypatch):
+    monkeypatch.setenv("https_proxy", "environment.test:3128")
+    monkeypatch.setenv("NO_PROXY", no_proxy)
+    chosen = [
+        Proxies(stated).choose("www.site.test", 443, tls=True, addresses=["192.0.2.7"])
+        for stated in (None, "http://profile.test")
+    ]
+    assert [proxy and proxy.host for proxy in chosen] == [None if direct else "environment.test", "profile.test"]
+
+
+def test_a_malformed_variable_is_named(monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "ftp://host")
+    with pytest.raises(UsageError, match="HTTP_PROXY"):
+        Client()
 
 
 @pytest.mark.parametrize("address", ["ftp://ann:secret@host", "http://ann:secret/x@host", "socks5://"])
