@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from ..model.filetypes import AUDIO_VIDEO_EXTENSIONS
-from ..model.http import Headers
+from ..model.http import Headers, header
 from ..model.urls import extension_of, host_of, origin_of, site_of, without_fragment
 
 ACCEPT_ENCODING = "gzip, br"  # replay tools decode nothing else
@@ -22,7 +22,7 @@ _DESTINATIONS = {
     **{"css": "style", "js": "script", "mjs": "script", "vtt": "track", "webmanifest": "manifest"},
 }
 _MAX_REFERER = 4096
-_PLATFORMS = {"Windows": "Windows", "Macintosh": "macOS"}
+_PLATFORMS = {"Android": "Android", "Windows": "Windows", "Macintosh": "macOS"}
 _LOOPBACK = re.compile(r"(.+\.)?localhost|127\.[\d.]+|::1")
 
 
@@ -38,6 +38,28 @@ def embed_headers(url: str, user_agent: str, locale: str, referer: str | None) -
     headers = [("User-Agent", user_agent), ("Accept", _ACCEPT.get(destination, "*/*"))]
     metadata = [("Sec-Fetch-Mode", mode), ("Sec-Fetch-Dest", destination)]
     return _completed(headers, metadata, url, user_agent, locale, referer)
+
+
+def with_identity(headers: Headers, user_agent: str, locale: str) -> Headers:
+    """A tab's headers, with the user agent, client hints and language that every request of the crawl has.
+
+    Chromium leaves ours out for a service worker's script. A language that the page's script chose stays.
+    """
+    hints = dict(_client_hints(user_agent))
+    kept = []
+    for name, value in headers:
+        lowered = name.lower()
+        if lowered == "user-agent":
+            kept.append((name, user_agent))
+        elif lowered == "accept-language" and value == locale:
+            kept.append((name, _languages(locale)))
+        elif lowered in hints:
+            kept.append((name, hints[lowered]))
+        elif not lowered.startswith("sec-ch-ua"):
+            kept.append((name, value))
+    if not header(headers, "accept-language"):
+        kept.append(("Accept-Language", _languages(locale)))
+    return tuple(kept)
 
 
 def narrowed_encodings(offered: str) -> str:
@@ -66,9 +88,16 @@ def _completed(
     if referer and (secure or not referer.startswith("https:")):  # the policy strict-origin-when-cross-origin
         whole = origin_of(url) == origin_of(referer) and len(referer) <= _MAX_REFERER
         headers.append(("Referer", without_fragment(referer) if whole else f"{origin_of(referer)}/"))
+    return (
+        *headers,
+        ("Accept-Encoding", ACCEPT_ENCODING if secure else "gzip"),
+        ("Accept-Language", _languages(locale)),
+    )
+
+
+def _languages(locale: str) -> str:
     language = locale.partition("-")[0]
-    languages = f"{locale},{language};q=0.9" if language != locale else locale
-    return (*headers, ("Accept-Encoding", ACCEPT_ENCODING if secure else "gzip"), ("Accept-Language", languages))
+    return f"{locale},{language};q=0.9" if language != locale else locale
 
 
 def _relation(url: str, referer: str | None) -> str:
@@ -84,8 +113,9 @@ def _client_hints(user_agent: str) -> Headers:
     if not (version := re.search(r"Chrome/(\d+)", user_agent)):
         return ()
     platform = next((name for word, name in _PLATFORMS.items() if word in user_agent), "Linux")
+    headless = f', "HeadlessChrome";v="{version[1]}"' if "HeadlessChrome" in user_agent else ""
     return (
-        ("sec-ch-ua", f'"Chromium";v="{version[1]}", "Not A(Brand";v="99"'),
-        ("sec-ch-ua-mobile", "?0"),
+        ("sec-ch-ua", f'"Not A(Brand";v="99", "Chromium";v="{version[1]}"{headless}'),
+        ("sec-ch-ua-mobile", "?1" if "Mobile" in user_agent else "?0"),
         ("sec-ch-ua-platform", f'"{platform}"'),
     )

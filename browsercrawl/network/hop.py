@@ -19,7 +19,10 @@ log = logging.getLogger(__name__)
 MAX_REQUEST_BODY = 32 * 1024 * 1024  # a larger upload is a network error for the page
 WireHeaders = list[tuple[bytes, bytes]]
 
-_NOT_FOR_THE_BROWSER = HOP_BY_HOP | {"alt-svc", "content-length", "proxy-authenticate", "trailer"}
+# With HSTS, what one page loaded would decide which URLs the tab asks for on the next.
+_NOT_FOR_THE_BROWSER = HOP_BY_HOP | {
+    *("alt-svc", "content-length", "proxy-authenticate", "strict-transport-security", "trailer")
+}
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # HTTP/2 lowers every name, but some HTTP/1 servers know these only as browsers spell them.
 _SPELLING = {

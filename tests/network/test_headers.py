@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.network.headers import embed_headers, narrowed_encodings, navigation_headers
+from browsercrawl.network.headers import embed_headers, narrowed_encodings, navigation_headers, with_identity
 
 AGENT = "Mozilla/5.0 (X11; Linux x86_64) Chrome/150.0.0.0 browsercrawl/0.1.0"
 PAGE = "https://www.example.org/page?q#/route"
@@ -32,3 +32,14 @@ def test_an_embed_is_asked_for_by_its_extension():
 )
 def test_only_replayable_encodings_are_offered(offered, kept):
     assert narrowed_encodings(offered) == kept
+
+
+@pytest.mark.parametrize("agent", [AGENT, "Mozilla/5.0 Firefox/140.0 browsercrawl/0.1.0"])
+def test_a_tab_s_request_gets_the_identity_of_the_crawler_s_own(agent):
+    hints = [(f"sec-ch-ua{name}", "the browser's") for name in ("", "-mobile", "-platform", "-arch")]
+    of_tab = (*hints, ("User-Agent", "bare"), ("Accept-Language", "da-DK"))
+    own = embed_headers(PAGE, agent, "da-DK", None)
+    assert set(with_identity(of_tab, agent, "da-DK")) == {
+        (name, value) for name, value in own if name.lower().startswith(("sec-ch", "user-agent", "accept-language"))
+    }
+    assert with_identity((("Accept-Language", "cy"),), agent, "da-DK") == (("Accept-Language", "cy"),)
