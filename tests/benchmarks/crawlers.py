@@ -13,7 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from browsercrawl.browser.driver.chromium import can_sandbox, find_chromium
+from browsercrawl.browser.driver.chromium import find_chromium
+from browsercrawl.browser.driver.confinement import is_root
 from fixtures.benchmark_sites import SITES
 from fixtures.server import Server
 from tests.crawling import COMMAND, Crawler
@@ -48,7 +49,7 @@ def compare(name, count, folder, crawlee):
         os.environ["SSL_CERT_FILE"] = str(server.authority_file)
         site, crawler = SITES[name](server, count), Crawler(server, folder)
         switches = ["--host-resolver-rules=MAP * 127.0.0.1", "--ignore-certificate-errors", "--disable-gpu"]
-        launch = {"executable_path": str(find_chromium(None)), "args": switches, "chromium_sandbox": can_sandbox()}
+        launch = {"executable_path": str(find_chromium(None)), "args": switches, "chromium_sandbox": not is_root()}
         job = {"launch": launch, "seeds": site.seeds, "pages": site.pages}
         # All the hosts share one address here, which real ones would not.
         politeness = {"pages_per_address": 64}

@@ -1,16 +1,31 @@
 """Finding Chromium, explaining why it does not start, and signing in with it."""
 
 import json
+import os
+import signal
 import stat
+import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
+import psutil
 import pytest
 
-from browsercrawl.browser.driver.chromium import explain_launch_failure, find_chromium
+from browsercrawl.browser.driver import confinement
+from browsercrawl.browser.driver.chromium import find_chromium
 from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
-from tests.browser.stage import Stage
+from tests.browser.stage import Stage, document
+
+
+@pytest.fixture(autouse=True)
+def copies(monkeypatch):
+    """Keeps the copies of programs that only root can read out of the machine's cache."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        monkeypatch.setattr(confinement, "COPIES", Path(folder))
+        yield
 
 
 def program(path, script=""):
@@ -43,9 +58,57 @@ def test_a_program_that_does_not_start_is_quoted(server, tmp_path):
         pass
 
 
-def test_a_refused_sandbox_is_explained():
-    message = "[pid=7][err] [FATAL:zygote_host_impl_linux.cc] No usable sandbox! Update your kernel"
-    assert "sandbox: false" in str(explain_launch_failure(Path("chromium"), message))
+def descendants():
+    return set(psutil.Process().children(recursive=True))
+
+
+def test_chromium_gets_neither_root_nor_secrets_and_a_frozen_driver_is_replaced(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("MEMBER_PASSWORD", "made-up")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # which only this user can enter
+    checks = '[ "$(id -u)" != 0 ] && [ -z "$MEMBER_PASSWORD" ]'
+    picky = program(tmp_path / "picky", f'{checks} && exec {find_chromium(None)} "$@"')
+    others = descendants()
+    with Stage(server, page_timeout=3, executable=str(picky)) as stage:
+        url = server.add("/", document("<script>fetch('/slow')</script>"))
+        server.add("/slow", delay=30)
+        visiting = stage.start(stage.visiting(url))
+        while not server.hits("/slow"):
+            time.sleep(0.01)
+        started = descendants() - others
+        (driver,) = (process for process in started if "run-driver" in process.cmdline())
+        os.kill(driver.pid, signal.SIGSTOP)
+        assert visiting.result().failure
+        stage.wait(stage.tab.close())
+        _, alive = psutil.wait_procs([process for process in started if process != driver], timeout=5)
+        assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+        stage.tab = None
+        assert stage.wait(stage.visiting(server.add("/after", document("After")))).snapshots
+        assert not driver.is_running()
+
+
+@pytest.mark.parametrize("root", [True, False])
+def test_only_a_crawl_that_root_started_goes_on_without_the_sandbox(server, tmp_path, monkeypatch, caplog, root):
+    refusal = 'case "$*" in *--no-sandbox*) ;; *) echo No usable sandbox! >&2; exit 1 ;; esac'
+    strict = program(tmp_path / "strict", f'{refusal}\nexec {find_chromium(None)} "$@"')
+    monkeypatch.setattr("browsercrawl.browser.driver.launch.is_root", lambda: root)
+    outcome = nullcontext() if root else pytest.raises(CannotContinue, match="sandbox: false")
+    with outcome, Stage(server, executable=str(strict)):
+        assert "does not allow Chromium's sandbox" in caplog.text
+
+
+def test_a_signed_in_tab_explores_other_sites_frames_in_processes_of_their_own(stage):
+    server = stage.server
+    inner = server.add("/inner", document("<button onclick=to('nested')>a</button><script>get('early')</script>"))
+    widget = f"<button onclick=\"get('pressed'); post('harm', {{}})\">a</button><iframe src={inner}></iframe>"
+    widget = server.add(server.url("/widget", "www.other.test"), document(widget), type="text/html")
+    stage.tab = stage.wait(stage.browser.open_tab(stage._port.url, signed_in=True))
+    for body in (
+        f"<iframe src={widget}></iframe>",
+        f"<b onclick=\"make('iframe', {{src: '{widget}'}}); this.remove()\">a</b>",
+    ):
+        seen = stage.show(body)
+        assert (seen.lacks("early.json pressed.json nested.html"), "harm" in seen.requested) == ([], False)
+        assert len({frame.target for frame in stage.tab._frames}) == 3
 
 
 def test_login_saves_a_state_that_only_its_owner_can_read(server, tmp_path, monkeypatch):

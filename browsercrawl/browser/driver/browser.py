@@ -1,50 +1,24 @@
 """One Chromium at a time, replaced when it dies, hangs or wears out."""
 
 import asyncio
-import contextlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, Self, cast
-
-import psutil
-from playwright.async_api import Browser as Connection
-from playwright.async_api import Playwright, async_playwright
 
 from ...model.errors import CannotContinue
 from ..page_scripts import UserScript
 from ..settings import BrowserSettings
-from .chromium import can_sandbox, crawling_switches, explain_launch_failure, find_chromium
+from .chromium import crawling_switches, explain_launch_failure, find_chromium
 from .frames import BROWSER_FAULTS, Frames, attempt
+from .launch import CLOSE_TIMEOUT, Launch
 from .tab import Tab
 
 __all__ = ["Browser", "BrowserSettings"]
 
 log = logging.getLogger(__name__)
 
-LAUNCH_TIMEOUT = 60
 OPEN_TIMEOUT = 30
-CLOSE_TIMEOUT = 2
 TABS_PER_LAUNCH = 500  # Chromium's main process never gives back all that a closed context took
-
-
-@dataclass(eq=False)
-class _Launch:
-    connection: Connection
-    process: psutil.Process
-    opened: int = 0
-    tabs: set[object] = field(default_factory=set)
-
-    async def end(self) -> None:
-        family = [self.process]
-        with contextlib.suppress(psutil.Error):
-            family += self.process.children(recursive=True)
-        try:
-            await attempt(self.connection.close(), CLOSE_TIMEOUT)
-        finally:
-            for process in family:
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
 
 
 class Browser:
@@ -58,9 +32,10 @@ class Browser:
         self._spki = spki
         self._executable = find_chromium(settings.executable)
         self._scripts = [UserScript.read(path) for path in settings.scripts]
-        self._driver: Playwright | None = None
-        self._current: _Launch | None = None
-        self._launches: set[_Launch] = set()
+        self._sandbox = settings.sandbox
+        self._isolates_sites = False
+        self._current: Launch | None = None
+        self._launches: set[Launch] = set()
         self._launching = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
@@ -78,12 +53,11 @@ class Browser:
     async def __aexit__(self, *_: object) -> None:
         await asyncio.gather(*(launch.end() for launch in self._launches))
         self._launches.clear()
-        await self._stop_driver()
 
-    async def open_tab(self, proxy_url: str, *, origins: Sequence[dict[str, Any]] = ()) -> Tab:
+    async def open_tab(self, proxy_url: str, *, origins: Sequence[dict[str, Any]] = (), signed_in: bool = False) -> Tab:
         """A tab with a context of its own. `origins` is local storage, in the form of Playwright's saved state."""
         for _ in range(3):
-            launch = await self._running()
+            launch = await self._running(isolating=signed_in)
             try:
                 async with asyncio.timeout(OPEN_TIMEOUT):
                     return await self._open_in(launch, proxy_url, origins)
@@ -93,7 +67,7 @@ class Browser:
                 await self._discard(launch)
         raise CannotContinue(f"Chromium ({self._executable}) starts, but cannot open a tab: {problem}")
 
-    async def _open_in(self, launch: _Launch, proxy_url: str, origins: Sequence[dict[str, Any]]) -> Tab:
+    async def _open_in(self, launch: Launch, proxy_url: str, origins: Sequence[dict[str, Any]]) -> Tab:
         ticket = object()
         launch.opened += 1
         launch.tabs.add(ticket)
@@ -117,48 +91,40 @@ class Browser:
 
         return Tab(await Frames.attach(await context.new_page()), self._settings, self._scripts, close)
 
-    async def _running(self) -> _Launch:
+    async def _running(self, *, isolating: bool = False) -> Launch:
+        """A process for each site costs time and memory, so that begins with the first tab that is signed in."""
         async with self._launching:
             old = self._current
-            if old and old.connection.is_connected() and old.opened < TABS_PER_LAUNCH:
+            is_fit = self._isolates_sites or not isolating
+            if old and is_fit and old.connection.is_connected() and old.opened < TABS_PER_LAUNCH:
                 return old
+            self._current = None
+            self._isolates_sites |= isolating
             if old and not (old.tabs and old.connection.is_connected()):
                 await self._discard(old)
             try:
-                self._current = await self._launch()
+                launch = await self._launch()
             except BROWSER_FAULTS:
-                await self._stop_driver()  # it may be the driver that died
                 try:
-                    self._current = await self._launch()
+                    launch = await self._launch()
+                except CannotContinue:
+                    raise
                 except BROWSER_FAULTS as error:
                     raise explain_launch_failure(self._executable, str(error)) from None
-            self._launches.add(self._current)
-            return self._current
+            self._current = launch
+            self._launches.add(launch)
+            return launch
 
-    async def _launch(self) -> _Launch:
-        async with asyncio.timeout(LAUNCH_TIMEOUT):
-            self._driver = self._driver or await async_playwright().start()
-            connection = await self._driver.chromium.launch(
-                executable_path=self._executable,
-                args=crawling_switches(self._spki, paints=self._settings.screenshots),
-                proxy={"server": self._dead_end_proxy, "bypass": "<-loopback>"},
-                chromium_sandbox=self._settings.sandbox and can_sandbox(),
-                handle_sigint=False,
-            )
-            session = await connection.new_browser_cdp_session()
-            version = await session.send("Browser.getVersion")
-            processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
-        self.user_agent = f"{version['userAgent']} {self._settings.agent_suffix}"
-        return _Launch(connection, psutil.Process(next(p["id"] for p in processes if p["type"] == "browser")))
+    async def _launch(self) -> Launch:
+        switches = crawling_switches(self._spki, paints=self._settings.screenshots, isolates=self._isolates_sites)
+        launch = await Launch.start(self._executable, switches, self._dead_end_proxy, sandbox=self._sandbox)
+        self._sandbox = launch.has_sandbox
+        self.user_agent = f"{launch.user_agent} {self._settings.agent_suffix}"
+        return launch
 
-    async def _discard(self, launch: _Launch) -> None:
+    async def _discard(self, launch: Launch) -> None:
         if self._current is launch:
             self._current = None
         if launch in self._launches:
             await launch.end()
             self._launches.discard(launch)
-
-    async def _stop_driver(self) -> None:
-        driver, self._driver = self._driver, None
-        if driver:
-            await attempt(driver.stop(), CLOSE_TIMEOUT)

@@ -64,11 +64,7 @@ def find_chromium(executable: str | None, *, windowed: bool = False) -> Path:
     )
 
 
-def can_sandbox() -> bool:
-    return not hasattr(os, "geteuid") or os.geteuid() != 0
-
-
-def crawling_switches(spki: str, *, paints: bool) -> list[str]:
+def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
     return [
         f"--ignore-certificate-errors-spki-list={spki}",
         f"--disable-features={','.join(DISABLED_FEATURES)}",
@@ -78,8 +74,7 @@ def crawling_switches(spki: str, *, paints: bool) -> list[str]:
         "--disable-quic",
         "--webrtc-ip-handling-policy=disable_non_proxied_udp",
         "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-        # All of a page's frames share its process, as they do in the headless shell anyway. One session reaches them.
-        "--disable-site-isolation-trials",
+        "--site-per-process" if isolates else "--disable-site-isolation-trials",
         "--block-new-web-contents",
         "--autoplay-policy=no-user-gesture-required",
         "--disable-gpu",
@@ -89,9 +84,14 @@ def crawling_switches(spki: str, *, paints: bool) -> list[str]:
     ]
 
 
+def is_sandbox_failure(message: str) -> bool:
+    signs = "sandboxing failed", "no usable sandbox", "namespace", "suid sandbox", "zygote_host_impl", "credentials.cc"
+    return any(sign in message.lower() for sign in signs)
+
+
 def explain_launch_failure(executable: Path, message: str) -> CannotContinue:
     lines = [line.strip() for line in message.splitlines() if line.strip()]
-    if any(sign in message.lower() for sign in ("sandboxing failed", "no usable sandbox", "namespace", "suid sandbox")):
+    if is_sandbox_failure(message):
         return CannotContinue(
             "Chromium's sandbox cannot start, because this system does not let it create user namespaces. "
             "Allow them, or install Debian's chromium-sandbox package. To crawl without that protection, "

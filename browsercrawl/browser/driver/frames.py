@@ -13,9 +13,9 @@ from typing import Any, Self
 from playwright.async_api import CDPSession, Page
 from playwright.async_api import Error as PlaywrightError
 
-from ..page_scripts import BINDING, command, frame_script
-
-Message = dict[str, Any]
+from ..page_scripts import command, frame_script
+from .targets import GONE, Target
+from .targets import Message as Message
 
 
 class TabLost(Exception):
@@ -45,6 +45,7 @@ async def attempt(call: Awaitable[object], seconds: float) -> bool:
 class Frame:
     """One document in one frame."""
 
+    target: Target
     context: int
     url: str
     is_top: bool
@@ -60,25 +61,18 @@ class Frames:
         self.parsed = asyncio.Event()
         self.patience = 15.0  # for one call
         self.on_message: Callable[[Frame, Message], None] = lambda frame, message: None
-        self._session = session
-        self._frames: dict[int, Frame] = {}
+        self._target = Target.of_page(session, self._note)
+        self._frames: dict[tuple[Target, int], Frame] = {}
         self._lost: asyncio.Future[str] = asyncio.get_running_loop().create_future()
 
     @classmethod
     async def attach(cls, page: Page) -> Self:
         session = await page.context.new_cdp_session(page)
         self = cls(page, session)
-        session.on("Runtime.bindingCalled", self._receive)
-        session.on("Runtime.executionContextDestroyed", lambda event: self._forget(event["executionContextId"]))
-        session.on("Runtime.executionContextsCleared", lambda _: self._forget(*self._frames))
         page.on("crash", lambda _: self._lose("the tab crashed"))
         page.on("close", lambda _: self._lose("the browser closed"))
         page.on("popup", self._close_popup)
-        await asyncio.gather(
-            session.send("Runtime.enable"),
-            session.send("Runtime.addBinding", {"name": BINDING}),
-            page.add_init_script(frame_script()),
-        )
+        await asyncio.gather(self._target.prepare(), page.add_init_script(frame_script()))
         return self
 
     def __iter__(self) -> Iterator[Frame]:
@@ -88,9 +82,11 @@ class Frames:
     def is_lost(self) -> bool:
         return self._lost.done()
 
-    async def send(self, method: str, parameters: Message | None = None, *, patience: float | None = None) -> Message:
+    async def send(
+        self, method: str, parameters: Message | None = None, *, patience: float | None = None, to: Target | None = None
+    ) -> Message:
         """Raises PlaywrightError if the browser refuses the call."""
-        call = asyncio.ensure_future(self._session.send(method, parameters))
+        call = asyncio.ensure_future((to or self._target).send(method, parameters))
         call.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be left to look
         try:
             await asyncio.wait((call, self._lost), timeout=patience or self.patience, return_when="FIRST_COMPLETED")
@@ -111,12 +107,12 @@ class Frames:
         if frame.gone:
             return None
         parameters = {"expression": expression, "contextId": frame.context, "awaitPromise": True, "silent": True}
-        call = asyncio.ensure_future(self.send("Runtime.evaluate", parameters, patience=patience))
+        call = asyncio.ensure_future(self.send("Runtime.evaluate", parameters, patience=patience, to=frame.target))
         frame.calls.add(call)
         try:
             return await call
         except PlaywrightError:
-            self._forget(frame.context)
+            self._forget(frame.target, frame.context)
         except asyncio.CancelledError:
             task = asyncio.current_task()
             if not frame.gone or (task and task.cancelling()):
@@ -137,10 +133,10 @@ class Frames:
 
     async def resources(self) -> list[Message]:
         """The scripts, styles, images and fonts that the frames have asked for, without those that failed."""
-        try:
-            trees = [(await self.send("Page.getResourceTree"))["frameTree"]]
-        except PlaywrightError:
-            return []
+        trees = []
+        for target in self._target:
+            with contextlib.suppress(PlaywrightError):
+                trees.append((await self.send("Page.getResourceTree", to=target))["frameTree"])
         for tree in trees:
             trees += tree.get("childFrames", ())
         resources = (resource for tree in trees for resource in tree["resources"])
@@ -148,12 +144,13 @@ class Frames:
 
     async def interrupt(self) -> None:
         """Stop the script that is running."""
-        with contextlib.suppress(PlaywrightError, ScriptLoop):
-            await self.send("Runtime.terminateExecution", patience=1)
+        for target in self._target:
+            with contextlib.suppress(PlaywrightError, ScriptLoop):
+                await self.send("Runtime.terminateExecution", patience=1, to=target)
 
     async def halt_scripts(self) -> None:
         """Stop the running script, and keep the page from starting another. Our commands still run."""
-        halting = asyncio.ensure_future(self.send("Emulation.setScriptExecutionDisabled", {"value": True}))
+        halting = asyncio.ensure_future(self._disable_scripts())
         try:
             while not halting.done():
                 await self.interrupt()
@@ -161,6 +158,11 @@ class Frames:
             halting.result()
         finally:
             halting.cancel()
+
+    async def _disable_scripts(self) -> None:
+        for target in self._target:
+            with contextlib.suppress(PlaywrightError):
+                await self.send("Emulation.setScriptExecutionDisabled", {"value": True}, to=target)
 
     async def next_top(self, previous: Frame | None) -> Frame:
         """The top document after a navigation, preferably once it is parsed."""
@@ -175,14 +177,21 @@ class Frames:
                 return self.top
         raise TabLost("the tab did not show the page")
 
-    def _receive(self, event: Message) -> None:
-        context, message = event["executionContextId"], json.loads(event["payload"])
+    def _note(self, target: Target, event: str, parameters: Message) -> None:
+        if event == "Runtime.bindingCalled":
+            self._receive(target, parameters["executionContextId"], json.loads(parameters["payload"]))
+        elif event == "Runtime.executionContextDestroyed":
+            self._forget(target, parameters["executionContextId"])
+        elif event == GONE:
+            self._forget(target, *(frame.context for frame in self if frame.target is target))
+
+    def _receive(self, target: Target, context: int, message: Message) -> None:
         if message["kind"] == "hello":
-            self._forget(context)
-            self._frames[context] = Frame(context, message["url"], message["isTop"])
+            self._forget(target, context)
+            self._frames[target, context] = Frame(target, context, message["url"], message["isTop"])
             if message["isTop"]:
-                self.top = self._frames[context]
-        if not (frame := self._frames.get(context)):
+                self.top = self._frames[target, context]
+        if not (frame := self._frames.get((target, context))):
             return
         if message["kind"] == "stirred":
             frame.stirred = True
@@ -191,9 +200,9 @@ class Frames:
         else:
             self.on_message(frame, message)
 
-    def _forget(self, *contexts: int) -> None:
+    def _forget(self, target: Target, *contexts: int) -> None:
         for context in contexts:
-            if frame := self._frames.pop(context, None):
+            if frame := self._frames.pop((target, context), None):
                 frame.gone = True
                 for call in frame.calls:  # a promise in a removed frame never settles
                     call.cancel()

@@ -5,13 +5,15 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
+from playwright.sync_api import Browser, Playwright, sync_playwright
 from playwright.sync_api import Error as PlaywrightError
-from playwright.sync_api import sync_playwright
 
 from ...model.errors import CannotContinue, UsageError
-from .chromium import can_sandbox, explain_launch_failure, find_chromium
+from .chromium import explain_launch_failure, find_chromium, is_sandbox_failure
+from .confinement import Confinement, confine, is_root
 
 
 def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], None]) -> None:
@@ -21,11 +23,12 @@ def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], 
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise CannotContinue("Signing in needs a screen. Run this command on a desktop, and copy the file here.")
     chromium = find_chromium(executable, windowed=True)
-    with sync_playwright() as playwright:
+    with ExitStack() as stack:
+        confinement = confine(chromium)
+        stack.callback(confinement.remove)
+        playwright = stack.enter_context(sync_playwright())
         try:
-            browser = playwright.chromium.launch(
-                executable_path=chromium, headless=False, chromium_sandbox=can_sandbox()
-            )
+            browser = _launch(playwright, confinement, sandbox=not confinement.runs_as_root)
         except PlaywrightError as error:
             raise explain_launch_failure(chromium, error.message) from None
         context = browser.new_context(no_viewport=True)
@@ -43,3 +46,14 @@ def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], 
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
         json.dump(state, file, indent=2)
     Path(file.name).replace(path)
+
+
+def _launch(playwright: Playwright, confinement: Confinement, *, sandbox: bool) -> Browser:
+    try:
+        return playwright.chromium.launch(
+            executable_path=confinement.program, env=confinement.environment, headless=False, chromium_sandbox=sandbox
+        )
+    except PlaywrightError as error:
+        if sandbox and is_root() and is_sandbox_failure(error.message):
+            return _launch(playwright, confinement, sandbox=False)
+        raise
