@@ -36,6 +36,7 @@ class Findings:
         self.may_reload = True
         self.wants_reload = False
         self.has_service_worker = False
+        self.storage_users: list[tuple[Frame, Message]] = []
         self._url = url
         self._links: set[Link] = set()
         self._new_links: set[str] = set()
@@ -51,6 +52,8 @@ class Findings:
             self._note_navigation(frame, message)
         elif message["kind"] == "farewell":
             self.add_snapshots(message["snapshots"])
+        elif message["kind"] == "storage":
+            self.storage_users.append((frame, message))
         elif message["kind"] == "broken" and frame.is_top:
             self.omit(Reason(Code.SCRIPT_BROKEN, message["problem"]))
 

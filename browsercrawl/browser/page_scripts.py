@@ -18,6 +18,7 @@ PARTS = (
     "requests",
     "listeners",
     "background",
+    "storage",
     "navigation",
     "markup",
     "snapshots",

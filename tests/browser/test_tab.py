@@ -95,6 +95,26 @@ def test_cookies_go_both_ways_and_storage_comes_in(stage):
     assert stage.server.hits("/case/")[0].headers["Cookie"] == "kept=3"
 
 
+def test_each_page_finds_only_the_storage_that_was_saved(stage):
+    script = """<script>const db = indexedDB.open('d'); db.onupgradeneeded = () => to('no-database');
+        caches.has('c').then(has => has || caches.open('c').then(() => to('no-cache')));
+        to(['keys', ...Object.keys(localStorage), ...Object.keys(sessionStorage), name].join('-'));
+        localStorage.seen = sessionStorage.seen = name = 'x'; onpagehide = () => localStorage.left = 1;
+        if (localStorage.token) to(localStorage.token), localStorage.token = 'renewed'</script>"""
+    frame = stage.server.add(stage.server.url("/storing", "www.other.test"), document(script))
+    origins = [{"origin": stage.server.url(""), "localStorage": [{"name": "token", "value": "saved"}]}]
+    fresh = {"no-database.html", "no-cache.html"}
+    assert stage.show(script, origins=origins).linked == fresh | {"keys-token-.html", "saved.html"}
+    tab = stage.tab
+    assert stage.show(script).linked == fresh | {"keys-token-.html", "renewed.html"}
+    for _ in range(2):
+        assert stage.show(f'<iframe src="{frame}"></iframe>').linked == fresh | {"keys-.html"}
+    assert stage.tab is tab
+    for _ in range(2):
+        gone = stage.show(f'<iframe src="{frame}" onload=this.remove()></iframe>')
+        assert "keys-.html" in gone.linked
+
+
 def test_a_partitioned_cookie_keeps_its_partition_from_one_tab_to_the_next(stage):
     setting = {"Set-Cookie": "k=1; Path=/; SameSite=None; Secure; Partitioned"}
     widget = stage.server.add(stage.server.url("/widget.html", "www.other.test", "https"), "<p>Widget", headers=setting)

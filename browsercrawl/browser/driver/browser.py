@@ -89,7 +89,7 @@ class Browser:
             if launch is not self._current and not launch.tabs:
                 await self._discard(launch)
 
-        return Tab(await Frames.attach(await context.new_page()), self._settings, self._scripts, close)
+        return Tab(await Frames.attach(await context.new_page()), self._settings, self._scripts, close, origins)
 
     async def _running(self, *, isolating: bool = False) -> Launch:
         """A process for each site costs time and memory, so that begins with the first tab that is signed in."""

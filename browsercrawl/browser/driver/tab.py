@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -17,6 +18,7 @@ from ..page_scripts import UserScript
 from ..settings import BrowserSettings
 from .cookies import TabCookies
 from .frames import Frames, ScriptLoop, TabLost, describe_exception
+from .storage import TabStorage
 
 __all__ = ["Tab", "Visit"]
 
@@ -33,12 +35,14 @@ class Tab:
         settings: BrowserSettings,
         scripts: Sequence[UserScript],
         close: Callable[[], Awaitable[None]],
+        origins: Sequence[dict[str, Any]] = (),
     ) -> None:
         self._frames = frames
         self._settings = settings
         self._scripts = scripts
         self._close = close
         self._cookies = TabCookies(frames)
+        self._storage = TabStorage(frames, origins)
         self._visits = 0
         self._is_sound = True
         frames.patience = max(2, min(LONGEST_CALL, settings.page_timeout / 3))
@@ -101,12 +105,13 @@ class Tab:
             async with asyncio.timeout(self._frames.patience):
                 await page_run.finish()
                 findings.visit.cookies = await self._cookies.changes()
+                is_fresh = await self._storage.clear(findings.storage_users)
         except (TimeoutError, ScriptLoop):
             findings.omit(Reason(Code.SCRIPT_LOOP))
             await self._rescue(page_run, findings)
         else:
             # A service worker would answer the next page from this one's cache.
-            is_clean = not findings.has_service_worker and not findings.visit.incomplete
+            is_clean = is_fresh and not findings.has_service_worker and not findings.visit.incomplete
             self._is_sound = is_clean and page_run.heap < LARGEST_HEAP
 
     async def _rescue(self, page_run: PageRun, findings: Findings) -> None:

@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
-Value = TypeVar("Value")
+from cachetools import LRUCache
 
 BARREN_PAGES = 3
 
@@ -12,23 +12,6 @@ BARREN_PAGES = 3
 class Signature(NamedTuple):
     key: Hashable
     patience: int  # pages in a row on which it may yield nothing new
-
-
-class _Recent(Generic[Value]):
-    """A mapping that keeps the hashes of the most recently written keys."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._newer: dict[int, Value] = {}
-        self._older: dict[int, Value] = {}
-
-    def get(self, key: Hashable) -> Value | None:
-        return self._newer.get(hash(key), self._older.get(hash(key)))
-
-    def put(self, key: Hashable, value: Value) -> None:
-        if len(self._newer) >= self._size:
-            self._newer, self._older = {}, self._newer
-        self._newer[hash(key)] = value
 
 
 @dataclass(slots=True)
@@ -42,13 +25,14 @@ class ControlMemory:
     """One for each seed. Bounded: what has not come up for long is forgotten."""
 
     def __init__(self) -> None:
-        self._controls: _Recent[_Record] = _Recent(10_000)
-        self._yields: _Recent[bool] = _Recent(50_000)
-        self._long_polls: _Recent[int] = _Recent(500)
+        # Keyed by hashes, since a site decides how long a label or a URL is.
+        self._controls: LRUCache[int, _Record] = LRUCache(20_000)
+        self._yields: LRUCache[int, bool] = LRUCache(50_000)
+        self._long_polls: LRUCache[int, int] = LRUCache(1000)
 
     def is_worth_trying(self, signature: Signature) -> bool:
         """Ask once a page. A control that was given up gets another chance at doubling intervals."""
-        record = self._controls.get(signature)
+        record = self._controls.get(hash(signature))
         if not record:
             return True
         record.met += 1
@@ -58,18 +42,18 @@ class ControlMemory:
 
     def record(self, signature: Signature, found: Iterable[str], *, is_fruitful: bool = False) -> None:
         """Note all that the controls with this signature yielded on one page."""
-        record = self._controls.get(signature) or _Record()
+        record = self._controls.get(hash(signature)) or _Record()
         found = list(found)
-        if is_fruitful or any(not self._yields.get(item) for item in found):
+        if is_fruitful or any(not self._yields.get(hash(item)) for item in found):
             record.barren, record.fruitful = 0, record.fruitful + 1
         else:
             record.barren += 1
         for item in found:
-            self._yields.put(item, True)
-        self._controls.put(signature, record)
+            self._yields[hash(item)] = True
+        self._controls[hash(signature)] = record
 
     def note_long_poll(self, shape: str) -> None:
-        self._long_polls.put(shape, (self._long_polls.get(shape) or 0) + 1)
+        self._long_polls[hash(shape)] = (self._long_polls.get(hash(shape)) or 0) + 1
 
     def is_long_poll(self, shape: str) -> bool:
-        return (self._long_polls.get(shape) or 0) >= 2
+        return (self._long_polls.get(hash(shape)) or 0) >= 2

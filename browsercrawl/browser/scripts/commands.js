@@ -158,6 +158,7 @@ const commands = (() => {
     keepOriginal: snapshots.keepOriginal,
     soFar: snapshots.soFar,
     hold: requests.hold,
+    clearStorage: storage.clear,
 
     finish() {
       const taken = snapshots.final();
@@ -176,6 +177,9 @@ function greet() {
   });
   listen(document, "DOMContentLoaded", () => isTop && tell("parsed"));
   listen(window, "pagehide", () => activity.over || tell("farewell", { snapshots: snapshots.final() }));
+  // What a page stores as it is left would reach the tab's next page.
+  for (const type of ["beforeunload", "pagehide", "visibilitychange", "unload"])
+    listen(window, type, (event) => activity.over && event.stopImmediatePropagation(), true);
   if (scriptless && isTop) tell("parsed");
 }
 
