@@ -81,6 +81,7 @@ class WarcFile:
         if original:
             fields |= {
                 "WARC-Profile": _REVISIT_PROFILE,
+                "WARC-Truncated": "length",  # WARC 1.1 asks for it where the block holds only the response's head
                 "WARC-Refers-To": original.record_id,
                 "WARC-Refers-To-Target-URI": without_fragment(original.url),
                 "WARC-Refers-To-Date": _warc_date(original.date),

@@ -11,7 +11,7 @@ from .dash_segments import Span, segment_urls
 from .found import Found, Place, References
 from .lenient_xml import BadXml, Element, children, name_of, xml_root
 from .limits import LIVE_WINDOW_SECONDS, MAX_SEGMENTS
-from .renditions import Rendition, best, replay_metadata, whole_number
+from .renditions import DEFAULT_LIMITS, Rendition, ReplayLimits, best, whole_number
 
 _NUMBER = r"(\d{1,15}(?:\.\d{1,20})?)"
 _DURATION = re.compile(
@@ -30,13 +30,14 @@ def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> Referen
         return References()
     found = Found(url, MAX_SEGMENTS)
     live = manifest.get("type") == "dynamic"
-    chosen: list[Rendition] = []
+    periods = list(_spans(manifest, _live_edge(manifest, served_at) if live else None))
+    groups = {period: _adaptation_sets(period, max_height) for period, _ in periods}
+    limits = _limits([best(group, max_height) for each in groups.values() for group in each])
     room = MAX_SEGMENTS
-    for period, span in _spans(manifest, _live_edge(manifest, served_at) if live else None):
+    for period, span in periods:
         if period.get("{http://www.w3.org/1999/xlink}href"):
             found.fell_short("one of its periods is kept in another file")
-        for rendition in _choose(period, max_height):
-            chosen.append(rendition)
+        for rendition in _choose(groups[period], limits, max_height):
             levels = [manifest, period, rendition.source.getparent(), rendition.source]
             place = _place(url, levels)
             for reference in islice(segment_urls(levels, place.base, span, found), room):
@@ -46,13 +47,13 @@ def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> Referen
         found.fell_short(f"it has more than the {MAX_SEGMENTS:,} segments that are read")
     references = found.references()
     references.live = live
-    references.metadata = replay_metadata(chosen) if chosen else None
+    references.metadata = limits._asdict()
     return references
 
 
-def _choose(period: Element, max_height: int) -> Iterator[Rendition]:
-    """One video for each role, such as main and sign language, and the best of every other track."""
-    videos: dict[str, list[Rendition]] = {}
+def _adaptation_sets(period: Element, max_height: int) -> list[list[Rendition]]:
+    """Those that a player may choose. A video is left out only for another of the same role that is not too large."""
+    videos: dict[str, list[list[Rendition]]] = {}
     tracks = []
     for group in children(period, "AdaptationSet"):
         renditions = [_rendition(group, element) for element in children(group, "Representation")]
@@ -62,17 +63,53 @@ def _choose(period: Element, max_height: int) -> Iterator[Rendition]:
         kind = group.get("contentType") or group.get("mimeType") or renditions[0].source.get("mimeType", "")
         if kind.startswith("video") or (not kind and renditions[0].height):
             role = next((element.get("value") for element in children(group, "Role")), "main")
-            videos.setdefault(role, []).extend(renditions)
+            videos.setdefault(role, []).append(renditions)
         else:
-            tracks.append(best(renditions, max_height))
-    yield from (best(renditions, max_height) for renditions in videos.values())
-    yield from tracks
+            tracks.append(renditions)
+    chosen = []
+    for groups in videos.values():
+        height = max(max_height, best([each for group in groups for each in group], max_height).height)
+        chosen += [group for group in groups if any(each.height <= height for each in group)]
+    return chosen + tracks
+
+
+def _limits(wanted: list[Rendition]) -> ReplayLimits:
+    """The bandwidth is kept low, as wabac.js takes a picture that is too large if its bandwidth fits."""
+    pixels = [_stated_pixels(each) for each in wanted]
+    bandwidths = [each.bandwidth for each in wanted if not _stated_pixels(each)]
+    return ReplayLimits(max([1, *pixels]), max([1, *bandwidths]))
+
+
+def _choose(groups: list[list[Rendition]], limits: ReplayLimits, max_height: int) -> Iterator[Rendition]:
+    """Of each adaptation set the best, and what replay leaves of it."""
+    for group in groups:
+        replayed = (_replayed(group, each) for each in (limits, DEFAULT_LIMITS))
+        yield from dict.fromkeys([best(group, max_height), *(r for r in replayed if r and r.fits(max_height))])
+
+
+def _replayed(group: list[Rendition], limits: ReplayLimits) -> Rendition | None:
+    """As wabac.js chooses: by size where that is stated and fits, and otherwise by bandwidth."""
+    chosen, pixels, bandwidth = None, 0, 0
+    for rendition in group:
+        if 0 < (stated := _stated_pixels(rendition)) <= limits.adaptive_max_resolution:
+            is_better = stated > pixels
+        else:
+            is_better = bandwidth < rendition.bandwidth <= limits.adaptive_max_bandwidth
+        if is_better:
+            chosen, pixels, bandwidth = rendition, stated, rendition.bandwidth
+    return chosen
+
+
+def _stated_pixels(rendition: Rendition) -> int:
+    """Replay does not see a size that is stated for the whole adaptation set."""
+    return whole_number(rendition.source.get("width")) * whole_number(rendition.source.get("height"))
 
 
 def _rendition(group: Element, element: Element) -> Rendition:
     is_image = "image" in (element.get("mimeType") or group.get("mimeType") or "")  # thumbnails: sheets, not pictures
     width, height = (0 if is_image else whole_number(element.get(key) or group.get(key)) for key in ("width", "height"))
-    return Rendition(width, height, whole_number(element.get("bandwidth")), element)
+    codecs = element.get("codecs") or group.get("codecs", "")
+    return Rendition(width, height, whole_number(element.get("bandwidth")), codecs, element)
 
 
 def _place(url: str, levels: list[Element]) -> Place:

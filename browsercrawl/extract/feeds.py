@@ -14,8 +14,12 @@ _FEED_RELATIONS = ("alternate", "next", "prev-archive")  # the last two page it,
 def read_feed(url: str, data: bytes, content_type: str, found: Found) -> None:
     import feedparser
 
+    # Without a charset, feedparser would take text/xml for ASCII, as no browser does.
+    headers = {
+        "content-location": url,
+        "content-type": content_type if "charset" in content_type else "application/xml",
+    }
     # As a stream, because feedparser would take bytes for the name of a file.
-    headers = {"content-location": url, "content-type": content_type}
     feed = feedparser.parse(
         io.BytesIO(data), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
     )

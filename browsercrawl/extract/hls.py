@@ -8,7 +8,7 @@ import m3u8
 
 from .found import Found, Place, References
 from .limits import LIVE_WINDOW_SECONDS, MAX_MANIFEST_SIZE, MAX_SEGMENTS
-from .renditions import Rendition, best, replay_metadata, whole_number
+from .renditions import DEFAULT_LIMITS, Rendition, ReplayLimits, best, whole_number
 
 _DEFINITION = re.compile(r"^#EXT-X-DEFINE:(.*)", re.MULTILINE)
 _VARIABLE = re.compile(r"\{\$([\w-]+)\}")
@@ -37,11 +37,16 @@ def read_hls(url: str, text: str, max_height: int) -> References:
 
 
 def _master(playlist: dict[str, Any], place: Place, found: Found, max_height: int) -> References:
-    chosen = best([_rendition(variant) for variant in playlist["playlists"]], max_height)
-    found.resource(chosen.source["uri"], place, media=True)
-    for track in playlist["media"]:
-        if track.get("group_id") == chosen.source["stream_info"].get(track.get("type", "").lower()):
-            found.resource(track.get("uri"), place, media=True)
+    variants = [_rendition(variant) for variant in playlist["playlists"]]
+    # Replay can be steered only to the first variant of each size.
+    firsts = {variant.pixels: variant for variant in reversed(variants)}
+    steered = best(list(firsts.values()), max_height)
+    unsteered = _replayed_by_default(variants)
+    for chosen in best(variants, max_height), steered, *([unsteered] if unsteered.fits(max_height) else []):
+        found.resource(chosen.source["uri"], place, media=True)
+        for track in playlist["media"]:
+            if track.get("group_id") == chosen.source["stream_info"].get(track.get("type", "").lower()):
+                found.resource(track.get("uri"), place, media=True)
     for key in playlist["session_keys"]:
         _key(key, place, found)
     references = found.references()
@@ -49,14 +54,20 @@ def _master(playlist: dict[str, Any], place: Place, found: Found, max_height: in
     offered = playlist["playlists"] + playlist["media"] + playlist["iframe_playlists"]
     urls = dict.fromkeys(place.resolve(entry["uri"]) for entry in offered if entry.get("uri"))
     references.passed_over = [url for url in urls if url and url not in taken]
-    references.metadata = replay_metadata([chosen])
+    references.metadata = ReplayLimits(max(steered.pixels, 1), max(steered.bandwidth, 1))._asdict()
     return references
+
+
+def _replayed_by_default(variants: list[Rendition]) -> Rendition:
+    fitting = [variant for variant in variants if variant.pixels <= DEFAULT_LIMITS.adaptive_max_resolution]
+    return max(fitting, key=lambda each: each.pixels) if fitting else min(variants, key=lambda each: each.pixels)
 
 
 def _rendition(variant: dict[str, Any]) -> Rendition:
     info = variant["stream_info"]
     width, _, height = info.get("resolution", "").strip('"').lower().partition("x")
-    return Rendition(whole_number(width), whole_number(height), whole_number(info.get("bandwidth")), variant)
+    bandwidth = whole_number(info.get("bandwidth"))
+    return Rendition(whole_number(width), whole_number(height), bandwidth, info.get("codecs", ""), variant)
 
 
 def _media(playlist: dict[str, Any], place: Place, found: Found) -> References:

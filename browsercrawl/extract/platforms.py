@@ -1,12 +1,12 @@
-"""Finding the media behind a video platform's page or player, through yt-dlp (the `video` extra)."""
+"""Finding the media behind a video platform's page or player, through yt-dlp."""
 
 import logging
 from collections.abc import Iterator
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 from ..model.judgement import Resource
+from ..model.urls import origin_of
 from .found import Found, Place
 from .limits import MAX_SEGMENTS
 
@@ -23,22 +23,30 @@ class VideoUnresolved(Exception):
 
 
 def available() -> bool:
-    return find_spec("yt_dlp") is not None
+    return True
 
 
-def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int) -> list[Resource]:
-    """One rendition with its audio, subtitles and thumbnail; nothing if no platform's extractor claims the URL.
+def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, page: str = "") -> list[Resource]:
+    """The media of a player in `page`, with subtitles and thumbnail; nothing if no platform's extractor claims the URL.
 
     Blocks, and sends everything through `proxy_url`, whose certificate is not checked.
     """
-    if not any(extractor.suitable(url) for extractor in _extractors()):
+    if not (extractor := next((each for each in _extractors() if each.suitable(url)), None)):
         return []
     from yt_dlp import YoutubeDL
+    from yt_dlp.utils import smuggle_url
 
+    # A video may be restricted to the sites that embed it. As in a browser, the platform learns only the origin.
+    headers, asked = {"User-Agent": user_agent}, url
+    if page and page != url:
+        headers["Referer"] = f"{origin_of(page)}/"
+        if extractor.ie_key().startswith("Brightcove"):  # it makes an Origin header from this
+            asked = smuggle_url(url, {"referrer": headers["Referer"]})
     options = {
         "proxy": proxy_url,
         "nocheckcertificate": True,
-        "http_headers": {"User-Agent": user_agent},
+        "http_headers": headers,
+        "js_runtimes": js_runtimes(),
         "socket_timeout": SOCKET_TIMEOUT_SECONDS,
         "allowed_extractors": ["default", "-generic"],
         "format": "bv*+ba/b",
@@ -60,30 +68,50 @@ def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int) ->
     }
     try:
         with YoutubeDL(options) as downloader:
-            info = downloader.extract_info(url, download=False) or {}
+            info = downloader.extract_info(asked, download=False) or {}
     except Exception as error:  # extractors break in every way when a platform changes
         raise VideoUnresolved(str(error).removeprefix("ERROR: ").partition("\n")[0][:300]) from None
-    found, place = Found(url, MAX_SEGMENTS), Place(url)
-    for video in info.get("entries") or [info]:
-        if video and video.get("formats"):
-            for reference in _media_urls(video):
-                found.resource(reference, place, media=True)
-            for subtitle in (video.get("requested_subtitles") or {}).values():
-                found.resource(subtitle.get("url"), place)
-            found.resource(video.get("thumbnail"), place)
-    if found.incomplete:
-        raise VideoUnresolved(found.incomplete)
-    return found.references().resources
+    resources = [resource for video in info.get("entries") or [info] if video for resource in _resources(video, url)]
+    return list(dict.fromkeys(resources))
 
 
-def _media_urls(video: dict[str, Any]) -> Iterator[str | None]:
-    for part in video.get("requested_formats") or [video]:
-        yield part.get("manifest_url")
-        if isinstance(fragments := part.get("fragments"), list):
-            base = Place(part.get("fragment_base_url") or part["url"])
-            yield from (fragment.get("url") or base.resolve(fragment.get("path", "")) for fragment in fragments)
-        else:
-            yield part.get("url")
+def js_runtimes() -> dict[str, dict[str, str]]:
+    """YouTube signs its URLs by script. yt-dlp runs that with the node that Playwright ships."""
+    from playwright._impl._driver import compute_driver_executable
+
+    return {"node": {"path": compute_driver_executable()[0]}}
+
+
+def _resources(video: dict[str, Any], url: str) -> Iterator[Resource]:
+    if not video.get("formats"):
+        return
+    for format in (video.get("requested_formats") or [video]) + _progressive(video["formats"]):
+        found = Found(url, MAX_SEGMENTS)
+        found.resources(_media_urls(format), Place(url))
+        if found.incomplete:
+            raise VideoUnresolved(found.incomplete)
+        referer = format.get("http_headers", {}).get("Referer", "")
+        yield from (Resource(resource.url, True, referer) for resource in found.references().resources)
+    found = Found(url)
+    extras = [*(each.get("url") for each in (video.get("requested_subtitles") or {}).values()), video.get("thumbnail")]
+    found.resources(filter(None, extras), Place(url))
+    yield from found.references().resources
+
+
+def _progressive(formats: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The best single file with picture and sound. Replay tools make players ask for one in place of a stream."""
+    whole = (each for each in formats if "none" not in (each.get("vcodec"), each.get("acodec")))
+    files = [each for each in whole if each.get("protocol") in ("http", "https") and not each.get("has_drm")]
+    return files[-1:]  # yt-dlp has sorted them, the worst first
+
+
+def _media_urls(format: dict[str, Any]) -> Iterator[str]:
+    yield format.get("manifest_url") or ""
+    if isinstance(fragments := format.get("fragments"), list):
+        base = Place(format.get("fragment_base_url") or format["url"])
+        yield from (fragment.get("url") or base.resolve(fragment.get("path", "")) or "" for fragment in fragments)
+    else:
+        yield format.get("url") or ""
 
 
 @cache

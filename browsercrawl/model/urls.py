@@ -13,10 +13,10 @@ import ada_url
 MAX_URL_LENGTH = 8192
 
 
-def normalize(url: str, base: str | None = None) -> str | None:
+def normalize(url: str, base: str | None = None, *, keep_fragment: bool = False) -> str | None:
     """The WHATWG form of an http or https URL, or None for anything else.
 
-    Credentials are dropped, and so is the fragment unless it is a route (`#/` or `#!`).
+    Credentials are dropped, and so is the fragment unless it is a route (`#/` or `#!`) or is to be kept.
     """
     try:
         href = ada_url.join_url(base, url) if base else ada_url.normalize_url(url)
@@ -26,7 +26,7 @@ def normalize(url: str, base: str | None = None) -> str | None:
         return None
     scheme, _, authority, rest = href.split("/", 3)
     rest, _, fragment = rest.partition("#")
-    route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+    route = f"#{fragment}" if fragment.startswith(("/", "!")) or (fragment and keep_fragment) else ""
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}{route}"
 
 

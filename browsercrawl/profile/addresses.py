@@ -69,7 +69,7 @@ def parse_host_name(text: str) -> str:
 
 
 def _checked(candidate: str, typed: str) -> str:
-    url = normalize(candidate)
+    url = normalize(candidate, keep_fragment=True)  # an application may keep its state there
     if not url or not _HOST.fullmatch(host := host_of(url)) or host in ("http", "https"):
         raise _not_a_url(typed)
     return url

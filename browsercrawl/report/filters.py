@@ -49,20 +49,23 @@ def one_of(typed: str, choices: Iterable[str], what: str) -> str:
 
 
 def url_forms(typed: str) -> tuple[str, ...]:
-    """The normalised URL; without a scheme, its https and http forms."""
-    if url := normalize(unicodedata.normalize("NFC", typed)):  # a link may hold what would be a slip in a seed list
-        return (url,)
-    try:
-        url, fallbacks = parse_seed_url(typed)
-    except ValueError as error:
-        raise UsageError(f"Cannot look that up: {error}") from None
-    return url, *fallbacks
+    """The normalised URL; without a scheme, its https and http forms. Last come those with a fragment, as a seed's."""
+    # A link may hold what would be a slip in a seed list.
+    if url := normalize(unicodedata.normalize("NFC", typed), keep_fragment=True):
+        forms = [url]
+    else:
+        try:
+            url, fallbacks = parse_seed_url(typed)
+        except ValueError as error:
+            raise UsageError(f"Cannot look that up: {error}") from None
+        forms = [url, *fallbacks]
+    return tuple(dict.fromkeys([*(normalize(form) or form for form in forms), *forms]))
 
 
-def _in_either_scheme(typed: str) -> tuple[str, str]:
-    url = url_forms(typed)[0]
-    scheme, _, rest = url.partition(":")
-    return url, f"{'http' if scheme == 'https' else 'https'}:{rest}"
+def _in_either_scheme(typed: str) -> list[str]:
+    forms = url_forms(typed)
+    others = (f"http{url[5:]}" if url.startswith("https") else f"https{url[4:]}" for url in forms)
+    return list(dict.fromkeys([*forms, *others]))
 
 
 def _as_met(view: View, typed: str) -> str:

@@ -80,6 +80,7 @@ def test_revisit(warc, tmp_path):
     again = warc.append(exchange(), original=original)
     fields, http, body = checked_records(warc)[3]
     assert (fields["WARC-Type"], http["Content-Type"], body) == ("revisit", "text/plain", b"")
+    assert fields["WARC-Truncated"] == "length"
     assert fields["WARC-Refers-To-Target-URI"] == original.url
     assert fields["WARC-Refers-To-Date"] == "2024-05-06T07:08:09.123456Z"
     assert fields["WARC-Payload-Digest"] == exchange().body.digest

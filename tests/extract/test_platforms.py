@@ -9,7 +9,7 @@ import threading
 import pytest
 from aiohttp import web
 
-from browsercrawl.extract.platforms import VideoUnresolved, available, resolve_video
+from browsercrawl.extract.platforms import VideoUnresolved, js_runtimes, resolve_video
 from browsercrawl.model.judgement import Resource
 
 
@@ -46,12 +46,42 @@ def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
         return web.Response(text=json.dumps(video))
 
     server.route("https://ajax.streamable.com/videos/abc", answer)
-    assert available()
     assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080) == [
         Resource("https://cdn.test/720.mp4", media=True),
         Resource("https://cdn.test/still.jpg"),
     ]
     assert [hit.headers["User-Agent"] for hit in server.log] == ["agent/1"]
+
+
+def test_vimeo_is_told_the_embedding_site_and_gives_a_progressive_file_too(server, proxy):
+    files = {
+        "progressive": [{"url": f"https://cdn.test/{height}.mp4", "height": height} for height in (360, 240)],
+        "hls": {"cdns": {"one": {"url": "https://cdn.test/all.m3u8"}}},
+    }
+    config = {"video": {"id": 7, "title": "Film"}, "request": {"files": files}}
+
+    async def player(request):
+        if request.headers["Referer"] != "https://www.site.test/":
+            return web.Response(status=403, text="Because of its privacy settings, this video cannot be played here")
+        return web.Response(text=f"<script>window.playerConfig = {json.dumps(config)}</script>")
+
+    server.route("https://player.vimeo.com/video/7", player)
+    server.add("https://cdn.test/all.m3u8", "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9,RESOLUTION=1280x720\n720.m3u8\n")
+    found = resolve_video("https://player.vimeo.com/video/7", proxy, "agent/1", 1080, "https://www.site.test/a?secret")
+    assert [resource.url for resource in found] == [
+        f"https://cdn.test/{n}" for n in ("all.m3u8", "720.m3u8", "360.mp4")
+    ]
+    assert {resource.referer for resource in found} == {"https://www.site.test/"}
+
+
+def test_youtubes_scripts_can_be_run():
+    from yt_dlp import YoutubeDL
+    from yt_dlp.extractor.youtube.jsc._builtin import vendor
+    from yt_dlp_ejs import version
+
+    with YoutubeDL({"js_runtimes": js_runtimes()}) as downloader:
+        assert downloader._js_runtimes["node"].info.supported
+    assert version.split(".")[:2] == vendor.VERSION.split(".")[:2]
 
 
 def test_failure_has_a_reason(proxy):

@@ -32,12 +32,33 @@ def period(segments, attributes=""):
     return f"<Period {attributes}>{video}</Period>"
 
 
-def test_master_gives_one_rendition_with_its_tracks():
+def test_master_gives_the_best_rendition_and_the_one_that_replay_falls_back_on():
     found = hls("\ufeff" + MASTER.replace("\n", "\r\n"))
-    assert names(found.resources) == ["1080.m3u8", "en.m3u8", "de.m3u8", "subs.m3u8"]
-    assert found.passed_over == [f"{HOME}{name}.m3u8" for name in ("360", "2160", "thin", "frames")]
+    assert names(found.resources) == [f"{name}.m3u8" for name in ("1080", "en", "de", "subs", "360", "thin")]
+    assert found.passed_over == [f"{HOME}{name}.m3u8" for name in ("2160", "frames")]
     assert found.metadata == {"adaptive_max_resolution": 1920 * 1080, "adaptive_max_bandwidth": 5}
     assert names(hls(MASTER, max_height=100).resources) == ["360.m3u8", "thin.m3u8"]
+
+
+@pytest.mark.parametrize(
+    ("variants", "stored", "limits"),
+    [
+        (["BANDWIDTH=5", "BANDWIDTH=9", "BANDWIDTH=7"], "1 0", (1, 5)),
+        (["BANDWIDTH=5,RESOLUTION=4x3", "BANDWIDTH=9,RESOLUTION=4x3"], "0", (12, 5)),
+        (
+            [
+                'BANDWIDTH=7,RESOLUTION=1920x1080,CODECS="hvc1.2"',
+                'BANDWIDTH=9,RESOLUTION=1920x1080,CODECS="avc1.6"',
+                'BANDWIDTH=5,RESOLUTION=1280x720,CODECS="avc1.6"',
+            ],
+            "1 2",
+            (1280 * 720, 5),
+        ),
+    ],
+)
+def test_replay_is_steered_to_a_variant_that_is_stored_and_plays(variants, stored, limits):
+    found = hls("#EXTM3U\n" + "".join(f"#EXT-X-STREAM-INF:{each}\n{n}\n" for n, each in enumerate(variants)))
+    assert (names(found.resources), tuple(found.metadata.values())) == (stored.split(), limits)
 
 
 def test_media_playlist():
@@ -85,7 +106,7 @@ def test_dash_periods():
     assert names(found.resources) == ["s/a1", "s/a2", "s/b1"]
 
 
-def test_dash_takes_one_video_and_every_other_track():
+def test_dash_takes_what_replay_leaves_of_each_adaptation_set():
     def group(kind, *representations):
         inner = (f'<Representation id="{name}" {more}/>' for name, more in representations)
         return f'<AdaptationSet contentType="{kind}">{"".join(inner)}</AdaptationSet>'
@@ -93,14 +114,17 @@ def test_dash_takes_one_video_and_every_other_track():
     found = dash(
         '<Period><SegmentTemplate media="$RepresentationID$"/>'
         + group("video", ("small", 'width="4" height="3"'), ("huge", 'width="4000" height="3000"'))
-        + group("video", ("fit", 'width="800" height="600" bandwidth="8"'))
+        + group(
+            "video", ("720", 'width="1280" height="720"'), ("1080", 'width="1920" height="1080" bandwidth="5000000"')
+        )
+        + group("video", ("4k", 'width="3840" height="2160"'))
         + group("audio", ("thin", 'bandwidth="1"'), ("en", 'bandwidth="2"'))
         + group("audio", ("de", ""))
         + group("text", ("subs", ""))
         + "</Period>"
     )
-    assert names(found.resources) == ["fit", "en", "de", "subs"]
-    assert found.metadata == {"adaptive_max_resolution": 480_000, "adaptive_max_bandwidth": 8}
+    assert names(found.resources) == ["small", "1080", "720", "en", "de", "subs"]
+    assert found.metadata == {"adaptive_max_resolution": 1920 * 1080, "adaptive_max_bandwidth": 2}
 
 
 def test_live_dash_gives_its_last_minutes():

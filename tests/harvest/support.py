@@ -129,7 +129,7 @@ def column(history, *names):
 
 
 def whole_urls(records):
-    return {r.url for r in records if r.status == 200 and "WARC-Truncated" not in r.warc_headers}
+    return {r.url for r in records if r.status == 200 and not r.is_cut}
 
 
 def assert_revisits_resolve(records):

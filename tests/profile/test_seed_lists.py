@@ -27,6 +27,14 @@ def test_the_clean_files(load):
     assert [seed.fallbacks for seed in load(PLAIN, "seeds.txt").seeds] == [(), (), ("http://c.test/",)]
 
 
+def test_a_seed_keeps_its_fragment(load):
+    seeds = load("a.test/map#?layer=1&z=2\nhttps://b.test/#\n", "seeds.txt").seeds
+    assert [(seed.url, *seed.fallbacks) for seed in seeds] == [
+        ("https://a.test/map#?layer=1&z=2", "http://a.test/map#?layer=1&z=2"),
+        ("https://b.test/",),
+    ]
+
+
 @pytest.mark.parametrize(
     "saved",
     [
