@@ -12,6 +12,7 @@ FILE_EXTENSIONS = AUDIO_VIDEO_EXTENSIONS | (
     | {"7z", "bz2", "gz", "iso", "rar", "tar", "tgz", "xz", "zip", "zst"}
     | {"avif", "bmp", "gif", "heic", "ico", "jp2", "jpeg", "jpg", "png", "svg", "tif", "tiff", "webp"}
 )
+_ASSET_EXTENSIONS = FILE_EXTENSIONS | {"css", "eot", "js", "mjs", "otf", "ts", "ttf", "vtt", "wasm", "woff", "woff2"}
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 PLAYLIST_TYPES = frozenset(
     {"application/vnd.apple.mpegurl", "application/x-mpegurl", "audio/mpegurl", "audio/x-mpegurl"}
@@ -22,6 +23,11 @@ PLAYLIST_TYPES = frozenset(
 def names_file(url: str) -> bool:
     """Whether the extension names a document, archive, image, audio or video."""
     return extension_of(url) in FILE_EXTENSIONS
+
+
+def names_asset(url: str) -> bool:
+    """Whether it names such a file, or a script, style sheet or font: what a server hands out as it is."""
+    return extension_of(url) in _ASSET_EXTENSIONS
 
 
 def names_media(url: str) -> bool:

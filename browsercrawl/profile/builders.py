@@ -67,6 +67,8 @@ def limits(values: Values, _: Place) -> ProfileLimits:
 def auth(values: Values, place: Place) -> Any:
     if len({"user", "password_env"} & (place.filled_keys() | set(values))) == 1:
         raise ValueError("`user` and `password_env` go together. Give both")
+    if set(values) == {"allow"} and place.filled_keys() <= {"allow"}:
+        raise ValueError("`allow` is for a seed that is signed in. Add `state`, `cookies` or `user`")
     if "password_env" in values and values["password_env"] not in os.environ:
         place.child("password_env").warn("this environment variable is not set, and a crawl will need it")
     return Auth(**values) if values else ABSENT

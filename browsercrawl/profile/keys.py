@@ -192,6 +192,7 @@ AUTH = Section(
         "cookies": Key(PathValue("path", values.cookies_file, _STRING), "A cookies.txt, or a JSON list of cookies."),
         "user": Key(Value("text", values.user), "The user name for HTTP Basic authentication."),
         "password_env": Key(Value("name", values.variable, _STRING), "The environment variable with the password."),
+        "allow": Key(_CONDITIONS, "Send what matches, although it is not known to only read."),
     },
 )
 

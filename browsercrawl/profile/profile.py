@@ -11,7 +11,7 @@ from ..scope.judge import SeedScope
 from ..scope.limits import UNLIMITED, Limits
 from ..scope.processing import PROCESS_ALL, ProcessRules
 from ..scope.rulebook import RuleBook
-from ..scope.rules import NO_RULES, Rules
+from ..scope.rules import NO_RULES, Condition, Rules
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Auth:
     cookies: Path | None = None
     user: str | None = None
     password_env: str | None = None
+    allow: tuple[Condition, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +102,7 @@ class Profile:
             process=self.process,
             whole_domain=seed.whole_domain,
             signed_in=seed.auth is not None,
+            allow=seed.auth.allow if seed.auth else (),
         )
 
     def limits_for(self, seed: Seed) -> Limits:

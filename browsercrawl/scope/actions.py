@@ -1,12 +1,15 @@
-"""URLs that do something when they are requested: log out, delete, unsubscribe or buy."""
+"""What a URL alone says about whether requesting it does something. Words here can refuse, and never admit."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from ..model.filetypes import names_asset
+from ..model.reasons import Code, Reason
 from ..model.urls import extension_of, path_of
 from .home import PAGE_EXTENSIONS
+from .tokens import Field, is_named_token, looks_random, query_of
 
 
 def _words(text: str) -> frozenset[str]:
@@ -36,13 +39,36 @@ _HARMFUL = _words(
     "delete del remove destroy erase purge trash revoke deactivate cancel unsubscribe unsub optout unfollow buy "
     "purchase checkout addtocart addtobasket addtobag cartadd basketadd placeorder ordernow loschen loeschen entfernen "
     "abbestellen kundigen kaufen bestellen supprimer desabonner desinscription acheter commander eliminar borrar "
-    "excluir apagar comprar elimina cancella acquista verwijderen uitschrijven kopen usun удалить купить отписаться"
+    "excluir apagar comprar elimina cancella acquista verwijderen uitschrijven kopen usun удалить купить отписаться "
+    "buynow"
+)
+_COMMANDS = _words(
+    "delete remove destroy vote upvote downvote like unlike follow unfollow subscribe unsubscribe addtocart cartadd "
+    "basketadd logout signout"
+)
+_SWITCHES = _words("activate approve disable enable hide publish reset restore revert rollback toggle unpublish")
+# Fields whose value names the operation, where one address serves many.
+OPERATION_FIELDS = _words("act action aktion accion cmd command do op operation task")
+READING_VERBS = _words(
+    "browse diff display download export feed fetch filter find get history index info list load more opensearch page "
+    "parse print query raw read recent render results revisions search show view"
+)
+_EDITORS = _words("add bearbeiten create edit editar editor modifier new postnew")
+_ADMINISTRATION = _words("adm admin admincp administrator backend preferences settings")
+# What follows one of these is a name that somebody chose.
+_TITLE_FOLDERS = _READING_FOLDERS | _words(
+    "article articles author blog category news people talk topic topics u user users"
 )
 _LONGEST_COMMAND = 3  # words; anything longer reads as an article's title
 
 _ANY_LOGOUT = frozenset(word.encode() for word in _LOGOUT | _MAYBE_LOGOUT)
 _PARTS_APART = bytes.maketrans(b"/?&=;.:#!", b" " * 9)
 _LATIN_ACCENTS = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
+_GRAPHQL_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n\r]*+')
+_MUTATION = re.compile(r"(?:^|\})[\s,\ufeff]*+mutation\b[\s,\w]*+[({@]")
+_SCRIPT_ENDING = re.compile(rf"\.({'|'.join(PAGE_EXTENSIONS)}|json)$")
+_SENTENCE = re.compile(r"[A-Z]\w*[_ +]")  # as a wiki writes its titles
+_DATE_FOLDERS = re.compile(r"\b(19|20)\d\d/\d\d?(/\d\d?)?$")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 
 
@@ -62,17 +88,133 @@ def logs_out(url: str, *, signed_in: bool = False) -> bool:
     return False
 
 
+def objection_to(url: str, *, signed_in: bool) -> Reason | None:
+    """Why the URL is not requested, unless a page does so unprompted."""
+    if not signed_in and "?" not in url:
+        return None
+    fields = query_of(url)
+    if asks_for_write(fields):
+        return Reason(Code.POSSIBLE_WRITE)
+    has_token = any(is_named_token(name, value) for name, value in fields)
+    if not signed_in:
+        return Reason(Code.POSSIBLE_WRITE) if has_token and _names_unknown_operation(fields) else None
+    if names_asset(url) and not _names_unknown_operation(fields):
+        return None
+    if has_token:
+        return Reason(Code.POSSIBLE_WRITE)
+    if _is_administration(url, fields):
+        return Reason(Code.POSSIBLE_WRITE)
+    if _names_unknown_operation(fields) or does_harm(url):
+        return Reason(Code.POSSIBLE_WRITE)
+    return None
+
+
 def does_harm(url: str) -> bool:
-    """Whether the URL reads as a command to delete, unsubscribe or buy."""
-    previous = ""
-    for name, _ in _commands(url, _plain(url)):
-        words = [word.lower() for word in _WORD.findall(name)]
-        if 0 < len(words) <= _LONGEST_COMMAND:
-            whole = "".join(words)
-            if not _HARMFUL.isdisjoint((words[0], words[-1], whole, previous + whole)):
-                return True
-            previous = whole
+    """Whether it reads as a command to delete, switch, vote or buy."""
+    fields = query_of(url)
+    return _query_commands(fields) or _path_commands(url, fields)
+
+
+def is_command(url: str) -> bool:
+    """Whether it unmistakably votes, deletes or fills a cart, for which a visitor need not be signed in."""
+    fields = query_of(url)
+    last = [_joined(name) for name in _names_in_path(url) if not name.isdigit()][-2:]
+    phrases = [*last[-1:], "".join(last)]
+    phrases += [_joined(value) for name, value in fields if name.lower() in _ACTION_KEYS]
+    phrases += [_joined(name) for name, value in fields if value.isdigit()]
+    return not _COMMANDS.isdisjoint(phrases)
+
+
+def asks_for_write(fields: list[Field]) -> bool:
+    """Whether the fields hold a GraphQL mutation, or tell the server to take the request for another method."""
+    for name, value in fields:
+        if name in ("query", "mutation") and "{" in value and _MUTATION.search(_GRAPHQL_COMMENT.sub("", value)):
+            return True
+        if name == "operationName" and value.endswith("Mutation"):
+            return True
+        if name == "_method" and value.upper() not in ("GET", "HEAD"):
+            return True
     return False
+
+
+def words_in(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _joined(name: str) -> str:
+    return "".join(words_in(name))
+
+
+def _names_unknown_operation(fields: list[Field]) -> bool:
+    operations = (words_in(value) for name, value in fields if name.lower() in OPERATION_FIELDS)
+    return any(words and (words[0] not in READING_VERBS or not _HARMFUL.isdisjoint(words)) for words in operations)
+
+
+def _query_commands(fields: list[Field]) -> bool:
+    """Such as `?delete=7`, `?disable` or `?route=cart/add`. The title in `?title=Purchase` is no command."""
+    names = [name or value for name, value in fields if value.lower() not in ("0", "false", "no")]
+    for name, value in fields:
+        if name.lower() in _ACTION_KEYS - {"title"} and (name.lower() not in ("page", "view") or value.islower()):
+            names += [value, *value.split("/")]
+    return any(_is_verb(_joined(name)) for name in names)
+
+
+def _path_commands(url: str, fields: list[Field]) -> bool:
+    """A verb with something to act on. A title has none, or more words."""
+    names = _names_in_path(url)
+    has_object = any(name.lower() == "id" or name.lower().endswith("_id") for name, _ in fields)
+    for position, name in enumerate(names):
+        words, folder = words_in(name), names[position - 1].lower() if position else ""
+        following = "".join(names[position + 1 : position + 2])
+        if not 0 < len(words) <= _LONGEST_COMMAND or (_is_title(names, position) and not has_object):
+            continue
+        acts = has_object or following.isdigit() or looks_random(following) or folder.isdigit()
+        if _is_verb("".join(words)) or _is_verb(folder + "".join(words)):
+            if acts or name.islower() or folder in _ACCOUNT_FOLDERS:
+                return True
+        elif acts and _is_verb(words[0]) and not _SENTENCE.match(name):
+            return True
+    return False
+
+
+def _is_verb(word: str) -> bool:
+    return word in _HARMFUL or word in _COMMANDS or word in _SWITCHES
+
+
+def _is_administration(url: str, fields: list[Field]) -> bool:
+    names = _names_in_path(url)
+    # A wiki's `Special:Preferences` may stand in either place.
+    names += [value for name, value in fields if name.lower() in _ACTION_KEYS and ":" in value]
+    for position, name in enumerate(names):
+        namespace, _, name = name.rpartition(":")
+        is_title = namespace.lower().partition("_")[0] in _TITLE_FOLDERS if namespace else _is_title(names, position)
+        if is_title:
+            continue
+        following = names[position + 1 :]
+        may_be_title = name.istitle() and position > 0 and not (namespace or following)
+        if name.lower().removeprefix("wp-") in _ADMINISTRATION and not may_be_title:
+            return True
+        if _joined(name) in _EDITORS and not may_be_title and (not following or following[0].isdigit()):
+            return True
+    operations = {_joined(value) for name, value in fields if name.lower() in OPERATION_FIELDS | {"mode", "veaction"}}
+    return not operations.isdisjoint(_EDITORS - {"new"} | _ADMINISTRATION)
+
+
+def _is_title(names: list[str], position: int) -> bool:
+    before = names[:position]
+    is_dated = bool(_DATE_FOLDERS.search("/".join(before)))
+    folder = before[-1].lower() if before else ""
+    # `/news/delete/7` and `/user/settings` are no titles, but `/author/admin` is a name.
+    is_last = position == len(names) - 1 or names[position + 1] in ("page", "feed")
+    is_named = folder in _TITLE_FOLDERS and (folder not in _ACCOUNT_FOLDERS or names[position].lower() == "admin")
+    return is_last and (is_dated or is_named)
+
+
+def _names_in_path(url: str) -> list[str]:
+    """The segments of its path and its route, without a script's ending."""
+    address, _, route = _plain(url).partition("#")
+    segments = f"{address.partition('?')[0]}/{route.partition('?')[0].lstrip('!')}".split("/")
+    return [_SCRIPT_ENDING.sub("", segment.partition(";")[0]) for segment in segments if segment]
 
 
 def _plain(url: str) -> str:

@@ -9,13 +9,13 @@ from typing import Any
 from ..model.filetypes import names_file, names_media
 from ..model.judgement import Decision, Level, SeedType, Verdict, Via
 from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
-from .actions import does_harm, logs_out
+from .actions import logs_out, objection_to
 from .home import Home, site_of
 from .parameters import Parameter, identity, parameters_of
 from .platforms import Sighting, SiteRules, known_platforms
 from .processing import PROCESS_ALL, ProcessRules
-from .rulebook import Rule, RuleBook, digest_of
-from .rules import DEFAULT_MEDIA_HEIGHT, NO_RULES, Rules
+from .rulebook import Rule, RuleBook, RuleList, condition_rule, digest_of
+from .rules import DEFAULT_MEDIA_HEIGHT, NO_RULES, Condition, Rules
 
 _SEED = Decision(Verdict.FOLLOWED, "seed")
 _SEED_MOVED = Decision(Verdict.FOLLOWED, "the seed's redirect")
@@ -23,7 +23,6 @@ _SEED_MOVED_AWAY = Decision(Verdict.LEAF, "the seed's redirect to another domain
 _REDIRECTED_OUT = Decision(Verdict.LEAF, "redirect from a link in scope")
 _TOO_LONG = Decision(Verdict.BLOCKED, f"URL longer than {MAX_URL_LENGTH} characters")
 _LOGOUT = Decision(Verdict.BLOCKED, "logout link")
-_HARMFUL = Decision(Verdict.BLOCKED, "link that deletes, unsubscribes or buys")
 _ON_LEAF = Decision(Verdict.OUT_OF_SCOPE, "found on a leaf")
 _ONE_PAGE = Decision(Verdict.OUT_OF_SCOPE, "type: one-page", Level.SEED)
 _ONE_PAGE_PLUS = Decision(Verdict.LEAF, "type: one-page+", Level.SEED)
@@ -50,12 +49,14 @@ class SeedScope:
         process: ProcessRules = PROCESS_ALL,
         whole_domain: bool = False,
         signed_in: bool = False,
+        allow: Iterable[Condition] = (),
     ) -> None:
         self.url = url
         self.type = type
         self._books = (collection,) if rules in (None, NO_RULES) else (collection, _seed_book(rules))
         self._process = process
         self._signed_in = signed_in
+        self._allowed = RuleList(condition_rule("auth.allow", each, Verdict.FOLLOWED, Level.SEED) for each in allow)
         self._own_home = Home.of(url)
 
         self._has_hosts = any(book.rules.hosts for book in self._books)
@@ -97,9 +98,13 @@ class SeedScope:
             if depth == 0:
                 return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
             decision = self._admission(url, depth, Via.LINK, on_leaf)
-            return self._platform_refusal(url, redirect=True) or (decision if decision.admits else _REDIRECTED_OUT)
+            return self._objection(url, via) or (decision if decision.admits else _REDIRECTED_OUT)
         decision = self._admission(url, depth, via, on_leaf)
-        return (self._platform_refusal(url) or decision) if decision.admits else decision
+        return (self._objection(url, via) or decision) if decision.admits else decision
+
+    def allows(self, url: str) -> bool:
+        """Whether the user has vouched for the URL in `auth.allow`."""
+        return self._allowed.first(url) is not None
 
     def judge_embed(self, url: str, *, media: bool = False) -> Decision | None:
         """The refusal, or None if a page may load the URL."""
@@ -177,7 +182,7 @@ class SeedScope:
         positive, negative = self._process.url_rules
         claims = sorted(rule.name for rule in (*positive, *negative)) if positive else []
         books = [book.digest for book in self._books]
-        extent = [sorted(self._homes), self._whole_domain, self._signed_in]
+        extent = [sorted(self._homes), self._whole_domain, self._signed_in, *sorted(r.name for r in self._allowed)]
         return digest_of([self.url, self.type.value, books, claims, extent])
 
     @cached_property
@@ -204,7 +209,18 @@ class SeedScope:
         for book in self._books:
             if refusal := book.exclusions.first(url):
                 return refusal
-        return _HARMFUL if self._signed_in and does_harm(url) else None
+        return None
+
+    def _objection(self, url: str, via: Via) -> Decision | None:
+        """What built-in rules have against a link that the profile admits."""
+        if self.allows(url):
+            return None
+        if refusal := self._platform_refusal(url, redirect=via is Via.REDIRECT):
+            return refusal
+        # A server that redirects to another domain with a token is handing out a download, or signing us in.
+        signed_in = self._signed_in and not (via is Via.REDIRECT and self.leaves_domain(url))
+        reason = objection_to(url, signed_in=signed_in)
+        return Decision(Verdict.BLOCKED, str(reason)) if reason else None
 
     def _heeds(self, platform: str) -> bool:
         excepted = self.platform_rules if isinstance(self.platform_rules, tuple) else ()

@@ -44,6 +44,16 @@ def text_rule(key: str, label: str, text: str, build: Callable[[str], Matcher], 
     return Rule(key, Decision(verdict, f"{key}: {label}", level), matcher)
 
 
+def condition_rule(key: str, condition: Condition, verdict: Verdict, level: Level) -> Rule:
+    label = f"{condition.kind} {condition.text}"
+    builders: dict[str, Callable[[str], Matcher]] = {
+        "contains": Contains,
+        "regex": partial(Regex, rule=f"{key}: {label}"),
+        "surt": Surt,
+    }
+    return text_rule(key, label, condition.text, builders[condition.kind], verdict, level)
+
+
 def pattern_rules(
     patterns_key: str, patterns: Iterable[str], regex_key: str, regex: str | None, verdict: Verdict, level: Level
 ) -> tuple["RuleList", "RuleList"]:
@@ -97,9 +107,9 @@ class RuleBook:
         self.rules = rules
         self.level = level
         self.block_hosts = HostTable("block_hosts", rules.block_hosts, Verdict.BLOCKED, level, subdomains=True)
-        self.block = RuleList(self._condition("block", each, Verdict.BLOCKED) for each in rules.block)
+        self.block = RuleList(condition_rule("block", each, Verdict.BLOCKED, level) for each in rules.block)
         self.hosts = HostTable("hosts", rules.hosts, Verdict.FOLLOWED, level, subdomains=False)
-        self.expand = RuleList(self._condition("expand", each, Verdict.FOLLOWED) for each in rules.expand)
+        self.expand = RuleList(condition_rule("expand", each, Verdict.FOLLOWED, level) for each in rules.expand)
         self.include_paths = RuleList(self._globs("include_paths", rules.include_paths, Verdict.FOLLOWED))
         self.crawl_patterns, negative = pattern_rules(
             "crawl_patterns", rules.crawl_patterns, "crawl_regex", rules.crawl_regex, Verdict.FOLLOWED, level
@@ -123,15 +133,6 @@ class RuleBook:
 
     def _globs(self, key: str, globs: Iterable[str], verdict: Verdict) -> Iterator[Rule]:
         return (text_rule(key, glob, glob, PathGlob, verdict, self.level) for glob in globs)
-
-    def _condition(self, key: str, condition: Condition, verdict: Verdict) -> Rule:
-        label = f"{condition.kind} {condition.text}"
-        builders: dict[str, Callable[[str], Matcher]] = {
-            "contains": Contains,
-            "regex": partial(Regex, rule=f"{key}: {label}"),
-            "surt": Surt,
-        }
-        return text_rule(key, label, condition.text, builders[condition.kind], verdict, self.level)
 
 
 def digest_of(value: object) -> str:

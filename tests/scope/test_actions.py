@@ -7,10 +7,19 @@ SITE = "https://example.org/"
 LOGOUTS = """logout Account/LogOff users/sign_out wp-login.php?action=logout&n=1 ?logout=1 logout.do;jsessionid=1
     index.php?title=Special:UserLogout #/log-out déconnexion cerrar-sesión konto/abmelden ログアウト выйти çıkış-yap
     index.php?route=account/logout doLogout"""
-HARMFUL = """posts/5/delete deletePost?id=5 item?action=remove unsubscribe/abc cart/add/7 ?add-to-cart=7 buy-now
-    beitrag/löschen de/newsletter/abmelden"""
+WRITES = """posts/5/delete deletePost?id=5 item?action=remove unsubscribe/abc cart/add/7 ?add-to-cart=7 buy-now
+    beitrag/löschen de/newsletter/abmelden news/delete/7 Posts/Delete/5 Account/Delete posts/my-trip/unpublish
+    index.php?title=X&action=rollback&from=U doku.php?id=start&do=zorblat themes.php?sesskey=abcdefghij
+    plugins?disable=7
+    wp-admin/ wp-admin/post-new.php Admin/Users admin.php doku.php?do=admin posts/5/edit index.php?title=X&action=edit
+    index.php/Special:Preferences index.php?title=Special:Preferences user/settings file.pdf?action=zap"""
 HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=logout login?next=/logout ?logout=0
-    catalogoutlet blog/why-we-delete-old-posts deleted-scenes img/delete.svg search?q=buy"""
+    catalogoutlet blog/why-we-delete-old-posts deleted-scenes img/delete.svg search?q=buy index.php/Louisiana_Purchase
+    index.php/Cancel_culture index.php?title=Cancel_culture&action=history index.php?title=Purchase wiki/Delete
+    wiki/Edit
+    index.php/Purchase 2019/05/cancel-culture/ 2019/05/trash/ news/cancel-culture?page=2 tag/vote author/admin/page/2/
+    index.php/User:Admin index.php/Settings about/administration doku.php?id=remove wp-admin/css/site.css
+    list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation"""
 
 
 def verdicts(path):
@@ -24,9 +33,22 @@ def test_logouts_are_never_followed_or_loaded(path):
     assert SeedScope(SITE).judge_embed(normalize(SITE + path)).rule == "logout link"
 
 
-@pytest.mark.parametrize("path", [*HARMFUL.split(), "wiki/Logout", "buergerservice/hund/abmelden"])
+@pytest.mark.parametrize("path", [*WRITES.split(), "wiki/Logout", "buergerservice/hund/abmelden"])
 def test_what_can_do_harm_only_when_signed_in(path):
     assert verdicts(path) == ["followed", "blocked"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "graphql?query=mutation{star(id:1)}",
+        "graphql?query=%23why%0Aquery A{a} mutation B($c:ID){b}&operationName=B",
+        "posts/7?_method=DELETE",
+        "wiki?action=revert&rev=3&token=1a2b3c4d",
+    ],
+)
+def test_what_can_do_harm_to_anyone(path):
+    assert verdicts(path) == ["blocked", "blocked"]
 
 
 @pytest.mark.parametrize("path", HARMLESS.split())
