@@ -37,7 +37,7 @@ class Findings:
         self.wants_reload = False
         self.has_service_worker = False
         self.storage_users: list[tuple[Frame, Message]] = []
-        self._url = url
+        self.url = url
         self._links: set[Link] = set()
         self._new_links: set[str] = set()
         self._markup = 0
@@ -64,15 +64,15 @@ class Findings:
             if fields["cut"] or self._markup > MOST_MARKUP:
                 self.omit(Reason(Code.MARKUP_TOO_LARGE))
             if is_main or self._markup <= MOST_MARKUP:
-                base = fields["base"] if normalize(fields["base"]) else self._url
-                url = normalize(fields["url"]) or normalize(base) or self._url
+                base = fields["base"] if normalize(fields["base"]) else self.url
+                url = normalize(fields["url"]) or normalize(base) or self.url
                 self.visit.snapshots.append(Snapshot(url, base, fields["html"], is_main))
 
     def add_link(self, url: str, frame: Frame) -> None:
-        target, source = normalize(url), normalize(frame.url) or self._url
+        target, source = normalize(url), normalize(frame.url) or self.url
         if not target or (self.is_prompted and is_command(target)):
             return
-        is_foreign = not frame.is_top and domain_of(host_of(source)) != domain_of(host_of(self._url))
+        is_foreign = not frame.is_top and domain_of(host_of(source)) != domain_of(host_of(self.url))
         link = Link(target, Via.FOREIGN_FRAME if is_foreign else Via.LINK)
         if link not in self._links:
             self._links.add(link)

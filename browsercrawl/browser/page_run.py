@@ -22,7 +22,6 @@ from .settle.web_workers import WebWorkers
 
 MOST_RELOADS = 2
 MOST_RETURNS = 8
-LONGEST_ANSWER = 30  # seconds
 CHECKPOINT_EVERY = 5  # seconds
 
 
@@ -43,7 +42,7 @@ class PageRun:
         self._traffic = traffic
         self._memory = memory
         self._findings = findings
-        self._transfers = Transfers(traffic, memory, min(LONGEST_ANSWER, settings.page_timeout * 0.6))
+        self._transfers = Transfers(traffic, memory.waiting, findings.url, settings.page_timeout)
         self._top: Frame | None = None
         self._reloads = 0
         self._returns = 0

@@ -16,6 +16,8 @@ PARTS = (
     "activity",
     "clock",
     "requests",
+    "effects",
+    "busy",
     "listeners",
     "background",
     "storage",

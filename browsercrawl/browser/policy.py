@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from . import vocabulary
 from .explore.controls import Purpose
-from .settle.transfers import shape_of
+from .settle.addresses import shape_of
 from .vocabulary import split
 
 # Fields whose value names the operation, where one address serves many.

@@ -5,7 +5,7 @@
 
 import asyncio
 import threading
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, replace
 
 from aiohttp import web
@@ -69,13 +69,16 @@ class Relay:
             return None
         traffic = self.traffic
         transfer = traffic.begin(request)
+        stream = None
         try:
-            stream = await self.client.open(request, Reach.LOOPBACK)
-        except BaseException as error:
-            traffic.end(transfer)
-            if isinstance(error, FetchFailure):
-                return None
-            raise
+            with suppress(FetchFailure):
+                async with transfer.droppable():
+                    stream = await self.client.open(request, Reach.LOOPBACK)
+        finally:
+            if not stream:
+                traffic.end(transfer)
+        if not stream:
+            return None
         traffic.answer(transfer, stream.response)
 
         async def chunks():
@@ -105,7 +108,7 @@ class Stage:
         self._stack = AsyncExitStack()
         for host in HOSTS:
             for scheme in "http", "https":
-                server.route(server.url("/", host, scheme), _anything, below=True)
+                server.route(server.url("/", host, scheme), anything, below=True)
 
     def __enter__(self):
         self._thread.start()
@@ -159,7 +162,7 @@ def _names(items):
     return {item.url.rpartition("/")[2] for item in items}
 
 
-async def _anything(request):
+async def anything(request):
     if request.path.endswith(".png"):
         return web.Response(body=image(request.path), content_type="image/png")
     if request.path.endswith(".html"):

@@ -47,6 +47,11 @@ CASES = {
         f"{FEED} onscroll = () => Math.abs(end.getBoundingClientRect().top - 360) < 400 && more(); more()</script>",
         series("story{}.html", 1, 8),
     ),
+    "ticker that looks for a flag": (
+        f"{FEED} let moved; onscroll = () => moved = true; more();"
+        "setInterval(() => { if (moved && end.getBoundingClientRect().top < innerHeight) more(); moved = false }, 200)</script>",
+        series("story{}.html", 1, 8),
+    ),
     "feed with a delay": (
         """<div style=height:2000px></div><script>let n = 0, busy; onscroll = () => {
         if (busy || n == 40 || scrollY + innerHeight < document.documentElement.scrollHeight - 5) return; busy = true;

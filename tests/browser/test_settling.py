@@ -4,10 +4,13 @@
 # ruff: noqa: E501
 
 import asyncio
+import time
 
 import pytest
 from aiohttp import web
 
+from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.browser.settle.addresses import place_of
 from tests.browser.stage import document, series
 
 LATE = {
@@ -27,7 +30,12 @@ LATE = {
     "sliced rendering": "const c = new MessageChannel; let n = 0; c.port1.onmessage = () => {"
     "for (const t = performance.now(); performance.now() - t < 5;); ++n < 60 ? c.port2.postMessage(0) : pic('late') };"
     "c.port2.postMessage(0)",
-    "chain of requests": "(async () => { for (let n = 0; n < 25; n++) await (await get('part' + n)).json(); pic('late') })()",
+    "chain of requests": "(async () => { for (let n = 0; n < 70; n++) await (await get('part' + n)).json(); pic('late') })()",
+    "an address like a tracker's": "fetch('/track/7').then(() => pic('late'))",
+    "part of a file": "fetch('/slow', {headers: {Range: 'bytes=0-1'}}).then(() => pic('late'))",
+    "chain with pauses": "(async () => { for (let n = 0; n < 30; n++) await get('part' + n), await new Promise(r => setTimeout(r, 600)); pic('late') })()",
+    "long count on a busy page": "make('p', {textContent: 'Kargatzen…'}); let n = 200; setInterval(() => --n || pic('late'), 100)",
+    "very long timer on a busy page": "make('progress'); setTimeout(() => pic('late'), 40000)",
     "image outside the document": "Object.assign(new Image, {onload: () => pic('late'), src: 'early.png'})",
     "request with a time limit": "const c = new AbortController; setTimeout(() => c.abort(), 8000);"
     "fetch('/slow', {signal: c.signal}).then(() => pic('late'))",
@@ -38,6 +46,7 @@ LATE = {
 @pytest.mark.parametrize("name", LATE)
 def test_late_content_is_awaited(stage, name):
     stage.server.add("/slow", "{}", delay=0.5)
+    stage.server.add("/track/7", "{}", delay=1.5)
     seen = stage.show(f"<script>{LATE[name]}</script>")
     assert "late.png" in seen.requested
     assert seen.visit.incomplete is None
@@ -77,8 +86,7 @@ def test_a_self_turning_carousel_is_seen_out(stage):
     "script",
     [
         "setInterval(() => fetch('now?t=' + Date.now()), 100)",
-        "(async () => { for (let n = 0; ; n++) await fetch('next?seq=' + n) })()",
-        "(async () => { for (;;) await fetch('status') })()",
+        "let n = 0; setInterval(() => fetch('next?seq=' + n++).catch(() => {}), 300)",
         "setInterval(() => one('img').src = 'cam.png?' + Math.random(), 50)",
         "(function f() { one('img').style.opacity = Math.random(); requestAnimationFrame(f) })()",
         "const c = new MessageChannel; (c.port1.onmessage = () => c.port2.postMessage(0))()",
@@ -87,6 +95,35 @@ def test_a_self_turning_carousel_is_seen_out(stage):
 def test_endless_activity_is_not_awaited(stage, script):
     seen = stage.show(f"<img><script>{script}; setTimeout(() => to('late'), 3000)</script>")
     assert (seen.lacks("late.html"), seen.visit.incomplete) == ([], None)
+
+
+def test_a_poll_keeps_its_pace_until_the_server_is_ready(stage):
+    async def status(request):
+        return web.json_response(time.monotonic() - stage.server.hits("/status")[0].at > 2)
+
+    stage.server.route("/status", status)
+    seen = stage.show("""<p>Your report</p><script>(async () => { for (let tries = 0; tries < 8; tries++) {
+        if (await (await fetch('/status')).json()) return to('report'); await new Promise(r => setTimeout(r, 1000)) } })()</script>""")
+    assert (seen.lacks("report.html"), seen.visit.incomplete) == ([], None)
+
+
+def test_a_counter_is_watched_on_the_first_page_only(stage):
+    stage.server.route("/online", lambda _: asyncio.sleep(0, web.json_response(len(stage.server.log))), below=True)
+    body = "<p>Online: <b></b><script>setInterval(async () => one('b').textContent = await (await fetch('/online?' + Date.now())).json(), 1000)</script>"
+    memory, polls = ControlMemory(), []
+    for path in "/first", "/second":
+        assert stage.show(body, path=path, memory=memory).visit.incomplete is None
+        polls.append(sum("/online" in hit.url for hit in stage.server.log))
+    assert polls[1] < polls[0]
+
+
+def test_a_script_that_is_known_to_stay_silent_is_dropped_and_the_page_loads(stage):
+    tracker = stage.server.add(stage.server.url("/t.js", "www.other.test"), delay=3600)
+    memory = ControlMemory()
+    for page in "abc":
+        memory.waiting.note_in_vain(("answer", place_of(tracker)), page)
+    seen = stage.show(f"<script src={tracker}></script><script>onload = () => to('loaded')</script>", memory=memory)
+    assert (seen.lacks("loaded.html"), seen.visit.incomplete) == ([], None)
 
 
 def test_an_event_stream_is_heard_but_not_awaited(stage):

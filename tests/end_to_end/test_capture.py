@@ -1,7 +1,10 @@
 """A real crawl archives what a visitor could reach, and changes nothing on the way."""
 
 from fixtures.content import anchors, image, page
-from tests.browser.stage import document
+from tests.browser.stage import anything, document
+from tests.browser.test_scrolling import CASES
+from tests.browser.test_settling import LATE
+from tests.crawling import Crawler
 
 
 def test_what_scrolling_and_controls_reveal_is_archived(crawler, server):
@@ -59,3 +62,25 @@ def test_a_page_is_opened_again_for_vanished_controls_without_being_fetched_agai
     crawler.run()
     assert set(details) <= crawler.archived()
     assert len(server.hits("/")) == 1
+
+
+def test_a_distant_server_gives_the_same_archive_as_a_near_one(server, tmp_path):
+    late = "sleeps", "image outside the document", "request with a time limit", "old-style request", "part of a file"
+    feeds = "sentinel above a long footer", "ticker that looks for a flag", "chat that loads upwards"
+    bodies = [f"<script>{LATE[name]}</script>" for name in late] + [CASES[name][0] for name in feeds]
+    more = "get('part' + ++n).then(() => n < 5 ? pic('row' + n) : this.remove())"
+    bodies.append(f'<button onclick="{more}">+</button><script>n = 0</script>')
+    server.add("/slow", "{}")
+    for number, body in enumerate(bodies):
+        server.route(f"/{number}/", anything, below=True)
+        server.add(f"/{number}/", document(body))
+    server.add("/", page(anchors(*(f"/{number}/" for number in range(len(bodies))))))
+    archives = []
+    for server.latency, server.jitter in (0, 0), (0.2, 0.2):
+        (folder := tmp_path / str(server.latency)).mkdir()
+        crawler = Crawler(server, folder)
+        crawler.run(scope={"traps": False}, browser={"tabs": 4})
+        assert crawler.rows("report", crawler.collection, "summary")[0]["incomplete"] == 0
+        archives.append(crawler.archived())
+    assert archives[0] == archives[1]
+    assert {server.url(path) for path in ("/0/late.png", "/6/story8.html", "/8/row4.png")} <= archives[0]

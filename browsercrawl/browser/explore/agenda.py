@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from ..driver.frames import Frame
+from ..settle.addresses import shape_of
 from ..settle.settler import Changes
-from ..settle.transfers import shape_of
 from .controls import Control, Purpose
 
 MOST_REPEATS = 500

@@ -8,8 +8,9 @@ from ...model.traffic import Traffic
 from ..driver.frames import Frames, Message
 from ..findings import Findings
 from ..policy import Outgoing, RequestPolicy
+from ..settle.addresses import steady
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
-from ..settle.transfers import TRACKING, Transfers, steady
+from ..settle.transfers import Transfers
 from .agenda import Agenda, Turn
 from .controls import Control, Purpose
 from .memory import BARREN_PAGES, ControlMemory, Signature
@@ -204,7 +205,7 @@ class Explorer:
         allowed = self._policy.allows(message, Purpose.UNKNOWN if held["unprompted"] else self._purpose)
         if allowed and message.method == "POST":
             self._traffic.posts_allowed = True
-        if allowed and message.body and not TRACKING.search(message.url):
+        if allowed and message.body:
             self._settler.changes.found.add(f"{message.url} {message.body}")
         return allowed
 
@@ -223,7 +224,7 @@ class Explorer:
         changes, self._settler.changes = self._settler.changes, Changes()
         requested = self._traffic.requested - self._requested
         self._requested |= requested
-        changes.found |= {url for url in requested if not (TRACKING.search(url) or self._transfers.ignores(url))}
+        changes.found = {item for item in changes.found | requested if not self._transfers.is_noise(item.split(" ")[0])}
         changes.found |= self._findings.take_new_links()
         changes.found = {steady(item) for item in changes.found} - self._known
         self._known |= changes.found

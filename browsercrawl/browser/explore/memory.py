@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from ..settle.evidence import SiteEvidence
+
 BARREN_PAGES = 3
 
 
@@ -28,7 +30,7 @@ class ControlMemory:
         # Keyed by hashes, since a site decides how long a label or a URL is.
         self._controls: LRUCache[int, _Record] = LRUCache(20_000)
         self._yields: LRUCache[int, bool] = LRUCache(50_000)
-        self._long_polls: LRUCache[int, int] = LRUCache(1000)
+        self.waiting = SiteEvidence()
 
     def is_worth_trying(self, signature: Signature) -> bool:
         """Ask once a page. A control that was given up gets another chance at doubling intervals."""
@@ -51,9 +53,3 @@ class ControlMemory:
         for item in found:
             self._yields[hash(item)] = True
         self._controls[hash(signature)] = record
-
-    def note_long_poll(self, shape: str) -> None:
-        self._long_polls[hash(shape)] = (self._long_polls.get(hash(shape)) or 0) + 1
-
-    def is_long_poll(self, shape: str) -> bool:
-        return (self._long_polls.get(hash(shape)) or 0) >= 2

@@ -1,7 +1,8 @@
 // Runs the page's timers and animation frames early, in order, and moves its clocks to match.
 //
 // Each kind of timer has a budget, which firing uses up and finding something new refills. One that has used it up is a
-// ticker (a clock, a poll, an endless animation): it keeps its real pace and nobody waits for it.
+// ticker (a clock, an endless animation), and keeps its real pace. So does a poll: the server's time cannot be hurried, and
+// the page may give up after so many tries.
 
 const clock = (() => {
   const BUDGET = 60;
@@ -16,7 +17,7 @@ const clock = (() => {
   let isUnprompted = false;
 
   const now = () => realNow() + skew;
-  const isTicker = (timer) => timer.kind.spent > BUDGET;
+  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls;
 
   function arm(timer) {
     const run = (time) => fire(timer, time);
@@ -27,13 +28,14 @@ const clock = (() => {
   const add = guarded((callback, delay, options) => {
     if (activity.over) return 0;
     const name = `${Math.round(Math.log2(delay + 1))} ${sourceOf(callback).slice(0, 200)}`;
-    if (!kinds.has(name)) kinds.set(name, { spent: 0, refills: 0, requests: false });
+    if (!kinds.has(name)) kinds.set(name, { spent: 0, refills: 0, asked: "", fruitless: 0, polls: false });
     const timer = {
       callback,
       delay,
       due: now() + delay,
       kind: kinds.get(name),
       args: [],
+      causes: options.repeats ? [] : effects.causesFor(delay),
       gesture: isUnprompted ? -1 : gestures,
       ...options,
     };
@@ -65,7 +67,8 @@ const clock = (() => {
     if (!take(timer)) return;
     const { kind } = timer;
     const started = realNow();
-    const sent = activity.requests;
+    kind.asked = "";
+    effects.noteTimer(timer);
     if (!isTicker(timer)) lastFired = kind;
     const isOld = requests.isHolding() && timer.gesture < gestures;
     if (isOld) markup.catchUp();
@@ -76,13 +79,7 @@ const clock = (() => {
       if (isOld) markup.catchUp();
       isUnprompted = false;
       kind.spent += (timer.isFrame ? 0.2 : 0.5 + timer.delay / 250) + (realNow() - started) / 4;
-      if (activity.requests > sent) charge(kind);
     }
-  }
-
-  function charge(kind) {
-    kind.requests = true;
-    kind.spent += 6;
   }
 
   async function fireEarly(timer) {
@@ -91,9 +88,7 @@ const clock = (() => {
     } catch {
       // The page's own error.
     }
-    const sent = activity.requests;
     await activity.task();
-    if (activity.requests > sent) charge(timer.kind);
   }
 
   const earliest = guarded((horizon) => {
@@ -119,9 +114,7 @@ const clock = (() => {
     }
   });
 
-  const watchers = guarded(() =>
-    [...timers.values()].filter((t) => isTicker(t) && t.delay <= 1000 && !t.kind.requests),
-  );
+  const watchers = guarded(() => [...timers.values()].filter((t) => isTicker(t) && t.delay <= 2000 && !t.kind.polls));
 
   const schedule = (repeats) =>
     guarded((original, self, args) => {
@@ -165,6 +158,13 @@ const clock = (() => {
     isUnprompted: () => isUnprompted,
     noteGesture: () => gestures++,
     hasDue: (horizon) => earliest(horizon) !== null,
+    /** Whether timers are left that could be run early, given more budget or a longer horizon. */
+    hasDormant: guarded(() => [...timers.values()].some(({ kind }) => !kind.polls)),
+    /** What the tickers asked for when they last fired, and so are likely to ask for again. */
+    upcomingRequests: guarded(() =>
+      [...timers.values()].filter((timer) => isTicker(timer) && timer.kind.asked).map(({ kind }) => kind.asked),
+    ),
+    refill: guarded(() => kinds.forEach((kind) => (kind.spent = 0))),
     hasWatchers: () => watchers().length > 0,
 
     /** Fires the timers set for at most `horizon` ms, until none is left or `stop()` holds. */

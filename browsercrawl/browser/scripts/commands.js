@@ -52,6 +52,7 @@ const commands = (() => {
     return {
       waits,
       held,
+      effects: effects.report(waits.length > 0),
       arrived: background.takeArrived(),
       ...markup.takeNews(),
       discoveries: markup.discoveries,
@@ -118,6 +119,13 @@ const commands = (() => {
     hurry: settling(({ horizon }, needsNetwork) => {
       const { discoveries } = markup;
       return clock.hurry(horizon, () => needsNetwork() || markup.discoveries > discoveries);
+    }),
+
+    /** For a page that says it is busy: its tickers and long timers may be what it waits for. */
+    persist: settling(({ reach }, needsNetwork) => {
+      const { discoveries } = markup;
+      clock.refill();
+      return clock.hurry(reach, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
     operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh }, needsNetwork) => {

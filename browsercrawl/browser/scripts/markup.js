@@ -47,6 +47,7 @@ const markup = (() => {
       self.discoveries++;
       if (requests.isHolding()) news.found.push(url);
       clock.reward();
+      effects.credit();
     }
   }
 
@@ -101,6 +102,7 @@ const markup = (() => {
     if (!records.length || activity.over) return;
     for (const record of records) {
       if (requests.isHolding() && !clock.isUnprompted()) noteState(record);
+      effects.noteChange(record);
       if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
         if (nodeTypeOf(node) !== 1) continue;

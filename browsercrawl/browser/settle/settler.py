@@ -18,6 +18,8 @@ GESTURE_HORIZON = 4_000  # and after a gesture, where longer ones tend to close 
 SILENCE = 3.0  # seconds that a worker, a socket or the like may keep us waiting while the network is idle
 DELIVERY = 1.0  # seconds for an answer to get from the proxy to its frame
 MOST_IDLE_ROUNDS = 6
+BUSY_HORIZON = 60_000  # milliseconds: the longest timer that is run early for a page that says it is busy
+MOST_REFILLS = 6  # of its tickers' budgets
 
 
 @dataclass
@@ -60,6 +62,8 @@ class Settler:
         self._given_up: set[tuple[Frame, int] | str] = set()
         self._arrived: set[str] = set()
         self._idle_rounds = 0
+        self._refills = 0
+        self._busy_since: float | None = None
 
     async def run(self, frame: Frame, command: str, **options: Any) -> Any:
         """Give a frame a command that ends with a report, and return the command's own result."""
@@ -75,6 +79,7 @@ class Settler:
         idle = report["idle"] = self._web_workers.idle_waits(report)
         report["waits"] = [wait for wait in report["waits"] if wait["id"] not in idle]
         self.reports[frame] = report
+        self._transfers.hear(report["effects"], is_top=frame.is_top)
         self._arrived.update(without_fragment(url) for url in report["arrived"])
         self.changes.found.update(report["found"])
         self.changes.moved |= report["moved"]
@@ -86,7 +91,6 @@ class Settler:
         if report["bound"]:
             self.bound = self.bound or Reason(Code.SCROLLING_BOUND, report["bound"])
         if report["discoveries"] > before.get("discoveries", 0):
-            self._transfers.progressed()
             self._idle_rounds = 0
         if held := report["held"]:
             verdicts = [{"id": message["id"], "allowed": bool(self.judge and self.judge(message))} for message in held]
@@ -96,8 +100,9 @@ class Settler:
     async def settle(self) -> None:
         until = time.monotonic() + self._longest
         self._idle_rounds = 0
+        self._busy_since = None
         self._transfers.last_busy = time.monotonic()
-        while not self.is_interrupted() and await self._round(until):
+        while not self.is_interrupted() and (await self._round(until) or await self._linger()):
             if time.monotonic() > until:
                 self.bound = self.bound or Reason(Code.NEVER_AT_REST)
                 self._longest = 2  # it will not later either
@@ -149,6 +154,27 @@ class Settler:
         waiting = self.frames_with("timers")
         await asyncio.gather(*(self.run(frame, "hurry") for frame in waiting))
         return bool(waiting)
+
+    async def _linger(self) -> bool:
+        """Wait, at the page's own pace, for what may yet come. False once nothing is to be expected."""
+        transfers = self._transfers
+        effects = [report["effects"] for frame, report in self.reports.items() if not frame.gone]
+        upcoming = [url for each in effects for url in each["upcoming"]]
+        hopes = []
+        if transfers.signs or transfers.is_promised(upcoming):
+            if transfers.signs and self._refills < MOST_REFILLS and any(each["dormant"] for each in effects):
+                self._refills += 1
+                await asyncio.gather(*(self.run(frame, "persist", reach=BUSY_HORIZON) for frame in self._frames))
+                return True
+            hopes = [*transfers.hoped_for(upcoming), *(url for each in effects for url in each["listening"])]
+            self._busy_since = self._busy_since or time.monotonic()
+        is_hopeful = hopes and self._busy_since and time.monotonic() - self._busy_since < transfers.patience
+        if not is_hopeful and not any(map(transfers.expects, upcoming)):
+            transfers.conclude(upcoming, hopes)
+            return False
+        await transfers.change(0.25)
+        await self._rest([frame for frame in self._frames if frame.is_top or frame.stirred])
+        return True
 
     async def _revisit_stirred(self) -> bool:
         stirred = [frame for frame in self._frames if frame.stirred]
