@@ -81,8 +81,13 @@ def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_cra
             what = "all kept crawls" if every_crawl else f"crawl {view.crawl.id}"
             write = partial(export_wacz, view, every_crawl=every_crawl)
         if to is None:
-            write(sys.stdout.buffer)
-            return
-        with replacing(to) as draft, draft.open("wb") as file:
-            write(file)
-        say(f"Wrote {what} to {to}")
+            is_private = write(sys.stdout.buffer)
+        else:
+            with replacing(to) as draft, draft.open("wb") as file:
+                is_private = write(file)
+            say(f"Wrote {what} to {to}")
+    if is_private:
+        warn(
+            "This archive holds private pages: they were captured signed in, and may show personal data and tokens. "
+            "Share it only with those who may see that account."
+        )

@@ -94,6 +94,11 @@ def kept_crawls(ledger: Ledger) -> list[int]:
     return [crawl_id for (crawl_id,) in ledger.execute("select id from crawls where not test order by id")]
 
 
+def was_signed_in(ledger: Ledger, crawl_id: int) -> bool:
+    sql = "select exists (select * from captures where crawl_id = ? and owner_id is not null)"
+    return bool(ledger.execute(sql, (crawl_id,)).fetchone()[0])
+
+
 def last_capture_id(ledger: Ledger) -> int:
     return int(ledger.execute("select coalesce(max(id), 0) from captures").fetchone()[0])
 

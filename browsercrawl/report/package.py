@@ -24,8 +24,9 @@ from .view import View
 
 def export_wacz(
     views: View | Iterable[View], sink: BinaryIO, *, every_crawl: bool = False, title: str | None = None
-) -> None:
-    """Each view's crawl, or all that are not test crawls, as far as they are committed."""
+) -> bool:
+    """Each view's crawl, or all that are not test crawls, as far as committed. Tells whether it has private pages."""
+    is_private = False
     package, description, packed = Package(sink), dict[str, str](), set[str]()
     # The index and the list of pages come last, by when all views but one are closed.
     with TemporaryFile("w+", encoding="utf-8") as index, TemporaryFile("w+", encoding="utf-8") as pages:
@@ -35,6 +36,7 @@ def export_wacz(
                 if not (crawl_ids := holdings.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]):
                     hint = " Test crawls are exported one at a time, without --all."
                     continue
+                is_private = is_private or any(holdings.was_signed_in(view.ledger, each) for each in crawl_ids)
                 _add_files(package, view, crawl_ids, packed)
                 lines = chain(indexes.lines_of_crawls(view.ledger, crawl_ids), _add_originals(package, view, crawl_ids))
                 index.writelines(f"{json.dumps(line)}\n" for line in lines)
@@ -51,6 +53,7 @@ def export_wacz(
         except BaseException:
             package.abandon()
             raise
+    return is_private
 
 
 def _add_files(package: Package, view: View, crawl_ids: Sequence[int], packed: set[str]) -> None:
