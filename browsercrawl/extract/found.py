@@ -1,7 +1,7 @@
 """Collecting the URLs that one page or file names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
@@ -25,6 +25,13 @@ class References:
     metadata: dict[str, int] | None = None  # for WARC-JSON-Metadata
     live: bool = False  # the resources are a bounded window
     incomplete: str | None = None
+    # Where viewers differ in how they spell the whole set: the resources of each way. One way is enough for a site.
+    spellings: dict[str, set[str]] = field(default_factory=dict)
+
+    def spelled(self, ways: Collection[str]) -> list[Resource]:
+        """The resources without those of other spellings; all of them if no way is known."""
+        others = [urls for way, urls in self.spellings.items() if ways and way not in ways]
+        return [resource for resource in self.resources if not any(resource.url in urls for urls in others)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +59,7 @@ class Found:
     def __init__(self, url: str, max_resources: int = MAX_RESOURCES) -> None:
         self.incomplete: str | None = None
         self.frames: dict[str, None] = {}
+        self.spellings: dict[str, set[str]] = {}
         self.url = url
         self._characters = 0
         self._max_resources = max_resources
@@ -106,6 +114,7 @@ class Found:
             [Resource(*pair) for pair in self._resources.items()],
             [Link(*pair) for pair in self._links.items()],
             incomplete=self.incomplete,
+            spellings=self.spellings,
         )
 
 

@@ -1,5 +1,6 @@
 """IIIF: the tiles of an image (Image API 1.1 to 3) and the content of a manifest (Presentation API 2 and 3)."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil
@@ -13,6 +14,7 @@ Node = dict[str, Any]
 
 _SHOWN_FORMATS = ("jpg", "jpeg", "png", "webp", "avif", "gif")
 _LARGEST_THUMBNAIL = 1024
+_TILE_SIZE = re.compile(r",\d+/\d+,(\d*)/0/[^/]+$")
 # Where content is. The other keys lead to what a resource is part of, or repeat its canvases.
 _CONTENT_KEYS = (
     *("thumbnail", "logo", "provider", "sequences", "mediaSequences", "canvases", "elements", "items", "images"),
@@ -31,6 +33,10 @@ def read_iiif(url: str, document: object, found: Found) -> None:
         _content(document, Place(url), found)
     elif image := _Image.described_by(url, document):
         found.resources(image.urls(), Place(url))
+        if image.has_two_spellings:
+            for resource in found.references().resources:
+                if size := _TILE_SIZE.search(resource.url):
+                    found.spellings.setdefault("w,h" if size[1] else "w,", set()).add(resource.url)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,11 @@ class _Image:
         sizes = [(whole_number(size.get("width")), whole_number(size.get("height"))) for size in _nodes(info, "sizes")]
         base = _id_of(info) or url.partition("/info.json")[0]
         return _Image(info, base, version, width, height, sorted(size for size in sizes if min(size) > 0))
+
+    @property
+    def has_two_spellings(self) -> bool:
+        """Before version 3 a tile's size is `w,`, but OpenSeadragon 6 asks all but static servers for `w,h`."""
+        return self.version < 3 and "level0" not in str(self.info.get("profile"))
 
     def urls(self) -> Iterator[str]:
         """The coarsest first, so that a bound costs only detail."""
@@ -120,7 +131,8 @@ class _Image:
             return (
                 [f"{width},{height}", "max"] if (width, height) == (self.width, self.height) else [f"{width},{height}"]
             )
-        return [f"{width},", "full", "max"] if width == self.width else [f"{width},"]
+        sizes = [f"{width},", f"{width},{height}"] if self.has_two_spellings else [f"{width},"]
+        return [*sizes, "full", "max"] if width == self.width else sizes
 
 
 def _content(node: Node, place: Place, found: Found) -> None:

@@ -16,14 +16,18 @@ def iiif(api, **fields):
     return references("any", json.dumps(document).replace("/", "\\/"), "application/ld+json")
 
 
-def requests(version, **fields):
+def requests(version, ways=("w,",), **fields):
     found = iiif(f"image/{version}", **{"id": HOME + "i", "width": 601, "height": 300} | fields)
-    return [name.removeprefix("i/").removesuffix("/0/default.jpg") for name in names(found.resources)]
+    return [name.removeprefix("i/").removesuffix("/0/default.jpg") for name in names(found.spelled(ways))]
 
 
 def test_iiif_tiles_in_each_viewers_spelling():
     tiles = [{"width": 512, "scaleFactors": [1, 2]}]
-    assert requests(2, tiles=tiles) == ["full/301,", "0,0,601,300/301,", "0,0,512,300/512,", "512,0,89,300/89,"]
+    by_width = ["full/301,", "0,0,601,300/301,", "0,0,512,300/512,", "512,0,89,300/89,"]
+    assert requests(2, (), tiles=tiles, profile="level0") == by_width
+    assert requests(2, ["w,"], tiles=tiles)[2:] == by_width[1:]
+    assert requests(2, ["w,h"], tiles=tiles)[-2:] == ["0,0,512,300/512,300", "512,0,89,300/89,300"]
+    assert len(requests(2, (), tiles=tiles)) == 8
     assert requests(3, tiles=tiles) == [
         *("full/301,150", "0,0,601,300/301,150", "0,0,512,300/512,300", "512,0,89,300/89,300")
     ]
