@@ -20,6 +20,7 @@ PARTS = (
     "busy",
     "listeners",
     "background",
+    "youtube",
     "storage",
     "navigation",
     "markup",
