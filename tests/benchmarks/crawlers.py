@@ -16,6 +16,7 @@ import psutil
 from browsercrawl.browser.driver.chromium import find_chromium
 from browsercrawl.browser.driver.confinement import is_root
 from fixtures.benchmark_sites import SITES
+from fixtures.mediawiki import IS_COMPLETE, serving_wiki
 from fixtures.server import Server
 from tests.crawling import COMMAND, Crawler
 
@@ -44,13 +45,40 @@ def timed(argv, folder, job=None):
     return time.monotonic() - wall, others_cpu() - cpu
 
 
+def launch_options():
+    switches = ["--host-resolver-rules=MAP * 127.0.0.1", "--ignore-certificate-errors", "--disable-gpu"]
+    return {"executable_path": str(find_chromium(None)), "args": switches, "chromium_sandbox": not is_root()}
+
+
+def compare_on_wiki(count, folder):
+    """The floor opens the articles alone. Crawlee is left out, because a wiki's links never end."""
+    with serving_wiki(folder, count) as wiki:
+
+        def timed_without_php(argv):
+            before = wiki.cpu_seconds()
+            wall, cpu = timed(
+                argv, folder, {"launch": launch_options(), "pages": wiki.pages, "is_complete": IS_COMPLETE}
+            )
+            return wall, cpu - (wiki.cpu_seconds() - before)
+
+        bare = [sys.executable, PEERS / "bare_browser.py"]
+        timed_without_php(bare)  # fills the wiki's caches
+        floor = timed_without_php(bare)
+        print(f"| mediawiki | bare browser | {count / floor[0]:.1f} | 1.00 | 1.00 | 100.0% | |", flush=True)
+        crawler = Crawler(Server(), folder)
+        crawler.write_profile(wiki.root, browser={"tabs": 4})
+        wall, cpu = timed_without_php([*COMMAND, "run", crawler.profile])
+        archived = len(crawler.archived() & set(wiki.pages)) / count
+        (summary,) = crawler.rows("report", crawler.collection, "summary")
+        figures = f"{count / wall:.1f} | {wall / floor[0]:.2f} | {cpu / floor[1]:.2f} | {archived:.1%} | {archived:.1%}"
+        print(f"| mediawiki | browsercrawl, {summary['pages']} pages for {count} articles | {figures} |", flush=True)
+
+
 def compare(name, count, folder, crawlee):
     with Server(latency=0.03) as server:
         os.environ["SSL_CERT_FILE"] = str(server.authority_file)
         site, crawler = SITES[name](server, count), Crawler(server, folder)
-        switches = ["--host-resolver-rules=MAP * 127.0.0.1", "--ignore-certificate-errors", "--disable-gpu"]
-        launch = {"executable_path": str(find_chromium(None)), "args": switches, "chromium_sandbox": not is_root()}
-        job = {"launch": launch, "seeds": site.seeds, "pages": site.pages}
+        job = {"launch": launch_options(), "seeds": site.seeds, "pages": site.pages}
         # All the hosts share one address here, which real ones would not.
         politeness = {"pages_per_address": 64}
         crawler.write_profile(*site.seeds, browser={"tabs": 4}, scope={"hosts": ["*.site.test"]}, politeness=politeness)
@@ -76,8 +104,11 @@ def compare(name, count, folder, crawlee):
 
 
 if __name__ == "__main__":
-    peer = crawlee_python()
+    pages = int(sys.argv[1]) if sys.argv[1:] else 200
     print("| Site | Crawler | Pages/s | Wall | CPU | Loaded | Archived |\n|---|---|---|---|---|---|---|")
-    for chosen in sys.argv[2:] or SITES:
+    for chosen in sys.argv[2:] or ["mediawiki", *SITES]:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(chosen, int(sys.argv[1]) if sys.argv[1:] else 200, Path(scratch), peer)
+            if chosen == "mediawiki":
+                compare_on_wiki(pages, Path(scratch))
+            else:
+                compare(chosen, pages, Path(scratch), crawlee_python())

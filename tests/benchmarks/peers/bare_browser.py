@@ -14,17 +14,17 @@ SHOW_EVERYTHING = """async () => {
 }"""
 
 
-async def browse(tab, urls):
+async def browse(tab, urls, is_complete):
     for url in urls:
         await tab.goto(url)
-        await tab.evaluate(SHOW_EVERYTHING)
+        await (tab.wait_for_function(is_complete) if is_complete else tab.evaluate(SHOW_EVERYTHING))
 
 
 async def main(job):
     async with async_playwright() as playwright:
         context = await (await playwright.chromium.launch(**job["launch"])).new_context()
         urls = iter(job["pages"])
-        await asyncio.gather(*[browse(await context.new_page(), urls) for _ in range(4)])
+        await asyncio.gather(*[browse(await context.new_page(), urls, job.get("is_complete")) for _ in range(4)])
 
 
 asyncio.run(main(json.load(sys.stdin)))
