@@ -27,6 +27,18 @@ child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
 threading.Thread(target=lambda: (os.read(0, 1), child.kill()), daemon=True).start()
 os._exit(child.wait())
 """
+# With its service worker, pywb opens a page without the fragment, and so a route at the application's first view.
+_BANNER = """{% include "banner.html" %}
+<script>
+if (typeof WabacReplay === "function") {
+  const { init } = WabacReplay.prototype;
+  WabacReplay.prototype.init = function () {
+    this.url += location.hash;
+    return init.call(this);
+  };
+}
+</script>
+"""
 
 
 @dataclass(frozen=True)
@@ -58,7 +70,9 @@ def serving(folder: Path, *, port: int = 0, command: Sequence[str] | None = None
         for part in "archive", "indexes":
             (home / "collections" / _NAME / part).symlink_to(folder.resolve() / part, target_is_directory=True)
         # pywb's rewriting on the server breaks JavaScript modules, and its service worker does not.
-        (home / "config.yaml").write_text(json.dumps({"collections_root": "collections", "client_side_replay": True}))
+        config = {"collections_root": "collections", "client_side_replay": True, "banner_html": "with_routes.html"}
+        (home / "config.yaml").write_text(json.dumps(config))
+        (home / "with_routes.html").write_text(_BANNER)
         process = subprocess.Popen(
             [sys.executable, "-c", _TETHER, *command, "--bind", ADDRESS, "--port", str(port)],
             cwd=home,

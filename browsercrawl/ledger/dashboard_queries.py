@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from .crawls import Crawl
-from .database import LEDGER_NAME, Ledger
+from .database import LEDGER_NAME, Ledger, open_ledger
 from .selection import PAGED, Filter, Row, Window, like
 
 
@@ -20,6 +20,12 @@ def last_crawl(collection: Path) -> Crawl | None:
         columns = "id, name, profile_path, state, test, limits, started_at, ended_at"
         row = ledger.execute(f"select {columns} from crawls order by id desc limit 1").fetchone()
     return Crawl(*row) if row else None
+
+
+def last_seed_urls(collection: Path) -> list[str]:
+    with closing(open_ledger(collection)) as ledger:
+        sql = "select url from seeds where crawl_id = (select max(id) from crawls)"
+        return [url for (url,) in ledger.execute(sql)]
 
 
 def seed_urls(ledger: Ledger, crawl_id: int, most: int) -> list[str]:

@@ -62,6 +62,10 @@ def parse_settings(text: str, path: Path) -> Profile:
     return _build(stated, path, problems)
 
 
+def default_output(name: str) -> Path:
+    return Path("crawls", name).absolute()
+
+
 def name_for_url(url: str) -> str:
     return authority_of(url).removeprefix("www.").replace(":", "-").replace("[", "").replace("]", "").strip("-")
 
@@ -79,7 +83,7 @@ def _profile_for_url(text: str) -> Profile:
     except ValueError as error:
         raise UsageError(f"Cannot crawl that: {error}") from None
     name = name_for_url(seed.url)
-    return Profile(name=name, output=Path("crawls", name).absolute(), seeds=(seed,))
+    return Profile(name=name, output=default_output(name), seeds=(seed,))
 
 
 def _read(path: Path) -> str:
@@ -111,7 +115,7 @@ def _build(stated: dict[str, Any], path: Path, problems: Problems) -> Profile:
     profile = Profile(
         name=name,
         path=path.absolute(),
-        output=stated.pop("output", Path("crawls", name).absolute()),
+        output=stated.pop("output", default_output(name)),
         rules=stated.pop("scope", NO_RULES),
         warnings=problems.warnings(),
         **stated,

@@ -3,39 +3,38 @@
 import json
 
 _STARTER = """\
-# A browsercrawl profile. Only the seeds are required; remove the # before a line to use it.
+# A browsercrawl profile. Only the seeds are required; to use a line like #pages, remove its #.
 # `browsercrawl check FILE` shows what it means, and `browsercrawl run FILE` crawls.
 
 seeds:
   - url: {url}
-    # standard    everything below the URL's folder
-    # standard+   the same, and one step to any page that it links to
-    # one-page    this page alone
-    # one-page+   this page, and the pages that it links to
-    type: standard
-    # tags: [first-try]
+    type: standard    # standard    everything below the URL's folder
+                      # standard+   the same, and one step to any page that it links to
+                      # one-page    this page alone
+                      # one-page+   this page, and the pages that it links to
+    #tags: [first-try]
 
 # More seeds: a URL a line, or a table with the columns url, type and tags.
-# seeds_file: seeds.csv
+#seeds_file: seeds.csv
 
 scope:
-  # exclude_paths: ["*/search/*"]      # links not to follow
-  # block_hosts: [ads.example.net]     # hosts to request nothing from
-  # expand: [{{contains: /press/}}]      # links to follow outside the seed's folder
-  # max_depth: 5
+  #exclude_paths: ["*/search/*"]      # links not to follow
+  #block_hosts: [ads.example.net]     # hosts to request nothing from
+  #expand: [{{contains: /press/}}]      # links to follow outside the seed's folder
+  #max_depth: 5
 
 limits:
-  # pages: 1000
-  # bytes: 5GB
-  # time: 2h
+  #pages: 1000
+  #bytes: 5GB
+  #time: 2h
 
 politeness:
-  # delay: 0.5s
-  # contact: https://example.org/about-our-crawler    # tells a site's owner who is visiting
+  #delay: 0.5s
+  #contact: https://example.org/about-our-crawler    # tells a site's owner who is visiting
 
 process:
-  # patterns: ["/news/"]               # pages whose text `browsercrawl export` gives; by default, all
-  # fields: {{headline: h1}}
+  #patterns: ["/news/"]               # pages whose text `browsercrawl export` gives; by default, all
+  #fields: {{headline: h1}}
 """
 
 

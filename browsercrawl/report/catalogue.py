@@ -18,6 +18,7 @@ from .view import View
 
 Source = Callable[[View, Filter, Window], Iterable[Row]]
 DEFAULT_LEVELS = 3
+COMPARED = (Kind.PAGE, Kind.FILE)
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,10 @@ def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
     return figures.of_hosts(view.ledger, view.crawl.id, where, window)
 
 
-def _change_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
-    kind = one_of(where.kind or Kind.PAGE, (Kind.PAGE, Kind.FILE), "comparison of the kind")
-    return _within(window, Comparison(view, kind).rows(where))
+def change_rows(view: View, where: Filter, window: Window, kinds: Iterable[str] = (Kind.PAGE,)) -> Iterator[Row]:
+    """`kinds` are compared unless the filter names one."""
+    kinds = [one_of(where.kind, COMPARED, "comparison of the kind")] if where.kind else kinds
+    return _within(window, (row for kind in kinds for row in Comparison(view, kind).rows(where)))
 
 
 def _within(window: Window, rows: Iterable[Row]) -> Iterator[Row]:
@@ -128,7 +130,7 @@ _ALL = (
     ),
     Report(
         "changes",
-        _change_rows,
+        change_rows,
         ("change", "url", "title", "since", "detail", "seed"),
         ("change", "url", "since", "detail", "title"),
         ("seed", "host", "outcome", "kind", "text"),

@@ -12,6 +12,7 @@ from ..model.errors import UsageError
 from ..profile.load import MAX_PROFILE_SIZE
 from ..profile.profile import Profile
 from ..profile.textfiles import read_text
+from ..profile.values import BOOLEANS
 
 Document = dict[str, Any]
 Edit = Callable[[Document], None]
@@ -59,11 +60,19 @@ def as_list(value: Any) -> list[Any]:
 
 
 def extend(document: Document, key: str, values: list[Any]) -> None:
-    scope = section(document, "scope")
-    if isinstance(scope.get(key), list):
-        scope[key].extend(values)
-    else:
-        scope[key] = [*as_list(scope.pop(key, None)), *values]
+    extend_at(section(document, "scope"), key, values)
+
+
+def extend_at(scope: Document, key: str, values: list[Any]) -> None:
+    written = scope.get(key)
+    # In place of hosts, it may say true, which covers every host, or false. Each has several spellings.
+    switch = BOOLEANS.get(str(written).strip().lower()) if key == "ignore_robots" else None
+    items = as_list(written) if switch is None else []
+    if not switch and (new := [value for value in values if value not in items]):
+        items.extend(new)
+        if items is not written:
+            scope.pop(key, None)  # with the comments and style that went with the single value
+            scope[key] = items
 
 
 def _names(keys: list[str]) -> str:

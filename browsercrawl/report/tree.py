@@ -49,6 +49,12 @@ def children(
         yield _node(path, path[len(under) :], level, branches.at(ledger, number, seed, path), below)
 
 
+def own_url(view: View, branch: str, *, seed: str | None = None) -> Node | None:
+    """The URL that is the branch's path itself, such as a folder's index page."""
+    shares = branches.at(view.ledger, view.crawl.id, seed, branch)
+    return _node(branch, "", 0, shares, []) if shares else None
+
+
 def walk(view: View, under: str = "", *, seed: str | None = None, depth: int, level: int = 0) -> Iterator[Node]:
     """`depth` levels, each branch followed by what it holds, unless one rule skipped all of that."""
     for node in children(view, under, seed=seed, level=level):

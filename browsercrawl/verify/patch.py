@@ -59,7 +59,7 @@ async def patch_crawl(
     with writing(collection) as ledger:
         chosen = crawls.chosen(ledger, crawl)
         _require_ended(ledger, chosen)
-        subject = subject_of(collection, ledger, chosen, profile or profile_of(ledger, chosen))
+        subject = subject_of(collection, ledger, chosen, profile or profile_of(collection, ledger, chosen))
         _require_means(subject)
         requeuer, named = Requeuer(subject), []
 

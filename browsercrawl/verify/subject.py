@@ -9,6 +9,7 @@ from ..ledger.crawls import Crawl
 from ..ledger.database import Ledger
 from ..model.errors import UsageError
 from ..profile.load import load_profile
+from ..profile.locating import locate_profile
 from ..profile.profile import Profile, Seed
 
 
@@ -32,12 +33,14 @@ def subject_of(collection: Path, ledger: Ledger, crawl: Crawl, profile: Profile)
     return Subject(collection, ledger, crawl, profile, by_id)
 
 
-def profile_of(ledger: Ledger, crawl: Crawl) -> Profile:
+def profile_of(collection: Path, ledger: Ledger, crawl: Crawl) -> Profile:
     """The crawl's profile as it is now. A crawl that was given a URL for a profile has the defaults."""
+    seed_urls = [url for url, _ in seeds.enrolled(ledger, crawl.id)]
     if crawl.profile_path:
-        if not Path(crawl.profile_path).is_file():
+        path = locate_profile(collection, Path(crawl.profile_path), lambda: seed_urls)
+        if not path.is_file():
             raise UsageError(f"The crawl's profile is no longer at {crawl.profile_path}. Name it with --profile.")
-        return load_profile(Path(crawl.profile_path))
-    if len(enrolled := list(seeds.enrolled(ledger, crawl.id))) != 1:
+        return load_profile(path)
+    if len(seed_urls) != 1:
         raise UsageError("The crawl was not made from a profile file. Name one with --profile.")
-    return load_profile(enrolled[0][0])
+    return load_profile(seed_urls[0])

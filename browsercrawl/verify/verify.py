@@ -80,7 +80,7 @@ async def verify_crawl(
     with _holding(collection) as ledger:
         chosen = crawls.chosen(ledger, crawl)
         try:
-            profile = profile or profile_of(ledger, chosen)
+            profile = profile or profile_of(collection, ledger, chosen)
         except UsageError as error:
             log.warning("%s Verifying with the default settings.", error)
             profile = Profile()

@@ -1,40 +1,38 @@
-"""The buttons that change something. Each runs the command of the same name."""
+"""The buttons that run a command. Pressing one twice does what pressing it once does."""
 
-import json
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
-from ..ledger import dashboard_queries
 from ..model.errors import CannotContinue, UsageError
-from ..profile.addresses import parse_seed_url
-from ..profile.load import name_for_url
-from ..profile.starter import starter_profile
-from .dashboard import Ask, Opened
+from ..report import overview
+from .commands import Command
+from .dashboard import Opened
 
-SETTLING_SECONDS = 10  # a longer job goes on while the overview shows it
+AWAITED_SECONDS = 10  # a longer command goes on while the overview shows it
 
 
 def start(here: Opened) -> Response:
-    if not here.collection.profile:
+    """`number` is the crawl to resume, continue or abandon. Without it, a new one goes where the profile says."""
+    ask, number = here.ask, here.ask.number("number")
+    if not (profile := here.collection.profile):
         raise UsageError("This collection has no profile to crawl. Write one on its Scope page.")
-    flags = [f"--{name}" for name in ("test", "continue", "fresh") if here.ask.text(name)]
-    folder = here.collection.folder
-    here.ask.dashboard.jobs.start(
-        folder, "running", ["run", str(here.collection.profile), f"--output={folder}", *flags]
-    )
-    return here.go(crawl=None)
+    target = here.collection if number else ask.dashboard.workspace.admit(here.collection.for_new_crawls())
+    flags = [f"--{name}" for name in ("test", "continue", "fresh") if ask.text(name)]
+    if number and not here.activity and not (here.last and here.last.id == number):
+        raise CannotContinue(f"Crawl {number} is no longer the latest, and only the latest can go on.")
+    ask.dashboard.commands.start(target.folder, "running", ["run", str(profile), f"--output={target.folder}", *flags])
+    return ask.go(target)
 
 
 def stop(here: Opened) -> Response:
-    here.ask.dashboard.jobs.stop(here.collection.folder)
+    here.ask.dashboard.commands.stop(here.collection.folder)
     return here.go()
 
 
 def dismiss(here: Opened) -> Response:
-    here.ask.dashboard.jobs.dismiss(here.collection.folder)
+    here.ask.dashboard.commands.dismiss(here.collection.folder)
     return here.go()
 
 
@@ -47,66 +45,36 @@ def confirm_discard(here: Opened) -> Response:
 
 
 def keep(here: Opened) -> Response:
-    return _settle(here, "keep", "keeping")
+    return _decide(here, "keep", "keeping")
 
 
 def discard(here: Opened) -> Response:
-    return _settle(here, "discard", "discarding")
+    return _decide(here, "discard", "discarding")
 
 
 def verify(here: Opened) -> Response:
     sample = here.ask.number("sample")
-    _run(here, "verify", "verifying", *([f"--sample={sample}"] if sample else []))
+    _run(here, "verify", "verifying", here.view.crawl.id, *([f"--sample={sample}"] if sample else []))
     return here.go("verification")
 
 
 def patch(here: Opened) -> Response:
-    _run(here, "patch", "patching")
+    _run(here, "patch", "patching", here.view.crawl.id)
     return here.go("verification")
 
 
-def create(ask: Ask) -> Response:
-    try:
-        url, fallbacks = parse_seed_url(ask.text("url"))
-    except ValueError as error:
-        raise UsageError(f"Cannot start from that: {error}.") from None
-    name, workspace = name_for_url(url), ask.dashboard.workspace
-    path = workspace.root / f"{name}.yml"
-    _write_starter(path, url.removeprefix("https://") if fallbacks else url, f"crawls/{name}")
-    key = next((each.key for each in workspace.scan() if each.profile == path), None)
-    return RedirectResponse(ask.dashboard.link(f"collections/{key}/" if key else ""), 303)
-
-
-def adopt(here: Opened) -> Response:
-    """Gives a profile to a collection that was crawled from a bare URL."""
-    workspace, folder = here.ask.dashboard.workspace, here.collection.folder
-    urls = dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 2)
-    if len(urls) != 1:
-        raise UsageError(f"This crawl came from a profile. Put it back, or in {workspace.root} with `output` set.")
-    inside = folder.is_relative_to(workspace.root)
-    output = folder.relative_to(workspace.root) if inside else folder
-    _write_starter(workspace.root / f"{folder.name}.yml", urls[0], str(output))
-    workspace.scan()
-    return here.go("scope")
-
-
-def _write_starter(path: Path, url: str, output: str) -> None:
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(f"{starter_profile(url)}\noutput: {json.dumps(output, ensure_ascii=False)}\n")
-    except OSError as error:
-        raise CannotContinue(f"Cannot create {path}: {error.strerror}.") from error
-
-
-def _settle(here: Opened, command: str, doing: str) -> Response:
-    if here.ask.number("crawl") is None:  # "the latest" may have changed since the page was shown
-        raise UsageError(f"Say which crawl to {command}.")
-    with suppress(subprocess.TimeoutExpired):
-        _run(here, command, doing).wait(SETTLING_SECONDS)
+def _decide(here: Opened, name: str, doing: str) -> Response:
+    """The crawl is named by `number`: the latest may have changed since the page was shown, and this one be gone."""
+    if (number := here.ask.number("number")) is None:
+        raise UsageError(f"Say which crawl to {name}.")
+    is_test = {crawl["crawl"]: crawl["test"] for crawl in overview.crawl_rows(here.view)}
+    is_done = is_test.get(number) is False if name == "keep" else number not in is_test
+    if not is_done:
+        with suppress(subprocess.TimeoutExpired):
+            _run(here, name, doing, number).process.wait(AWAITED_SECONDS)
     return here.go(crawl=None)
 
 
-def _run(here: Opened, command: str, doing: str, *options: str) -> "subprocess.Popen[bytes]":
+def _run(here: Opened, name: str, doing: str, number: int, *options: str) -> Command:
     folder = here.collection.folder
-    arguments = [command, str(folder), f"--crawl={here.view.crawl.id}", *options]
-    return here.ask.dashboard.jobs.start(folder, doing, arguments).process
+    return here.ask.dashboard.commands.start(folder, doing, [name, str(folder), f"--crawl={number}", *options])

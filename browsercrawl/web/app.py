@@ -15,9 +15,9 @@ from starlette.types import ASGIApp
 
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import MAX_PROFILE_SIZE
-from . import actions, branches, editor, evidence, overviews, reports, snapshots
+from . import actions, branches, editor, evidence, overviews, reports, searching, snapshots, starters
 from .dashboard import Ask, Dashboard, NoCrawl, Opened, opening
-from .guard import Guard
+from .guard import TokenGuard
 
 MAX_FORM_SIZE = 4 * MAX_PROFILE_SIZE  # percent-encoding triples a profile
 _PAGES: dict[str, Callable[[Ask], Response]] = {
@@ -26,13 +26,14 @@ _PAGES: dict[str, Callable[[Ask], Response]] = {
     "GET /snapshot": snapshots.history,
     "GET /snapshot/job": snapshots.job,
     "GET /domain": snapshots.domain,
-    "POST /create": actions.create,
+    "POST /create": starters.create,
 }
 _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "GET /": overviews.front,
     **{f"GET /{name}": partial(reports.table, name) for name in reports.COLUMNS},
     "GET /status": overviews.status,
     "GET /url": reports.one_url,
+    "GET /search": searching.results,
     "GET /tree": branches.branch,
     "GET /screenshots": evidence.gallery,
     "GET /screenshots/{capture}.jpg": evidence.picture,
@@ -50,7 +51,7 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "POST /discard": actions.discard,
     "POST /verify": actions.verify,
     "POST /patch": actions.patch,
-    "POST /adopt": actions.adopt,
+    "POST /adopt": starters.adopt,
 }
 
 
@@ -77,7 +78,7 @@ def build_app(dashboard: Dashboard) -> ASGIApp:
         Mount("/static", StaticFiles(packages=[(__package__, "static")])),
     ]
     handlers = dict.fromkeys((HTTPException, UsageError, CannotContinue, ClientDisconnect), explain)
-    return Guard(
+    return TokenGuard(
         Starlette(routes=[Mount(f"/{dashboard.token}", routes=routes)], exception_handlers=handlers), dashboard.token
     )
 

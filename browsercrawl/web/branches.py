@@ -1,5 +1,6 @@
 """The URL tree. A branch opens in place, or as a page of its own without script."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from starlette.responses import Response
@@ -24,7 +25,7 @@ def branch(here: Opened) -> Response:
     view, under, after = here.view, here.ask.text("under"), here.ask.text("after")
     seed = REPORTS["tree"].checked(view, Filter(seed=here.ask.text("seed"))).seed
     own = [] if under else _seed_sites(view, seed)
-    nodes = (node for node in tree.children(view, under, seed=seed, after=after) if node not in own)
+    nodes = (node for node in _inside(view, under, seed, after) if node not in own)
     opened = {site.path: _some(view, site.path, seed) for site in own[:1] if site.branch and not after}
     return here.render(
         "nodes.html" if here.ask.text("part") else "tree.html",
@@ -40,7 +41,13 @@ def branch(here: Opened) -> Response:
 
 
 def _some(view: View, under: str, seed: str | None) -> list[Node]:
-    return list(islice(tree.children(view, under, seed=seed), NODES_OF_OPEN_SITE + 1))
+    return list(islice(_inside(view, under, seed), NODES_OF_OPEN_SITE + 1))
+
+
+def _inside(view: View, under: str, seed: str | None, after: str = "") -> Iterator[Node]:
+    if not after and (itself := tree.own_url(view, under, seed=seed)):
+        yield itself
+    yield from tree.children(view, under, seed=seed, after=after)
 
 
 def _seed_sites(view: View, seed: str | None) -> list[Node]:

@@ -17,7 +17,7 @@ from ..ledger.crawls import Crawl, State
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..report.view import View, viewing
-from .jobs import Jobs
+from .commands import Commands
 from .previews import Previews
 from .replays import Replays
 from .templating import TEMPLATES
@@ -32,7 +32,7 @@ class Dashboard:
         self.workspace = Workspace(folder)
         self.registry = registry or (folder if is_registry(folder) else folder / "harvests")
         self.token = token
-        self.jobs = Jobs()
+        self.commands = Commands()
         self.previews = Previews()
         self.replays = Replays()
 
@@ -63,6 +63,9 @@ class Ask:
     def window(self, rows: int = ROWS_PER_PAGE) -> Window:
         """With one row more, which tells whether there is a next page."""
         return Window(self.number("offset") or 0, rows + 1)
+
+    def go(self, collection: Collection, page: str = "", /, **query: object) -> RedirectResponse:
+        return RedirectResponse(self.dashboard.link(f"collections/{collection.key}/{page}", **query), 303)
 
     def render(self, template: str, /, http_status: int = 200, **context: Any) -> HTMLResponse:
         shared = {
@@ -111,7 +114,7 @@ class Opened:
 
     def render(self, template: str, /, **context: Any) -> HTMLResponse:
         crawl = self.view_if_any.crawl if self.view_if_any else None
-        complaint = self.ask.dashboard.jobs.complaint(self.collection.folder)
+        complaint = self.ask.dashboard.commands.complaint(self.collection.folder)
         return self.ask.render(template, here=self, to=self.link, crawl=crawl, complaint=complaint, **context)
 
 
@@ -121,7 +124,7 @@ def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
     if not collection:
         raise HTTPException(404, "There is no such collection here. It may have been moved or removed.")
     # Before the ledger is read: a run that ends in between would otherwise look interrupted.
-    activity = ask.dashboard.jobs.activity(collection.folder)
+    activity = ask.dashboard.commands.activity(collection.folder)
     try:
         last = dashboard_queries.last_crawl(collection.folder)
     except sqlite3.Error as error:

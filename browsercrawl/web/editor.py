@@ -7,21 +7,24 @@ from typing import Any
 
 from starlette.responses import Response
 
+from ..ledger import dashboard_queries
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
+from ..profile.locating import outline_of
 from ..report.advice import advise
-from . import saving
+from . import actions, saving
 from .dashboard import Opened
 from .rules import KINDS, adding
 from .splicing import spliced
-from .workspace import profile_at
+from .workspace import Collection, profile_at
 
 SEEDS_OFFERED = 200
 
 
 def show(here: Opened) -> Response:
     if not (path := here.collection.profile):
-        return here.render("no_profile.html")
+        seeds = dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 1) if here.last else []
+        return here.render("no_profile.html", seeds=seeds)
     text, version = saving.read(path)
     if topic := here.ask.text("advice"):
         for advice in advise(here.view, parse_profile(text, path)):
@@ -36,13 +39,14 @@ def submit(here: Opened) -> Response:
     """Whatever goes wrong, the page comes back with what was typed."""
     ask, path = here.ask, _path(here)
     typed, version, step = _typed(here), ask.text("version"), ask.text("step")
+    before = outline_of(path)
     try:
         text = _with_rule(here, typed)
         parse_profile(text, path)
         if step == "preview":
             return _page(here, typed, version, **_judged(here, text))
         if step == "add":
-            return _page(here, text, version, value="")
+            return _page(here, text, version, value="", seed="")
         saving.save(path, text, ask.text("overrule") or version)
     except saving.EditedMeanwhile:
         present = saving.read(path)
@@ -50,13 +54,12 @@ def submit(here: Opened) -> Response:
         return _page(here, typed, version, http_status=409, conflict=conflict)
     except (UsageError, CannotContinue) as error:
         return _page(here, typed, version, http_status=400, refusal=_near(error, path))
-    return _after_saving(here).go("scope", saved=1, seed=ask.text("seed"))
-
-
-def _after_saving(here: Opened) -> Opened:
-    """A new `name` or `output` moves a collection that has not been crawled yet."""
-    same = [each for each in here.ask.dashboard.workspace.scan() if each.profile == here.collection.profile]
-    return replace(here, collection=same[0]) if same and not here.last else here
+    after, collection = outline_of(path), here.collection
+    if after and before and after.folder != before.folder:
+        collection = ask.dashboard.workspace.admit(Collection(after.name, after.folder, path))
+    if step == "start":
+        return actions.start(here if ask.text("number") else replace(here, collection=collection))
+    return here.go("scope", saved=1) if collection.key == here.collection.key else ask.go(collection, "scope", saved=1)
 
 
 def live_preview(here: Opened) -> Response:
@@ -100,6 +103,7 @@ def _page(here: Opened, text: str, version: str, **more: Any) -> Response:
     except UsageError:
         seeds = []
     context = {name: here.ask.text(name) for name in ("kind", "value", "seed")} | more
+    context["differs"] = saving.version_of(text) != version
     return here.render("scope.html", text=text, version=version, kinds=KINDS, seeds=seeds, **context)
 
 

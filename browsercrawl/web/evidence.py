@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from itertools import chain, islice
+from operator import itemgetter
 
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
@@ -11,6 +12,7 @@ from ..crawl.store.warc_files import folder_of
 from ..ledger import checks, dashboard_queries, usage
 from ..ledger.checks import Found
 from ..ledger.selection import Filter, Window
+from ..model.judgement import Kind, Outcome
 from ..report.catalogue import REPORTS
 from ..report.filters import one_of
 from .dashboard import ROWS_PER_PAGE, Opened
@@ -53,11 +55,12 @@ def verification(here: Opened) -> Response:
 
 
 def replay(here: Opened) -> Response:
-    """Sends the browser to pywb, which is started for the first link that is followed."""
-    view, target = here.view, ""
-    if url := here.ask.text("url"):
-        rows = REPORTS["urls"].rows(view, Filter(url=url), Window(limit=ROWS_PER_PAGE))
-        if not (row := next((row for row in rows if row["captured_at"]), None)):
-            raise HTTPException(404, f"Crawl {view.crawl.id} did not capture {url}.")
-        target = f"{datetime.fromisoformat(row['captured_at']):%Y%m%d%H%M%S}/{row['url']}"
+    """Sends the browser to pywb, which is started for the first link that is followed. By default, to a seed."""
+    view, url = here.view, here.ask.text("url")
+    where = Filter(url=url) if url else Filter(kind=Kind.PAGE, outcome=Outcome.CAPTURED)
+    rows = [row for row in REPORTS["urls"].rows(view, where, Window(limit=ROWS_PER_PAGE)) if row["captured_at"]]
+    if not rows:
+        raise HTTPException(404, f"Crawl {view.crawl.id} did not capture {url or 'any page'}.")
+    row = min(rows, key=itemgetter("depth"))
+    target = f"{datetime.fromisoformat(row['captured_at']):%Y%m%d%H%M%S}/{row['url']}"
     return RedirectResponse(here.ask.dashboard.replays.address(view.collection / folder_of(view.crawl)) + target, 303)

@@ -44,15 +44,16 @@ def front(here: Opened) -> Response:
         profile = profile_at(here.collection.profile) if here.collection.profile else None
     except UsageError as error:
         problem = str(error).replace(f"{here.ask.dashboard.workspace.root}{os.sep}", "")
+    about_profile = {"problem": problem, "rivals": here.ask.dashboard.workspace.rivals(here.collection)}
     if not here.last:
-        return here.render("first.html", profile=profile, problem=problem)
+        return here.render("first.html", profile=profile, **about_profile)
     view = here.view
     ledger, number = view.ledger, view.crawl.id
     reasons = [each for each in overview.reasons(view) if each.outcome != Outcome.QUEUED]
     totals = overview.summary(view)
     return here.render(
         "overview.html",
-        problem=problem,
+        **about_profile,
         totals=totals,
         charts=_charts(view, totals["queued"]),
         seeds=list(overview.seed_rows(view, Filter(), Window(limit=SEEDS_SHOWN))),

@@ -2,38 +2,40 @@
 
 import io
 import tempfile
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
+from typing import Any
 
 from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
-from ..ledger import checks, listings
-from ..ledger.selection import Filter, Window
+from ..ledger import checks, dashboard_queries, listings
+from ..ledger.selection import Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome
-from ..report.catalogue import REPORTS, count_urls
+from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
 from ..report.formats import write_csv
 from .dashboard import Ask, Opened
 from .proposals import for_url
 
 LINKS_SHOWN = 25
 SEEDS_SHOWN = 20
-_MISSED = ("failed", "blocked", "robots", "queued", "out_of_scope")
+_MISSED = ("failed", "truncated", "over_limit", "trap", "blocked", "robots", "queued", "out_of_scope")
 COLUMNS = {
     "crawls": ("crawl", "state", "started_at", "seconds", "seeds", "pages", "objects", "bytes", "new_bytes"),
     "seeds": ("seed", "outcome", "pages", "documents", "bytes", *_MISSED),
     "hosts": ("host", "documents", "new_documents", "bytes", "new_bytes", *_MISSED),
     "types": REPORTS["types"].brief,
-    "urls": ("url", "outcome", "kind", "depth", "status", "bytes", "rule"),
-    "links": ("page", "url", "via", "outcome", "rule"),
+    "urls": ("url", "outcome", "kind", "depth", "status", "bytes", "rule", "seed"),
+    "links": ("page", "url", "via", "outcome", "rule", "seed"),
     "changes": ("url", "change", "since", "detail"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
+_REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}
 
 
 def table(name: str, here: Opened) -> Response:
-    report, window = REPORTS[name], here.ask.window()
+    report, window = _REPORTS[name], here.ask.window()
     rows, total, problem = [], None, None
     try:
         where = _filter(here.ask)
@@ -47,12 +49,12 @@ def table(name: str, here: Opened) -> Response:
         "table.html",
         http_status=400 if problem else 200,
         report=report,
-        columns=COLUMNS[name],
+        columns=_telling(here, name, rows),
         rows=rows,
         window=window,
         total=total,
         problem=problem,
-        kinds=(Kind.FILE,) if name == "changes" else tuple(Kind),
+        kinds=COMPARED if name == "changes" else tuple(Kind),
         filters={each: here.ask.text(each) for each in report.filters if here.ask.text(each)},
     )
 
@@ -85,18 +87,25 @@ def one_url(here: Opened) -> Response:
     )
 
 
+def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
+    """Without the outcomes that none of these rows had, and without the seed where there is only one."""
+    idle = {column for column in _MISSED[1:] if not any(row.get(column) for row in rows)}
+    if name != "seeds" and (
+        here.ask.text("seed") or len(dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 2)) < 2
+    ):
+        idle.add("seed")
+    return [column for column in COLUMNS[name] if column not in idle]
+
+
 def _filter(ask: Ask) -> Filter:
-    texts = (ask.text(name) for name in ("seed", "host", "outcome", "kind", "text", "rule"))
-    seed, host, outcome, kind, text, rule = texts
-    incomplete = bool(ask.text("incomplete"))
-    return Filter(
-        seed, host, outcome, kind, text, rule, ask.number("status"), incomplete, ask.text("url"), ask.text("page")
-    )
+    values: dict[str, Any] = {field.name: ask.text(field.name) for field in fields(Filter)}
+    values.update(status=ask.number("status"), incomplete=bool(values["incomplete"]))
+    return Filter(**values)
 
 
 def _download(here: Opened, name: str, where: Filter) -> Response:
     """Through a file, so that a slow reader does not hold the ledger open."""
-    rows = REPORTS[name].rows(here.view, where)
+    rows = _REPORTS[name].rows(here.view, where)
     # The byte order mark tells a spreadsheet that this is UTF-8.
     file = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8-sig", newline="")  # noqa: SIM115
     write_csv(rows, REPORTS[name].columns, file)

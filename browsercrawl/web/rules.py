@@ -8,7 +8,7 @@ from ..model.judgement import SeedType
 from ..profile.addresses import parse_seed_url
 from ..profile.profile import Profile, Seed
 from ..report.filters import url_forms
-from ..report.pasting import Document, Edit, as_list, section
+from ..report.pasting import Document, Edit, as_list, extend_at, section
 
 
 class RuleKind(NamedTuple):
@@ -44,8 +44,8 @@ def adding(profile: Profile, kind: str, value: str, seed_url: str) -> Edit:
         item: Any = {form: value} if form else value
         if KINDS[kind].single:
             scope[key] = int(value) if value.isdecimal() and len(value) < 10 else value
-        elif scope.get(key) is not True and item not in as_list(scope.get(key)):
-            scope[key] = [*as_list(scope.get(key)), item]
+        else:
+            extend_at(scope, key, [item])
 
     return edit
 

@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
-from ..archive.sealing import sync_folder
+from ..archive.sealing import sync_file, sync_folder
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import MAX_PROFILE_SIZE
 from ..profile.textfiles import NOT_UTF8, UNREADABLE, read_text
@@ -28,7 +28,11 @@ class EditedMeanwhile(Exception):
 
 def read(path: Path) -> Saved:
     text = read_text(path, MAX_PROFILE_SIZE)
-    return Saved(text, hashlib.sha256(text.encode()).hexdigest())
+    return Saved(text, version_of(text))
+
+
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def save(path: Path, text: str, version: str) -> None:
@@ -43,8 +47,8 @@ def save(path: Path, text: str, version: str) -> None:
 
 
 def _replace(path: Path, text: str, version: str) -> None:
-    with path.open("r+b") as present:  # fails for a read-only file, which a rename would not respect
-        old = present.read()
+    with path.open("r+b") as file:  # fails for a read-only file, which a rename would not respect
+        old = file.read()
     encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
     ending = "\r\n" if b"\r\n" in old else "\n"
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
@@ -52,9 +56,10 @@ def _replace(path: Path, text: str, version: str) -> None:
         with os.fdopen(descriptor, "w", encoding=encoding, newline=ending) as file:
             file.write(text)
             file.flush()
-            os.fsync(descriptor)
+            sync_file(descriptor)
         shutil.copymode(path, name)
-        if read(path).version != version:  # as late as it can be
+        present = read(path)  # as late as it can be
+        if present.version != version and present.text != text:
             raise EditedMeanwhile
         Path(name).replace(path)
     finally:

@@ -1,7 +1,7 @@
 """Snapshots, and what became of each domain in them."""
 
 from starlette.exceptions import HTTPException
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from ..harvest.registry import OUTCOMES, job_path, opened
 from ..ledger.database import LEDGER_NAME
@@ -44,5 +44,4 @@ def job(ask: Ask) -> Response:
         collection = Collection(f"{name}, job {number}", registry.folder / job_path(name, number), None, name)
     if not (collection.folder / LEDGER_NAME).is_file():
         raise HTTPException(404, "This job has not started, or its results are still on the cluster.")
-    ask.dashboard.workspace.admit_job(collection)
-    return RedirectResponse(ask.dashboard.link(f"collections/{collection.key}/seeds", text=ask.text("domain")), 303)
+    return ask.go(ask.dashboard.workspace.admit(collection), "seeds", text=ask.text("domain"))

@@ -2,73 +2,106 @@
 
 import hashlib
 import os
-import re
 import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from ..ledger import dashboard_queries
 from ..ledger.database import LEDGER_NAME
 from ..ledger.registry.database import REGISTRY_NAME
-from ..model.errors import UsageError
-from ..profile.load import MAX_PROFILE_SIZE, load_profile
+from ..model.errors import CannotContinue, UsageError
+from ..profile.load import load_profile
+from ..profile.locating import ENDINGS, locate_profile, outline_of, profiles_leading_to
 from ..profile.profile import Profile
-from ..profile.textfiles import read_text
 
 LEVELS = 3
 MOST_FOLDERS = 2000
 FRESH_SECONDS = 5
 _PASSED_OVER = ("node_modules", "site-packages", "__pycache__")
-_NAMES_SEEDS = re.compile(r"""(?:^|[{,])[ \t]*["']?seeds(?:_file)?["']?\s*:""", re.MULTILINE)
+_DIGEST_LENGTH = 8
 
 
 @dataclass(frozen=True)
 class Collection:
+    """A folder with a profile. One that several profiles lead to is listed with each."""
+
     name: str
     folder: Path  # which need not exist yet
     profile: Path | None
     snapshot: str | None = None  # whose job it is; such a collection is only ever read
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:10]
+        return _digest(self.folder) + (_digest(self.profile.resolve()) if self.profile else "")
+
+    def for_new_crawls(self) -> "Collection":
+        """Where the profile sends them. A default output says nothing against this folder: `run` may be given any."""
+        outline = outline_of(self.profile) if self.profile else None
+        if not outline or outline.folder == self.folder or (not outline.output and outline.name == self.name):
+            return self
+        return Collection(outline.name, outline.folder, self.profile)
 
 
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self._known: dict[str, Collection] = {}
-        self._jobs: dict[str, Collection] = {}
+        self._admitted: dict[str, Collection] = {}
+        self._crawled: dict[Path, Collection] = {}  # outlasts a ledger's last crawl, which alone names its profile
         self._scanned_at = 0.0
 
     def scan(self) -> list[Collection]:
         files = list(self._files())
-        found = {path.parent: _crawled(path.parent) for path in files if path.name == LEDGER_NAME}
-        crawled = {each.profile.resolve() for each in found.values() if each.profile}
+        crawled = [self._with_profile(path.parent) for path in files if path.name == LEDGER_NAME]
+        found = {each.key: each for each in crawled}
+        placed = {(each.profile.resolve(), each.name) for each in crawled if each.profile}
         for path in files:
-            if path.name != LEDGER_NAME and _is_profile(path):
-                _place_profile(path, found, crawled=path.resolve() in crawled)
-        self._known, self._scanned_at = {each.key: each for each in found.values()}, time.monotonic()
+            outline = outline_of(path) if path.name != LEDGER_NAME else None
+            # The default output was another where the profile was run.
+            if outline and (outline.output or (path.resolve(), outline.name) not in placed):
+                collection = Collection(outline.name, outline.folder, path)
+                found.pop(_digest(collection.folder), None)
+                found[collection.key] = collection
+        self._known, self._scanned_at = found, time.monotonic()
         return sorted(found.values(), key=lambda each: (each.name.casefold(), each.folder))
 
-    def admit_job(self, job: Collection) -> None:
-        """A snapshot has too many to list, so each becomes known when a link to it is followed."""
-        self._jobs[job.key] = job
+    def admit(self, collection: Collection) -> Collection:
+        """Makes known one that a scan may not find, such as one of a snapshot's many jobs."""
+        self._admitted[collection.key] = collection
+        return collection
 
     def find(self, key: str) -> Collection | None:
-        if key in self._jobs:
-            return self._jobs[key]
-        if key not in self._known or time.monotonic() > self._scanned_at + FRESH_SECONDS:
+        if key not in self._known | self._admitted or time.monotonic() > self._scanned_at + FRESH_SECONDS:
             self.scan()
-        return self._known.get(key)
+        known = self._admitted | self._known
+        # An open page outlasts its collection gaining or losing a profile, but is never given another's.
+        gained = (each for name, each in known.items() if name[:_DIGEST_LENGTH] == key)
+        return known.get(key) or known.get(key[:_DIGEST_LENGTH]) or next(gained, None)
+
+    def rivals(self, collection: Collection) -> list[Path]:
+        """The other profiles that lead to its folder."""
+        alike = (each for each in self._known.values() if each.folder == collection.folder)
+        return [each.profile for each in alike if each.profile and each.key != collection.key]
 
     def shown(self, path: Path) -> str:
         return str(path.relative_to(self.root) if self.root in path.parents else path)
+
+    def _with_profile(self, folder: Path) -> Collection:
+        crawl = None
+        with suppress(sqlite3.Error, CannotContinue):  # its page says what is wrong
+            crawl = dashboard_queries.last_crawl(folder)
+            if crawl and crawl.profile_path:
+                seed_urls = partial(dashboard_queries.last_seed_urls, folder)
+                path = locate_profile(folder, Path(crawl.profile_path), seed_urls)
+                self._crawled[folder] = Collection(crawl.name, folder, path)
+        if (known := self._crawled.get(folder)) and known.profile and outline_of(known.profile):
+            return known
+        return Collection(crawl.name if crawl else folder.name, folder, next(profiles_leading_to(folder), None))
 
     def _files(self) -> Iterator[Path]:
         """Ledgers and YAML files, the nearest first."""
@@ -80,7 +113,7 @@ class Workspace:
             with suppress(OSError):
                 entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
                 names = [entry.name for entry in entries if entry.is_file() and entry.name[0] != "."]
-                yield from (folder / name for name in names if name == LEDGER_NAME or name.endswith((".yml", ".yaml")))
+                yield from (folder / name for name in names if name == LEDGER_NAME or name.endswith(ENDINGS))
                 if level < LEVELS and LEDGER_NAME not in names and REGISTRY_NAME not in names:
                     inner = (each for each in entries if each.name[0] != "." and each.name not in _PASSED_OVER)
                     folders.extend((Path(each.path).resolve(), level + 1) for each in inner if each.is_dir())
@@ -100,30 +133,5 @@ def _loaded(path: Path, *_state: int) -> Profile:
     return load_profile(path)
 
 
-def _is_profile(path: Path) -> bool:
-    try:
-        return path.is_file() and bool(_NAMES_SEEDS.search(read_text(path, MAX_PROFILE_SIZE)))
-    except (UsageError, OSError):
-        return False
-
-
-def _crawled(folder: Path) -> Collection:
-    crawl = None
-    with suppress(sqlite3.Error):  # its page says what is wrong
-        crawl = dashboard_queries.last_crawl(folder)
-    profile = Path(crawl.profile_path) if crawl and crawl.profile_path else None
-    return Collection(
-        crawl.name if crawl else folder.name, folder, profile if profile and _is_profile(profile) else None
-    )
-
-
-def _place_profile(path: Path, found: dict[Path, Collection], *, crawled: bool) -> None:
-    try:
-        profile = profile_at(path)
-        name, folder = profile.name, profile.output.resolve()
-    except UsageError:  # listed all the same, so that it can be mended
-        name, folder = path.stem, Path("crawls", path.stem).resolve()
-    if crawled and folder == Path("crawls", name).resolve():  # the default, which was another where it was run
-        return
-    if folder not in found or not found[folder].profile:
-        found[folder] = Collection(name, folder, path)
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:_DIGEST_LENGTH]

@@ -25,7 +25,7 @@ def test_init_writes_a_profile_and_never_overwrites(tmp_path, monkeypatch, capsy
 def test_every_commented_setting_of_the_starter_works(tmp_path):
     init(to=tmp_path / "p.yml")
     (tmp_path / "seeds.csv").write_text("a.test")
-    text = re.sub(r"(?m)^( *)# (\w+: )", r"\1\2", (tmp_path / "p.yml").read_text())
+    text = re.sub(r"(?m)^( *)#(?! )", r"\1", (tmp_path / "p.yml").read_text())
     profile = parse_profile(text, tmp_path / "p.yml")
     assert (len(profile.seeds), profile.rules.max_depth, profile.limits.crawl.pages) == (2, 5, 1000)
 

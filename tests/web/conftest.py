@@ -1,8 +1,9 @@
 import http.client
 import os
+import re
 import subprocess
 from contextlib import closing, contextmanager
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -28,6 +29,13 @@ class Served:
             response = connection.getresponse()
             return response.status, response.headers, response.read().decode(errors="replace")
 
+    def home(self, name):
+        """The address of the first collection of this name."""
+        return self.origin + re.search(rf'"([^"]+)">{re.escape(name)}</a>', self.ask(self.url)[2])[1]
+
+    def post(self, url, /, **form):
+        return self.ask(url, "POST", urlencode(form), Origin=self.origin)
+
     def command(self, *arguments):
         done = subprocess.run([*COMMAND, *arguments], cwd=self.folder, capture_output=True, text=True, timeout=200)
         assert done.returncode in (0, 3), done.stderr
@@ -35,10 +43,15 @@ class Served:
 
 
 @contextmanager
-def _serving(folder):
+def _serving(folder, *arguments):
     environment = os.environ | {"PATH": f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'pywb/bin'}"}
     process = subprocess.Popen(
-        [*COMMAND, "serve"], cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        [*COMMAND, "serve", *arguments],
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
     )
     try:
         yield Served(folder, process.stdout.readline().strip())

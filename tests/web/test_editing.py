@@ -53,6 +53,15 @@ def test_every_kind_of_rule_enters_every_layout(text, seed):
         assert all(line[line.index("#") :] in changed for line in text.splitlines() if "#" in line)
 
 
+@pytest.mark.parametrize(
+    ("written", "ignored"),
+    [("yes", True), ("'ON'", True), ("true", True), ("No", ("example.org",)), ("false", ("example.org",))],
+)
+def test_a_host_is_not_listed_beside_true_or_false(written, ignored):
+    changed = add(f"seeds: {SEED}\nscope:\n  ignore_robots: {written}\n", "ignore_robots", "example.org")
+    assert parse_profile(changed, PATH).rules.ignore_robots == ignored
+
+
 def test_a_block_profile_only_gains_lines():
     changed = add(PROFILES[0], "block.contains", "/x", SEED)
     steps = SequenceMatcher(None, PROFILES[0].splitlines(), changed.splitlines()).get_opcodes()
@@ -93,6 +102,7 @@ def test_saving_keeps_line_ends_permissions_and_links(tmp_path):
     saving.save(link, f"{text}# é\n", version)
     assert real.read_bytes() == "\ufeffseeds: a.test\r\n# é\r\n".encode()
     assert (real.stat().st_mode & 0o777, link.is_symlink()) == (0o640, True)
+    saving.save(link, f"{text}# é\n", version)  # the second half of a double click
     with pytest.raises(saving.EditedMeanwhile):
         saving.save(link, text, version)
     assert sorted(tmp_path.iterdir()) == [link, real]

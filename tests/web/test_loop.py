@@ -7,22 +7,7 @@ from playwright.sync_api import expect
 
 from tests.crawling import COMMAND, read_records
 from tests.web import council
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).first.click()
-
-
-def expect_state(page, state, crawl):
-    expect(page.locator("#status p")).to_contain_text(re.compile(rf"{state}\s+{crawl}\b"))
-
-
-def pages_shown(page):
-    return page.locator(".figures dd").first
+from tests.web.steps import expect_state, follow, pages_shown, press
 
 
 def test_find_a_trap_block_it_and_crawl_again(page, served, server):
@@ -60,6 +45,9 @@ def test_find_a_trap_block_it_and_crawl_again(page, served, server):
     assert not server.hits(server.url("/calendar?day=1", scheme="http"))
     press(page, "Keep")
     expect_state(page, "finished", "Crawl 2")
+    assert served.post(f"{page.url}keep?number=2")[0] == 303  # the second half of a double click
+    page.reload()
+    expect(page.locator("#complaint")).to_be_empty()
     assert read_records(served.folder / "crawls/council/archive")
 
 

@@ -19,7 +19,8 @@ from tests.web import council
 
 TITLE = '</title"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 ODD_PATH = "/news/'onmouseover='alert(3)&lt;b&gt;?q=`x`&amp;a=1"
-TABS = ("", *COLUMNS, "tree", "screenshots", "verification", "scope")
+APP = "<h1></h1><script>document.querySelector('h1').textContent = location.hash || 'Home'</script>"
+TABS = ("", "search?query=council", *COLUMNS, "tree", "screenshots", "verification", "scope")
 
 
 @pytest.fixture(scope="module")
@@ -30,15 +31,15 @@ def site(tmp_path_factory, serving):
         lost = f"http://127.0.0.1:{never_listens.getsockname()[1]}/lost.png"
         seed = council.install(server)
         server.add(odd := urljoin(seed, ODD_PATH), content.page("<p>Odd</p>", f"{html.escape(TITLE)}\u202e"))
-        links = content.anchors(html.escape(ODD_PATH), "/news/2024/story-0", "javascript:alert(4)")
+        links = content.anchors(html.escape(ODD_PATH), "/news/2024/story-0", "javascript:alert(4)", "/app/#/team")
+        server.add(f"{seed}app/", content.page(APP))
         server.add(f"{seed}news/", content.page(f'{links}<img src="{lost}">'))
         more = "browser: {screenshots: true}\n"
         text = council.profile(server, seed, more).replace('"/search*"', '"/search*", "/calendar"')
         (folder / "council.yml").write_text(text)
         with serving(folder) as served:
             served.command("run", "council.yml")
-            home = served.origin + re.search(r'"(/[^"]+/collections/\w+/)"', served.ask(served.url)[2])[1]
-            yield SimpleNamespace(served=served, home=home, seed=seed, odd=odd, text=text)
+            yield SimpleNamespace(served=served, home=served.home("council"), seed=seed, odd=odd, text=text)
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ def test_drill_down_from_seed_to_host_to_url_to_its_path(page, site):
 
 def test_text_from_the_site_stays_text(page, site):
     page.on("dialog", lambda dialog: pytest.fail(dialog.message))
-    for tab in "urls", "changes", "screenshots", f"url?{urlencode({'url': site.odd})}":
+    for tab in "urls", "changes", "screenshots", "search?query=onerror", f"url?{urlencode({'url': site.odd})}":
         page.goto(site.home + tab)
         text = page.locator("main").inner_text()
         assert (TITLE in text, site.odd in text, "\u202e" in text) == (True, True, False), tab
@@ -88,6 +89,9 @@ def test_the_tree_by_keyboard(page, site):
     page.keyboard.press("ArrowRight")
     expect(page.get_by_text("minutes.csv")).to_be_visible()
     page.keyboard.press("ArrowDown")
+    expect(page.locator(":focus")).to_have_text("(its own page)")
+    expect(page.locator(":focus")).to_have_attribute("href", re.compile("council%2F$"))
+    page.keyboard.press("ArrowDown")
     expect(page.locator(":focus")).to_have_text("minutes.csv")
     page.keyboard.press("ArrowLeft")
     page.keyboard.press("ArrowLeft")
@@ -105,6 +109,7 @@ def test_a_seeds_rule_is_previewed_as_it_is_typed(page, site, profile):
     expect(page.locator("#preview .effects")).to_contain_text(re.compile(r"1 page, 1 file.*seed level", re.DOTALL))
     page.keyboard.press("Enter")
     expect(page.get_by_label("Value")).to_have_value("")
+    expect(page.get_by_label("Only for the seed")).to_have_value("")
     assert profile.read_text() == site.text
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#saved")).to_be_visible()
@@ -119,6 +124,9 @@ def test_saving_loses_neither_an_edit_made_elsewhere_nor_what_was_typed(page, si
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Did you mean limits?")
     expect(editor).to_have_value(wrong)
+    lines = wrong.count("\n")
+    expect(page.get_by_role("alert")).to_contain_text(f"Line {lines}:")
+    assert page.locator("#line-numbers").inner_text().split() == [str(number) for number in range(1, lines + 2)]
 
     editor.fill(mine := f"{site.text}# mine </textarea>\n")
     profile.write_text(theirs := f"{site.text}# theirs\n")
@@ -136,15 +144,18 @@ def test_verification_finds_the_lost_picture(page, site):
     page.get_by_role("button", name="Verify all pages").click()
     expect(page.get_by_role("button", name="Patch the gaps")).to_be_visible()
     expect(page.locator("tbody tr", has_text="lost.png")).to_contain_text("gap")
+    page.goto(f"{site.home}verification?result=damage")
+    expect(page.locator(".empty")).to_contain_text("No finding matches")
 
 
-def test_a_replay_link_leads_to_another_origin(browser, site):
+def test_replay_opens_a_route_or_else_the_seed_at_another_origin(browser, site):
     tool("pywb/bin/pywb")
-    status, headers, _ = site.served.ask(f"{site.home}replay?url={site.seed}council/")
-    assert (status, headers["Location"].startswith(site.served.origin)) == (303, False)
-    with confined_page(browser, headers["Location"]) as page:
-        page.goto(headers["Location"])
-        expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text("The council")
+    for url, heading in (f"{site.seed}app/#/team", "#/team"), ("", "Welcome"):
+        status, headers, _ = site.served.ask(f"{site.home}replay?{urlencode({'url': url})}")
+        assert (status, headers["Location"].startswith(site.served.origin)) == (303, False)
+        with confined_page(browser, headers["Location"]) as page:
+            page.goto(headers["Location"])
+            expect(page.frame_locator("iframe").get_by_role("heading")).to_have_text(heading)
 
 
 def test_a_report_as_csv(site):

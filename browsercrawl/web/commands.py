@@ -18,9 +18,10 @@ _COULD_NOT = (1, 2)  # exit codes
 _MESSAGE_BYTES = 4000
 
 
-class Job:
+class Command:
     def __init__(self, doing: str, arguments: list[str]) -> None:
         self.doing = doing
+        self.arguments = arguments
         self._said = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe would break when the dashboard ends)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "browsercrawl", *arguments],
@@ -42,28 +43,30 @@ class Job:
         return said.rpartition("Error: ")[2].strip()
 
 
-class Jobs:
+class Commands:
     """At most one for a collection."""
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # also keeps two threads from mistaking each other's probe for a run
-        self._jobs: dict[Path, Job] = {}
+        self._commands: dict[Path, Command] = {}
         self._stopping: dict[Path, psutil.Process] = {}
 
-    def start(self, folder: Path, doing: str, arguments: list[str]) -> Job:
+    def start(self, folder: Path, doing: str, arguments: list[str]) -> Command:
         with self._lock:
+            if (running := self._commands.get(folder)) and running.alive and running.arguments == arguments:
+                return running
             if self.activity(folder):
                 raise CannotContinue("This collection is in use. Wait for that to end, or stop it first.")
-            job = self._jobs[folder] = Job(doing, arguments)
-        return job
+            command = self._commands[folder] = Command(doing, arguments)
+        return command
 
     def stop(self, folder: Path) -> None:
         """As Ctrl-C would, whoever started it."""
         with self._lock, suppress(psutil.NoSuchProcess):
             if self.activity(folder) in (None, "stopping"):  # a second signal would cut the tidying short
                 return
-            job = self._jobs.get(folder)
-            process = psutil.Process(job.process.pid) if job and job.alive else holder_of(folder)
+            command = self._commands.get(folder)
+            process = psutil.Process(command.process.pid) if command and command.alive else holder_of(folder)
             if not process:
                 raise CannotContinue("Another user or machine holds this collection. Stop it where it was started.")
             process.terminate()
@@ -72,21 +75,21 @@ class Jobs:
     def activity(self, folder: Path) -> str | None:
         """What is being done to the collection, in a word: `busy` if it was started elsewhere."""
         with self._lock:
-            job = self._jobs.get(folder)
-            doing = job.doing if job and job.alive else "busy" if _is_held(folder) else None
+            command = self._commands.get(folder)
+            doing = command.doing if command and command.alive else "busy" if _is_held(folder) else None
             if doing == "busy":
-                self._jobs.pop(folder, None)  # its complaint is out of date
+                self._commands.pop(folder, None)  # its complaint is out of date
             stopping = self._stopping.get(folder)
             return "stopping" if doing and stopping and stopping.is_running() and _lives(stopping) else doing
 
     def complaint(self, folder: Path) -> str | None:
-        job = self._jobs.get(folder)
-        return job.complaint() if job else None
+        command = self._commands.get(folder)
+        return command.complaint() if command else None
 
     def dismiss(self, folder: Path) -> None:
         with self._lock:
             if self.complaint(folder):
-                del self._jobs[folder]
+                del self._commands[folder]
 
 
 def _lives(process: psutil.Process) -> bool:

@@ -1,0 +1,23 @@
+"""Finding pages and documents by their words."""
+
+from itertools import pairwise
+
+from starlette.responses import Response
+
+from ..harvest.search import search
+from ..report.search import Hit
+from .dashboard import Opened
+
+HITS_PER_PAGE = 20
+
+
+def results(here: Opened) -> Response:
+    query, window = here.ask.text("query"), here.ask.window(HITS_PER_PAGE)
+    hits = search(here.view.collection, query, limit=window.limit, offset=window.offset) if query else []
+    return here.render("search.html", query=query, hits=hits, window=window, pieces=_pieces)
+
+
+def _pieces(hit: Hit) -> list[str]:
+    """The snippet, cut so that every second piece is a match."""
+    cuts = [0, *(cut for highlight in hit.highlights for cut in highlight), len(hit.snippet)]
+    return [hit.snippet[start:end] for start, end in pairwise(cuts)]

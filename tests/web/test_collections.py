@@ -1,0 +1,161 @@
+"""A collection with three seeds and two crawls that a limit ended. Tests that change it get a copy."""
+
+import re
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from browsercrawl.web.workspace import Workspace
+from fixtures import content
+from fixtures.server import Server
+from tests.web import council
+from tests.web.steps import expect_state, follow, press, table
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory, serving):
+    folder = tmp_path_factory.mktemp("town")
+    with Server() as server, serving(folder) as served:
+
+        def at(path, host="www.site.test"):
+            return server.url(path, host, "http")
+
+        def add(path, *links):
+            markup = f'<p>{content.words(path)}</p><img src="{picture}">{content.anchors(*links)}'
+            server.add(at(path), content.page(markup, f"About {path}"))
+
+        server.add(picture := at("/crest.png", "cdn.other.test"), content.image(1) + bytes(300_000))
+        add("/", "/news/", "/tea,standard", "/minutes.csv", "/caf%C3%A9", "/large.zip")
+        add("/news/", "/news/withdrawn")
+        for path in "/parks/", "/tea,standard", "/caf%C3%A9", "/news/withdrawn":
+            add(path)
+        server.add(at("/minutes.csv"), content.words("minutes", 60_000)[:400_000])
+        server.add(at("/large.zip"), bytes(2_000_000))
+        text = council.profile(server, at("/"), "limits: {file_size: 1MB}\noutput: crawls/town\n")
+        text = text.replace("seeds:\n", f"seeds:\n  - {at('/parks/')}\n  - {at('/news/')}\n")
+        (folder / "town.yml").write_text(text)
+        served.command("run", "town.yml")
+        server.add(at("/news/withdrawn"), "Gone", status=410)
+        server.add(at("/minutes.csv"), content.words("amended", 60_000)[:400_000])
+        served.command("run", "town.yml")
+        yield SimpleNamespace(served=served, home=served.home("town"), at=at, text=text, server=server)
+
+
+def test_an_earlier_crawl_is_not_continued_in_place_of_another(page, town):
+    page.goto(town.home)
+    expect(page.get_by_role("button", name="Continue")).to_be_visible()
+    page.goto(f"{town.home}?crawl=1")
+    expect(page.locator("#overview")).to_contain_text("cannot be continued")
+    expect(page.get_by_role("button", name="Continue")).to_have_count(0)
+    status, _, text = town.served.post(f"{town.home}start?number=1&continue=1")  # from a page left open
+    assert (status, "no longer the latest" in text) == (409, True)
+
+
+def test_each_figure_leads_to_its_urls(page, town):
+    for tab in "seeds", "hosts":
+        page.goto(town.home + tab)
+        assert [row["Over limit"] for row in table(page) if row["Over limit"] != "0"] == ["1"]
+        page.locator("a[href*=over-limit]").click()
+        assert [row["URL"] for row in table(page)] == [town.at("/large.zip")]
+    page.goto(f"{town.home}types")
+    follow(page, "image/png")
+    assert sorted(row["Seed"] for row in table(page)) == [town.at(path) for path in ("/", "/news/", "/parks/")]
+
+
+def test_a_filter_finds_what_was_pasted_and_its_page_opens(page, town):
+    page.goto(f"{town.home}urls")
+    for typed, path in ("Café", "/caf%C3%A9"), (town.at("/tea,standard#top").replace("p:", "ps:"), "/tea,standard"):
+        page.get_by_label("URL contains").fill(typed)
+        press(page, "Filter")
+        follow(page, town.at(path))
+        expect(page.locator(".facts")).to_contain_text("HTTP 200")
+        page.go_back()
+
+
+def test_changes_shows_files_too_and_a_gone_page_leads_to_its_last_capture(page, town):
+    page.goto(f"{town.home}changes")
+    changes = {row["URL"].split()[0]: row["Change"] for row in table(page)}
+    assert changes == {town.at("/news/withdrawn"): "gone", town.at("/minutes.csv"): "changed"}
+    follow(page, town.at("/news/withdrawn"))
+    expect_state(page, "limited", "Crawl 1")
+    expect(page.locator(".facts").first).to_contain_text("HTTP 200")
+
+
+def test_search_marks_the_words_and_leads_to_the_crawl_that_holds_the_page(page, town):
+    phrase = " ".join(content.words("/news/withdrawn").split()[2:8])
+    page.goto(f"{town.home}search")
+    page.get_by_role("searchbox").fill(f'"{phrase.upper()}"')
+    press(page, "Search")
+    hit = page.locator(".hits li", has_text="About /news/withdrawn")
+    assert " ".join(hit.locator("mark").all_inner_texts()) == phrase
+    expect(hit.get_by_role("link").first).to_have_attribute("href", re.compile(r"replay\?crawl=1&url=.*withdrawn$"))
+
+
+def test_revert_asks_first(page, town):
+    page.goto(f"{town.home}scope?kind=block.contains&value=/parks/")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    follow(page, "Revert")
+    expect(page.get_by_label("Value")).to_have_value("/parks/")
+    page.once("dialog", lambda dialog: dialog.accept())
+    follow(page, "Revert")
+    expect(page.get_by_label("Value")).to_have_value("")
+
+
+def test_a_host_takes_several_collections_and_a_double_click_makes_one(page, town):
+    served = town.served
+    with ThreadPoolExecutor() as clicks:
+        answers = list(clicks.map(lambda _: served.post(f"{served.url}create", url="site.test/a/"), range(2)))
+    assert [(status, headers["Location"]) for status, headers, _ in answers] == [(303, answers[0][1]["Location"])] * 2
+    page.goto(served.url)
+    page.get_by_label("Address to start from").fill("site.test/b/")
+    press(page, "Create profile")
+    expect(page.locator(".facts")).to_contain_text(re.compile(r"site.test/b/.*crawls/site.test-2", re.DOTALL))
+    assert len(list(served.folder.glob("site.test*.yml"))) == 2
+
+
+def test_a_mistyped_copy_of_a_profile_is_listed_with_its_mistakes(page, town):
+    (path := town.served.folder / "trial.yml").write_text(town.text.replace("seeds:", "seed:"))
+    try:
+        page.goto(town.served.home("trial"))
+        expect(page.locator("#overview")).to_contain_text("Did you mean seeds?")
+        expect(page.locator("#overview")).to_contain_text("also the output of town.yml")
+    finally:
+        path.unlink()
+
+
+def test_a_copy_is_edited_and_crawled_apart_from_its_original(page, town, serving, tmp_path):
+    copy = shutil.copytree(town.served.folder, tmp_path / "copy")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = f"--port={probe.getsockname()[1]}"
+    with serving(copy, port) as served:
+        page.goto(f"{served.home('town')}tree")
+        page.get_by_role("link", name=f"Block {town.at('/news/')}", exact=True).click()
+        editor = page.get_by_label("Profile", exact=True)
+        editor.fill(town.text.replace("crawls/town", "crawls/second"))
+        town.server.log.clear()
+        press(page, "Start test crawl")
+        press(page, "Save and start")
+        expect_state(page, "limited", "Test crawl 1")
+        assert (copy / "crawls/second/ledger.sqlite").exists()
+        assert (bool(town.server.hits(town.at("/parks/"))), town.server.hits(town.at("/news/"))) == (True, [])
+        assert (town.served.folder / "town.yml").read_text() == town.text
+        follow(page, "Scope")
+        editor.fill(typed := f"{editor.input_value()}# an hour's work\n")
+
+    with serving(copy, "crawls/second", port) as served:
+        press(page, "Save")
+        expect(page.get_by_role("alert")).to_contain_text("Nothing was saved")
+        expect(editor).to_have_value(typed)
+
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(home := served.home("town"))
+        with ThreadPoolExecutor() as clicks:
+            answers = list(clicks.map(lambda _: served.post(f"{home}discard?number=1")[0], range(2)))
+        assert [*answers, served.post(f"{home}discard?number=1")[0]] == [303] * 3
+        expect(page.locator("#status")).to_contain_text("not crawled yet")
+        expect(page.get_by_role("button", name="Start crawl")).to_be_visible()
+    assert Workspace(copy / "crawls/second").scan()[0].profile == copy / "town.yml"
