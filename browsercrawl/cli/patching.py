@@ -63,7 +63,7 @@ def patch(
     print_findings(views, patched.verified, format, pages=False, everything=False)
     for row in patched.named:
         held = row.outcome in (Outcome.CAPTURED, Outcome.TRUNCATED)
-        say(f"{row.url}: {row.outcome} ({row.cause or (f'HTTP {row.status}' if held else row.rule)})")
+        say(f"{row.url}: {row.outcome} ({row.why or (f'HTTP {row.status}' if held else row.rule)})")
     print_patched(patched)
     missed = any(row.outcome != Outcome.CAPTURED for row in patched.named)
     if patched.named and Found.GAP in patched.verified.counts:

@@ -15,12 +15,13 @@ from ..profile.profile import Profile
 from ..profile.quantities import format_duration, format_size
 from ..report import overview
 from ..report.advice import advise
+from ..report.gaps import gap_rows
 from ..report.view import View, viewing
 from ..report.wording import counted
 from .console import say
 
 MOST_LINES = 5  # under one heading
-_GAPS = (Outcome.FAILED, Outcome.TRUNCATED, Outcome.OVER_LIMIT, Outcome.ROBOTS, Outcome.QUEUED)
+_LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 _TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
 
 
@@ -56,7 +57,7 @@ def _print_headline(totals: Row) -> None:
     took = format_duration(max(totals["seconds"], 1))
     say(
         f"{'Test crawl' if totals['test'] else 'Crawl'} {totals['crawl']} {ending} {took}.",
-        "yellow" if troubled else "green",
+        "yellow" if troubled or SeedOutcome.GAPS in totals["seed_outcomes"] else "green",
     )
     held = ", ".join(counted(totals[f"{noun}s"], noun) for noun in ("page", "file", "embed"))
     say(f"  Captured   {held}: {format_size(totals['bytes'])}, of which {format_size(totals['new_bytes'])} new")
@@ -77,18 +78,29 @@ def _print_troubled_seeds(view: View, totals: Row) -> None:
 
 def _print_misses(view: View) -> None:
     ledger, number = view.ledger, view.crawl.id
-    reasons = [(each.outcome, f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}") for each in overview.reasons(view)]
-    _print_section("Missing or cut short", [line for outcome, line in reasons if outcome in _GAPS], "yellow")
-    _print_section("Left out by the scope", [line for outcome, line in reasons if outcome not in _GAPS], None)
-    for heading, causes in (
-        ("Incomplete pages", troubles.incomplete(ledger, number)),
-        ("Archived with an error status", troubles.error_statuses(ledger, number)),
-    ):
-        _print_section(heading, [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in causes], "yellow")
+    gaps = list(gap_rows(view))
+    _print_gaps("Gaps in the seeds' own content", [gap for gap in gaps if gap["own_content"]], "yellow")
+    _print_gaps("Other gaps", [gap for gap in gaps if not gap["own_content"]], None)
+    left_out = [each for each in overview.reasons(view) if each.outcome in _LEFT_OUT]
+    _print_section(
+        "Left out by a rule", [f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}" for each in left_out], None
+    )
+    errors = troubles.error_statuses(ledger, number)
+    lines = [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in errors]
+    _print_section("Archived with an error status", lines, "yellow")
     sitemaps = listings.of_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED))
     _print_section("Sitemaps that could not be read", [f"{row['url']}: {row['rule']}" for row in sitemaps], "yellow")
     hosts = [f"{authority_of(each.example)}: {each.text}" for each in troubles.bad_certificates(ledger, number)]
     _print_section("Captured despite a bad certificate", hosts, "yellow")
+
+
+def _print_gaps(heading: str, gaps: Sequence[Row], colour: str | None) -> None:
+    if gaps:
+        say(f"\n{heading}", colour)
+    for gap in gaps:
+        say(printable(f"  {gap['count']:>7,}  {gap['reason']}: {gap['detail']}"))
+        say(printable(f"           such as {gap['example']}"))
+        say(f"           {gap['fix']}")
 
 
 def _print_section(heading: str, lines: Sequence[str], colour: str | None, total: int | None = None) -> None:

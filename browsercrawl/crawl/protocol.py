@@ -1,4 +1,8 @@
-"""The plain values that pass between the scheduler and its workers, which may be other processes."""
+"""The frozen values that pass between the scheduler and its workers, which may be other processes.
+
+A worker is given a lease. It asks before each request, hands in each exchange, and reports events. Exactly one
+event is an `Ending`, which says what became of the lease's own URL. Requests that a page left open may go on after it.
+"""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -6,15 +10,16 @@ from typing import Protocol
 
 from ..ledger.captures import Whole
 from ..ledger.pages import Page
-from ..model.http import Exchange, Request, Truncation
-from ..model.judgement import Decision, Kind, Level, Link, Outcome
+from ..model.http import Exchange, Request, RequestKey, Truncation
+from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
-from ..network.failures import Cause
+from ..model.reasons import Code, Omission, Reason
+from ..network.failures import Cause, FetchFailure
 from ..network.guard import Reach
 from ..profile.profile import Seed
 
 LARGEST_UNKNOWN_SIZE = 20_000_000_000
-LONGEST_QUICK_PAUSE = 5  # seconds of Retry-After that an open page waits out
+_LASTING = (Cause.FORBIDDEN_ADDRESS, Cause.UNVERIFIED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,24 +35,41 @@ class Lease:
     cookies: tuple[Cookie, ...] = field(repr=False)
     referer: str | None = None
     is_seed: bool = False  # the seed itself, or where it redirects
+    nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do
-    last_try: bool = True
+    reopening: bool = False  # the page is opened again, and may be answered from what it was sent before
+    last_try: bool = True  # an error page is archived only then
 
 
 @dataclass(frozen=True, slots=True)
 class Miss:
-    """Why a URL was not captured."""
+    """Why a request was not captured."""
 
     outcome: Outcome
-    cause: str
+    reason: Reason
     level: Level = Level.BUILT_IN
     passing: bool = False  # another try might succeed
     network: Cause | None = None
     slow_down: bool = False  # the server asked for a pause
 
     @classmethod
+    def failed(cls, code: Code, detail: object = "", *, passing: bool = False) -> "Miss":
+        return cls(Outcome.FAILED, Reason(code, str(detail)), passing=passing)
+
+    @classmethod
     def blocked(cls, decision: Decision) -> "Miss":
-        return cls(Outcome.BLOCKED, decision.rule, decision.level)
+        return cls(Outcome.BLOCKED, Reason(Code.RULE, decision.rule), decision.level)
+
+    @classmethod
+    def of_status(cls, status: int) -> "Miss":
+        return cls(Outcome.FAILED, Reason(Code.HTTP_ERROR, str(status)), passing=True, slow_down=status in (429, 503))
+
+    @classmethod
+    def of_failure(cls, failure: FetchFailure) -> "Miss":
+        cause = failure.cause
+        outcome = Outcome.BLOCKED if cause == Cause.FORBIDDEN_ADDRESS else Outcome.FAILED
+        code = Code.CONNECTION_REFUSED if cause == Cause.REFUSED else Code(cause)
+        return cls(outcome, Reason(code, str(failure)), passing=cause not in _LASTING, network=cause)
 
 
 class Missed(Exception):
@@ -58,30 +80,12 @@ class Missed(Exception):
         self.miss = miss
 
 
-@dataclass(slots=True)
-class Result:
-    """All that a lease yielded besides its exchanges, which were handed in as they finished."""
-
-    kind: Kind
-    miss: Miss | None = None
-    truncated: Truncation | None = None
-    links: list[Link] = field(default_factory=list)
-    sitemaps: list[str] = field(default_factory=list)
-    missed_embeds: dict[str, tuple[Kind, Miss]] = field(default_factory=dict)
-    shortfalls: set[str] = field(default_factory=set)  # what its tab did not get, for a reason that may pass
-    page: Page | None = None
-    screenshot: bytes | None = None
-    incomplete: str | None = None
-    tab_failed: bool = False
-    shapes_page: bool = False  # a script, style sheet or data, whose lack may have hidden more
-    cookies: list[Cookie] = field(default_factory=list, repr=False)
-
-
 class Reuse(Enum):
     """Which of the crawl's earlier captures may stand in for a request."""
 
     ANY = auto()  # all that matters is that the archive holds the URL
     DOCUMENT = auto()
+    SAME_PAGE = auto()  # what a cache would give, or what this page was sent when it was last open
     CACHEABLE = auto()
     NONE = auto()
 
@@ -91,8 +95,89 @@ class Stage(Enum):
     SLOW = auto()  # still fetching, and no longer expected to want a tab soon
     WAITING = auto()  # for a tab
     RENDERING = auto()
-    READING = auto()  # it needs no tab, and its embeds are being fetched
-    CLOSING = auto()  # the page is closed; what it could have loaded is being fetched
+    READING = auto()  # the tab is released
+    ENDED = auto()  # only what its page left open goes on
+
+
+@dataclass(frozen=True, slots=True)
+class Entered:
+    stage: Stage
+
+
+@dataclass(frozen=True, slots=True)
+class Throttled:
+    """A host asked for a pause, of so many seconds if it said."""
+
+    host: str
+    seconds: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class CookiesChanged:
+    cookies: tuple[Cookie, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class LinksFound:
+    """Ahead of the ending, when that may be long in coming."""
+
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class EmbedsFound:
+    """What the page could have loaded. Each becomes a row of the queue."""
+
+    resources: tuple[Resource, ...]
+    nesting: int = 0
+    spare: bool = False  # no visitor's browser is known to load them
+
+
+@dataclass(frozen=True, slots=True)
+class RequestMissed:
+    """A request of the page's own that was held back, or got no good answer."""
+
+    request: RequestKey
+    kind: Kind
+    miss: Miss
+    awaited: bool = False  # the page would have used the answer
+    by_script: bool = False
+    shapes_page: bool = False  # a script, style sheet or data, whose lack may have hidden more
+
+
+@dataclass(frozen=True, slots=True)
+class Omitted:
+    omission: Omission
+
+
+@dataclass(frozen=True, slots=True)
+class Captured:
+    """The URL is archived. This is all that it yielded besides exchanges, which were handed in as they finished."""
+
+    kind: Kind
+    truncated: Truncation | None = None
+    links: tuple[Link, ...] = ()
+    sitemaps: tuple[str, ...] = ()
+    page: Page | None = None
+    screenshot: bytes | None = None
+    omissions: tuple[Omission, ...] = ()
+
+    def has_omission(self, *codes: Code) -> bool:
+        return any(omission.own and omission.reason.code in codes for omission in self.omissions)
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    miss: Miss
+
+
+@dataclass(frozen=True, slots=True)
+class TurnedOutAFile:
+    """It was taken for a page, and the host's lane for files has no room."""
+
+
+Ending = Captured | Failed | TurnedOutAFile
+Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | Ending
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +208,7 @@ class Admission(Protocol):
     async def count_page(self, lease_id: int) -> Miss | None:
         """Charge the lease as a page."""
 
-    async def enter(self, lease_id: int, stage: Stage) -> None: ...
+    async def take_file_lane(self, lease_id: int) -> bool:
+        """Move a lease that was taken for a page among its host's files, if they have room."""
 
-    async def slow_down(self, host: str, seconds: float | None) -> None:
-        """Pause a host for as long as it asked, or for a growing while."""
+    async def report(self, lease_id: int, event: Event) -> None: ...

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
-from ..ledger import crawls, seeds, urls, usage
+from ..ledger import crawls, seeds, usage
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
 from ..ledger.judgements import Role
@@ -25,14 +26,15 @@ from ..profile.profile import Profile, Seed
 from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
 from .frontier.enrolment import enrol
-from .frontier.hosts import HostQueues
-from .frontier.peers import Peers
+from .frontier.peers import Peers, Places
 from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
-from .store.collection import writing
-from .store.recorder import Recorder
+from .frontier.state import CrawlState, build_state
+from .protocol import Stage
+from .store.collection import PARTIAL_FOLDER, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
+from .tasks import alongside, task_group
 from .worker.fetch import Line
 from .worker.local import Worker, client_for, local_worker
 from .worker.machine import tabs_by_worker
@@ -117,7 +119,10 @@ async def work_off(
     with closing(open_ledger(collection)) as reader:
         seed_states = SeedStates(profile, seeds_by_id, reader, reach)
         await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
-    crawls.end(ledger, crawl.id, State.LIMITED if seeds.any_limited(ledger, crawl.id) else State.FINISHED)
+    is_limited = seeds.any_limited(ledger, crawl.id)
+    if not is_limited:
+        shutil.rmtree(collection / PARTIAL_FOLDER, ignore_errors=True)
+    crawls.end(ledger, crawl.id, State.LIMITED if is_limited else State.FINISHED)
     log.info("Crawl %d ended", crawl.id)
 
 
@@ -164,72 +169,70 @@ async def _crawl(
     peers: Peers | None,
 ) -> None:
     """Until this returns, `ledger` belongs to the writer's thread."""
-    writer = Writer(collection, ledger, WarcFiles(collection, ledger, crawl))
     async with AsyncExitStack() as stack:
+        recordings = await stack.enter_async_context(task_group())
+        writer = Writer(collection, ledger, WarcFiles(collection, ledger, crawl))
         stack.push_async_callback(writer.close)
-        recorder = Recorder(collection, crawl, writer, reader)
-        admission = CrawlAdmission(profile, crawl.id, reader, writer, recorder)
-        stack.callback(admission.stop_recording)
         client = await stack.enter_async_context(client_for(profile))
-        workers = await _start_workers(stack, profile, collection, admission, client)
-        line = Line(profile, collection, admission, client, workers[0].user_agent)
-        queues = HostQueues(partial(urls.host_name, reader), profile.politeness.pages_per_address, peers)
-        dispatcher = Dispatcher(line, admission, reader, writer, recorder, queues, workers)
-        for url in peers.witnesses if peers else ():
-            dispatcher.connectivity.answered(url, Reach.PUBLIC)
-        tabs = sum(worker.tabs for worker in workers)
-        scheduler = Scheduler(crawl.id, line, admission, reader, writer, queues, dispatcher, seed_states, tabs)
-
-        async def work() -> None:
-            await scheduler.run()
-            await asyncio.gather(*admission.recordings)
-
-        tasks = (
-            asyncio.create_task(work()),
-            asyncio.create_task(_keep_time(crawl.id, admission, reader, writer, on_progress)),
-            *([asyncio.ensure_future(peers.companion(writer))] if peers and peers.companion else []),
+        background = await stack.enter_async_context(task_group())
+        shares = tabs_by_worker(profile)
+        places = Places(peers, background) if peers else None
+        state = build_state(
+            profile, collection, crawl, reader, writer, seed_states, client, background, sum(shares), places
         )
+        stack.callback(state.connectivity.close)
+        if peers and places:
+            stack.callback(places.stop_asking)
+            for url in peers.witnesses:
+                state.connectivity.answered(url, Reach.PUBLIC)
+        admission = CrawlAdmission(state, recordings)
+        workers = await _start_workers(stack, profile, collection, admission, client, shares)
+        line = Line(profile, collection, admission, client, workers[0].user_agent)
+        dispatcher = Dispatcher(state, admission, line, workers)
+        services = [writer.watch(), robots.serve(dispatcher.read_robots), _keep_time(state, on_progress)]
+        if peers and peers.companion:
+            services.append(peers.companion(writer))
         patience: float | None = STOP_SECONDS
         try:
-            done, _ = await asyncio.wait([*tasks, writer.ended], return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
+            async with alongside(*services), task_group() as leases:
+                await Scheduler(state, admission, dispatcher, client, leases).run()
             patience = None
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks)
             await writer.close(patience)  # before the recordings and workers go, and their spooled bodies with them
 
 
 async def _start_workers(
-    stack: AsyncExitStack, profile: Profile, collection: Path, admission: CrawlAdmission, client: Client
+    stack: AsyncExitStack,
+    profile: Profile,
+    collection: Path,
+    admission: CrawlAdmission,
+    client: Client,
+    shares: list[int],
 ) -> list[Worker]:
-    shares = tabs_by_worker(profile)
+    """`shares` are the tabs of each."""
     if len(shares) == 1:
         return [await stack.enter_async_context(local_worker(profile, collection, admission, client, shares[0]))]
-    workers = [RemoteWorker(profile, collection, admission, tabs) for tabs in shares]
+    channels = await stack.enter_async_context(task_group())
+    workers = [RemoteWorker(profile, collection, admission, tabs, channels) for tabs in shares]
 
     async def stop() -> None:
         await asyncio.gather(*(worker.stop() for worker in workers))
 
     stack.push_async_callback(stop)
-    await asyncio.gather(*(worker.start() for worker in workers))
+    async with task_group() as starts:
+        for worker in workers:
+            starts.create_task(worker.start())
     return [*workers]
 
 
-async def _keep_time(
-    crawl_id: int,
-    admission: CrawlAdmission,
-    reader: Ledger,
-    writer: Writer,
-    on_progress: Callable[[Progress], None] | None,
-) -> None:
-    loop, meter = asyncio.get_running_loop(), admission.budget.crawl
+async def _keep_time(state: CrawlState, on_progress: Callable[[Progress], None] | None) -> None:
+    loop, meter, crawl_id = asyncio.get_running_loop(), state.budget.crawl, state.crawl_id
 
     def save(*, sample: bool) -> None:
-        writer.post(partial(usage.add, crawl_id=crawl_id, keys=[CRAWL], used=Usage(seconds=meter.seconds(loop.time()))))
+        clock = Usage(seconds=meter.seconds(loop.time()))
+        state.writer.post(partial(usage.add, crawl_id=crawl_id, keys=[CRAWL], used=clock))
         if sample:
-            writer.post(partial(crawls.sample_progress, crawl_id=crawl_id))
+            state.writer.post(partial(crawls.sample_progress, crawl_id=crawl_id))
 
     meter.start_clock(loop.time())
     try:
@@ -237,12 +240,11 @@ async def _keep_time(
             if tick % 2 == 0:
                 save(sample=tick % TICKS_PER_SAMPLE == 0)
             if on_progress:
-                used = usage.get(reader, crawl_id, CRAWL)
-                pages = tuple(
-                    dict.fromkeys(a.row.url for a in admission.assignments.values() if a.row.role == Role.LINK)
-                )
-                queued = crawls.total(reader, crawl_id, Outcome.QUEUED)
-                on_progress(Progress(crawl_id, used.pages, queued, used.bytes, meter.seconds(loop.time()), pages))
+                used = usage.get(state.reader, crawl_id, CRAWL)
+                at_work = (each for each in state.workload.assignments.values() if each.stage != Stage.ENDED)
+                opened = tuple(dict.fromkeys(each.row.url for each in at_work if each.row.role == Role.LINK))
+                queued = crawls.total(state.reader, crawl_id, Outcome.QUEUED)
+                on_progress(Progress(crawl_id, used.pages, queued, used.bytes, meter.seconds(loop.time()), opened))
             await asyncio.sleep(TICK_SECONDS)
     finally:
         save(sample=True)

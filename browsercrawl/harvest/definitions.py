@@ -3,9 +3,8 @@
 import math
 from typing import TypedDict, Unpack
 
-from ..ledger.database import now
+from ..ledger.database import changing, now
 from ..ledger.registry import history, jobs, profiles, snapshots
-from ..ledger.registry.database import changing
 from ..ledger.registry.profiles import Frozen
 from ..ledger.registry.snapshots import Snapshot, Status
 from ..model.errors import UsageError

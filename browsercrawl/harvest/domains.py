@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
+from ..ledger.database import changing
 from ..ledger.registry import domains, profiles
-from ..ledger.registry.database import changing
 from ..ledger.registry.profiles import Frozen
 from ..model.errors import UsageError
 from ..profile.addresses import looks_like_address

@@ -62,7 +62,7 @@ class Job:
                 first, last = stages.span_of(ledger, seed.seed_id, crawl.started_at) if timed else (None, None)
                 if timed and not first and not going:  # nothing answered, so only the job's times are known
                     first, last = crawl.started_at, crawl.ended_at
-                whose = self._whose_limit(member, seed.detail or "") if seed.outcome in LIMITED else None
+                whose = self._whose_limit(member, seed) if seed.outcome in LIMITED else None
                 counts = seed.pages, seed.objects, seed.bytes
                 entries[member.domain] = Entry(member.domain, seed.outcome, whose, seed.detail, *counts, first, last)
         return list(entries.values())
@@ -76,10 +76,10 @@ class Job:
         limits = self.limits.lower(_limits_of(member))
         return Seed(url, fallbacks=tuple(fallbacks), limits=limits, whole_domain=True, rules=self.settings.rules)
 
-    def _whose_limit(self, member: Member, rule: str) -> str:
+    def _whose_limit(self, member: Member, seed: stages.Standing) -> str:
         """Of equal limits the domain's is named, because a later stage with a larger one would not get further."""
-        unit = rule.removeprefix("the seed's ").partition(":")[0]
-        if unit not in ("bytes", "objects"):
+        unit = {SeedOutcome.BYTE_LIMIT: "bytes", SeedOutcome.OBJECT_LIMIT: "objects"}.get(SeedOutcome(seed.outcome))
+        if not unit or seed.limit_meter != "seed":
             return "profile"
         owners = {
             "domain": _limits_of(member),

@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from ..crawl.store.collection import lock_of, writing
-from ..crawl.store.recorder import in_own_thread
-from ..ledger.database import LEDGER_NAME
+from ..crawl.tasks import in_own_thread
+from ..ledger.database import LEDGER_NAME, changing
 from ..ledger.registry import history, jobs, profiles
-from ..ledger.registry.database import changing
 from ..ledger.registry.history import Entry
 from ..ledger.registry.jobs import JobRow
 from ..ledger.registry.snapshots import Snapshot

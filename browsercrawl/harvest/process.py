@@ -86,7 +86,7 @@ class _Child:
         self._channel = channel
         self._scratch = scratch
         self._serials = itertools.count()
-        self._web_workers: set[asyncio.Task[None]] = set()
+        self._errands: set[asyncio.Task[None]] = set()
         self.work: asyncio.Task[Any] | None = None
 
     async def run(self, order: Order, name: str) -> None:
@@ -132,8 +132,8 @@ class _Child:
             raise asyncio.CancelledError from None
 
     def _run_errand(self, work: Coroutine[Any, Any, None]) -> None:
-        self._web_workers.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._web_workers.discard)
+        self._errands.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._errands.discard)
 
 
 async def _checkpoints(writer: Writer, shipper: "Shipper", interval: float) -> None:

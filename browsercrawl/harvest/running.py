@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
-from ..ledger.database import now
+from ..ledger.database import changing, now
 from ..ledger.registry import history, profiles, snapshots
-from ..ledger.registry.database import changing
 from ..ledger.registry.snapshots import Snapshot, Status
 from ..ledger.selection import Row
 from ..model.errors import UsageError

@@ -24,17 +24,21 @@ def first_url(ledger: Ledger, crawl_id: int, seed: str | None, after: str, under
 
 
 def at(ledger: Ledger, crawl_id: int, seed: str | None, url: str) -> list[Share]:
-    sql = f"""select outcome, coalesce(cause, iif(status >= 400, 'HTTP ' || status, rule)), count(*), sum(bytes)
-              from urls cross join judgements indexed by judgements_by_url on url_id = id
-              where url = :url and crawl_id = :crawl and role != 'guide' and {_of(seed)} group by 1, 2"""
+    sql = f"""select outcome, why, count(*), sum(bytes) from (
+                  select outcome, bytes,
+                         coalesce(sentence(reason, detail), iif(status >= 400, 'HTTP ' || status, rule)) as why
+                  from urls cross join judgements indexed by judgements_by_url on url_id = id
+                  where url = :url and crawl_id = :crawl and role != 'guide' and {_of(seed)}
+                  group by role, method, body_digest, outcome, coalesce(capture_id, why)
+              ) group by outcome, why"""
     return [Share(*row) for row in ledger.execute(sql, {"url": url, "crawl": crawl_id, "seed": seed})]
 
 
 def below(ledger: Ledger, crawl_id: int, seed: str | None, path: str) -> list[Share]:
     """What a branch holds, the URL that is its own path aside. The empty path holds everything."""
-    sql = f"""select outcome, rule, sum(urls), sum(bytes) from folder_tallies
-              where crawl_id = :crawl and folder >= :path and folder < :end and urls > 0 and {_of(seed)}
-              group by outcome, rule"""
+    sql = f"""select outcome, coalesce(sentence(reason, rule), rule), sum(urls), sum(bytes) from folder_tallies
+              where crawl_id = :crawl and folder >= :path and folder < :end and urls != 0 and {_of(seed)}
+              group by outcome, reason, rule having sum(urls) > 0"""
     parameters = {"path": path, "end": path + BEYOND, "crawl": crawl_id, "seed": seed}
     return [Share(*row) for row in ledger.execute(sql, parameters)]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..model.http import RequestKey
 from .database import Ledger
 
 
@@ -29,10 +30,11 @@ class Capture:
     truncated: str | None = None
     certificate_error: str | None = None
     original_id: int | None = None
+    body_digest: str = ""
 
 
 class Whole(NamedTuple):
-    """A complete answer to a GET. A revisit's body lies apart from its head."""
+    """A complete answer. A revisit's body lies apart from its head."""
 
     id: int
     kind: str
@@ -61,8 +63,8 @@ def add(ledger: Ledger, capture: Capture) -> int:
     return ledger.execute(sql, [getattr(capture, column) for column in columns]).lastrowid or 0
 
 
-def whole_answers(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> list[Whole]:
-    """This crawl's latest usable captures of a URL, newest first."""
+def whole_answers(ledger: Ledger, crawl_id: int, request: RequestKey, owner_id: int | None) -> list[Whole]:
+    """This crawl's latest usable captures of a request, newest first."""
     sql = """
         select head.id, head.kind, head.variant, head.status, head.media_type, head.bytes,
                head_file.path, head.offset, body_file.path, body.offset
@@ -71,10 +73,10 @@ def whole_answers(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None)
         cross join captures as body on body.id = coalesce(head.original_id, head.id)
         cross join warcs as head_file on head_file.id = head.warc_id
         cross join warcs as body_file on body_file.id = body.warc_id
-        where url = ? and head.crawl_id = ? and head.owner_id is ? and head.method = 'GET'
+        where head.method = ? and url = ? and head.body_digest = ? and head.crawl_id = ? and head.owner_id is ?
               and head.truncated is null and head.status < 500 and head.status not in (206, 401, 408, 429)
         order by head.id desc limit 8"""
-    return [Whole(*row) for row in ledger.execute(sql, (url, crawl_id, owner_id))]
+    return [Whole(*row) for row in ledger.execute(sql, (*request, crawl_id, owner_id))]
 
 
 def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Source | None:

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from ..model.http import RequestKey
 from . import holdings
 from .database import Ledger, now
+from .judgements import RULE
 
 
 class Found(StrEnum):
@@ -47,7 +49,9 @@ class PageCheck(NamedTuple):
 
 class Fate(NamedTuple):
     outcome: str
-    reason: str
+    reason: str  # in words
+    code: str | None
+    is_by_profile: bool  # a rule of the profile decided
 
 
 FINDING_COLUMNS = ("result", "method", "url", "detail", "page", "seed")
@@ -137,30 +141,29 @@ def save_files(ledger: Ledger, crawl_id: int, findings: Sequence[Finding]) -> No
         ledger.execute(sql, (crawl_id,))
 
 
-def conclude(ledger: Ledger, crawl_id: int, *, broken_off: str, held_open: str, no_robots: str) -> None:
-    """Add what failed in the crawl and no reopened page asked for. The other arguments are causes in the ledger."""
+def conclude(ledger: Ledger, crawl_id: int) -> None:
+    """Add what failed in the crawl and no reopened page asked for."""
     ledger.execute("delete from findings where crawl_id = ? and source = 'crawl'", (crawl_id,))
     ledger.execute(
         """insert into findings
-           select seeds.crawl_id, seed_id, parent_id, 'crawl', 'gap', coalesce(method, 'GET'), urls.url,
-                  coalesce(cause, 'failed'), coalesce(method, 'GET') != 'GET'
+           select seeds.crawl_id, seed_id, parent_id, 'crawl', 'gap', method, urls.url,
+                  coalesce(sentence(reason, detail), 'failed'), method != 'GET'
            from seeds cross join judgements on seed_id = seeds.id cross join urls on urls.id = judgements.url_id
-           left join captures on captures.id = capture_id
            where seeds.crawl_id = :crawl and active and judgements.kind != 'robots' and (
-                   outcome = 'failed' and cause is not :held_open or outcome = 'truncated' and cause = :broken_off
-                   or outcome = 'robots' and instr(cause, :no_robots) = 1)
+                   outcome = 'failed' and reason not in ('no-answer', 'left-behind', 'socket')
+                   or outcome != 'queued' and reason in ('broke-off', 'robots-unreadable'))
                and not exists (select 1 from findings where findings.seed_id = seeds.id and findings.url = urls.url
                                                             and result = 'gap')""",
-        {"crawl": crawl_id, "broken_off": broken_off, "held_open": held_open, "no_robots": no_robots},
+        {"crawl": crawl_id},
     )
     ledger.execute("update verifications set ended_at = ? where crawl_id = ?", (now(), crawl_id))
 
 
-def fate_of(ledger: Ledger, seed_id: int, url: str) -> Fate | None:
+def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
     """What the crawl made of an embed."""
-    sql = """select outcome, coalesce(cause, rule) from urls cross join judgements on url_id = urls.id
-             where url = ? and seed_id = ? and role = 'embed'"""
-    rows = ledger.execute(sql, (url, seed_id)).fetchall()
+    sql = f"""select outcome, {RULE}, reason, level != 'built-in' from urls cross join judgements on url_id = urls.id
+              where method = ? and url = ? and body_digest = ? and seed_id = ? and role = 'embed'"""
+    rows = ledger.execute(sql, (*request, seed_id)).fetchall()
     return Fate(*rows[0]) if rows else None
 
 

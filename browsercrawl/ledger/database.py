@@ -1,16 +1,19 @@
 """Opening a ledger and bringing it up to date."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from filelock import FileLock
 from sqlite_utils import Database
 from sqlite_utils.migrations import Migrations
 
 from ..model.errors import CannotContinue, UsageError
+from ..model.reasons import Code, Reason
 from .selection import readable
 
 Ledger = Database
@@ -26,28 +29,74 @@ def open_ledger(collection: Path, *, create: bool = False) -> Ledger:
 
 
 def open_database(path: Path, scripts: Path) -> Database:
-    """Open or create a database, and apply the numbered SQL files in `scripts` that it has not had."""
+    """Open or create a database, and apply the numbered SQL files in `scripts` that it has not had.
+
+    One that cannot be written is left as it is, and a private copy is brought up to date.
+    """
     migrations = Migrations(path.stem)
     names = set()
     for script in sorted(scripts.glob("*.sql")):
         migrations(name=script.stem)(partial(_run_script, script))  # type: ignore[type-var]
         names.add(script.stem)
     try:
-        database = Database(sqlite3.connect(path, timeout=30, check_same_thread=False), execute_plugins=False)
+        database = _connect(_read_only_uri(path) if is_read_only(path) else path.absolute().as_uri())
         if any(applied.name not in names for applied in migrations.applied(database)):
             raise CannotContinue(f"{path} was written by a newer browsercrawl. Upgrade to open it.")
         if migrations.pending(database):
-            database.enable_wal()
-            migrations.apply(database)
+            if is_read_only(path):
+                database = _temporary_copy(database)
+                migrations.apply(database)
+                database.execute("pragma query_only = true")
+            else:
+                with FileLock(path.with_name(f".{path.stem}-migration.lock")):  # a report may open it beside a run
+                    database.enable_wal()
+                    migrations.apply(database)
     except sqlite3.DatabaseError as error:
         raise CannotContinue(f"Cannot open {path}: {error}.") from error
     # A commit must outlive a power cut, because WARC files are sealed on the strength of it.
     database.execute("pragma synchronous = full")
+    database.execute("pragma fullfsync = true")  # on macOS a plain sync stops at the drive's cache
     # Room for the upper levels of a large ledger's indexes, and fewer checkpoints that rewrite the same pages.
     database.execute("pragma cache_size = -32000")
     database.execute("pragma wal_autocheckpoint = 4000")
-    database.conn.create_function("readable", 1, readable, deterministic=True)
     return database
+
+
+def is_read_only(path: Path) -> bool:
+    """For a database's file. Its write-ahead log needs the folder too."""
+    return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+def _read_only_uri(path: Path) -> str:
+    """Without a log, SQLite would have to create one in order to read, unless it is told that nothing changes."""
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    return f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+
+
+def _connect(uri: str) -> Database:
+    connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
+    connection.create_function("sentence", 2, _sentence, deterministic=True)
+    connection.create_function("readable", 1, readable, deterministic=True)
+    return Database(connection, execute_plugins=False)
+
+
+def _temporary_copy(database: Database) -> Database:
+    copy = _connect("")  # SQLite keeps it on disk, and removes it on closing
+    with closing(database):
+        database.conn.backup(copy.conn)
+    return copy
+
+
+def _sentence(code: str | None, detail: str | None) -> str | None:
+    return str(Reason(Code(code), detail or "")) if code else None
+
+
+@contextmanager
+def changing(database: Database) -> Iterator[None]:
+    """A transaction that writes from its start, so that what it reads still holds when it commits."""
+    database.execute("begin immediate")
+    with database.conn:
+        yield
 
 
 class Abandoned(Exception):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from .database import Ledger
+from .judgements import Lane, QueueId
 
 
 def count_barren(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> None:
@@ -22,9 +23,10 @@ def barren(ledger: Ledger, seed_id: int, key: str) -> int:
     return int(row[0]) if row else 0
 
 
-def release(ledger: Ledger, crawl_id: int, seed_id: int, rules: Iterable[str]) -> set[int]:
-    """Queue again what was set aside under these rules, and return its hosts."""
-    sql = """update judgements indexed by trapped set outcome = 'queued', cause = null
-             where crawl_id = ? and seed_id = ? and outcome = 'trap' and cause in (select value from json_each(?))
-             returning host_id"""
-    return {host_id for (host_id,) in ledger.execute(sql, (crawl_id, seed_id, json.dumps(list(rules))))}
+def release(ledger: Ledger, crawl_id: int, seed_id: int, rules: Iterable[str]) -> set[QueueId]:
+    """Queue again what was set aside under these rules, and return its queues."""
+    sql = """update judgements indexed by trapped set outcome = 'queued', reason = null, detail = null
+             where crawl_id = ? and seed_id = ? and outcome = 'trap' and detail in (select value from json_each(?))
+             returning host_id, kind"""
+    released = ledger.execute(sql, (crawl_id, seed_id, json.dumps(list(rules))))
+    return {QueueId(host_id, Lane.of(kind)) for host_id, kind in released}

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from .database import Ledger
 from .selection import ALL_ROWS, EVERYTHING, HELD, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
 
-MISSED = ("truncated", "failed", "blocked", "robots", "out_of_scope", "over_limit", "trap", "queued")
+MISSED = ("truncated", "failed", "refused", "blocked", "robots", "out_of_scope", "over_limit", "trap", "queued")
 
 
 def _sum(column: str, condition: str, name: str) -> str:
     return f"coalesce(sum(tallies.{column}) filter (where {condition}), 0) as {name}"
 
 
+_LESS_REPEATS = " union all select -:crawl"  # under which the schema takes off what seeds share
 _HELD = f"tallies.outcome in {HELD}"
 _COUNTS = ", ".join(
     [
@@ -27,12 +28,14 @@ _COUNTS = ", ".join(
 
 
 def of_crawls(ledger: Ledger) -> Iterator[Row]:
-    """Objects and bytes are what was fetched, so what several seeds share counts once."""
+    """What several seeds share was fetched once, and counts once."""
     return ledger.query(
-        """select id as crawl, crawls.name, state, test, started_at, ended_at,
+        f"""select id as crawl, crawls.name, state, test, started_at, ended_at,
                   cast(round(coalesce(seconds, 0)) as integer) as seconds,
                   (select count(*) from seeds where crawl_id = crawls.id and active) as seeds,
-                  coalesce(pages, 0) as pages, coalesce(processed, 0) as processed,
+                  (select coalesce(sum(urls), 0) from totals
+                   where crawl_id = crawls.id and kind = 'page' and outcome in {HELD}) as pages,
+                  coalesce(processed, 0) as processed,
                   coalesce(objects, 0) as objects, coalesce(bytes, 0) as bytes,
                   (select coalesce(sum(new_bytes), 0) from type_tallies where crawl_id = crawls.id) as new_bytes,
                   (select coalesce(sum(length), 0) from warcs where crawl_id = crawls.id) as warc_bytes
@@ -49,7 +52,7 @@ def of_seeds(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
     conditions = where.conditions(seed="url = :seed", outcome="outcome = :outcome", text=like("url", "text"))
     sql = f"""
         with chosen as materialized (
-            select seed_id, outcome, detail from seed_outcomes
+            select seed_id, outcome, coalesce(sentence(reason, detail), detail) as detail from seed_outcomes
             where crawl_id = :crawl and {conditions} order by seed_id {PAGED}
         )
         select url as seed, chosen.outcome, detail, type, tags, {_COUNTS}
@@ -60,13 +63,11 @@ def of_seeds(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 
 def of_hosts(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     """The largest first."""
-    conditions = where.conditions(
-        seed="url = :seed", host=IS_HOST, text=f"host_id in (select id from hosts where {like('name', 'text')})"
-    )
+    conditions = where.conditions(host=IS_HOST, text=f"host_id in (select id from hosts where {like('name', 'text')})")
+    seeds = "select id from seeds where crawl_id = :crawl" + (" and url = :seed" if where.seed else _LESS_REPEATS)
     sql = f"""
         select (select name from hosts where id = host_id) as host, {_COUNTS}
-        from seeds cross join tallies on seed_id = seeds.id
-        where crawl_id = :crawl and urls > 0 and {NOT_GUIDE} and {conditions}
+        from tallies where seed_id in ({seeds}) and urls != 0 and {NOT_GUIDE} and {conditions}
         group by host_id order by bytes desc, sum(urls) desc, host_id {PAGED}"""
     return ledger.query(sql, where.parameters(crawl_id, window))
 

@@ -23,13 +23,13 @@ def urls_of(ledger: Ledger, seed_id: int) -> dict[int, str]:
 
 def rule_of(ledger: Ledger, seed_id: int, row: Judged) -> tuple[str, str]:
     """The scope rule behind a verdict, and its level."""
-    sql = "select rule, level from judgements where seed_id = ? and url_id = ? and role = ?"
+    sql = "select rule, level from judgements where seed_id = ? and url_id = ? and role = ? and method = 'GET'"
     found: tuple[str, str] = ledger.conn.execute(sql, (seed_id, row.url_id, row.role)).fetchone()
     return found
 
 
 def judged(ledger: Ledger, seed_id: int) -> Iterator[Judged]:
-    sql = f"select {', '.join(Judged._fields)} from judgements where seed_id = ? and role != 'guide'"
+    sql = f"select {', '.join(Judged._fields)} from judgements where seed_id = ? and role != 'guide' and method = 'GET'"
     return map(Judged._make, ledger.execute(sql, (seed_id,)))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..model.judgement import Kind
 from .database import Ledger
+from .gaps import why_incomplete
 from .selection import ALL_ROWS, HELD, IS_HOST, Filter, like
 
 
@@ -63,7 +64,8 @@ def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filte
 
 
 def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Sighting]:
-    sql = f"""select crawl_id, seed_id, role, kind, verdict, outcome, status, incomplete, parent_id, {_digest("this")},
+    sql = f"""select crawl_id, seed_id, role, kind, verdict, outcome, status, {why_incomplete("this")}, parent_id,
+                     {_digest("this")},
                      (select title from pages where seed_id = this.seed_id and url_id = this.url_id)
               from judgements as this indexed by judgements_by_url
               where url_id = ? and crawl_id = ? and role != 'embed'"""

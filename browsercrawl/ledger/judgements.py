@@ -1,14 +1,18 @@
-"""What each seed made of each URL."""
+"""What each seed made of each request."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..model.judgement import Kind
+from ..model.reasons import Code, Reason
 from .database import Ledger
+
+SPARE_TURN = 1  # of an embed that no visitor's browser is known to load; the others have 0
+RULE = "coalesce(sentence(reason, detail), rule)"  # as SQL: what decided a judgement, in words
 
 
 class Role(StrEnum):
@@ -29,7 +33,30 @@ class Retry(IntEnum):
     SPENT = 2
 
 
-Key = tuple[int, int, str]
+class Lane(StrEnum):
+    """A host has a queue for each, so that none holds up another."""
+
+    EMBED = "embed"
+    MEDIA = "media"
+    FILE = "file"
+    PAGE = "page"
+
+    @classmethod
+    def of(cls, kind: str) -> "Lane":
+        return cls(kind) if kind in (Kind.EMBED, Kind.MEDIA, Kind.FILE) else cls.PAGE
+
+
+class QueueId(NamedTuple):
+    host_id: int
+    lane: Lane
+
+
+class Key(NamedTuple):
+    seed_id: int
+    url_id: int
+    role: str
+    method: str = "GET"
+    body_digest: str = ""
 
 
 @dataclass(slots=True)
@@ -57,8 +84,14 @@ class Judgement:
     retry: int = Retry.NONE
     redo: bool = False
     counted: bool = False
-    cause: str | None = None
-    incomplete: str | None = None
+    method: str = "GET"
+    body_digest: str = ""
+    referer_id: int | None = None
+    novel: bool = False
+    embeds: int = 0
+    reason: str | None = None
+    detail: str | None = None
+    own: bool = False
     capture_id: int | None = None
     status: int | None = None
     bytes: int = 0
@@ -66,14 +99,31 @@ class Judgement:
 
     @property
     def key(self) -> Key:
-        return self.seed_id, self.url_id, self.role
+        return Key(self.seed_id, self.url_id, self.role, self.method, self.body_digest)
+
+    @property
+    def queue(self) -> QueueId:
+        return QueueId(self.host_id, Lane.of(self.kind))
+
+    @property
+    def is_spare(self) -> bool:
+        return self.role == Role.EMBED and self.turn >= SPARE_TURN
+
+    @property
+    def why(self) -> Reason | None:
+        return Reason(Code(self.reason), self.detail or "") if self.reason else None
+
+
+def because(reason: Reason | None, *, own: bool = False) -> dict[str, Any]:
+    """The columns that hold a reason. `own` makes it a gap in the seed's own content."""
+    return {"reason": reason and reason.code, "detail": reason and reason.detail, "own": own}
 
 
 _COLUMNS = [field.name for field in fields(Judgement)][1:]
 _values = attrgetter(*_COLUMNS)
 _SELECTED = f"url, {', '.join(f'judgements.{column}' for column in _COLUMNS)}"
 _WITH_URL = "cross join urls on urls.id = url_id"
-_IS_KEY = "seed_id = ? and url_id = ? and role = ?"
+_IS_KEY = "seed_id = ? and url_id = ? and role = ? and method = ? and body_digest = ?"
 
 
 def select(ledger: Ledger, condition: str, parameters: tuple[Any, ...], source: str = "judgements") -> list[Judgement]:
@@ -86,9 +136,14 @@ def get(ledger: Ledger, key: Key) -> Judgement | None:
     return next(iter(select(ledger, _IS_KEY, key)), None)
 
 
+def link(ledger: Ledger, seed_id: int, url_id: int | None) -> Judgement | None:
+    return get(ledger, Key(seed_id, url_id, Role.LINK)) if url_id else None
+
+
 def among(ledger: Ledger, seed_id: int, role: Role, url_ids: Iterable[int]) -> dict[int, Judgement]:
     source = "json_each(?) cross join judgements on url_id = value"
-    rows = select(ledger, "seed_id = ? and role = ?", (json.dumps(list(url_ids)), seed_id, role), source)
+    condition = "seed_id = ? and role = ? and method = 'GET' and body_digest = ''"
+    rows = select(ledger, condition, (json.dumps(list(url_ids)), seed_id, role), source)
     return {row.url_id: row for row in rows}
 
 
@@ -101,8 +156,12 @@ def change(ledger: Ledger, row: Judgement, **values: object) -> None:
     """Set columns both in the ledger and on `row`."""
     for column, value in values.items():
         setattr(row, column, value)
+    update(ledger, row.key, **values)
+
+
+def update(ledger: Ledger, key: Key, **values: object) -> None:
     assignments = ", ".join(f"{column} = ?" for column in values)
-    ledger.execute(f"update judgements set {assignments} where {_IS_KEY}", (*values.values(), *row.key))
+    ledger.execute(f"update judgements set {assignments} where {_IS_KEY}", (*values.values(), *key))
 
 
 def remove(ledger: Ledger, row: Judgement) -> None:
@@ -142,7 +201,7 @@ def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
 
 def blocked_embeds(ledger: Ledger, seed_id: int) -> list[Judgement]:
     """Those that a rule of the profile blocked."""
-    condition = "seed_id = ? and role = 'embed' and outcome = 'blocked' and level != 'built-in'"
+    condition = "seed_id = ? and role = 'embed' and outcome = 'blocked' and level != 'built-in' and method = 'GET'"
     return select(ledger, condition, (seed_id,))
 
 
@@ -150,4 +209,4 @@ def fetched(ledger: Ledger, seed_id: int) -> list[Key]:
     """The seed's rows that may have links, nearest to the seed first."""
     sql = """select seed_id, url_id, role from judgements
              where seed_id = ? and role != 'embed' and capture_id is not null order by depth, hops, turn"""
-    return ledger.execute(sql, (seed_id,)).fetchall()
+    return [Key(*row) for row in ledger.execute(sql, (seed_id,))]

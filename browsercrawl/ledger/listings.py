@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from .database import Ledger
+from .gaps import why_incomplete
+from .judgements import RULE
 from .selection import ALL_ROWS, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
 
 _URL_ID = "(select id from urls where url = :{})"
@@ -10,17 +12,18 @@ _URL_ID = "(select id from urls where url = :{})"
 
 def of_urls(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     """Seed by seed, in the order of discovery. Guides appear if asked for, or if something is wrong with them."""
-    guides = "true" if where.kind or where.url else f"({NOT_GUIDE} or incomplete is not null)"
+    guides = "true" if where.kind or where.url else f"({NOT_GUIDE} or {why_incomplete('judgements')} is not null)"
     page = where.conditions(page=f"parent_id = {_URL_ID.format('page')}")
     sql = f"""
-        select urls.url, seeds.url as seed, found.kind, outcome, coalesce(cause, rule) as rule,
-               iif(cause is null, level, null) as level, verdict, depth, via,
+        select urls.url, seeds.url as seed, found.kind, outcome, {RULE} as rule, found.method, reason,
+               iif(reason is null, level, null) as level, verdict, depth, via,
                (select url from urls where id = parent_id) as parent, found.status, found.bytes,
-               media_type as type, incomplete, certificate_error, captured_at, title, screenshot_id
+               media_type as type, {why_incomplete("found")} as incomplete,
+               certificate_error, captured_at, title, screenshot_id
         from (
             select * from judgements
             where seed_id in ({_seeds(where)}) and {guides} and {page} and {_judged(where)}
-            order by seed_id, url_id, role {PAGED}
+            order by seed_id, url_id, role, method, body_digest {PAGED}
         ) as found
         cross join urls on urls.id = found.url_id cross join seeds on seeds.id = found.seed_id
         left join captures on captures.id = capture_id
@@ -37,7 +40,7 @@ def of_links(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
                              and role = 'link' and {judged})"""
     sql = f"""
         select (select url from urls where id = page_id) as page, (select url from urls where id = found.url_id) as url,
-               found.via, outcome, coalesce(cause, rule) as rule, status,
+               found.via, outcome, {RULE} as rule, status,
                (select url from seeds where id = found.seed_id) as seed
         from (
             select * from links where seed_id in ({_seeds(where)}) and {ends} and {target}
@@ -50,13 +53,13 @@ def of_links(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 
 def of_traps(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     sql = f"""
-        select seeds.url as seed, set_aside, urls.url as example, cause as block_regex
+        select seeds.url as seed, set_aside, urls.url as example, detail as block_regex
         from (
-            select seed_id, cause, count(*) as set_aside, min(url_id) as url_id from judgements indexed by trapped
-            where crawl_id = :crawl and outcome = 'trap' group by seed_id, cause
+            select seed_id, detail, count(*) as set_aside, min(url_id) as url_id from judgements indexed by trapped
+            where crawl_id = :crawl and outcome = 'trap' group by seed_id, detail
         ) cross join seeds on seeds.id = seed_id cross join urls on urls.id = url_id
         where {where.conditions(seed="seeds.url = :seed", host=IS_HOST)}
-        order by set_aside desc, seed_id, cause {PAGED}"""
+        order by set_aside desc, seed_id, detail {PAGED}"""
     return ledger.query(sql, where.parameters(crawl_id, window))
 
 
@@ -78,9 +81,10 @@ def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
 
 def path_to(ledger: Ledger, seed_id: int, url: str) -> list[Row]:
     """The seed's steps to a URL, the seed first; empty if it has not met the URL."""
-    sql = """select url, url_id, role, kind, via, depth, verdict, rule, level, outcome, cause, status, parent_id
+    sql = """select url, url_id, role, kind, via, depth, verdict, rule, level, outcome, status, parent_id,
+                    sentence(reason, detail) as cause
              from judgements cross join urls on id = url_id where seed_id = ? and url_id = ?
-             order by role != ?, role = 'guide'"""
+             order by role != ?, role = 'guide', method != 'GET'"""
     (url_id,) = ledger.execute("select id from urls where url = ?", (url,)).fetchone() or (None,)
     steps: dict[tuple[int | None, str], Row] = {}
     role = "link"
@@ -113,7 +117,8 @@ def _judged(where: Filter) -> str:
         kind="kind = :kind",
         status="status = :status",
         type="(select media_type from captures where id = judgements.capture_id) = :type",
-        incomplete="(incomplete is not null or outcome = 'truncated')",
-        rule=like("coalesce(cause, rule)", "rule"),
+        incomplete=f"""(outcome = 'truncated' or role != 'embed' and (seed_id, url_id) in (
+                           select seed_id, page_id from page_gaps where seed_id in ({_seeds(where)})))""",
+        rule=f"({like(RULE, 'rule')} or {like('reason', 'rule')})",
         text=like("(select url from urls where id = judgements.url_id)", "text"),
     )

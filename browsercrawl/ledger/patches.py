@@ -25,7 +25,12 @@ def gaps(ledger: Ledger, crawl_id: int) -> Iterator[Gap]:
 
 
 def rows_for(ledger: Ledger, crawl_id: int, url_id: int) -> list[Judgement]:
-    return select(ledger, "url_id = ? and crawl_id = ?", (url_id, crawl_id), "judgements indexed by judgements_by_url")
+    return select(
+        ledger,
+        "url_id = ? and crawl_id = ? and method = 'GET'",
+        (url_id, crawl_id),
+        "judgements indexed by judgements_by_url",
+    )
 
 
 def is_under_way(ledger: Ledger, crawl_id: int) -> bool:

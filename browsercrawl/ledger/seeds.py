@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .database import Ledger
+from .usage import Breach
 
 
 class Enrolled(NamedTuple):
@@ -64,8 +65,9 @@ def last_sitemap_turn(ledger: Ledger, seed_id: int) -> int:
     return int(ledger.execute("select sitemap_turn from seeds where id = ?", (seed_id,)).fetchone()[0])
 
 
-def note_limit(ledger: Ledger, seed_id: int, outcome: str, rule: str) -> None:
-    ledger.execute("update seeds set limit_outcome = ?, limit_rule = ? where id = ?", (outcome, rule, seed_id))
+def note_limit(ledger: Ledger, seed_id: int, breach: Breach) -> None:
+    sql = "update seeds set limit_outcome = ?, limit_rule = ?, limit_meter = ? where id = ?"
+    ledger.execute(sql, (breach.outcome, breach.rule, breach.key[0], seed_id))
 
 
 def any_limited(ledger: Ledger, crawl_id: int) -> bool:

@@ -19,6 +19,7 @@ class Standing(NamedTuple):
     url: str
     outcome: str
     detail: str | None
+    limit_meter: str | None
     pages: int
     objects: int
     bytes: int
@@ -30,8 +31,10 @@ def standings(ledger: Ledger, crawl_id: int) -> Iterator[Standing]:
         select seed_id, url,
                iif(seed_id in (select seed_id from judgements indexed by second_chances
                                where crawl_id = ?1 and retry = 1), 'unfinished', outcome),
-               coalesce(detail, (select incomplete from judgements
-                                 where seed_id = this.seed_id and url_id = last_url_id and role = 'link')),
+               coalesce(sentence(reason, detail), detail, (
+                   select sentence(reason, detail) from omissions
+                   where seed_id = this.seed_id and url_id = last_url_id and (own or reason = 'parked'))),
+               limit_meter,
                coalesce(pages, 0), coalesce(objects, 0), coalesce(bytes, 0)
         from seed_outcomes as this left join usage on usage.crawl_id = ?1 and {_OF_SEED}
         where this.crawl_id = ?1 and active"""
@@ -107,7 +110,7 @@ def hand_on(ledger: Ledger, seed_urls: Collection[str], way_back: str, *, carry_
 def _drop_what_no_seed_has(ledger: Ledger) -> None:
     by_seed = [table.name for table in ledger.tables if "seed_id" in table.columns_dict]
     for table in "judgements", *by_seed:  # first, because its triggers write to the others
-        ledger.execute(f"delete from {table} where seed_id not in (select id from seeds)")
+        ledger.execute(f"delete from {table} where seed_id > 0 and seed_id not in (select id from seeds)")
     ledger.execute("delete from usage where meter = 'seed' and name not in (select cast(id as text) from seeds)")
     ledger.execute(
         """with used as (
@@ -122,6 +125,7 @@ def _drop_what_no_seed_has(ledger: Ledger) -> None:
     ledger.execute(
         """delete from urls where id not in (
                select url_id from judgements union select parent_id from judgements where parent_id is not null
+               union select referer_id from judgements where referer_id is not null
                union select url_id from links union select page_id from links union select url_id from captures)"""
     )
 

@@ -4,7 +4,7 @@ from . import search_index
 from .database import Ledger
 
 # Judgements come first, because they feed tallies.
-_BY_SEED = ("judgements", "links", "shortfalls", "pages", "contents", "families", "tallies")
+_BY_SEED = ("judgements", "links", "needs", "omissions", "pages", "contents", "families", "tallies")
 _BY_CRAWL = (
     *("findings", "page_checks", "verifications", "patches", "captures"),
     *("warcs", "usage", "progress", "totals", "seeds"),
@@ -49,6 +49,7 @@ def erase(ledger: Ledger, crawl_id: int) -> None:
         """delete from urls where not exists (select 1 from judgements where url_id = urls.id)
            and not exists (select 1 from captures where url_id = urls.id)
            and id not in (select url_id from links union select page_id from links
-                          union select parent_id from judgements where parent_id is not null)"""
+                          union select parent_id from judgements where parent_id is not null
+                          union select referer_id from judgements where referer_id is not null)"""
     )
     ledger.execute("delete from hosts where id not in (select host_id from urls union select host_id from tallies)")

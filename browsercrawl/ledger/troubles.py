@@ -16,8 +16,8 @@ class Cause(NamedTuple):
 
 
 def incomplete(ledger: Ledger, crawl_id: int) -> list[Cause]:
-    sql = """select incomplete, count(*) as urls, min(url_id) as url_id from judgements indexed by incomplete_judgements
-             where crawl_id = ? and incomplete is not null group by incomplete"""
+    sql = """select sentence(reason, detail), count(distinct page_id) as urls, min(page_id) as url_id from page_gaps
+             where seed_id in (select id from seeds where crawl_id = ?) group by reason"""
     return _causes(ledger, sql, crawl_id)
 
 
@@ -48,7 +48,8 @@ def unprocessed(ledger: Ledger, crawl_id: int) -> list[Cause]:
 
 def seeds_with(ledger: Ledger, crawl_id: int, outcome: SeedOutcome, most: int) -> list[tuple[str, str | None]]:
     """Each seed's URL, and the detail of its outcome."""
-    sql = "select url, detail from seed_outcomes where crawl_id = ? and active and outcome = ? order by seed_id limit ?"
+    sql = """select url, coalesce(sentence(reason, detail), detail) from seed_outcomes
+             where crawl_id = ? and active and outcome = ? order by seed_id limit ?"""
     return ledger.execute(sql, (crawl_id, outcome, most)).fetchall()
 
 
@@ -56,7 +57,7 @@ def lone_seeds(ledger: Ledger, crawl_id: int) -> Iterator[tuple[int, str]]:
     """Seeds that were meant to follow links and met some, but captured no page besides their own."""
     sql = f"""
         select id, seeds.url from seeds cross join seed_outcomes on seed_id = id
-        where seeds.crawl_id = ? and type in ('standard', 'standard+') and outcome = 'complete'
+        where seeds.crawl_id = ? and type in ('standard', 'standard+') and outcome in ('complete', 'gaps')
         and (select total(urls) from tallies where seed_id = id and kind = 'page' and outcome in {HELD}) between 1 and
             (select count(*) from judgements indexed by seed_chains
              where seed_id = id and depth = 0 and role = 'link' and kind = 'page')

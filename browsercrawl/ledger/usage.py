@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..model.judgement import SeedOutcome
 from .database import Ledger
 
 
@@ -17,6 +18,15 @@ class Usage(NamedTuple):
 
 MeterKey = tuple[str, str]  # the meter and the name
 CRAWL: MeterKey = ("crawl", "")
+
+
+class Breach(NamedTuple):
+    """A limit that refused something."""
+
+    key: MeterKey
+    outcome: SeedOutcome
+    rule: str
+    stops_only_new_pages: bool = False
 
 
 def get(ledger: Ledger, crawl_id: int, key: MeterKey) -> Usage:

@@ -1,12 +1,13 @@
 """HTTP messages as they travel between the proxy, the client and the archive."""
 
+import hashlib
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 # In wire order, with repeats. Bytes map to text as Latin-1, which loses nothing.
 Headers = tuple[tuple[str, str], ...]
@@ -24,12 +25,24 @@ def without(headers: Headers, *names: str) -> Headers:
     return tuple(pair for pair in headers if pair[0].lower() not in names)
 
 
+class RequestKey(NamedTuple):
+    """What tells one request from another."""
+
+    method: str
+    url: str
+    body_digest: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     method: str
     url: str
     headers: Headers = ()  # end-to-end headers only: no Host, pseudo or hop-by-hop headers
     body: bytes = b""
+
+    @property
+    def key(self) -> RequestKey:
+        return RequestKey(self.method, self.url, hashlib.sha256(self.body).hexdigest()[:16] if self.body else "")
 
 
 @dataclass(frozen=True, slots=True)

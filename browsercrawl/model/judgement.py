@@ -87,6 +87,7 @@ class Outcome(StrEnum):
 
 class SeedOutcome(StrEnum):
     COMPLETE = "complete"
+    GAPS = "gaps"  # it ran to its end, but a page or file failed or a page is incomplete
     PAGE_LIMIT = "page-limit"
     OBJECT_LIMIT = "object-limit"
     BYTE_LIMIT = "byte-limit"

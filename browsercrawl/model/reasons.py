@@ -37,8 +37,7 @@ class Code(StrEnum):
     # The server's answer.
     HTTP_ERROR = "http-error", "HTTP {}", _PATCH
     SERVER_GIVEN_UP = "server-given-up", "its server was given up: {}", _PATCH
-    BROKE_OFF = "broke-off", "the server broke off", _PATCH
-    STALLED = "stalled", "the download stalled", _PATCH
+    BROKE_OFF = "broke-off", "the server broke off or stalled", _PATCH
     ENDLESS = "endless", "cut because it did not end", "Raise browser.page_timeout to record more of it."
     ENDLESS_AGAIN = "endless-again", "it does not end, and its start is archived", "None is needed."
     CHALLENGE = "challenge", "bot challenge ({})", _ASK_OWNER
@@ -59,7 +58,7 @@ class Code(StrEnum):
     TRAP = "trap", "{}", "If these pages are content, set `scope: {traps: false}` and run with --continue."
     TOO_MANY_SITEMAPS = "too-many-sitemaps", "a seed reads at most {} sitemaps", "Divide the site among seeds."
     SITEMAPS_TOO_DEEP = "sitemaps-too-deep", "sitemaps nest more than {} deep", "Make their URLs seeds."
-    EMBEDS_TOO_DEEP = "embeds-too-deep", "embeds refer to each other more than {} deep", _LOOK
+    TOO_MANY_EMBEDS = "too-many-embeds", "{}", _LOOK
 
     # Requests of a page that were not sent, or not answered.
     UNSAFE_METHOD = "unsafe-method", "{} is never sent", "None is needed: it would change the site."
@@ -70,7 +69,7 @@ class Code(StrEnum):
     LEFT_BEHIND = "left-behind", "not awaited, because its answers change nothing", "None is needed."
 
     # Why a page may lack something.
-    EMBED_MISSING = "embed-missing", "it lacks an embed", _PATCH
+    EMBED_MISSING = "embed-missing", "it did not get {}", _PATCH
     STILL_WAITING = "still-waiting", "no answer came from {}", _MORE_TIME
     PAGE_TIMEOUT = "page-timeout", "the page was not finished after {} s", _MORE_TIME
     NEVER_AT_REST = "never-at-rest", "the page never came to rest", _MORE_TIME

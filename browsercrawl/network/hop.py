@@ -6,7 +6,7 @@ import re
 from asyncio import StreamReader, StreamWriter
 from collections.abc import AsyncGenerator, Coroutine, Iterable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
 from ..model.http import Headers, Request, Response
@@ -48,6 +48,9 @@ class Reply:
 class Handler(Protocol):
     async def answer(self, request: Request) -> Reply | None:
         """None is a network error for the browser. Cancelled if the browser gives up."""
+
+    async def note_oversized(self, request: Request) -> None:
+        """Learn of a request, given without its body, that fails because the body is too large."""
 
     async def open_socket(self, request: Request) -> tuple[StreamReader, StreamWriter] | None:
         """The connection for a WebSocket, whose URL is in its http or https form."""
@@ -160,5 +163,9 @@ async def _deliver(request: Request, reply: Reply, outlet: Outlet) -> None:
             await outlet.send(piece)
 
 
-def refuse_upload() -> None:
-    log.warning("A page's upload was not sent: it is over the limit of %d MiB", MAX_REQUEST_BODY >> 20)
+async def refuse_upload(handler: Handler | None, request: Request, outlet: Outlet) -> None:
+    try:
+        if handler:
+            await handler.note_oversized(replace(request, body=b""))
+    finally:
+        outlet.fail()

@@ -80,9 +80,8 @@ class Http1Connection(Connection):
                     self._head, self._body = event, bytearray()
                 elif isinstance(event, h11.Data):
                     self._body += event.data
-                    if len(self._body) > MAX_REQUEST_BODY:
-                        refuse_upload()
-                        self.fail()
+                    if len(self._body) > MAX_REQUEST_BODY and self._head:
+                        self._dispatch(self._head)
                 elif isinstance(event, h11.EndOfMessage) and self._head:
                     self._dispatch(self._head)
                 else:
@@ -98,7 +97,9 @@ class Http1Connection(Connection):
         url += "/" * (url.count("/") == 2)
         request = browser_request(head.method.decode(), url, head.headers.raw_items(), bytes(self._body))
         self._body.clear()
-        if any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers):
+        if len(request.body) > MAX_REQUEST_BODY:
+            self._task = self.door.spawn(refuse_upload(self.door.handler, request, self))
+        elif any(name == b"upgrade" and value.lower() == b"websocket" for name, value in head.headers):
             self._frames = StreamReader()
             self._frames.set_transport(self.transport)
             self._task = self.door.spawn(self._relay(request, self._frames))

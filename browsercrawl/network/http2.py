@@ -125,12 +125,14 @@ class _Stream:
         self._task: asyncio.Task[None] | None = None
 
     def receive(self, data: bytes) -> None:
-        self._body += data
+        if not self._task:
+            self._body += data
         if len(self._body) > MAX_REQUEST_BODY:
-            refuse_upload()
-            self.fail()
+            self.dispatch()
 
     def dispatch(self) -> None:
+        if self._task:  # as too large, before its end
+            return
         fields = dict(self._headers)
         method, host, path = (fields.get(name, b"").decode("latin-1") for name in (b":method", b":authority", b":path"))
         if not (method and host and path.startswith("/")):
@@ -139,7 +141,8 @@ class _Stream:
         request = browser_request(method, f"https://{host}{path}", self._headers, bytes(self._body))
         self._body.clear()
         door = self._connection.door
-        self._task = door.spawn(serve(door.handler, request, self))
+        answer = refuse_upload if len(request.body) > MAX_REQUEST_BODY else serve
+        self._task = door.spawn(answer(door.handler, request, self))
 
     def abandon(self) -> None:
         del self._connection.streams[self._number]

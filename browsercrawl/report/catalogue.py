@@ -11,7 +11,7 @@ from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
-from . import overview, tree
+from . import gaps, overview, tree
 from .changes import CHANGES, Comparison
 from .filters import given, one_of, tidy
 from .view import View
@@ -116,7 +116,7 @@ _ALL = (
         _stored(listings.of_urls),
         (
             *("url", "outcome", "seed", "kind", "parent", "depth", "status", "bytes", "rule", "level", "verdict"),
-            *("via", "incomplete", "type", "title", "captured_at", "certificate_error"),
+            *("via", "incomplete", "type", "title", "captured_at", "certificate_error", "method", "reason"),
         ),
         ("outcome", "kind", "depth", "status", "bytes", "url", "rule"),
         _OF_URLS,
@@ -135,6 +135,13 @@ _ALL = (
         ("change", "url", "since", "detail", "title"),
         ("seed", "host", "outcome", "kind", "text"),
         CHANGES,
+    ),
+    Report(
+        "gaps",
+        lambda view, where, window: _within(window, gaps.gap_rows(view, where)),
+        gaps.COLUMNS,
+        ("reason", "count", "own_content", "example", "fix"),
+        ("seed",),
     ),
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),

@@ -100,7 +100,7 @@ class Comparison:
     def _unlinked(self, step: Sighting, crawl: int) -> bool:
         """Whether the seed ran to its end, and the site itself has broken the path that once led to the page."""
         then, now = self._standing(step.seed_id, step.crawl_id), self._standing(step.seed_id, crawl)
-        if not then or not now or now.outcome != SeedOutcome.COMPLETE:
+        if not then or not now or now.outcome not in (SeedOutcome.COMPLETE, SeedOutcome.GAPS):
             return False
         passed = set()
         while (parent_id := step.parent_id) and parent_id not in passed:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ..ledger import branches, figures, seeds, troubles
+from ..ledger import branches, figures, gaps, seeds
 from ..ledger.branches import Share
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row, Window
@@ -36,7 +36,7 @@ def summary(view: View) -> Row:
         "files": held[Kind.FILE],
         "embeds": held[Kind.EMBED] + held[Kind.MEDIA],
         "redirects": held[Kind.REDIRECT],
-        "incomplete": sum(cause.urls for cause in troubles.incomplete(ledger, number)),
+        "incomplete": gaps.count_incomplete(ledger, number),
         **{name: outcomes[name.replace("_", "-")] for name in figures.MISSED},
     }
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -17,7 +18,7 @@ from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.indexes import index_of, rewrite_index
 from ..ledger import holdings, indexes, warcs
 from ..ledger.checks import Finding, Found
-from ..ledger.database import Ledger, open_ledger
+from ..ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ..ledger.holdings import Stored
 from ..ledger.warcs import Warc
 from ..model.errors import CannotContinue
@@ -42,6 +43,7 @@ class _Audit:
         self._collection = collection
         self._ledger = ledger
         self._stop = stop
+        self._is_read_only = is_read_only(collection / LEDGER_NAME)
 
     def run(self, crawl_id: int | None, after: int) -> Iterator[Finding]:
         for warc in warcs.every(self._ledger):
@@ -63,9 +65,12 @@ class _Audit:
             elif self._digest(path) != warc.sha256:
                 yield Finding(Found.DAMAGE, "", warc.path, "the file does not match its digest")
             if not warc.inherited and not self._index_is_right(warc):
-                rewrite_index(self._collection, self._ledger, warc)
                 name = index_of(Path(warc.path)).as_posix()
-                yield Finding(Found.REPAIRED, "", name, "the index was wrong, and has been written anew")
+                if self._is_read_only:
+                    yield Finding(Found.DAMAGE, "", name, "the index is wrong; verifying a writable copy repairs it")
+                else:
+                    rewrite_index(self._collection, self._ledger, warc)
+                    yield Finding(Found.REPAIRED, "", name, "the index was wrong, and has been written anew")
         for record in holdings.in_file(self._ledger, warc.id):
             if fault := self._fault_of(record):
                 yield Finding(Found.DAMAGE, "", record.url, fault)
@@ -92,7 +97,8 @@ class _Audit:
         path = index_of(self._collection / warc.path)
         if not path.is_file():
             return False
-        expected = sorted_lines(indexes.lines_of(self._ledger, warc.id), self._collection / SPOOL_FOLDER)
+        scratch = Path(tempfile.gettempdir()) if self._is_read_only else self._collection / SPOOL_FOLDER
+        expected = sorted_lines(indexes.lines_of(self._ledger, warc.id), scratch)
         with path.open("rb") as index:
             return all(line == due for line, due in zip_longest(index, expected))
 

@@ -9,9 +9,9 @@ from cachetools import LRUCache
 
 from ..browser.driver.tab import Visit
 from ..browser.explore.memory import ControlMemory
-from ..crawl.store.recorder import CUTS, is_trouble
+from ..crawl.store.recorder import is_trouble, reason_of
 from ..crawl.worker.spool import Spool
-from ..crawl.worker.subresources import HELD_OPEN, is_by_script
+from ..crawl.worker.subresources import is_by_script
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
@@ -21,6 +21,7 @@ from ..ledger.checks import Finding, Found, PageCheck
 from ..model.errors import CannotContinue
 from ..model.http import Request, Response, Truncation, header
 from ..model.judgement import Outcome
+from ..model.reasons import Code
 from ..model.urls import without_fragment
 from ..network.cookies import CookieJar
 from ..scope.judge import SeedScope
@@ -144,14 +145,14 @@ class Inspection:
             return Found.GAP, f"HTTP {poor.status}"
         if poor and poor.truncated:
             cut = Truncation(poor.truncated)
-            return Found.GAP if cut == Truncation.DISCONNECT else Found.BLOCKED, CUTS[cut]
-        if fate := checks.fate_of(self._lookup.ledger, self._page.seed_id, request.url):
+            return Found.GAP if cut == Truncation.DISCONNECT else Found.BLOCKED, str(reason_of(cut))
+        if fate := checks.fate_of(self._lookup.ledger, self._page.seed_id, request.key):
             if fate.outcome == Outcome.FAILED:
-                return Found.VARIES if fate.reason == HELD_OPEN else Found.GAP, fate.reason
+                return Found.VARIES if fate.code in (Code.NO_ANSWER, Code.LEFT_BEHIND) else Found.GAP, fate.reason
             if fate.outcome == Outcome.QUEUED:
                 return Found.GAP, "still queued"
             # A rule that the profile has dropped since blocks nothing any more.
-            lifted = fate.outcome == Outcome.BLOCKED and scope and fate.reason.startswith("block")
+            lifted = fate.outcome == Outcome.BLOCKED and scope and fate.is_by_profile
             if fate.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED) and not lifted:
                 return Found.BLOCKED, fate.reason
         if request.url in self._other_renditions:

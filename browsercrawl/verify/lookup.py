@@ -8,7 +8,7 @@ from ..archive.index import entry_of
 from ..archive.keys import request_query, with_request
 from ..archive.reader import read_exchange
 from ..crawl.store.collection import SPOOL_FOLDER
-from ..crawl.store.recorder import is_refusal, is_trouble
+from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
 from ..ledger import holdings
 from ..ledger.checks import DuePage
@@ -32,7 +32,7 @@ def target_answered(answer: Answer) -> str:
 
 def _poverty(answer: Answer) -> tuple[bool, bool, bool]:
     """A refusal beside an error is a retry that went wrong, and must not hide the gap."""
-    return is_refusal(answer.status), is_trouble(answer.status), bool(answer.truncated)
+    return _is_refusal(answer.status), is_trouble(answer.status), bool(answer.truncated)
 
 
 @dataclass(frozen=True)
@@ -73,3 +73,8 @@ class Lookup:
         if (answer.body_path, answer.body_offset) != (answer.head_path, answer.head_offset):
             body = read_exchange(self.collection / answer.body_path, answer.body_offset, folder)[1]
         return response, body
+
+
+def _is_refusal(status: int) -> bool:
+    """Whether a status finds fault with the request, which may have lacked the headers that a script would add."""
+    return 400 <= status < 500 and status not in (404, 410) and not is_trouble(status)

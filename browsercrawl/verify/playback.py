@@ -58,6 +58,9 @@ class Playback:
         self._note(Unanswered(request, refusal="a WebSocket cannot be archived"))
         return None
 
+    async def note_oversized(self, request: Request) -> None:
+        self._note(Unanswered(request, refusal="its body is too large to be sent"))
+
     def look_up(self, request: Request) -> Answer | None:
         """What replay would give, if anything. Notes the request unless that is a good capture of it."""
         if len(self.asked) < MOST_REQUESTS:
@@ -89,7 +92,7 @@ class Playback:
             allowed = header(headers, "access-control-request-headers")
             return Reply(204, (*_cors(request), (f"{_ALLOW}Methods", method), (f"{_ALLOW}Headers", allowed)))
         if refusal := unsafe(request, posts_allowed=self.traffic.posts_allowed):
-            self._note(Unanswered(request, refusal=refusal))
+            self._note(Unanswered(request, refusal=str(refusal)))
             return None
         if not (found := self.look_up(request)):
             return None

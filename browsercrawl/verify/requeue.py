@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from ..crawl.frontier.judging import MOST_REDIRECTS
 from ..crawl.frontier.seeds import scope_after
-from ..crawl.store.recorder import row_beside
+from ..crawl.store.recorder import Requester, row_beside
 from ..ledger import judgements, patches, seeds, urls
-from ..ledger.judgements import Judgement, Key, Retry, Role
+from ..ledger.judgements import Judgement, Key, Retry, Role, because
 from ..ledger.patches import Gap
 from ..model.errors import UsageError
 from ..model.filetypes import names_file, names_media
+from ..model.http import RequestKey
 from ..model.judgement import Decision, Kind, Outcome, Verdict, Via
+from ..model.reasons import Code, Reason
 from ..model.urls import domain_of, host_of
 from ..scope.judge import SeedScope
 from .subject import Subject
@@ -55,17 +57,18 @@ class Requeuer:
 
     def _remedies(self, gap: Gap) -> list[Judgement]:
         """What a script asks for may need the script's headers or body, so its page is opened again first."""
-        page = judgements.get(self._ledger, (gap.seed_id, gap.page_id, Role.LINK)) if gap.page_id else None
+        page = judgements.link(self._ledger, gap.seed_id, gap.page_id)
         if gap.by_script and page and page.kind == Kind.PAGE and gap not in self._left_to_page:
             self._left_to_page.add(gap)
             return [page]
         if gap.method != "GET":
             return []
         url_id = urls.intern(self._ledger, [gap.url])[gap.url].id
-        rows = [row for role in Role if (row := judgements.get(self._ledger, (gap.seed_id, url_id, role)))]
+        rows = [row for role in Role if (row := judgements.get(self._ledger, Key(gap.seed_id, url_id, role)))]
         rows = [row for row in rows if _can_be_retried(row)]
         if gap.asked_by_page and page:
-            rows.append(row_beside(self._ledger, page, gap.url, Kind.MEDIA if names_media(gap.url) else Kind.EMBED)[0])
+            kind = Kind.MEDIA if names_media(gap.url) else Kind.EMBED
+            rows.append(row_beside(self._ledger, Requester.of(page), RequestKey("GET", gap.url), kind)[0])
             if gap not in self._left_to_page and page.retry == Retry.SPENT:  # a new script may call for another look
                 judgements.change(self._ledger, page, retry=Retry.NONE)
         untried = [row for row in rows if row.key not in self._tried]
@@ -78,10 +81,17 @@ class Requeuer:
             judgements.change(self._ledger, row, verdict=decision.verdict, rule=decision.rule, level=decision.level)
         if decision.admits:
             judgements.change(
-                self._ledger, row, outcome=Outcome.QUEUED, cause=None, retry=Retry.NONE, suspect=False, looped=looped
+                self._ledger,
+                row,
+                outcome=Outcome.QUEUED,
+                retry=Retry.NONE,
+                suspect=False,
+                looped=looped,
+                **because(None),
             )
         elif row.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED):
-            judgements.change(self._ledger, row, outcome=Outcome.BLOCKED, cause=decision.rule, retry=Retry.NONE)
+            why = because(Reason(Code.RULE, decision.rule))
+            judgements.change(self._ledger, row, outcome=Outcome.BLOCKED, retry=Retry.NONE, **why)
 
     def _decision(self, row: Judgement) -> Decision:
         scope = self._scope(row.seed_id)

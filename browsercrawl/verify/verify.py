@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,20 +12,16 @@ from cachetools import LRUCache
 
 from ..browser.driver.browser import Browser
 from ..crawl.store.collection import writing
-from ..crawl.store.recorder import CUTS
 from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import recover
 from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
-from ..crawl.worker.sitemaps import ROBOTS_ERROR
-from ..crawl.worker.subresources import HELD_OPEN
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import Extractor
 from ..ledger import checks, crawls
 from ..ledger.checks import DuePage, Finding, Found, PageCheck
-from ..ledger.database import Ledger
+from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
-from ..model.http import Truncation
 from ..network.proxy import Proxy
 from ..profile.profile import Profile
 from .files import check_files
@@ -92,7 +88,8 @@ async def verify_crawl(
 
 async def verify_files(collection: Path) -> list[Finding]:
     """Check the files of every crawl, and reopen no page."""
-    with _holding(collection):
+    # Nothing can be at work on a read-only collection, and nothing of it can be recovered.
+    with nullcontext() if is_read_only(collection / LEDGER_NAME) else _holding(collection):
         return await check_files(collection, None)
 
 
@@ -122,9 +119,7 @@ async def bring_up_to_date(
         files.cancel()
     with ledger.atomic():
         checks.save_files(ledger, crawl_id, faults)
-        checks.conclude(
-            ledger, crawl_id, broken_off=CUTS[Truncation.DISCONNECT], held_open=HELD_OPEN, no_robots=ROBOTS_ERROR
-        )
+        checks.conclude(ledger, crawl_id)
     verified = Verified(crawl_id, pages, checks.count_checks(ledger, crawl_id)[0], checks.counts(ledger, crawl_id))
     log.info("Verified %d pages of crawl %d: %s", verified.checked, crawl_id, dict(verified.counts) or "nothing amiss")
     return verified

@@ -10,12 +10,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from browsercrawl.crawl.frontier.assignment import Assignment
 from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.seeds import SeedStates
-from browsercrawl.crawl.protocol import Result
+from browsercrawl.crawl.protocol import Captured
 from browsercrawl.crawl.store.collection import writing
-from browsercrawl.crawl.store.outcomes import Completion
+from browsercrawl.crawl.store.outcomes import Conclusion, conclude
 from browsercrawl.ledger import crawls, frontier
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.pages import Page
@@ -59,18 +58,18 @@ def measure(count):
         with writing(folder) as ledger:
             with ledger.atomic():
                 by_id = enrol(ledger, crawls.latest(ledger), profile, lift_limits=False)
-            hosts = frontier.hosts(ledger, 1)
+            queues = frontier.queues(ledger, 1)
             resuming, seed = time.perf_counter() - started, SeedStates(profile, by_id, ledger, None)[1]
 
             started = time.perf_counter()
             for turn in range(PAGES):
-                (row,) = frontier.peek(ledger, 1, hosts[turn % len(hosts)], 1)
+                (row,) = frontier.peek(ledger, 1, queues[turn % len(queues)], 1)
                 known = (chance.randrange(count) for _ in range(KNOWN_LINKS))
                 new = range(count + turn * NEW_LINKS, count + (turn + 1) * NEW_LINKS)
                 page = Page("Title", "Text " * 400, turn, True, None, "process.patterns")
-                result = Result(Kind.PAGE, links=[Link(url(number)) for number in (*known, *new)], page=page)
+                ending = Captured(Kind.PAGE, links=tuple(Link(url(number)) for number in (*known, *new)), page=page)
                 with ledger.atomic():
-                    Completion(ledger, Assignment(turn, row, seed, []), result).finish(None, None, ())
+                    conclude(ledger, None, Conclusion(row.key, seed.seed.url, seed.scope, ending))
             each = (time.perf_counter() - started) / PAGES
     print(f"{count:>12,} URLs: {each * 1000:.2f} ms to take and finish a page, {resuming:.2f} s to resume")
 

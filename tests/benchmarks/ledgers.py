@@ -17,9 +17,10 @@ SMALL_SEEDS = 1000  # they share a tenth of the URLs, and SITE has the rest
 OTHER_HOSTS = 20_000
 MENU = 10  # pages that every page of SITE links to
 _JUDGEMENT = (
-    "seed_id, url_id, role, crawl_id, host_id, kind, verdict, rule, level, outcome, cause, depth, parent_id, via"
+    "seed_id, url_id, role, crawl_id, host_id, kind, verdict, rule, level, outcome, reason, detail, depth, parent_id, "
+    "via"
 )
-_FETCHED = "incomplete, capture_id, status, bytes, new"
+_FETCHED = "capture_id, status, bytes, new"
 
 
 def generate(folder: Path, urls: int = 1_000_000) -> Path:
@@ -94,11 +95,18 @@ def _write_seed(ledger, crawl, seed, found, hosts) -> None:
         depths[number] = depth = depths[parent] + (kind == "page") if parent else 0
         role, via = ("embed", "embed") if kind == "embed" else ("link", "link" if parent else "seed")
         verdict, rule = (outcome, "outside the seed's home") if outcome == "out-of-scope" else ("followed", "home")
-        cause = {"trap": TRAP, "failed": "the server did not answer"}.get(outcome)
-        fetched = None, None, None, 0, 0
+        why = {"trap": ("trap", TRAP), "failed": ("timeout", "the server did not answer")}.get(outcome, (None, None))
+        fetched = None, None, 0, 0
         if outcome == "captured":
             capture, size = crawl * 10**9 + number, 1000 + number % 50_000
-            fetched = "the page's deadline" if number % 5000 == 1 else None, capture, 200, size, 1
+            fetched = capture, 200, size, 1
+            if number % 5000 == 1:
+                _insert(
+                    ledger,
+                    "omissions",
+                    "seed_id, url_id, reason, own, detail",
+                    [(seed, number, "page-timeout", 1, "90")],
+                )
             media_type = "text/html" if kind == "page" else "image/jpeg"
             facts = kind, 200, media_type, size, f"sha256:{number:064}", "2024-01-01T00:00:00+00:00", "r" * 45
             captures.append((capture, crawl, number, "GET", *facts, 1, 0, size, json.dumps({"url": url}) + " " * 150))
@@ -107,7 +115,7 @@ def _write_seed(ledger, crawl, seed, found, hosts) -> None:
             links.update((number, entry) for entry in page_ids[:MENU])
         if parent and role == "link":
             links.add((parent, number))
-        decided = verdict, rule, "built-in", outcome, cause, depth, parent, via
+        decided = verdict, rule, "built-in", outcome, *why, depth, parent, via
         judged.append((seed, number, role, crawl, hosts[host_of(url)], kind, *decided, *fetched))
     _insert(ledger, "judgements", f"{_JUDGEMENT}, {_FETCHED}", judged)
     _insert(ledger, "pages", "seed_id, url_id, title, fingerprint, text_digest, rendered", pages)

@@ -65,7 +65,7 @@ def measure(browser, name, folder):
         answered, obstacle = visit(browser, name, f"{prefix}{home}")
     # pywb may answer with a similar URL's capture, which does not count.
     replayed = archived & {REWRITTEN.sub("", url) for url in answered}
-    [(incomplete,)] = crawler.query("select count(incomplete) from judgements")
+    [(incomplete,)] = crawler.query("select count(distinct page_id) from page_gaps")
     counts = [len(wanted), len(archived), len(replayed)]
     print(
         f"| {name} | {' | '.join(map(str, counts))} | {'no' if obstacle else 'yes'} | {incomplete} | {seconds:.0f} s |"

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from browsercrawl.crawl.frontier.admission import CrawlAdmission
-from browsercrawl.crawl.frontier.assignment import Assignment, Listeners
 from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.seeds import SeedStates
+from browsercrawl.crawl.frontier.state import build_state
+from browsercrawl.crawl.frontier.workload import Assignment
 from browsercrawl.crawl.protocol import Reuse, Ticket
-from browsercrawl.crawl.store.recorder import Recorder
 from browsercrawl.crawl.store.warc_files import WarcFiles
 from browsercrawl.crawl.store.writer import Writer
 from browsercrawl.crawl.worker.spool import Spool
@@ -66,14 +66,14 @@ async def one_run(folder, fetches):
             crawl = crawls.latest(ledger) or crawls.start(ledger, "limits", test=False)
             by_id = enrol(ledger, crawl, profile, lift_limits=False)
         writer = Writer(folder, ledger, WarcFiles(folder, ledger, crawl))
-        admission = CrawlAdmission(profile, crawl.id, reader, writer, Recorder(folder, crawl, writer, reader))
-        admission.listeners = Listeners(*[lambda *_: None] * 6)
         states = SeedStates(profile, by_id, reader, None)
+        state = build_state(profile, folder, crawl, reader, writer, states, client=None, tasks=None, tabs=1)
+        admission = CrawlAdmission(state, None)
         for number, seed_id in enumerate(by_id):
-            admission.open(Assignment(number, judgements.last_hop(reader, seed_id), states[seed_id], []))
+            admission.open(Assignment(judgements.last_hop(reader, seed_id), states[seed_id], [], id=number))
         await asyncio.gather(*(fetch(admission, folder, number, *each) for number, each in fetches))
         await writer.close()
-        return admission.budget.crawl.taken
+        return state.budget.crawl.taken
 
 
 @settings(max_examples=40)

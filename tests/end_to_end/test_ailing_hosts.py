@@ -12,11 +12,9 @@ from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
 
 IMPATIENT = """
-from browsercrawl.crawl.frontier import health
-from browsercrawl.crawl.frontier import dispatcher
-from browsercrawl.crawl.worker import fetch
-health.SHORTEST_WAIT = health.LONGEST_WAIT = 6
-dispatcher.RETRY_PAUSES, fetch.QUICK_RETRY_PAUSES = (0.1, 0.1), ()"""
+from browsercrawl.crawl.frontier import retry
+retry.SHORTEST_WAIT = retry.LONGEST_WAIT = 6
+retry.PAUSES, retry.QUICK_PAUSES = (0.1, 0.1), ()"""
 
 
 def await_warning(process, host):
@@ -45,7 +43,7 @@ def test_a_server_that_restarts_loses_nothing_and_a_dead_one_is_given_up(server,
     assert process.returncode == 0
     assert crawler.archived() >= {*good, *sites[0][0], *sites[0][1]}
     assert {crawler.outcomes()[url] for url in sites[1][0][10:]} == {"failed"}
-    assert crawler.query("select count(*) from judgements where cause like '%given up%'")[0][0] > 280
+    assert crawler.query("select count(*) from judgements where reason = 'server-given-up'")[0][0] > 280
 
 
 def test_a_resume_waits_for_a_server_that_is_down(server, tmp_path):

@@ -44,7 +44,7 @@ def test_a_seeds_bytes_stop_only_that_seed_and_its_pages_are_redone(crawler, ser
 
     crawler.run(small[0], large[0], flags=["--continue"])
     assert crawler.archived() >= {*small, *small_pictures}
-    assert crawler.query("select count(*) from judgements where incomplete is not null") == [(0,)]
+    assert crawler.query("select count(*) from page_gaps") == [(0,)]
 
 
 def test_objects_and_hosts(crawler, server):

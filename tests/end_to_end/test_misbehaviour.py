@@ -78,7 +78,7 @@ def test_a_bomb_is_archived_whole_and_kept_from_the_browser(crawler, server):
     server.add("/", page(f'<script src="{script}"></script>'))
     crawler.run()
     assert [record.body for record in crawler.answers(script)] == [bomb]
-    assert crawler.query("select count(*) from judgements where incomplete like '%not given%'") == [(1,)]
+    assert crawler.query("select count(*) from page_gaps where reason = 'body-too-large'") == [(1,)]
 
 
 def test_a_reader_that_dies_or_fails_loses_no_links(server, tmp_path):
@@ -97,8 +97,8 @@ pool.Extractor.run = run"""
     server.add("/", page(anchors(*(server.add(path, page(anchors(f"{path}/on"))) for path in ("/dies", "/fails")))))
     crawler.run()
     assert server.hits("/dies/on") and server.hits("/fails/on")
-    assert crawler.query("select incomplete from judgements where incomplete is not null") == [
-        ("could not be read: the reader failed with RecursionError",)
+    assert crawler.query("select reason, detail from page_gaps") == [
+        ("text-failed", "the reader failed with RecursionError")
     ]
 
 
@@ -108,7 +108,7 @@ def test_a_bot_challenge_is_a_failure_and_is_not_stored(crawler, server):
     )
     crawler.run(code=3)
     assert not crawler.answers(server.url())
-    assert "bot challenge" in crawler.query("select detail from seed_outcomes")[0][0]
+    assert "bot challenge" in crawler.rows("report", crawler.collection, "seeds")[0]["detail"]
 
 
 def test_a_bad_certificate_is_captured_and_reported(crawler, server):

@@ -64,9 +64,7 @@ def test_a_sitemap_that_nests_without_end_is_refused(crawler, server):
     server.route("/sitemap.xml", index, below=True)
     server.add("/", page("Home"))
     crawler.run()
-    assert crawler.query("select cause from judgements where outcome = 'failed'") == [
-        ("sitemaps nest more than 4 deep",)
-    ]
+    assert crawler.query("select reason from judgements where outcome = 'failed'") == [("sitemaps-too-deep",)]
 
 
 def test_each_seed_gets_its_outcome(crawler, server):

@@ -88,6 +88,9 @@ class PassOn:
 
         return Reply(stream.response.status, stream.response.headers, body())
 
+    async def note_oversized(self, request):
+        self.oversized = request
+
     async def open_socket(self, request):
         origin, _ = split_url(request.url)
         return await self.client.connect(origin.host, origin.port, Reach.LOOPBACK, tls=origin.tls)

@@ -8,32 +8,48 @@ from functools import partial
 from cachetools import LRUCache
 
 from ...archive.secrets import redacted
-from ...ledger import captures, judgements, seeds, usage
+from ...ledger import captures, gaps, judgements, seeds, usage
 from ...ledger.captures import Whole
 from ...ledger.database import Ledger
-from ...ledger.judgements import Role
-from ...ledger.usage import Usage
-from ...model.http import Exchange, Request, Truncation
+from ...ledger.judgements import Judgement, Role
+from ...ledger.usage import Breach, Usage
+from ...model.http import Exchange, Request, RequestKey, Truncation
 from ...model.judgement import Kind, Level, Outcome, SeedOutcome
+from ...model.reasons import Code, Reason
 from ...model.urls import host_of
-from ...profile.profile import Profile
 from ...profile.quantities import format_size
-from ..protocol import LARGEST_UNKNOWN_SIZE, LONGEST_QUICK_PAUSE, Miss, Reuse, Stage, Ticket
-from ..store.recorder import Entry, Recorder, meters_of
-from ..store.writer import Writer
+from ..protocol import (
+    LARGEST_UNKNOWN_SIZE,
+    CookiesChanged,
+    EmbedsFound,
+    Entered,
+    Event,
+    LinksFound,
+    Miss,
+    Omitted,
+    RequestMissed,
+    Reuse,
+    Throttled,
+    Ticket,
+)
+from ..store import embeds, outcomes
+from ..store.recorder import Entry, Requester, meters_of
 from ..worker.reuse import answers
-from .assignment import Assignment, Listeners
-from .budget import Breach, Budget, Meter, Unit, give_back, take
+from .budget import Meter, Unit, give_back, take
+from .retry import LONGEST_QUICK_PAUSE
 from .seeds import SeedState
+from .state import CrawlState
+from .workload import Assignment
 
 _WEBCAM = "multipart/x-mixed-replace"
-_CLOSED = Miss(Outcome.FAILED, "the page was closed")
+_CLOSED = Miss.failed(Code.NO_ANSWER)
+_ShareKey = tuple[int | None, RequestKey]
 
 
 @dataclass(eq=False, slots=True)
 class _Fetch:
     assignment: Assignment
-    share_key: tuple[int | None, str]
+    share_key: _ShareKey
     kind: Kind
     meters: list[Meter]
     reserved: int = 0
@@ -43,34 +59,69 @@ class _Fetch:
 
 
 class CrawlAdmission:
-    """Implements `messages.Desk`."""
+    """Implements `protocol.Admission`. Bodies on disk are archived in `recordings`, which outlasts the leases."""
 
-    listeners: Listeners
-
-    def __init__(self, profile: Profile, crawl_id: int, reader: Ledger, writer: Writer, recorder: Recorder) -> None:
-        self._profile = profile
-        self.crawl_id = crawl_id
-        self._reader = reader
-        self._writer = writer
-        self._recorder = recorder
-        self.budget = Budget(profile, lambda key: usage.get(reader, crawl_id, key))
-        self.assignments: dict[int, Assignment] = {}
+    def __init__(self, state: CrawlState, recordings: asyncio.TaskGroup) -> None:
+        self._state = state
+        self._profile = state.profile
+        self._crawl_id = state.crawl_id
+        self._reader = state.reader
+        self._writer = state.writer
+        self._budget = state.budget
+        self._recordings = recordings
+        self._being_recorded: set[asyncio.Task[None]] = set()
+        self._leases: dict[int, Assignment] = {}
         self._fetches: dict[int, _Fetch] = {}
-        self._under_way: dict[tuple[int | None, str], _Fetch] = {}
+        self._under_way: dict[_ShareKey, _Fetch] = {}
         self._charging: set[tuple[int, int]] = set()  # seeds and captures whose charge is not yet committed
         self._endless: LRUCache[tuple[int, str], bool] = LRUCache(10_000)  # seeds and live streams that they have
         self._ticket_ids = itertools.count(1)
-        self.recordings: set[asyncio.Task[None]] = set()
+
+    def assign(self, row: Judgement, seed: SeedState) -> Assignment:
+        return Assignment(row, seed, self._meters_for(seed, row.url), counted=bool(row.counted))
 
     def open(self, assignment: Assignment) -> None:
-        self.assignments[assignment.id] = assignment
+        self._leases[assignment.id] = assignment
 
     def close(self, assignment: Assignment) -> None:
         """Give back whatever the lease still holds."""
-        self.assignments.pop(assignment.id, None)
+        self._leases.pop(assignment.id, None)
         for ticket_id in list(assignment.tickets):
             self._abandon(ticket_id)
-        self._settle_page(assignment, is_page=False)
+        self.release_page(assignment)
+
+    async def all_recorded(self) -> None:
+        if self._being_recorded:
+            await asyncio.wait(self._being_recorded)
+        await self._writer.flush()
+
+    async def report(self, lease_id: int, event: Event) -> None:
+        if not (assignment := self._leases.get(lease_id)):
+            return
+        state, requester, scope = self._state, _requester(assignment), assignment.seed.scope
+        match event:
+            case Entered(stage):
+                state.workload.enter(assignment, stage)
+            case Throttled(host, seconds):
+                state.queues.slow_down(host, seconds)
+            case CookiesChanged(cookies):
+                assignment.seed.jar.update(cookies)
+            case LinksFound(links):
+                self._writer.post(
+                    partial(outcomes.add_links, key=requester.key, scope=scope, found=links), state.queues.offer
+                )
+            case EmbedsFound():
+                self._writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)
+            case RequestMissed():
+                self._writer.post(partial(embeds.enter_missed, requester=requester, missed=event))
+            case Omitted(omission):
+                place = requester.key.seed_id, requester.page_id
+                self._writer.post(lambda ledger: gaps.add_omissions(ledger, *place, [omission]))
+            case _:
+                assignment.end(event)
+
+    async def take_file_lane(self, lease_id: int) -> bool:
+        return lease_id in self._leases and self._state.workload.take_file_lane(self._leases[lease_id])
 
     def hold_page(self, assignment: Assignment) -> Meter | None:
         """Take room for a page, or return the meter that has none."""
@@ -78,47 +129,48 @@ class CrawlAdmission:
             return full
         assignment.holds_page = True
         for meter in assignment.meters:
-            meter.unsettled_pages += 1
+            meter.undecided_pages += 1
         return None
 
     async def count_page(self, lease_id: int) -> Miss | None:
-        if not (assignment := self.assignments.get(lease_id)):
+        if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
-        if assignment.counted:
+        if assignment.counted:  # what it lacked when it was last open is found out anew
+            self._writer.post(partial(gaps.forget, seed_id=assignment.row.seed_id, url_id=assignment.row.url_id))
             return None
         if not assignment.holds_page and (full := self.hold_page(assignment)):
             return self.refuse(assignment, full.breach("pages"))
-        self._settle_page(assignment, is_page=True)
+        self.release_page(assignment, is_page=True)
         assignment.counted = True
-        row = assignment.row
+        key, url = assignment.row.key, assignment.row.url
 
         def count(ledger: Ledger) -> None:
-            judgements.change(ledger, row, counted=True, kind=Kind.PAGE)
-            usage.add(ledger, self.crawl_id, meters_of(row.seed_id, row.url), Usage(pages=1))
+            judgements.update(ledger, key, counted=True)
+            usage.add(ledger, self._crawl_id, meters_of(key.seed_id, url), Usage(pages=1))
 
         self._writer.post(count)
         return None
 
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
-        if not (assignment := self.assignments.get(lease_id)):
+        if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
         role = Role.of(kind)
         governed = role == Role.EMBED and self._profile.politeness.robots_for_embeds
-        if governed and (miss := await self.listeners.robots_refusal(assignment, request.url)):
+        if governed and (miss := await self._state.screen.embed_refusal(assignment, request.url)):
             return miss
-        share_key = assignment.seed.owner_id, request.url
+        share_key = assignment.seed.owner_id, request.key
         whole = await self._earlier(share_key, request, reuse) if reuse != Reuse.NONE else None
-        if whole and not await self.listeners.is_forbidden(assignment, request.url):
-            return self._reuse(assignment, request.url, kind, whole)
-        if lease_id not in self.assignments:
+        if whole and not await self._state.screen.is_forbidden(assignment, request.url):
+            return self._reuse(assignment, share_key[1], kind, whole)
+        if lease_id not in self._leases:
             return _CLOSED
-        meters = [] if role == Role.GUIDE else self.meters_for(assignment.seed, request.url)
+        meters = [] if role == Role.GUIDE else self._meters_for(assignment.seed, request.url)
         if role == Role.EMBED:
             if miss := self._embed_refusal(assignment, request.url, meters):
                 return miss
-            if request.method == "GET" and (pause := self.listeners.asked_pause(host_of(request.url))):
+            if request.method == "GET" and (pause := self._state.queues.asked_pause(host_of(request.url))):
                 if pause > LONGEST_QUICK_PAUSE:
-                    return Miss(Outcome.FAILED, "its host had asked for a pause", passing=True)
+                    return Miss.failed(Code.HOST_PAUSED, passing=True)
                 await asyncio.sleep(pause)
                 return await self.claim(lease_id, request, kind, reuse)
         if full := take(meters, "objects", 1):
@@ -128,13 +180,13 @@ class CrawlAdmission:
         assignment.tickets.add(ticket_id)
         if request.method == "GET":
             self._under_way.setdefault(share_key, fetch)
-        if role != Role.EMBED:
-            assignment.on_request()
+        if role != Role.EMBED and (seat := assignment.seat):
+            self._state.queues.keep_distance(host_of(assignment.row.url), seat.queue.lane, assignment.delay)
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
         return Ticket(ticket_id, metered and bool(meters))
 
-    def meters_for(self, seed: SeedState, url: str) -> list[Meter]:
-        budget = self.budget
+    def _meters_for(self, seed: SeedState, url: str) -> list[Meter]:
+        budget = self._budget
         return [budget.crawl, *budget.of_seed(seed.id, seed.seed), *budget.of_host(host_of(url))]
 
     async def admit(self, ticket_id: int, kind: Kind, length: int | None, shareable: bool) -> Miss | None:
@@ -144,7 +196,7 @@ class CrawlAdmission:
         if not shareable:
             self._end(fetch)
         if kind in (Kind.FILE, Kind.REDIRECT):
-            self._settle_page(fetch.assignment, is_page=False)
+            self.release_page(fetch.assignment)
         if not length or not fetch.meters:
             return None
         if (largest := self._profile.limits.file_size) is not None and length > largest:
@@ -179,51 +231,44 @@ class CrawlAdmission:
         self.save_clocks(fetch.meters)
         if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):
             self._endless[assignment.seed.id, exchange.request.url] = True
-        entry = Entry(assignment, redacted(exchange, signed_in=assignment.seed.seed.auth is not None), kind, variant)
+        stored = redacted(exchange, signed_in=assignment.seed.seed.auth is not None)
+        entry = Entry(_requester(assignment), fetch.share_key[1], stored, kind, variant)
         if isinstance(exchange.body.content, bytes):
             await self._record(fetch, entry)
         else:  # once charged, it is archived even if a time limit ends the lease
-            task = asyncio.create_task(self._record(fetch, entry))
-            self.recordings.add(task)
-            task.add_done_callback(self.recordings.discard)
+            task = self._recordings.create_task(self._record(fetch, entry))
+            self._being_recorded.add(task)
+            task.add_done_callback(self._being_recorded.discard)
             await asyncio.shield(task)
 
     async def abandon(self, ticket_id: int) -> None:
         self._abandon(ticket_id)
 
-    async def enter(self, lease_id: int, stage: Stage) -> None:
-        if assignment := self.assignments.get(lease_id):
-            self.listeners.entered(assignment, stage)
-
-    async def slow_down(self, host: str, seconds: float | None) -> None:
-        self.listeners.slow_down(host, seconds)
-
-    def stop_recording(self) -> None:
-        for task in self.recordings:
-            task.cancel()
-
     def save_clocks(self, meters: list[Meter]) -> None:
         for meter in meters:
             if meter.limits.time is not None:
                 clock = Usage(seconds=meter.seconds(asyncio.get_running_loop().time()))
-                self._writer.post(partial(usage.add, crawl_id=self.crawl_id, keys=[meter.key], used=clock))
+                self._writer.post(partial(usage.add, crawl_id=self._crawl_id, keys=[meter.key], used=clock))
 
     def refuse(self, assignment: Assignment, breach: Breach) -> Miss:
         """Make a limit the seed's outcome."""
         if assignment.limited_by != breach.rule:
             assignment.limited_by = breach.rule
-            self._writer.post(lambda ledger: seeds.note_limit(ledger, assignment.seed.id, breach.outcome, breach.rule))
-        return Miss(Outcome.OVER_LIMIT, breach.rule, Level.SEED if breach.key[0] == "seed" else Level.COLLECTION)
+            self._writer.post(partial(seeds.note_limit, seed_id=assignment.seed.id, breach=breach))
+        level = Level.SEED if breach.key[0] == "seed" else Level.COLLECTION
+        return Miss(Outcome.OVER_LIMIT, Reason(Code.LIMIT, breach.rule), level)
 
     def shut(self, meter: Meter, breach: Breach) -> None:
         """Let no new page start under a meter."""
         if not meter.closed:
             meter.closed = breach
-            self._writer.post(lambda ledger: usage.close(ledger, self.crawl_id, meter.key, breach.outcome, breach.rule))
+            self._writer.post(
+                lambda ledger: usage.close(ledger, self._crawl_id, breach.key, breach.outcome, breach.rule)
+            )
 
     def _embed_refusal(self, assignment: Assignment, url: str, meters: list[Meter]) -> Miss | None:
         if (assignment.seed.id, url) in self._endless:  # else a radio in the footer is recorded on every page
-            return Miss(Outcome.FAILED, "it does not end, and its start is archived")
+            return Miss.failed(Code.ENDLESS_AGAIN)
         now = asyncio.get_running_loop().time()
         for meter in meters:
             meter.start_clock(now)
@@ -232,26 +277,26 @@ class CrawlAdmission:
         return None
 
     async def _record(self, fetch: _Fetch, entry: Entry) -> None:
-        await self._recorder.record(entry, lambda: self._end(fetch))
+        await self._state.recorder.record(entry, lambda: self._end(fetch))
         if fetch.awaited:
             self._writer.hurry()
 
-    async def _earlier(self, share_key: tuple[int | None, str], request: Request, reuse: Reuse) -> Whole | None:
+    async def _earlier(self, share_key: _ShareKey, request: Request, reuse: Reuse) -> Whole | None:
         """A capture that answers the request, waiting for one that is under way."""
         if fetch := self._under_way.get(share_key):
             fetch.awaited = True
             if fetch.handed_in:
                 self._writer.hurry()
             await fetch.ended.wait()
-        found = captures.whole_answers(self._reader, self.crawl_id, request.url, share_key[0])
+        found = captures.whole_answers(self._reader, self._crawl_id, share_key[1], share_key[0])
         return next((whole for whole in found if answers(whole, request, reuse)), None)
 
-    def _reuse(self, assignment: Assignment, url: str, kind: Kind, whole: Whole) -> Whole | Miss:
+    def _reuse(self, assignment: Assignment, request: RequestKey, kind: Kind, whole: Whole) -> Whole | Miss:
         """A seed is charged once for each capture that it uses. The crawl and the host paid when it was fetched."""
         seed, charge_key = assignment.seed, (assignment.seed.id, whole.id)
-        used = charge_key in self._charging or judgements.has_used(self._reader, seed.id, whole.id, url)
+        used = charge_key in self._charging or judgements.has_used(self._reader, seed.id, whole.id, request.url)
         if charge := not used and Role.of(kind) != Role.GUIDE:
-            meters = self.budget.of_seed(seed.id, seed.seed)
+            meters = self._budget.of_seed(seed.id, seed.seed)
             if full := take(meters, "objects", 1):
                 return self._no_room(assignment, kind, full, "objects")
             if full := take(meters, "bytes", whole.bytes):
@@ -259,7 +304,7 @@ class CrawlAdmission:
                 return self._no_room(assignment, Kind.MEDIA if whole.kind == Kind.MEDIA else kind, full, "bytes")
             self._charging.add(charge_key)
         self._writer.post(
-            lambda ledger: self._recorder.record_reuse(ledger, assignment, url, kind, whole, charge),
+            partial(self._state.recorder.record_reuse, _requester(assignment), request, kind, whole, charge),
             (lambda _: self._charging.discard(charge_key)) if charge else None,
         )
         return whole
@@ -273,14 +318,15 @@ class CrawlAdmission:
         rule = f"limits.file_size: {format_size(largest)}"
         return self.refuse(assignment, Breach(usage.CRAWL, SeedOutcome.BYTE_LIMIT, rule))
 
-    def _settle_page(self, assignment: Assignment, *, is_page: bool) -> None:
+    def release_page(self, assignment: Assignment, *, is_page: bool = False) -> None:
+        """Keep the room that `hold_page` took, or give it back."""
         if assignment.holds_page:
             assignment.holds_page = False
             for meter in assignment.meters:
-                meter.unsettled_pages -= 1
+                meter.undecided_pages -= 1
             if not is_page:
                 give_back(assignment.meters, "pages", 1)
-            self.listeners.changed()
+            self._state.queues.unpark()
 
     def _abandon(self, ticket_id: int) -> None:
         if fetch := self._fetches.pop(ticket_id, None):
@@ -293,3 +339,7 @@ class CrawlAdmission:
         fetch.ended.set()
         if self._under_way.get(fetch.share_key) is fetch:
             del self._under_way[fetch.share_key]
+
+
+def _requester(assignment: Assignment) -> Requester:
+    return Requester.of(assignment.row, assignment.seed.owner_id)

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
-from ...ledger.usage import CRAWL, MeterKey, Usage
+from ...ledger.usage import CRAWL, Breach, MeterKey, Usage
 from ...model.judgement import SeedOutcome
 from ...model.urls import host_and_parents
 from ...profile.profile import Profile, Seed
@@ -16,33 +15,22 @@ Unit = Literal["pages", "objects", "bytes"]
 OUTCOMES = {"pages": SeedOutcome.PAGE_LIMIT, "objects": SeedOutcome.OBJECT_LIMIT, "bytes": SeedOutcome.BYTE_LIMIT}
 
 
-@dataclass(frozen=True, slots=True)
-class Breach:
-    key: MeterKey
-    outcome: SeedOutcome
-    rule: str
-
-
 class Meter:
     """What the crawl, a seed or a host has taken of its limits."""
 
-    __slots__ = ("_seconds", "_since", "closed", "key", "label", "limits", "taken", "unsettled_pages")
+    __slots__ = ("_seconds", "_since", "closed", "key", "label", "limits", "taken", "undecided_pages")
 
     def __init__(self, key: MeterKey, label: str, limits: Limits, used: Usage) -> None:
         self.key = key
         self.label = label
         self.limits = limits
         self.taken: dict[Unit, int] = {"pages": used.pages, "objects": used.objects, "bytes": used.bytes}
-        self.unsettled_pages = 0  # taken for links that may yet turn out to be files or redirects
+        self.undecided_pages = 0  # taken for links that may yet turn out to be files or redirects
         self.closed: Breach | None = None  # once set, no new page starts here
         if used.closed_outcome and used.closed_rule:
             self.closed = Breach(key, SeedOutcome(used.closed_outcome), used.closed_rule)
         self._seconds = used.seconds
         self._since: float | None = None
-
-    @property
-    def bounds_embeds(self) -> bool:
-        return (self.limits.objects, self.limits.bytes, self.limits.time) != (None, None, None)
 
     def room(self, unit: Unit) -> float:
         limit: int | None = getattr(self.limits, unit)
@@ -50,9 +38,8 @@ class Meter:
 
     def breach(self, unit: Unit) -> Breach:
         limit = getattr(self.limits, unit)
-        return Breach(
-            self.key, OUTCOMES[unit], f"{self.label}{unit}: {format_size(limit) if unit == 'bytes' else limit}"
-        )
+        rule = f"{self.label}{unit}: {format_size(limit) if unit == 'bytes' else limit}"
+        return Breach(self.key, OUTCOMES[unit], rule, stops_only_new_pages=unit == "pages")
 
     def start_clock(self, now: float) -> None:
         if self._since is None:
@@ -67,9 +54,15 @@ class Meter:
     def out_of_time(self) -> Breach:
         return Breach(self.key, SeedOutcome.TIME_LIMIT, f"{self.label}time: {format_duration(self.limits.time or 0)}")
 
-    def barrier(self, now: float) -> Breach | None:
-        """Why nothing new may start here."""
-        return self.closed or (self.out_of_time() if self.time_left(now) <= 0 else None)
+    def barrier(self, now: float, *, for_embed: bool = False) -> Breach | None:
+        """Why nothing new may start here. Until time runs out, pages that have started get the embeds that fit."""
+        if self.time_left(now) <= 0:
+            return self.out_of_time()
+        return None if for_embed else self.closed
+
+
+def processing_breach(most_processed: int) -> Breach:
+    return Breach(CRAWL, SeedOutcome.PAGE_LIMIT, f"process.max_pages: {most_processed}")
 
 
 def nearest_deadline(meters: Sequence[Meter], now: float) -> Meter:

@@ -22,7 +22,8 @@ _CONNECTION_CAUSES = (Cause.DNS, Cause.REFUSED, Cause.UNREACHABLE, Cause.TIMEOUT
 
 
 class Connectivity:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, tasks: asyncio.TaskGroup) -> None:
+        self._tasks = tasks
         self._client = client
         self._witnesses: OrderedDict[str, tuple[str, Reach]] = OrderedDict()
         self._unanswered: OrderedDict[str, tuple[str, Reach]] = OrderedDict()
@@ -47,7 +48,7 @@ class Connectivity:
         if not self._inquiry or self._inquiry.done():
             if time.monotonic() - self._last_sign_of_life < 1:
                 return False
-            self._inquiry = asyncio.create_task(self._wait_out(cause))
+            self._inquiry = self._tasks.create_task(self._wait_out(cause))
         return await asyncio.shield(self._inquiry)
 
     def stop_waiting(self) -> None:

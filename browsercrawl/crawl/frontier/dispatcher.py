@@ -1,94 +1,63 @@
-"""Carrying out one queued URL: lease it to a worker, then commit, retry or wait, as its result demands."""
+"""Carrying out one queued URL: lease it to a worker, then do what the retry decision says about its ending."""
 
 import asyncio
-import itertools
 import logging
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
 
-from ...ledger import captures, frontier, judgements, usage
-from ...ledger.database import Ledger
-from ...ledger.judgements import Judgement, Retry, Role
+from ...ledger import frontier, judgements, usage
+from ...ledger.judgements import Judgement, Lane, Retry, Role
 from ...ledger.usage import CRAWL
-from ...model.judgement import Kind, Outcome, SeedOutcome, Via
+from ...model.judgement import Kind, Outcome, Via
+from ...model.reasons import Reason
 from ...network.failures import Cause
 from ...network.guard import Reach
 from ...profile.auth import load_credentials
-from ..protocol import Lease, Missed, Result
-from ..store.outcomes import Completion, processing_limit
-from ..store.recorder import Recorder
-from ..store.writer import Writer
+from ...scope.robots import Robots
+from ..protocol import Captured, Ending, Failed, Lease, LinksFound, Miss, Missed
+from ..store import outcomes
+from ..store.outcomes import Conclusion
 from ..worker.fetch import Fetcher, Line
 from ..worker.local import Worker
+from . import retry
 from .admission import CrawlAdmission
-from .assignment import Assignment
-from .budget import Breach, nearest_deadline
-from .connectivity import Connectivity
-from .health import LONGEST_WAIT, HostHealth
-from .hosts import Host, HostQueues
-from .robots import RobotsCache
+from .budget import nearest_deadline, processing_breach
+from .hosts import Queue
+from .retry import Finish, History, QueueAsFile, Server, TryAgain, TryInstead, Wait
+from .robots import read_robots_at
 from .seeds import SeedState
+from .state import CrawlState
+from .workload import Assignment
 
 log = logging.getLogger(__name__)
-RETRY_PAUSES = (1, 4)
-TRIES_WHEN_ASKED_TO_WAIT = 5
 
 
 class Dispatcher:
-    def __init__(
-        self,
-        line: Line,
-        admission: CrawlAdmission,
-        reader: Ledger,
-        writer: Writer,
-        recorder: Recorder,
-        queues: HostQueues,
-        workers: Sequence[Worker],
-    ) -> None:
-        self._line = line
+    def __init__(self, state: CrawlState, admission: CrawlAdmission, line: Line, workers: Sequence[Worker]) -> None:
+        self._state = state
         self._admission = admission
-        self._reader = reader
-        self._writer = writer
-        self._recorder = recorder
-        self._queues = queues
+        self._line = line
         self._workers = workers
         self._loop = asyncio.get_running_loop()
-        self._ids = itertools.count(1)
         self._load: Counter[Worker] = Counter()
         self._restarted_seeds: set[int] = set()
-        self._telling_causes: dict[int, str] = {}  # by seed: why a form failed whose name does exist
-        self.connectivity = Connectivity(line.client)
-        self.health = HostHealth(line.client, partial(captures.holds_url, reader, admission.crawl_id))
-        self.robots_cache = RobotsCache(self._own_fetcher)
+        self._telling_reasons: dict[int, Reason] = {}  # by seed: why a form failed whose name does exist
 
-    def assign(self, row: Judgement, seed: SeedState) -> Assignment:
-        return Assignment(
-            next(self._ids), row, seed, self._admission.meters_for(seed, row.url), counted=bool(row.counted)
-        )
-
-    async def carry_out(self, host: Host, assignment: Assignment) -> Result:
-        row, seed = assignment.row, assignment.seed
-        tries = len(RETRY_PAUSES) + 1 if not self._queues.pace(host.name).strikes else TRIES_WHEN_ASKED_TO_WAIT
-        spent = row.retry == Retry.SPENT or (row.via == Via.SEED and seed.id in self._restarted_seeds)
-        assignment.last_try = spent or host.failures.get(row.key, 0) + 1 >= tries
-        assignment.last_try |= not self.health.deserves_retries(row.url)
-        worker = self._choose_worker(seed)
-        self._load[worker] += 1
+    async def carry_out(self, queue: Queue, assignment: Assignment) -> None:
+        """Returns when the worker has done, which may be well after the assignment's ending."""
+        last_try = retry.is_last_try(self._history(queue, assignment), self._server(queue, assignment.row))
+        worker = self._choose_worker(assignment.seed)
+        weight = int(queue.id.lane == Lane.PAGE)
+        self._load[worker] += weight
         try:
             async with self.in_time(assignment):
-                result = await worker.visit(self._lease(assignment))
+                await worker.visit(self._lease(assignment, last_try))
         except Missed as missed:
-            return Result(Kind(row.kind), missed.miss)
+            assignment.end(Failed(missed.miss))
         finally:
-            self._load[worker] -= 1
-        seed.jar.update(result.cookies)
-        if not result.miss:
-            self._queues.pace(host.name).strikes = 0
-            self.answered(row.url, seed)
-        return result
+            self._load[worker] -= weight
 
     @asynccontextmanager
     async def in_time(self, assignment: Assignment) -> AsyncIterator[None]:
@@ -102,123 +71,159 @@ class Dispatcher:
                 raise
             raise Missed(self._admission.refuse(assignment, meter.out_of_time())) from None
 
-    def answered(self, url: str, seed: SeedState) -> None:
-        self.connectivity.answered(url, seed.reach or Reach.PUBLIC)
-        self.health.answered(url)
+    async def conclude(self, queue: Queue, assignment: Assignment, ending: Ending) -> None:
+        """The row stays in `queue.taken` until the ledger knows what became of it."""
+        state, row, key = self._state, assignment.row, assignment.row.key
+        server = await self._examine(queue, assignment, ending)
+        match retry.decide(ending, self._history(queue, assignment), server):
+            case TryAgain(pause):
+                await self._rest(queue, assignment, ending, pause)
+                return
+            case Wait(seconds):
+                state.queues.pause(queue.host_name, seconds)
+            case QueueAsFile():
+                await state.writer.do(lambda ledger: judgements.update(ledger, key, kind=Kind.FILE))
+                state.queues.offer([queue.id._replace(lane=Lane.FILE)])
+            case TryInstead(url):
+                if isinstance(ending, Failed) and ending.miss.network != Cause.DNS:
+                    self._telling_reasons.setdefault(row.seed_id, ending.miss.reason)
+                if url == assignment.seed.seed.url:
+                    self._restarted_seeds.add(row.seed_id)
+                scope = assignment.seed.scope
+                state.queues.offer(await state.writer.do(lambda ledger: outcomes.try_instead(ledger, key, scope, url)))
+                queue.failures.pop(key, None)
+            case Finish(again_at_end, gives_up_server):
+                assert isinstance(ending, Captured | Failed)
+                if gives_up_server and isinstance(ending, Failed):
+                    state.health.give_up(row.url, ending.miss)
+                await self._finish(assignment, ending, again_at_end)
+                queue.failures.pop(key, None)
+        queue.taken.discard(key)
+        state.queues.offer([queue.id])
+
+    def answered(self, row: Judgement, seed: SeedState) -> None:
+        self._state.health.answered(row.url)
+        if row.role != Role.EMBED:  # a site and its own picture hosts tend to fail together
+            self._state.connectivity.answered(row.url, seed.reach or Reach.PUBLIC)
 
     def start_afresh(self) -> None:
         """Forget which servers have failed."""
-        self.robots_cache.forget_failures()
-        self.health.start_afresh()
+        self._state.robots.forget_failures()
+        self._state.health.start_afresh()
 
-    async def conclude(self, host: Host, assignment: Assignment, result: Result) -> None:
-        """The row stays in `host.taken` until the ledger knows what became of it."""
-        row, miss, noticed = assignment.row, result.miss, self._loop.time()
-        if miss and await self.connectivity.explains(row.url, assignment.seed.reach or Reach.PUBLIC, miss.network):
+    def check_processing_limit(self) -> None:
+        state = self._state
+        most = state.profile.process.max_pages
+        if most is not None and usage.get(state.reader, state.crawl_id, CRAWL).processed >= most:
+            self._admission.shut(state.budget.crawl, processing_breach(most))
+
+    async def read_robots(self, seed: SeedState, asker: Judgement, url: str) -> Robots | Miss:
+        """The scheduler's side reads robots.txt itself."""
+        assignment = self._admission.assign(asker, seed)
+        self._admission.open(assignment)
+        try:
+            credentials = load_credentials(seed.seed.auth) if seed.seed.auth else None
+            return await read_robots_at(Fetcher(self._line, self._lease(assignment), seed.scope, credentials), url)
+        finally:
+            self._admission.close(assignment)
+
+    async def _examine(self, queue: Queue, assignment: Assignment, ending: Ending) -> Server:
+        """Count the ending for or against its server, and find out whose fault a failure was."""
+        state, row, noticed = self._state, assignment.row, self._loop.time()
+        reach = assignment.seed.reach or Reach.PUBLIC
+        if not isinstance(ending, Failed):
+            state.queues.host(queue.host_name).strikes = 0
+            self.answered(row, assignment.seed)
+            return Server()
+        miss = ending.miss
+        if await state.connectivity.explains(row.url, reach, miss.network):
             self.start_afresh()
-        elif miss and miss.network and (other := self._other_form(assignment)):
-            if miss.network != Cause.DNS:
-                self._telling_causes.setdefault(row.seed_id, miss.cause)
-            await self._commit(assignment, result, lambda completion: completion.try_instead(other))
-            host.failures.pop(row.key, None)
-        elif miss and (pause := await self._wait_for_server(host, assignment, result, noticed)):
-            self._queues.pause(host.name, pause)
-        elif self._worth_retrying(host, assignment, result):
-            if result.links:
-                await self._commit(assignment, result, Completion.keep_links)
-            self._rest(host, row, result)
-            return
-        else:
-            if miss and miss.network == Cause.DNS and row.via == Via.SEED:
-                result.miss = replace(miss, cause=self._telling_causes.get(row.seed_id, miss.cause))
-            await self._finish(assignment, result)
-            host.failures.pop(row.key, None)
-        host.taken.discard(row.key)
-        self._queues.offer([host.id])
-
-    def check_processing_limit(self, crawl_id: int) -> None:
-        most = self._line.profile.process.max_pages
-        if most is not None and usage.get(self._reader, crawl_id, CRAWL).processed >= most:
-            self._admission.shut(
-                self._admission.budget.crawl, Breach(CRAWL, SeedOutcome.PAGE_LIMIT, processing_limit(most))
-            )
-
-    async def _wait_for_server(
-        self, host: Host, assignment: Assignment, result: Result, noticed: float
-    ) -> float | None:
-        """Count a failure against its server. If that is gone and may come back, return how long to wait for it."""
-        row, miss, health = assignment.row, result.miss, self.health
-        if not miss or miss.outcome != Outcome.FAILED or health.refusal(row.url):
-            return None
-        if miss.passing or row.role == Role.EMBED:
-            health.failed(row.url, miss, at_the_end=row.retry == Retry.SPENT)
-        # One that has never answered gets a URL's usual tries first.
-        if not health.was_heard(row.url) and (row.via == Via.SEED or self._worth_retrying(host, assignment, result)):
-            return None
-        if not await health.is_gone(row.url, assignment.seed.reach or Reach.PUBLIC, miss):
-            return None
-        queued = frontier.length(self._reader, row.crawl_id, host.id, LONGEST_WAIT)
-        return health.pause_for(row.url, miss, noticed, queued)
-
-    def _worth_retrying(self, host: Host, assignment: Assignment, result: Result) -> bool:
-        row, miss = assignment.row, result.miss
-        rested = host.failures.get(row.key, 0)
-        if result.tab_failed:
-            return rested < len(RETRY_PAUSES)
-        if not miss or not miss.passing or miss.outcome != Outcome.FAILED or row.retry == Retry.SPENT:
-            return False
-        if self.health.refusal(row.url) or (miss.network == Cause.TIMEOUT and rested):  # each costs a long wait
-            return False
-        if miss.network and row.via == Via.SEED and assignment.seed.seed.whole_domain and rested:
-            return False  # most such domains are dead, and all their forms are tried again at the end
-        return not assignment.last_try and rested + 1 < (
-            TRIES_WHEN_ASKED_TO_WAIT if miss.slow_down else len(RETRY_PAUSES) + 1
+            return Server(network_was_down=True)
+        is_first_form = miss.network and self._other_form(assignment)
+        if is_first_form or miss.outcome != Outcome.FAILED or not miss.passing or state.health.refusal(row.url):
+            return self._server(queue, row)
+        state.health.failed(row.url, miss, at_the_end=row.retry == Retry.SPENT)
+        gone_for = await state.health.gone_for(row.url, reach, miss, noticed)
+        if gone_for is None:
+            return self._server(queue, row)
+        queued = frontier.length(state.reader, row.crawl_id, row.host_id, retry.LONGEST_WAIT)
+        return replace(
+            self._server(queue, row), was_heard=state.health.was_heard(row.url), gone_for=gone_for, queued=queued
         )
 
-    def _rest(self, host: Host, row: Judgement, result: Result) -> None:
-        failures = host.failures[row.key] = host.failures.get(row.key, 0) + 1
-        log.info("retrying %s: %s", row.url, result.miss.cause if result.miss else result.incomplete)
-        host.resting += 1
+    def _server(self, queue: Queue, row: Judgement) -> Server:
+        health = self._state.health
+        return Server(
+            asked_to_wait=self._state.queues.host(queue.host_name).strikes > 0,
+            keeps_failing=health.keeps_failing(row.url),
+            given_up=health.refusal(row.url) is not None,
+        )
 
-        def wake() -> None:
-            host.resting -= 1
-            host.taken.discard(row.key)
-            self._queues.offer([host.id])
-
-        paced_already = not result.miss or result.miss.slow_down
-        self._loop.call_later(0 if paced_already else RETRY_PAUSES[min(failures, len(RETRY_PAUSES)) - 1], wake)
+    def _history(self, queue: Queue, assignment: Assignment) -> History:
+        row, is_seed = assignment.row, assignment.row.via == Via.SEED
+        return History(
+            failures=queue.failures.get(row.key, 0),
+            is_last_round=row.retry == Retry.SPENT or (is_seed and row.seed_id in self._restarted_seeds),
+            is_embed=row.role == Role.EMBED,
+            is_seed=is_seed,
+            is_domain=assignment.seed.seed.whole_domain,
+            other_form=self._other_form(assignment),
+        )
 
     def _other_form(self, assignment: Assignment) -> str | None:
-        """The next of the seed's forms to try. The last chance, at the end, goes through them all once more."""
+        """The next of the seed's forms to try. The last round goes through them all once more."""
         row, seed = assignment.row, assignment.seed
         forms = [seed.seed.url, *seed.seed.fallbacks]
         if row.via != Via.SEED or len(forms) == 1 or row.url not in forms or row.capture_id:
             return None
         if row.url != forms[-1]:
             return forms[forms.index(row.url) + 1]
-        if row.retry == Retry.SPENT and seed.id not in self._restarted_seeds:
-            self._restarted_seeds.add(seed.id)
-            return forms[0]
-        return None
+        return forms[0] if row.retry == Retry.SPENT and seed.id not in self._restarted_seeds else None
 
-    async def _finish(self, assignment: Assignment, result: Result) -> None:
+    async def _rest(self, queue: Queue, assignment: Assignment, ending: Ending, pause: float) -> None:
         row = assignment.row
-        sitemaps = self.robots_cache.sitemaps(assignment.seed, row.url) if row.depth == 0 else []
-        self._admission.save_clocks(assignment.meters)
-        most = self._line.profile.process.max_pages
-        await self._commit(assignment, result, lambda completion: completion.finish(self._recorder, most, sitemaps))
-        self.check_processing_limit(row.crawl_id)
-        if result.miss:
-            log.info("%s %s: %s", result.miss.outcome, row.url, result.miss.cause)
-        else:
-            log.info(
-                "%s %s%s", result.kind, row.url, f" (incomplete: {result.incomplete})" if result.incomplete else ""
-            )
+        if isinstance(ending, Captured):
+            await self._admission.report(assignment.id, LinksFound(ending.links))
+            await self._state.writer.flush()
+        log.info("retrying %s: %s", row.url, _why(ending))
+        queue.failures[row.key] = queue.failures.get(row.key, 0) + 1
+        queue.resting += 1
 
-    async def _commit(self, assignment: Assignment, result: Result, step: Callable[[Completion], set[int]]) -> None:
-        archives = len(result.screenshot) if result.screenshot else None
-        hosts = await self._writer.do(lambda ledger: step(Completion(ledger, assignment, result)), archives=archives)
-        self._queues.offer(hosts)
+        def wake() -> None:
+            queue.resting -= 1
+            queue.taken.discard(row.key)
+            self._state.queues.offer([queue.id])
+
+        self._loop.call_later(pause, wake)
+
+    async def _finish(self, assignment: Assignment, ending: Captured | Failed, again_at_end: bool) -> None:
+        state, row, seed = self._state, assignment.row, assignment.seed
+        if isinstance(ending, Failed) and ending.miss.network == Cause.DNS and row.via == Via.SEED:
+            ending = Failed(replace(ending.miss, reason=self._telling_reasons.get(row.seed_id, ending.miss.reason)))
+        self._admission.save_clocks(assignment.meters)
+        conclusion = Conclusion(
+            key=row.key,
+            seed_url=seed.seed.url,
+            scope=seed.scope,
+            ending=ending,
+            again_at_end=again_at_end,
+            limited_by=assignment.limited_by,
+            sitemaps=tuple(state.robots.sitemaps(seed, row.url)) if row.depth == 0 and row.role == Role.LINK else (),
+            most_processed=state.profile.process.max_pages,
+        )
+        screenshot = ending.screenshot if isinstance(ending, Captured) else None
+        queued, scope = await state.writer.do(
+            lambda ledger: outcomes.conclude(ledger, state.recorder, conclusion),
+            archives=len(screenshot) if screenshot else None,
+        )
+        if scope is not conclusion.scope:
+            seed.scope = scope
+        state.queues.offer(queued)
+        self.check_processing_limit()
+        if isinstance(ending, Failed):
+            log.info("%s %s: %s", ending.miss.outcome, row.url, ending.miss.reason)
+        elif row.role != Role.EMBED:
+            log.info("%s %s%s", ending.kind, row.url, f" (incomplete: {why})" if (why := _why(ending)) else "")
 
     def _choose_worker(self, seed: SeedState) -> Worker:
         home = self._workers[seed.id % len(self._workers)]
@@ -226,9 +231,10 @@ class Dispatcher:
             return home
         return min(self._workers, key=lambda worker: self._load[worker] / worker.tabs)
 
-    def _lease(self, assignment: Assignment) -> Lease:
+    def _lease(self, assignment: Assignment, last_try: bool = True) -> Lease:
         row, seed = assignment.row, assignment.seed
-        referred = row.role == Role.EMBED or (row.depth and row.via != Via.SITEMAP)
+        is_embed = row.role == Role.EMBED
+        referer_id = row.referer_id or row.parent_id if is_embed or (row.depth and row.via != Via.SITEMAP) else None
         return Lease(
             id=assignment.id,
             url=row.url,
@@ -237,19 +243,16 @@ class Dispatcher:
             seed=seed.seed,
             reach=seed.reach or Reach.PUBLIC,
             cookies=seed.jar.cookies(),
-            referer=judgements.url_of(self._reader, row.parent_id) if row.parent_id and referred else None,
+            referer=judgements.url_of(self._state.reader, referer_id) if referer_id else None,
             is_seed=row.depth == 0 and row.role == Role.LINK,
+            nesting=row.hops if is_embed else 0,
             fresh=bool(row.looped),
-            last_try=assignment.last_try,
+            reopening=row.retry == Retry.SPENT,
+            last_try=last_try,
         )
 
-    @contextmanager
-    def _own_fetcher(self, seed: SeedState, asker: Judgement) -> Iterator[Fetcher]:
-        """For robots.txt, which the scheduler's side reads itself."""
-        assignment = self.assign(asker, seed)
-        self._admission.open(assignment)
-        try:
-            credentials = load_credentials(seed.seed.auth) if seed.seed.auth else None
-            yield Fetcher(self._line, self._lease(assignment), seed.scope, credentials)
-        finally:
-            self._admission.close(assignment)
+
+def _why(ending: Ending) -> Reason | None:
+    if isinstance(ending, Captured):
+        return next((omission.reason for omission in ending.omissions if omission.own), None)
+    return ending.miss.reason if isinstance(ending, Failed) else None

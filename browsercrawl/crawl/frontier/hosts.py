@@ -1,159 +1,205 @@
-"""Whose turn it is: hosts take turns, each at its own pace, so that a slow one holds up no other."""
+"""Whose turn it is. Each host has a queue for each lane, and they take turns, so that a slow one holds up no other."""
 
 import asyncio
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
-from ...ledger.judgements import Key
-from .peers import Peers, Places
+from ...ledger.judgements import Key, Lane, QueueId
+from ...profile.profile import Politeness
+from .peers import Leave, Places
 
-HOSTS_AT_ONCE = 32  # more join only while none of these is ready, which keeps tabs with their seeds
+QUEUES_AT_ONCE = 32  # more hosts' pages join only while none of these is ready, which keeps tabs with their seeds
 LONGEST_PAUSE = 3600
 LONGEST_GUESSED_PAUSE = 30
+# How many of a host's URLs may be open in each lane, for each of `pages_per_host`.
+LANE_WIDTHS = {Lane.PAGE: 1, Lane.FILE: 1, Lane.MEDIA: 2, Lane.EMBED: 3}
+_Address = tuple[str, Lane]
 
 
 @dataclass(slots=True)
-class Pace:
+class Host:
+    addresses: list[str] | None = None  # until it is resolved
     next_start: float = 0  # for a page or file
+    last_lane: Lane | None = None  # of those two
     paused_until: float = 0  # for anything
     asked_until: float = 0  # the part of that which the host itself named, and which open pages heed too
     strikes: int = 0  # requests to slow down since the last good answer
 
+    def start_for(self, lane: Lane) -> float:
+        if lane in (Lane.EMBED, Lane.MEDIA):
+            return self.paused_until
+        # Pages and files share the delay. When both wait, the lane that did not go last wakes first.
+        return max(self.paused_until, self.next_start + (0.002 if lane == self.last_lane else 0))
+
 
 @dataclass(eq=False, slots=True)
-class Host:
-    id: int
-    name: str
-    addresses: list[str] | None = None  # until it is resolved
-    open: int = 0
-    begun: bool = False  # it has had a page open
+class Queue:
+    """What memory holds of a queue that is at work. Its rows are in the ledger."""
+
+    id: QueueId
+    host_name: str
+    begun: bool = False  # it has had a URL open
     busy: bool = False  # something is being looked up or written for it
-    taken: set[Key] = field(default_factory=set)  # queued in the ledger, but at work or resting before a retry
+    taken: set[Key] = field(default_factory=set)  # still queued in the ledger, but at work or resting before a retry
     resting: int = 0
     failures: dict[Key, int] = field(default_factory=dict)
     alarm: asyncio.TimerHandle | None = None
 
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """One open URL's place in a lane."""
+
+    queue: QueueId
+    address: _Address | None
+    leave: Leave | None = None  # gives up the place that it has among the crawl's peers
+
     @property
-    def address(self) -> str | None:
-        return self.addresses[0] if self.addresses else None
+    def places(self) -> list[QueueId | _Address]:
+        return [self.queue, self.address] if self.address else [self.queue]
 
 
 class HostQueues:
-    """A host that `next` hands out comes round again only when it is offered."""
+    """A queue that `next` hands out comes round again only when it is offered."""
 
-    def __init__(self, name_of: Callable[[int], str], per_address: int, peers: Peers | None = None) -> None:
+    def __init__(self, name_of: Callable[[int], str], politeness: Politeness, places: Places | None = None) -> None:
         self._name_of = name_of
-        self._per_address = per_address
-        self._places = Places(peers, self.unpark) if peers else None
+        self._politeness = politeness
+        self._places = places
         self._loop = asyncio.get_running_loop()
         self.changed = asyncio.Event()
-        self._active: dict[int, Host] = {}
-        self._ready: OrderedDict[int, None] = OrderedDict()
-        self._backlog: OrderedDict[int, None] = OrderedDict()
-        self._paces: LRUCache[str, Pace] = LRUCache(50_000)
-        self._open_at: Counter[str] = Counter()
-        # By the address that is full; None waits for a page's room.
-        self._parked: dict[str | None, OrderedDict[int, None]] = {}
-        self._eased: set[str] = set()  # addresses that may have room again
+        self._active: dict[QueueId, Queue] = {}
+        self._ready: dict[Lane, OrderedDict[QueueId, None]] = {lane: OrderedDict() for lane in Lane}
+        self._backlog: OrderedDict[QueueId, None] = OrderedDict()  # of pages
+        self._hosts: LRUCache[str, Host] = LRUCache(50_000)
+        self._open: Counter[QueueId | _Address] = Counter()
+        # By the address that is full; None waits for a page's room, or for embeds to catch up.
+        self._parked: dict[_Address | None, OrderedDict[QueueId, None]] = {}
+        self._eased: set[_Address] = set()  # addresses that may have room again
 
     def __bool__(self) -> bool:
-        return bool(self._active or self._backlog)
+        return bool(self._active or self._backlog or any(self._ready.values()))
 
-    def offer(self, host_ids: Iterable[int]) -> None:
-        for host_id in host_ids:
-            (self._ready if host_id in self._active else self._backlog)[host_id] = None
+    def offer(self, queue_ids: Iterable[QueueId]) -> None:
+        for queue_id in queue_ids:
+            is_newcomer = queue_id.lane == Lane.PAGE and queue_id not in self._active
+            (self._backlog if is_newcomer else self._ready[queue_id.lane])[queue_id] = None
         self.changed.set()
 
-    def next(self) -> Host | None:
+    def next(self, lanes: Collection[Lane]) -> Queue | None:
+        """Embeds come first, so that pages that have started are soon whole."""
         self._release_one_each()
-        if self._backlog and (not self._ready or (len(self._active) < HOSTS_AT_ONCE)):
-            host_id, _ = self._backlog.popitem(last=False)
-            return self._active.setdefault(host_id, Host(host_id, self._name_of(host_id)))
-        return self._active[self._ready.popitem(last=False)[0]] if self._ready else None
+        for lane in lanes:
+            waiting = self._ready[lane]
+            if lane == Lane.PAGE and self._backlog and (not waiting or len(self._active) < QUEUES_AT_ONCE):
+                waiting = self._backlog
+            if waiting:
+                queue_id, _ = waiting.popitem(last=False)
+                if queue_id not in self._active:
+                    self._active[queue_id] = Queue(queue_id, self._name_of(queue_id.host_id))
+                return self._active[queue_id]
+        return None
 
-    def retire(self, host: Host) -> None:
-        if host.alarm:
-            host.alarm.cancel()
-        del self._active[host.id]
+    def retire(self, queue: Queue) -> None:
+        if queue.alarm:
+            queue.alarm.cancel()
+        del self._active[queue.id]
 
-    def offer_at(self, host: Host, when: float) -> None:
-        if host.alarm:
-            host.alarm.cancel()
-        host.alarm = self._loop.call_at(when, self.offer, [host.id])
+    def offer_at(self, queue: Queue, when: float) -> None:
+        if queue.alarm:
+            queue.alarm.cancel()
+        queue.alarm = self._loop.call_at(when, self.offer, [queue.id])
 
-    def pace(self, name: str) -> Pace:
-        return self._paces.setdefault(name, Pace())
+    def host(self, name: str) -> Host:
+        return self._hosts.setdefault(name, Host())
+
+    def keep_distance(self, name: str, lane: Lane, delay: float) -> None:
+        host = self.host(name)
+        host.next_start, host.last_lane = self._loop.time() + delay, lane if delay else None
 
     def slow_down(self, name: str, seconds: float | None) -> None:
-        pace, now = self.pace(name), self._loop.time()
-        pace.strikes += now >= pace.paused_until  # refusals of requests that were already under way count once
-        pause = (
-            min(LONGEST_GUESSED_PAUSE, 2 ** min(pace.strikes - 1, 10))
-            if seconds is None
-            else min(seconds, LONGEST_PAUSE)
-        )
-        self.pause(name, pause)
-        if seconds is not None:
-            pace.asked_until = max(pace.asked_until, now + pause)
+        host, now = self.host(name), self._loop.time()
+        host.strikes += now >= host.paused_until  # refusals of requests that were already under way count once
+        if seconds is None:
+            self.pause(name, min(LONGEST_GUESSED_PAUSE, 2 ** min(host.strikes - 1, 10)))
+        else:
+            self.pause(name, pause := min(seconds, LONGEST_PAUSE))
+            host.asked_until = max(host.asked_until, now + pause)
 
     def pause(self, name: str, seconds: float) -> None:
-        pace = self.pace(name)
-        pace.paused_until = max(pace.paused_until, self._loop.time() + seconds)
+        host = self.host(name)
+        host.paused_until = max(host.paused_until, self._loop.time() + seconds)
 
     def asked_pause(self, name: str) -> float:
         """What is left of the host's Retry-After."""
-        return max(0, self._paces[name].asked_until - self._loop.time()) if name in self._paces else 0
+        return max(0, self._hosts[name].asked_until - self._loop.time()) if name in self._hosts else 0
 
     def forgive(self) -> None:
-        for pace in self._paces.values():
-            pace.strikes = 0
+        for host in self._hosts.values():
+            host.strikes = 0
 
-    def address_is_full(self, host: Host) -> bool:
-        return host.address is not None and self._is_full(host.address)
+    def width(self, lane: Lane) -> int:
+        return LANE_WIDTHS[lane] * self._politeness.pages_per_host
 
-    def park(self, host: Host, address: str | None = None) -> None:
+    def open_in(self, queue_id: QueueId) -> int:
+        return self._open[queue_id]
+
+    def park(self, queue: Queue) -> None:
+        self._parked.setdefault(None, OrderedDict())[queue.id] = None
+
+    def unpark(self) -> None:
+        self.offer(self._parked.pop(None, ()))
+
+    def park_if_address_is_full(self, queue: Queue) -> bool:
+        if not (address := self._address_of(queue)) or not self._is_full(address):
+            return False
         parked = self._parked.setdefault(address, OrderedDict())
-        parked[host.id] = None
-        if address and host.begun:  # few at a time, which keeps tabs with their seeds
-            parked.move_to_end(host.id, last=False)
+        parked[queue.id] = None
+        if queue.begun:  # few at a time, which keeps tabs with their seeds
+            parked.move_to_end(queue.id, last=False)
+        return True
 
-    def unpark(self, address: str | None = None) -> None:
-        if address:
-            self._eased.add(address)
-        self.offer(() if address else self._parked.pop(None, ()))
+    def ease(self, address: _Address) -> None:
+        self._eased.add(address)
+        self.changed.set()
 
-    def occupy(self, host: Host) -> Callable[[], None]:
-        """Count a page as open. The function returned closes it, and may be called more than once."""
-        address, is_open = host.address, True
-        leave = self._places.take(address) if self._places and address else None
-        host.open += 1
-        host.begun = True
-        if address:
-            self._open_at[address] += 1
+    def occupy(self, queue: Queue) -> Seat:
+        queue.begun, address = True, self._address_of(queue)
+        is_shared = address and queue.id.lane == Lane.PAGE
+        leave = self._places.take(address[0]) if self._places and address and is_shared else None
+        return self._fill(Seat(queue.id, address, leave))
 
-        def vacate() -> None:
-            nonlocal is_open
-            if is_open:
-                is_open = False
-                host.open -= 1
-                if leave:
-                    leave()
-                self.offer([host.id])
-                if address:
-                    self._open_at[address] -= 1
-                    if not self._open_at[address]:
-                        del self._open_at[address]
-                    self.unpark(address)
+    def move(self, seat: Seat, lane: Lane) -> Seat:
+        self.vacate(seat)
+        return self._fill(Seat(seat.queue._replace(lane=lane), seat.address and (seat.address[0], lane)))
 
-        return vacate
+    def vacate(self, seat: Seat) -> None:
+        for place in seat.places:
+            self._open[place] -= 1
+            if not self._open[place]:
+                del self._open[place]
+        if seat.leave:
+            seat.leave()
+        if seat.address:
+            self.ease(seat.address)
+        self.offer([seat.queue])
 
-    def _is_full(self, address: str) -> bool:
-        if self._open_at[address] >= self._per_address:
+    def _fill(self, seat: Seat) -> Seat:
+        self._open.update(seat.places)
+        return seat
+
+    def _address_of(self, queue: Queue) -> _Address | None:
+        addresses = self.host(queue.host_name).addresses
+        return (addresses[0], queue.id.lane) if addresses else None
+
+    def _is_full(self, address: _Address) -> bool:
+        ip, lane = address
+        if self._open[address] >= LANE_WIDTHS[lane] * self._politeness.pages_per_address:
             return True
-        return self._places is not None and not self._places.has(address)
+        return lane == Lane.PAGE and self._places is not None and not self._places.has(ip, lambda: self.ease(address))
 
     def _release_one_each(self) -> None:
         """Hundreds of hosts may wait at a shared server. Waking all for one place would cost more than a page."""

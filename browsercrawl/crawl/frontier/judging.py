@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from ...ledger import judgements, links, seeds
 from ...ledger.database import Ledger
-from ...ledger.judgements import Judgement, Role
+from ...ledger.judgements import Judgement, Lane, QueueId, Role, because
 from ...ledger.links import StoredLink
 from ...model.filetypes import names_file
 from ...model.judgement import Decision, Kind, Link, Outcome, Verdict, Via
+from ...model.reasons import Code
 from ...scope.judge import SeedScope
 
 MOST_REDIRECTS = 20
@@ -24,12 +25,12 @@ class Judge:
     crawl_id: int
     seed_id: int
     scope: SeedScope
-    hosts: set[int] = field(default_factory=set)  # those for which something was queued
+    queues: set[QueueId] = field(default_factory=set)  # those that have grown
 
     def start(self, url: str) -> None:
         """Queue the seed itself."""
         (link,) = links.intern(self.ledger, [Link(url, Via.SEED)])
-        if known := judgements.get(self.ledger, (self.seed_id, link.url_id, Role.LINK)):
+        if known := judgements.link(self.ledger, self.seed_id, link.url_id):
             judgements.remove(self.ledger, known)
         judgements.add(self.ledger, [self._row(link, self.scope.judge_seed(url), depth=0, parent_id=None)])
 
@@ -41,8 +42,8 @@ class Judge:
             improved += self._judge(page, links.on_page(self.ledger, self.seed_id, page.url_id), bool(page.suspect))
 
     def queue(self, row: Judgement, **changes: object) -> None:
-        judgements.change(self.ledger, row, outcome=Outcome.QUEUED, cause=None, **changes)
-        self.hosts.add(row.host_id)
+        judgements.change(self.ledger, row, outcome=Outcome.QUEUED, **because(None), **changes)
+        self.queues.add(row.queue)
 
     def _judge(self, page: Judgement, found: Sequence[StoredLink], barren: bool) -> list[Judgement]:
         known = judgements.among(self.ledger, self.seed_id, Role.LINK, (link.url_id for link in found))
@@ -72,7 +73,8 @@ class Judge:
             row.hops = page.hops + 1 if redirect else 0
             row.turn = page.turn if redirect else old.turn if old else next(turns)
             if row.hops > MOST_REDIRECTS and decision.admits:
-                row.outcome, row.cause = Outcome.FAILED, f"more than {MOST_REDIRECTS} redirects in a row"
+                row.outcome, row.own = Outcome.FAILED, decision.verdict == Verdict.FOLLOWED
+                row.reason, row.detail = Code.TOO_MANY_REDIRECTS, str(MOST_REDIRECTS)
             if old and link.url_id in known:
                 self._improve(old, row)
                 if old.capture_id:
@@ -83,8 +85,9 @@ class Judge:
         return improved
 
     def _row(self, link: StoredLink, decision: Decision, *, depth: int, parent_id: int | None) -> Judgement:
+        kind = Kind.FILE if names_file(link.url) else Kind.PAGE
         if decision.admits:
-            self.hosts.add(link.host_id)
+            self.queues.add(QueueId(link.host_id, Lane.of(kind)))
         return Judgement(
             url=link.url,
             seed_id=self.seed_id,
@@ -92,7 +95,7 @@ class Judge:
             role=Role.LINK,
             crawl_id=self.crawl_id,
             host_id=link.host_id,
-            kind=Kind.FILE if names_file(link.url) else Kind.PAGE,
+            kind=kind,
             verdict=decision.verdict,
             rule=decision.rule,
             level=decision.level,
@@ -105,7 +108,7 @@ class Judge:
     def _improve(self, old: Judgement, new: Judgement) -> None:
         columns = ["verdict", "rule", "level", "depth", "parent_id", "via", "hops"]
         if not _RANK[old.verdict]:
-            columns += ["outcome", "cause", "turn"]
+            columns += ["outcome", "reason", "detail", "own", "turn"]
         judgements.change(self.ledger, old, **{column: getattr(new, column) for column in columns})
 
     def _clear_suspicion(self, row: Judgement) -> None:

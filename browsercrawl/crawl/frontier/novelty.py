@@ -2,7 +2,7 @@
 
 from ...ledger import families, judgements
 from ...ledger.database import Ledger
-from ...ledger.judgements import Judgement, Role
+from ...ledger.judgements import Judgement, QueueId
 from ...scope import traps
 
 MOST_INDEX_LEVELS = 4  # such as decade, year, month and day
@@ -31,19 +31,28 @@ def count_barren(ledger: Ledger, row: Judgement) -> None:
     families.count_barren(ledger, row.seed_id, _keys(row.url) + _meet_twin(ledger, row))
 
 
-def count_novel(ledger: Ledger, row: Judgement) -> set[int]:
-    """Returns the hosts for which something was queued again."""
+def count_novel(ledger: Ledger, row: Judgement) -> set[QueueId]:
+    """Returns the queues that have grown."""
     families.acquit(ledger, row.seed_id, _keys(row.url) + _meet_twin(ledger, row))
     # Lists that say little themselves have led to something new, so the others of their kind may too.
     rules: set[str] = set()
     for _ in range(MOST_INDEX_LEVELS):
-        parent = row.suspect and row.parent_id and judgements.get(ledger, (row.seed_id, row.parent_id, Role.LINK))
+        parent = row.suspect and judgements.link(ledger, row.seed_id, row.parent_id)
         if not parent:
             break
         row = parent
         families.acquit(ledger, row.seed_id, _keys(row.url))
         rules.update(family.block_regex for family in traps.families(row.url))
     return families.release(ledger, row.crawl_id, row.seed_id, rules) if rules else set()
+
+
+def credit_page(ledger: Ledger, embed: Judgement) -> set[QueueId]:
+    """An embed that comes after its page was weighed may show that the page held something new after all."""
+    page = judgements.link(ledger, embed.seed_id, embed.parent_id) if embed.novel else None
+    if not page or page.novel:
+        return set()
+    judgements.change(ledger, page, novel=True)
+    return count_novel(ledger, page)
 
 
 def _keys(url: str) -> list[str]:

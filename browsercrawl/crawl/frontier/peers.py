@@ -1,8 +1,9 @@
 """What a crawl needs when it is one of several that run side by side, as the jobs of a snapshot do."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from ..store.writer import Writer
 
@@ -15,22 +16,24 @@ Leave = Callable[[], None]
 class Peers:
     enter: Callable[[str], Awaitable[Leave]]  # waits until all the crawls together have room at an IP address
     witnesses: Sequence[str] = ()  # public URLs that answered lately, to tell dead sites from a dead network
-    companion: Callable[[Writer], Awaitable[None]] | None = None  # runs for as long as the crawl, unless it fails
+    companion: Callable[[Writer], Coroutine[Any, Any, None]] | None = (
+        None  # runs for as long as the crawl, unless it fails
+    )
 
 
 class Places:
     """Asks for one place at an address at a time, so that the scheduler itself never has to wait."""
 
-    def __init__(self, peers: Peers, on_free: Callable[[str], None]) -> None:
+    def __init__(self, peers: Peers, tasks: asyncio.TaskGroup) -> None:
         self._enter = peers.enter
-        self._on_free = on_free
+        self._tasks = tasks
         self._asking: dict[str, asyncio.Task[None]] = {}
         self._spare: dict[str, tuple[Leave, asyncio.TimerHandle]] = {}
 
-    def has(self, address: str) -> bool:
+    def has(self, address: str, on_free: Callable[[], None]) -> bool:
         """Whether a place is in hand. If not, `on_free` will say when one is."""
         if address not in self._spare and address not in self._asking:
-            self._asking[address] = asyncio.create_task(self._ask(address))
+            self._asking[address] = self._tasks.create_task(self._ask(address, on_free))
         return address in self._spare
 
     def take(self, address: str) -> Leave:
@@ -38,9 +41,13 @@ class Places:
         expiry.cancel()
         return leave
 
-    async def _ask(self, address: str) -> None:
+    def stop_asking(self) -> None:
+        for task in self._asking.values():
+            task.cancel()
+
+    async def _ask(self, address: str, on_free: Callable[[], None]) -> None:
         leave = await self._enter(address)
         expiry = asyncio.get_running_loop().call_later(UNUSED_SECONDS, lambda: self.take(address)())
         self._spare[address] = leave, expiry
         del self._asking[address]
-        self._on_free(address)
+        on_free()

@@ -1,31 +1,48 @@
 """robots.txt for each origin: fetched once, and again after a day."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Awaitable, Callable
 
 from cachetools import LRUCache, TTLCache
 
+from ...extract.decoding import decoded
 from ...ledger.judgements import Judgement
-from ...model.judgement import Outcome
+from ...model.judgement import Kind, Outcome
+from ...model.reasons import Code, Reason
 from ...model.urls import host_of, normalize, origin_of
 from ...network.guard import Reach
-from ...scope.robots import Robots
-from ..protocol import Miss
+from ...scope.robots import ALLOW_ALL, MAX_SIZE, Robots
+from ..protocol import Miss, Missed, Reuse
+from ..tasks import task_group
 from ..worker.fetch import Fetcher
-from ..worker.sitemaps import read_robots_at
+from ..worker.sitemaps import fetch_guide
 from .seeds import SeedState
 
-Lend = Callable[[SeedState, Judgement], AbstractContextManager[Fetcher]]
+Read = Callable[[SeedState, Judgement, str], Awaitable[Robots | Miss]]
 _Key = tuple[str, Reach | None, int | None]  # what one seed may not reach, or not sign in to, another may read
 
 
 class RobotsCache:
-    def __init__(self, lend_fetcher: Lend) -> None:
-        self._lend_fetcher = lend_fetcher
+    def __init__(self) -> None:
         self._known: TTLCache[_Key, Robots | Miss] = TTLCache(10_000, 24 * 3600)
         self._last_read: LRUCache[_Key, Robots] = LRUCache(10_000)
-        self._fetching: dict[_Key, asyncio.Task[Robots | Miss]] = {}
+        self._awaited: dict[_Key, asyncio.Future[Robots | Miss]] = {}
+        self._asked: asyncio.Queue[tuple[_Key, SeedState, Judgement]] = asyncio.Queue()
+
+    async def serve(self, read: Read) -> None:
+        """Fetch what `learn` asks for, for as long as the crawl runs. A fetch outlasts whoever asked first."""
+
+        async def fetch(key: _Key, seed: SeedState, asker: Judgement) -> None:
+            answer = await read(seed, asker, f"{key[0]}/robots.txt")
+            if isinstance(answer, Robots):
+                self._last_read[key] = answer
+            # RFC 9309 lets yesterday's copy stand in for one that cannot be had.
+            answer = self._known[key] = self._last_read.get(key, answer)
+            self._awaited.pop(key).set_result(answer)
+
+        async with task_group() as tasks:
+            while True:
+                tasks.create_task(fetch(*await self._asked.get()))
 
     def known(self, seed: SeedState, url: str) -> Robots | Miss | None:
         return self._known.get(_key(seed, url))
@@ -41,26 +58,10 @@ class RobotsCache:
         key = _key(seed, url)
         if known := self._known.get(key):
             return known
-
-        async def fetch() -> Robots | Miss:
-            try:
-                with self._lend_fetcher(seed, asker) as fetcher:
-                    answer = await read_robots_at(fetcher, f"{key[0]}/robots.txt")
-                if isinstance(answer, Robots):
-                    self._last_read[key] = answer
-                # RFC 9309 lets yesterday's copy stand in for one that cannot be had.
-                answer = self._known[key] = self._last_read.get(key, answer)
-                return answer
-            finally:
-                del self._fetching[key]
-
-        if key not in self._fetching:
-            self._fetching[key] = asyncio.create_task(fetch())
-        return await asyncio.shield(self._fetching[key])
-
-    def close(self) -> None:
-        for task in self._fetching.values():
-            task.cancel()
+        if key not in self._awaited:
+            self._awaited[key] = asyncio.Future()
+            self._asked.put_nowait((key, seed, asker))
+        return await asyncio.shield(self._awaited[key])
 
     def crawl_delay(self, seed: SeedState, url: str) -> float:
         robots = self.known(seed, url)
@@ -74,6 +75,20 @@ class RobotsCache:
         return list(filter(None, named)) or ([] if robots and refusal(seed, guess, robots) else [guess])
 
 
+async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
+    """By RFC 9309. A Miss refuses everything on the origin."""
+    try:
+        download, body = await fetch_guide(fetcher, url, Kind.ROBOTS, Reuse.NONE)
+    except Missed as missed:
+        return missed.miss if missed.miss.network else ALLOW_ALL
+    status = download.response.status
+    if status >= 500:
+        return Miss(Outcome.ROBOTS, Reason(Code.ROBOTS_UNREADABLE, str(status)), passing=True)
+    if not 200 <= status < 300:
+        return ALLOW_ALL
+    return Robots.parse(decoded(download.response, body, 2 * MAX_SIZE).data)
+
+
 def _key(seed: SeedState, url: str) -> _Key:
     return origin_of(url), seed.reach, seed.owner_id
 
@@ -83,4 +98,4 @@ def refusal(seed: SeedState, url: str, robots: Robots | Miss) -> Miss | None:
         return None
     if isinstance(robots, Miss):
         return robots
-    return None if robots.allows(url) else Miss(Outcome.ROBOTS, f"{origin_of(url)}/robots.txt disallows it")
+    return None if robots.allows(url) else Miss(Outcome.ROBOTS, Reason(Code.ROBOTS, origin_of(url)))

@@ -1,21 +1,23 @@
 """Reasons not to request a URL that scope has admitted: robots.txt, traps, a server given up, the address guard."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from ...ledger import seeds
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
-from ...model.judgement import Outcome
+from ...model.judgement import Kind, Outcome
+from ...model.reasons import Code, Reason
 from ...model.urls import host_of
 from ...network.client import Client
 from ...network.guard import Reach, reach_of
 from ..protocol import Miss
 from ..store.writer import Writer
-from .assignment import Assignment
 from .health import HostHealth
 from .novelty import trap_rule
 from .robots import RobotsCache, refusal
 from .seeds import SeedState
+from .workload import Assignment
 
 
 class Screen:
@@ -42,12 +44,12 @@ class Screen:
     def refusal(self, row: Judgement, seed: SeedState) -> Miss | None:
         """As far as can be told without a request."""
         if row.role == Role.GUIDE and not seed.scope.sitemaps:
-            return Miss(Outcome.OUT_OF_SCOPE, "sitemaps: false")
+            return Miss(Outcome.OUT_OF_SCOPE, Reason(Code.RULE, "sitemaps: false"))
         if row.role != Role.LINK:
-            decision = seed.scope.judge_embed(row.url)
+            decision = seed.scope.judge_embed(row.url, media=row.kind == Kind.MEDIA)
             return Miss.blocked(decision) if decision else self._health.refusal(row.url)
         if seed.scope.traps and (rule := trap_rule(self._reader, row)):
-            return Miss(Outcome.TRAP, rule)
+            return Miss(Outcome.TRAP, Reason(Code.TRAP, rule))
         robots = self._robots_cache.known(seed, row.url)
         return (refusal(seed, row.url, robots) if robots else None) or self._health.refusal(row.url)
 
@@ -60,7 +62,7 @@ class Screen:
             kinds = [reach_of(address) for address in addresses]
             reach = seed.reach = Reach.PUBLIC if Reach.PUBLIC in kinds or not kinds else kinds[0]
             self._reaches.add(reach)
-            self._writer.post(lambda ledger: seeds.set_reach(ledger, seed.id, reach))
+            self._writer.post(partial(seeds.set_reach, seed_id=seed.id, reach=reach))
 
     async def is_forbidden(self, assignment: Assignment, url: str) -> bool:
         """What another seed fetched from a private address must not reach this one by way of the archive."""

@@ -1,7 +1,9 @@
 """Taking hold of a collection in order to change it."""
 
 import errno
+import fcntl
 import logging
+import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -10,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ...ledger.database import Ledger, open_ledger
+from ...ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ...model.errors import CannotContinue
 from ...model.text import printable
 from .holder import noted
@@ -19,17 +21,18 @@ from .warc_files import recover
 
 LOG_NAME = "crawl.log"
 SPOOL_FOLDER = ".spool"
+PARTIAL_FOLDER = ".partial"  # downloads that can go on by range
 _LOCK_NAME = ".lock"
+_FAILED_WRITES = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_FSYNC, sqlite3.SQLITE_IOERR_TRUNCATE)
 
 
 @contextmanager
 def writing(collection: Path, *, create: bool = False, recovering: bool = True) -> Iterator[Ledger]:
     """Lock the collection, recover it from any interruption, and log into it."""
     try:
-        if create:
-            collection.mkdir(parents=True, exist_ok=True)
-        else:
+        if not create:
             open_ledger(collection).close()
+        _make_writable_folder(collection)
         with (
             lock_of(collection),
             noted(collection),
@@ -44,19 +47,40 @@ def writing(collection: Path, *, create: bool = False, recovering: bool = True) 
     except Timeout:
         raise CannotContinue(f"{collection} is in use by another run. Wait for it, or stop it first.") from None
     except (OSError, sqlite3.OperationalError) as error:
-        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "disk is full" in str(error)
-        cause = "the disk is full. Free some space" if full else f"{error}. Put that right"
-        raise CannotContinue(f"Cannot write to {collection}: {cause}, and run the same command to go on.") from error
+        raise CannotContinue(f"{_describe(error, collection)}, and run the same command to go on.") from error
+
+
+def _make_writable_folder(collection: Path) -> None:
+    try:
+        collection.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CannotContinue(f"Cannot write to {collection}: {error.strerror}. Choose another folder.") from error
+    if not os.access(collection, os.W_OK) or is_read_only(collection / LEDGER_NAME):
+        raise CannotContinue(f"Cannot write to {collection}: it is read-only. Work on a copy.")
+
+
+def _describe(error: OSError | sqlite3.OperationalError, collection: Path) -> str:
+    """Only an error that shows it came from a write is called one."""
+    if isinstance(error, OSError):
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        is_write = error.errno in (errno.EROFS, errno.EFBIG)
+    else:
+        is_full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
+        is_write = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY or error.sqlite_errorcode in _FAILED_WRITES
+    if is_full:
+        return f"Cannot write to {collection}: the disk is full. Free some space"
+    return f"{'Cannot write to' if is_write else 'Cannot go on with'} {collection}: {error}. Put that right"
 
 
 def in_use(collection: Path) -> bool:
-    if not (collection / _LOCK_NAME).exists():
-        return False
     try:
-        with FileLock(collection / _LOCK_NAME, timeout=0):
-            return False
-    except Timeout:
+        with (collection / _LOCK_NAME).open("rb") as lock:  # for reading, which a read-only collection allows
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
         return True
+    except OSError:
+        return False
+    return False
 
 
 def lock_of(collection: Path) -> FileLock:

@@ -1,42 +1,54 @@
 """From a finished exchange to WARC records, a capture, a judgement and a charge."""
 
-import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 from ...archive.writer import Original, Written
 from ...ledger import captures, judgements, urls, usage, warcs
 from ...ledger.captures import Capture, Source, Whole
 from ...ledger.crawls import Crawl
 from ...ledger.database import Ledger
-from ...ledger.judgements import Judgement, Retry, Role
+from ...ledger.judgements import Judgement, Key, Retry, Role, because
+from ...ledger.urls import UrlKey
 from ...ledger.usage import CRAWL, MeterKey, Usage
-from ...model.http import Exchange, Truncation
+from ...model.http import Exchange, RequestKey, Truncation
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
+from ...model.reasons import Code, Reason
 from ...model.urls import host_of, without_fragment
-from ..frontier.assignment import Assignment
+from ..tasks import in_own_thread
 from .warc_files import require_room, seal_and_index
 from .writer import Writer
 
-T = TypeVar("T")
 OWN_FILE_BYTES = 64_000_000  # a larger body gets a WARC file and a thread of its own, so that it stalls nobody
-CUTS = {
-    Truncation.LENGTH: "cut at a limit",
-    Truncation.TIME: "cut because it did not end",
-    Truncation.DISCONNECT: "the server broke off",
-}
+_CUTS = {Truncation.LENGTH: Code.CUT_AT_LIMIT, Truncation.TIME: Code.ENDLESS, Truncation.DISCONNECT: Code.BROKE_OFF}
+
+
+@dataclass(frozen=True, slots=True)
+class Requester:
+    """The leased row for whose sake a request is made."""
+
+    key: Key
+    url: str
+    crawl_id: int
+    depth: int
+    page_id: int  # its own URL, or for an embed that of its page
+    owner_id: int | None
+
+    @classmethod
+    def of(cls, row: Judgement, owner_id: int | None = None) -> "Requester":
+        page_id = row.parent_id if row.role == Role.EMBED and row.parent_id else row.url_id
+        return cls(row.key, row.url, row.crawl_id, row.depth, page_id, owner_id)
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
     """An exchange, and whose it is."""
 
-    assignment: Assignment
+    requester: Requester
+    request: RequestKey  # as it was sent, before secrets were taken out of its body
     exchange: Exchange
     kind: Kind
     variant: str | None
@@ -46,14 +58,13 @@ def meters_of(seed_id: int, url: str) -> list[MeterKey]:
     return [CRAWL, ("seed", str(seed_id)), ("host", host_of(url))]
 
 
+def reason_of(cut: Truncation | None) -> Reason | None:
+    return Reason(_CUTS[cut]) if cut else None
+
+
 def is_trouble(status: int) -> bool:
     """Whether a status speaks of the server's state instead of the URL."""
     return status >= 500 or status in (408, 429)
-
-
-def is_refusal(status: int) -> bool:
-    """Whether a status finds fault with the request, which may have lacked the headers that a script would add."""
-    return 400 <= status < 500 and status not in (404, 410) and not is_trouble(status)
 
 
 class Recorder:
@@ -76,12 +87,16 @@ class Recorder:
             await self._writer.flush()
 
     def record_reuse(
-        self, ledger: Ledger, assignment: Assignment, url: str, kind: Kind, whole: Whole, charge: bool
+        self, requester: Requester, request: RequestKey, kind: Kind, whole: Whole, charge: bool, ledger: Ledger
     ) -> None:
-        _note_capture(ledger, assignment, url, kind, whole.id, whole.status, whole.bytes, new=None, truncated=None)
+        _note_capture(
+            ledger, requester, request, kind, None, capture_id=whole.id, status=whole.status, bytes=whole.bytes
+        )
         if charge:
-            assignment.novel |= _is_picture_or_recording(whole.status, whole.media_type)
-            usage.add(ledger, self._crawl.id, [("seed", str(assignment.seed.id))], Usage(objects=1, bytes=whole.bytes))
+            if _is_picture_or_recording(whole.status, whole.media_type):
+                judgements.update(ledger, requester.key, novel=True)
+            meter = "seed", str(requester.key.seed_id)
+            usage.add(ledger, self._crawl.id, [meter], Usage(objects=1, bytes=whole.bytes))
 
     def record_screenshot(self, ledger: Ledger, row: Judgement, picture: bytes) -> int:
         warc_id, file = self._writer.warc_files.current
@@ -130,10 +145,11 @@ class Recorder:
         await self._writer.do(lambda ledger: warcs.set_sealed(ledger, warc.id, *sealed))
 
     def _enter(self, ledger: Ledger, entry: Entry, warc_id: int, written: Written, source: Source | None) -> None:
-        assignment, exchange = entry.assignment, entry.exchange
+        requester, exchange = entry.requester, entry.exchange
         url, response, body = exchange.request.url, exchange.response, exchange.body
-        if _is_picture_or_recording(response.status, response.media_type):
-            assignment.novel = assignment.novel or not captures.holds_body(ledger, self._crawl.id, body.digest)
+        is_picture = _is_picture_or_recording(response.status, response.media_type)
+        if is_picture and not captures.holds_body(ledger, self._crawl.id, body.digest):
+            judgements.update(ledger, requester.key, novel=True)
         capture = Capture(
             crawl_id=self._crawl.id,
             url_id=urls.intern(ledger, [url])[url].id,
@@ -149,30 +165,35 @@ class Recorder:
             offset=written.offset,
             length=written.length,
             index_line=written.index_line,
-            owner_id=assignment.seed.owner_id,
+            owner_id=requester.owner_id,
+            body_digest=entry.request.body_digest,
             variant=entry.variant,
             truncated=exchange.truncated,
             certificate_error=response.certificate_error or None,
             original_id=source.id if source else None,
         )
-        facts = captures.add(ledger, capture), response.status, body.size
-        retriable = exchange.request.method == "GET"
-        _note_capture(ledger, assignment, url, entry.kind, *facts, not source, exchange.truncated, retriable)
+        held = {"capture_id": captures.add(ledger, capture), "status": response.status, "bytes": body.size}
+        _note_capture(ledger, requester, entry.request, entry.kind, exchange.truncated, **held, new=not source)
         if Role.of(entry.kind) != Role.GUIDE:
-            usage.add(ledger, self._crawl.id, meters_of(assignment.seed.id, url), Usage(objects=1, bytes=body.size))
+            usage.add(ledger, self._crawl.id, meters_of(requester.key.seed_id, url), Usage(objects=1, bytes=body.size))
 
 
-def row_beside(ledger: Ledger, page: Judgement, url: str, kind: Kind, **values: object) -> tuple[Judgement, bool]:
-    """The seed's row for something that `page` needs, and whether it was just added with `values`."""
-    key = urls.intern(ledger, [url])[url]
+def new_row(requester: Requester, url: str, key: UrlKey, kind: Kind) -> Judgement:
+    """For an embed or a guide that the requester's page needs."""
     role = Role.of(kind)
-    if row := judgements.get(ledger, (page.seed_id, key.id, role)):
-        return row, False
+    place = url, requester.key.seed_id, key.id, role, requester.crawl_id, key.host_id
     decided = Verdict.FOLLOWED, kind.value, Level.BUILT_IN, Outcome.QUEUED
-    depth = 0 if role == Role.GUIDE else page.depth
-    row = Judgement(
-        url, page.seed_id, key.id, role, page.crawl_id, key.host_id, kind, *decided, depth, page.url_id, Via.EMBED
-    )
+    return Judgement(*place, kind, *decided, 0 if role == Role.GUIDE else requester.depth, requester.page_id, Via.EMBED)
+
+
+def row_beside(
+    ledger: Ledger, requester: Requester, request: RequestKey, kind: Kind, **values: Any
+) -> tuple[Judgement, bool]:
+    """The seed's row for a request, and whether it was just added with `values`."""
+    row = new_row(requester, request.url, urls.intern(ledger, [request.url])[request.url], kind)
+    row.method, row.body_digest = request.method, request.body_digest
+    if known := judgements.get(ledger, row.key):
+        return known, False
     for column, value in values.items():
         setattr(row, column, value)
     judgements.add(ledger, [row])
@@ -180,54 +201,24 @@ def row_beside(ledger: Ledger, page: Judgement, url: str, kind: Kind, **values: 
 
 
 def _note_capture(
-    ledger: Ledger,
-    assignment: Assignment,
-    url: str,
-    kind: Kind,
-    capture_id: int,
-    status: int,
-    size: int,
-    new: bool | None,
-    truncated: Truncation | None,
-    retriable: bool = True,
+    ledger: Ledger, requester: Requester, request: RequestKey, kind: Kind, cut: Truncation | None, **values: Any
 ) -> None:
-    own = assignment.row
-    values: dict[str, object] = {"capture_id": capture_id, "status": status, "bytes": size}
-    if new is not None:
-        values["new"] = new
-    if Role.of(kind) == own.role and url == without_fragment(own.url):
-        judgements.change(ledger, own, **values)  # it stays queued until the whole lease is done
+    if Role.of(kind) == requester.key.role and request == ("GET", without_fragment(requester.url), ""):
+        judgements.update(ledger, requester.key, **values)  # it stays queued until the lease has ended
         return
-    if is_trouble(status):
-        values |= {"outcome": Outcome.FAILED, "cause": f"HTTP {status}"}
+    if is_failure := is_trouble(values["status"]):
+        values |= {"outcome": Outcome.FAILED, **because(Reason(Code.HTTP_ERROR, str(values["status"])))}
     else:
-        values |= {
-            "outcome": Outcome.TRUNCATED if truncated else Outcome.CAPTURED,
-            "cause": truncated and CUTS[truncated],
-        }
-    passing = retriable and kind != Kind.ROBOTS and (is_trouble(status) or truncated == Truncation.DISCONNECT)
-    values |= {"retry": Retry.DUE if passing else Retry.NONE, "redo": truncated == Truncation.LENGTH}
-    row, added = row_beside(ledger, own, url, kind, **values)
+        values |= {"outcome": Outcome.TRUNCATED if cut else Outcome.CAPTURED, **because(reason_of(cut))}
+    is_get = request.method == "GET"
+    passing = is_get and kind != Kind.ROBOTS and (is_failure or cut == Truncation.DISCONNECT)
+    values |= {"retry": Retry.DUE if passing else Retry.NONE, "redo": is_get and cut == Truncation.LENGTH}
+    row, added = row_beside(ledger, requester, request, kind, **values)
     if not added and (values["outcome"] == Outcome.CAPTURED or row.outcome != Outcome.CAPTURED):
         values["retry"] = Retry.SPENT if row.retry == Retry.SPENT else values["retry"]
-        values["new"] = row.new or bool(new)
+        values["new"] = row.new or values.get("new", False)
         judgements.change(ledger, row, **values)
 
 
 def _is_picture_or_recording(status: int, media_type: str) -> bool:
     return status == 200 and media_type.startswith(("image/", "audio/", "video/"))
-
-
-async def in_own_thread(work: Callable[[], T]) -> T:
-    """Unlike an executor's thread, this one does not hold up the exit after Ctrl-C."""
-    done: Future[T] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            done.set_result(work())
-        except BaseException as error:
-            done.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(done)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...ledger.database import Abandoned, Ledger, abandoning
+from ...ledger.database import Abandoned, Ledger, abandoning, changing
 from .warc_files import WarcFiles, require_room
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ class Writer:
         self._ledger = ledger
         self.warc_files = warc_files
         self._loop = asyncio.get_running_loop()
-        self.ended: asyncio.Future[None] = self._loop.create_future()  # with the error, if writing failed
+        self._ended: asyncio.Future[None] = self._loop.create_future()  # with the error, if writing failed
         self._wake = threading.Condition()
         self._jobs: list[_Job] = []
         self._pauses: list[Callable[[], None]] = []
@@ -76,6 +76,10 @@ class Writer:
             self._pauses.append(pause)
         await done.wait()
 
+    async def watch(self) -> None:
+        """Raises what made writing fail, for those who wait on a commit would never learn of it."""
+        await asyncio.shield(self._ended)
+
     async def flush(self) -> None:
         await self.do(lambda ledger: None)
 
@@ -85,7 +89,7 @@ class Writer:
             self._deadline = time.monotonic() + patience
         self._closing = True
         self.hurry()
-        await asyncio.shield(self.ended)
+        await asyncio.shield(self._ended)
 
     def _run(self) -> None:
         try:
@@ -97,9 +101,9 @@ class Writer:
             finally:
                 self.warc_files.close()
         except BaseException as error:
-            self._loop.call_soon_threadsafe(self.ended.set_exception, error)
+            self._loop.call_soon_threadsafe(self._ended.set_exception, error)
         else:
-            self._loop.call_soon_threadsafe(self.ended.set_result, None)
+            self._loop.call_soon_threadsafe(self._ended.set_result, None)
 
     def _write_batch(self) -> bool:
         with self._wake:
@@ -111,7 +115,7 @@ class Writer:
             require_room(self._collection, size)
             if archives := any(job.archives is not None for job in jobs):
                 self.warc_files.prepare()
-            with self._ledger.atomic(), abandoning(self._ledger, when=lambda: time.monotonic() > self._deadline):
+            with changing(self._ledger), abandoning(self._ledger, when=lambda: time.monotonic() > self._deadline):
                 results = [job.work(self._ledger) for job in jobs]
                 if archives:
                     self.warc_files.sync()

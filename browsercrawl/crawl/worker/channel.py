@@ -8,6 +8,7 @@ import traceback
 from typing import Any, Self
 
 from ...model.errors import CannotContinue, UsageError
+from ..tasks import task_group
 
 
 class ChannelClosed(Exception):
@@ -44,14 +45,15 @@ class Channel:
 
     async def serve(self, target: object) -> None:
         """Until the other side closes."""
-        try:
-            while True:
-                size = int.from_bytes(await self._reader.readexactly(8))
-                self._receive(target, *pickle.loads(await self._reader.readexactly(size)))
-        except (asyncio.IncompleteReadError, ConnectionError):
-            pass
-        finally:
-            self.close()
+        async with task_group() as tasks:
+            try:
+                while True:
+                    size = int.from_bytes(await self._reader.readexactly(8))
+                    self._receive(tasks, target, *pickle.loads(await self._reader.readexactly(size)))
+            except (asyncio.IncompleteReadError, ConnectionError):
+                pass
+            finally:
+                self.close()
 
     def close(self) -> None:
         self.closed = True
@@ -62,9 +64,9 @@ class Channel:
             if not answer.done():
                 answer.set_exception(ChannelClosed())
 
-    def _receive(self, target: object, kind: str, call_id: int, payload: Any) -> None:
+    def _receive(self, tasks: asyncio.TaskGroup, target: object, kind: str, call_id: int, payload: Any) -> None:
         if kind == "call":
-            self._answering[call_id] = asyncio.create_task(self._answer(target, call_id, *payload))
+            self._answering[call_id] = tasks.create_task(self._answer(target, call_id, *payload))
         elif kind == "cancel":
             if task := self._answering.pop(call_id, None):
                 task.cancel()

@@ -1,22 +1,27 @@
 """One response on its way from a server into the archive."""
 
 import asyncio
-import re
+import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
-from ...model.http import Body, Exchange, Request, Response, Truncation, header
+from ...model.http import Body, Exchange, Request, Response, Truncation
 from ...model.judgement import Kind
 from ...network.client import Stream
 from ...network.failures import Cause, FetchFailure
 from ..protocol import LARGEST_UNKNOWN_SIZE, Admission, Ticket
+from ..tasks import alongside
+from . import ranges
+from .partials import Partial
 from .reuse import variant_of
 from .spool import Spool
 
 MOST_RESUMPTIONS = 20
-SMALLEST_TO_RESUME = 256_000  # below this, starting again is as cheap
-OVERLAP = 65_536  # asked for again and compared, where the server gives no validator
+RESUMPTION_PAUSES = (0.2, 2, 5)
+CHECKPOINT_SECONDS = 0.25
+# A body that brings fewer bytes than this in this many seconds has stalled.
+STALL_BYTES, STALL_SECONDS = 30_000, 300
 
 
 @dataclass
@@ -30,6 +35,8 @@ class Source:
     reopen: Callable[[Request], Awaitable[Stream]]
     deadline: float | None  # by the loop's clock: when a body that may be endless is cut
     most_bytes: int | None = None
+    partial: Partial | None = None  # the spool's file, if it is to outlast an interruption
+    unread: bytes = b""  # taken from the stream, and not yet in the spool
 
 
 class Download:
@@ -49,14 +56,23 @@ class Download:
         return expected_length(self.request, self.response) if self._source else self.spool.size
 
     async def receive(self) -> Body:
-        """Read to the end, or to a cut, which `truncated` then names."""
+        """Read to the end, or to a cut, which `truncated` then names. If cancelled, it can go on in a later try."""
         if not (source := self._source):
             return self.spool.finish()
         try:
             async with asyncio.timeout_at(source.deadline) as self._timeout:
-                await self._read_all(source)
+                if source.partial:
+                    async with alongside(self._keep_checkpoints(source.partial)):
+                        await self._read_all(source)
+                else:
+                    await self._read_all(source)
         except TimeoutError:
             self.truncated = Truncation.TIME
+        except asyncio.CancelledError:
+            self.truncated = Truncation.DISCONNECT
+            if source.partial:
+                source.partial.checkpoint(self.spool.size)
+            raise
         finally:
             self._timeout = None
             source.stream.close()
@@ -73,37 +89,62 @@ class Download:
             exchange = Exchange(self.request, self.response, body, source.started, self.truncated, metadata)
             variant = variant_of(self.request, self.response) if reusable else None
 
-            async def store(_holding: Spool) -> None:
+            async def store() -> None:
                 await source.admission.store(source.ticket.id, exchange, self.kind, variant)
+                self._let_go()
 
             # A body on disk must outlive this task's cancellation, until the archive has read it.
-            await (store(self.spool) if isinstance(body.content, bytes) else asyncio.shield(store(self.spool)))
+            await (store() if isinstance(body.content, bytes) else asyncio.shield(store()))
 
     async def discard(self) -> None:
         if self._source:
             self._source.stream.close()
+            self.spool.finish()
+            self._let_go()
             await self._source.admission.abandon(self._source.ticket.id)
 
+    def _let_go(self) -> None:
+        """The start of a body that broke off, or met a limit, stays for the next try."""
+        partial = self._source and self._source.partial
+        if partial and self.truncated not in (Truncation.DISCONNECT, Truncation.LENGTH):
+            partial.forget()
+            self.spool.own_file()
+
+    async def _keep_checkpoints(self, partial: Partial) -> None:
+        saved = self.spool.size
+        while True:
+            await asyncio.sleep(CHECKPOINT_SECONDS)
+            if self.spool.size > saved:
+                await asyncio.to_thread(partial.checkpoint, saved := self.spool.size)
+
     async def _read_all(self, source: Source) -> None:
-        length, first = self.length, b""
         for _ in range(MOST_RESUMPTIONS):
             try:
-                while chunk := first or await source.stream.read():
-                    first = b""
-                    room = await self._room(source, len(chunk), length)
-                    self.spool.write(chunk[:room])
-                    if room < len(chunk):
-                        self.truncated = Truncation.LENGTH
-                        return
+                self.truncated = await self._read_stream(source)
                 return
             except FetchFailure as failure:
-                stalled = failure.cause == Cause.TIMEOUT and length is None
                 source.stream.close()
-                if (resumed := await self._resume(source)) is None:
-                    self.truncated = Truncation.TIME if stalled else Truncation.DISCONNECT
+                if not await self._resume(source):
+                    # Silence is how an embed that has no length, such as an event stream, idles.
+                    is_idle = failure.cause == Cause.TIMEOUT and self.kind == Kind.EMBED and self.length is None
+                    self.truncated = Truncation.TIME if is_idle else Truncation.DISCONNECT
                     return
-                first = resumed
         self.truncated = Truncation.DISCONNECT
+
+    async def _read_stream(self, source: Source) -> Truncation | None:
+        length = self.length
+        since, size_then = time.monotonic(), self.spool.size
+        while chunk := source.unread or await source.stream.read():
+            source.unread = b""
+            room = await self._room(source, len(chunk), length)
+            self.spool.write(chunk[:room])
+            if room < len(chunk):
+                return Truncation.LENGTH
+            if self.spool.size - size_then >= STALL_BYTES:
+                since, size_then = time.monotonic(), self.spool.size
+            elif time.monotonic() - since > STALL_SECONDS and self.spool.size != length:
+                return Truncation.DISCONNECT
+        return None
 
     async def _room(self, source: Source, size: int, length: int | None) -> int:
         if source.most_bytes is not None:
@@ -112,39 +153,22 @@ class Download:
             return (await source.admission.extend(source.ticket.id, size))[0]
         return min(size, (LARGEST_UNKNOWN_SIZE if length is None else length) - self.spool.size)
 
-    async def _resume(self, source: Source) -> bytes | None:
-        """Ask for the rest by range. Returns its first bytes, or None unless it is surely the same body."""
-        headers, held = self.response.headers, self.spool.size
-        tag = header(headers, "etag")
-        validator = tag if tag.startswith('"') else header(headers, "last-modified")
-        comparable = validator or (self.length and header(headers, "accept-ranges") == "bytes")
-        if not comparable or held < SMALLEST_TO_RESUME or (self.request.method, self.response.status) != ("GET", 200):
-            return None
-        start = held if validator else held - OVERLAP
-        asking = [("Range", f"bytes={start}-"), *([("If-Range", validator)] if validator else [])]
-        for pause in 0.2, 2, 5:
+    async def _resume(self, source: Source) -> bool:
+        held = self.spool.size
+        if held < ranges.SMALLEST_TO_RESUME or not ranges.can_resume(self.request, self.response):
+            return False
+        tail = b"".join([chunk async for chunk in self.spool.read(held - ranges.OVERLAP, held)])
+        for pause in RESUMPTION_PAUSES:
             await asyncio.sleep(pause)
             try:
-                source.stream = await source.reopen(replace(self.request, headers=(*self.request.headers, *asking)))
-                return await self._past_overlap(source.stream, start) if self._continues(source.stream, start) else None
+                source.stream = await source.reopen(ranges.for_the_rest(self.request, self.response, held))
+                unread = await ranges.past_overlap(source.stream, self.response, held, tail)
             except FetchFailure:
                 source.stream.close()
-        return None
-
-    def _continues(self, stream: Stream, start: int) -> bool:
-        headers, rest = self.response.headers, stream.response
-        part = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(rest.headers, "content-range").strip())
-        same = all(header(rest.headers, name) in ("", header(headers, name)) for name in ("etag", "content-encoding"))
-        if rest.status != 206 or not part or not same:
-            return False
-        first, last, total = map(int, part.groups())
-        return first == start and last + 1 == total and self.length in (None, total)
-
-    async def _past_overlap(self, stream: Stream, start: int) -> bytes | None:
-        known, received = b"".join([chunk async for chunk in self.spool.read(start, self.spool.size)]), b""
-        while len(received) < len(known) and (chunk := await stream.read()):
-            received += chunk
-        return received[len(known) :] if received.startswith(known) else None
+            else:
+                source.unread = unread or b""
+                return unread is not None
+        return False
 
 
 def expected_length(request: Request, response: Response) -> int | None:

@@ -1,6 +1,9 @@
 """One lease's way to the network. Every request passes the same gate and limits, whoever makes it."""
 
 import asyncio
+import functools
+import itertools
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -14,8 +17,7 @@ from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
 from ...model.filetypes import HTML_TYPES, is_media_type, names_media
 from ...model.http import Body, Request, Response, header, without
-from ...model.judgement import Kind, Outcome
-from ...model.page import Cookie
+from ...model.judgement import Kind
 from ...model.urls import host_of, normalize, origin_of, without_fragment
 from ...network.client import Client, Stream
 from ...network.cookies import CookieJar
@@ -25,21 +27,23 @@ from ...profile.auth import Credentials
 from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
-from ..protocol import LONGEST_QUICK_PAUSE, Admission, Lease, Miss, Missed, Reuse, Ticket
+from ..frontier.retry import quick_pause
+from ..protocol import Admission, CookiesChanged, Event, Lease, Miss, Missed, Reuse, Throttled, Ticket
 from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
+from ..tasks import in_own_thread
+from . import ranges
 from .download import Download, Source, expected_length
-from .reuse import variant_of
+from .partials import Partial
+from .reuse import is_shareable
 from .signing_in import may_know_password
 from .spool import Spool
 
 REDIRECTS = (301, 302, 303, 307, 308)
-QUICK_RETRY_PAUSES = (0.3, 1.0)  # for what a page is waiting for, and for robots.txt
 LARGEST_REPLAYED_MEDIA = 64_000_000  # unpacking a larger one for every page that shows it would be too slow
 # No limit of the profile covers these, and no more of them is read.
 _LARGEST_GUIDES = {Kind.ROBOTS: 2 * robots.MAX_SIZE, Kind.SITEMAP: MAX_SITEMAP_SIZE + 1}
 _ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
-_LASTING = (Cause.FORBIDDEN_ADDRESS, Cause.UNVERIFIED)
 
 
 @dataclass
@@ -54,12 +58,6 @@ class Line:
     failing_origins: "TTLCache[str, bool]" = field(default_factory=lambda: TTLCache(1000, 60))
     # They take no connection and say nothing, so that each page which embeds from them would wait for a timeout.
     silent_origins: "TTLCache[str, Miss]" = field(default_factory=lambda: TTLCache(1000, 600))
-
-
-def miss_of(failure: FetchFailure) -> Miss:
-    if failure.cause == Cause.FORBIDDEN_ADDRESS:
-        return Miss(Outcome.BLOCKED, str(failure), network=failure.cause)
-    return Miss(Outcome.FAILED, str(failure), passing=failure.cause not in _LASTING, network=failure.cause)
 
 
 def redirect_target(url: str, response: Response) -> str | None:
@@ -77,7 +75,9 @@ class Fetcher:
         self.scope = scope
         self._authorization = credentials.authorization if credentials else None
         self.jar = CookieJar(lease.cookies)
-        self.cookie_changes: list[Cookie] = []
+
+    async def report(self, event: Event) -> None:
+        await self.line.admission.report(self.lease.id, event)
 
     def request_for(self, url: str, referer: str | None, *, navigation: bool = False) -> Request:
         """A GET as the browser would send it."""
@@ -102,7 +102,7 @@ class Fetcher:
             for_a_page = kind in (Kind.EMBED, Kind.MEDIA) and self.lease.kind not in (Kind.EMBED, Kind.MEDIA)
             if for_a_page and (miss := self.line.silent_origins.get(origin_of(request.url))):
                 raise Missed(miss)
-            return await self._from_server(request, kind, claim, persistent and request.method == "GET")
+            return await self._from_server(request, kind, claim, persistent)
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
             raise
@@ -125,59 +125,109 @@ class Fetcher:
     async def _from_server(self, request: Request, kind: Kind, ticket: Ticket, persistent: bool) -> Download:
         line, started = self.line, datetime.now(UTC)
         timeout = asyncio.get_running_loop().time() + line.profile.browser.page_timeout
-        stream = await self._insist(request, persistent)
-        response = stream.response
+        stream, partial, unread = await self._go_on_or_start(request, persistent)
+        response = partial.response if partial else stream.response
         try:
             kind = self._kind_by_head(request.url, kind, response)
             length = expected_length(request, response)
-            shareable = kind in (Kind.PAGE, Kind.FILE) or variant_of(request, response) is not None
+            shareable = kind in (Kind.PAGE, Kind.FILE) or is_shareable(request, response)
             shareable &= response.media_type not in _ENDLESS_TYPES
             if miss := await line.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
+            if cookies := self.jar.take(request.url, stream.response.headers):
+                await self.report(CookiesChanged(tuple(cookies)))
+            is_file = kind == Kind.FILE and not is_media_type(response.media_type)
+            is_finite = length is not None or (is_file and response.media_type not in _ENDLESS_TYPES)
+            if partial:
+                spool = await in_own_thread(functools.partial(Spool.in_file, partial.path, partial.file))
+                if (
+                    length is None
+                    and ticket.metered
+                    and (miss := (await line.admission.extend(ticket.id, spool.size))[1])
+                ):
+                    raise Missed(miss)
+            elif kind in (Kind.FILE, Kind.MEDIA) and is_finite and _is_worth_resuming(request, response):
+                partial = Partial.start(line.collection, self.lease, request.url, response, started)
+                spool = Spool.in_file(partial.path, partial.file)
+            else:
+                spool = Spool(line.collection / SPOOL_FOLDER)
         except BaseException:
             stream.close()
+            if partial:
+                partial.file.close()
             raise
-        self.cookie_changes += self.jar.take(request.url, response.headers)
-        finite = (
-            kind == Kind.FILE and not is_media_type(response.media_type) and response.media_type not in _ENDLESS_TYPES
+        source = Source(
+            line.admission,
+            ticket,
+            stream,
+            started=partial.started if partial else started,
+            reopen=self.connect,
+            deadline=None if is_finite and kind != Kind.ROBOTS else timeout,
+            most_bytes=_LARGEST_GUIDES.get(kind),
+            partial=partial,
+            unread=unread,
         )
-        deadline = None if (finite or length is not None) and kind != Kind.ROBOTS else timeout
-        source = Source(line.admission, ticket, stream, started, self.connect, deadline, _LARGEST_GUIDES.get(kind))
-        return Download(request, response, kind, Spool(line.collection / SPOOL_FOLDER), source)
+        return Download(request, response, kind, spool, source)
+
+    async def _go_on_or_start(self, request: Request, persistent: bool) -> tuple[Stream, Partial | None, bytes]:
+        """If an earlier try left the start of the body, also that and the first bytes after it."""
+        partial = Partial.take_up(self.line.collection, self.lease, request.url) if request.method == "GET" else None
+        if partial and (held := partial.file.tell()) >= ranges.SMALLEST_TO_RESUME:
+            with ExitStack() as unless_it_goes_on:
+                unless_it_goes_on.callback(partial.file.close)
+                stream = await self._insist(ranges.for_the_rest(request, partial.response, held), persistent)
+                if stream.response.status not in (206, 416):  # a new body, or a fault that may pass
+                    if not is_trouble(stream.response.status):
+                        partial.remove()
+                    return stream, None, b""
+                unless_it_goes_on.callback(stream.close)
+                try:
+                    unread = await ranges.past_overlap(
+                        stream, partial.response, held, ranges.tail_of(partial.path, held)
+                    )
+                except FetchFailure as failure:
+                    raise Missed(Miss.of_failure(failure)) from None
+                if unread is not None:
+                    unless_it_goes_on.pop_all()
+                    return stream, partial, unread
+        if partial:
+            partial.remove()
+        return await self._insist(request, persistent), None, b""
 
     async def _insist(self, request: Request, persistent: bool) -> Stream:
         origin, failing = origin_of(request.url), self.line.failing_origins
-        pauses = list(QUICK_RETRY_PAUSES) if persistent and origin not in failing else []
-        while True:
+        may_repeat = persistent and request.method == "GET" and origin not in failing
+        for failures in itertools.count():
             try:
                 stream = await self.connect(request)
             except FetchFailure as failure:
-                if not pauses or failure.cause in (*_LASTING, Cause.TIMEOUT):
+                miss = Miss.of_failure(failure)
+                if not may_repeat or (pause := quick_pause(miss, failures)) is None:
                     if failure.cause in (Cause.DNS, Cause.REFUSED, Cause.UNREACHABLE, Cause.TIMEOUT):
                         failing[origin] = True
                     if persistent and failure.cause == Cause.TIMEOUT:
-                        await self._note_silence(request.url, miss_of(failure))
-                    raise Missed(miss_of(failure)) from None
-                await asyncio.sleep(pauses.pop(0))
-                continue
-            self.line.silent_origins.pop(origin, None)
-            status = stream.response.status
-            asked = _retry_after(stream.response) if status in (429, 503) else None
-            if not pauses or not is_trouble(status) or (asked or 0) > LONGEST_QUICK_PAUSE:
-                if persistent and (status == 429 or asked):
-                    await self.line.admission.slow_down(host_of(request.url), asked)
-                return stream
-            stream.close()
-            if asked:
-                await self.line.admission.slow_down(host_of(request.url), asked)
-            await asyncio.sleep(max(pauses.pop(0), asked or 0))
+                        await self._note_silence(request.url, miss)
+                    raise Missed(miss) from None
+            else:
+                self.line.silent_origins.pop(origin, None)
+                if not is_trouble(status := stream.response.status):
+                    break
+                asked = _retry_after(stream.response) if status in (429, 503) else None
+                pause = quick_pause(Miss.of_status(status), failures, asked) if may_repeat else None
+                if persistent and (asked or (status == 429 and pause is None)):
+                    await self.report(Throttled(host_of(request.url), asked))
+                if pause is None:
+                    break
+                stream.close()
+            await asyncio.sleep(pause)
+        return stream
 
     async def _note_silence(self, url: str, miss: Miss) -> None:
         if not await self.line.client.knock(url, self.lease.reach):
             self.line.silent_origins[origin_of(url)] = miss
 
     async def back_off(self, download: Download) -> None:
-        await self.line.admission.slow_down(host_of(download.request.url), _retry_after(download.response))
+        await self.report(Throttled(host_of(download.request.url), _retry_after(download.response)))
 
     def _kind_by_head(self, url: str, kind: Kind, response: Response) -> Kind:
         if kind in (Kind.ROBOTS, Kind.SITEMAP):
@@ -203,6 +253,11 @@ class Fetcher:
             response, body = await asyncio.to_thread(_read, self.line.collection, whole)
             response = replace(response, headers=without(response.headers, "set-cookie"))
         return Download(request, response, kind, Spool.holding(body, folder), None)
+
+
+def _is_worth_resuming(request: Request, response: Response) -> bool:
+    is_large = response.length is None or response.length >= ranges.SMALLEST_TO_RESUME
+    return is_large and ranges.can_resume(request, response)
 
 
 def _read(collection: Path, whole: Whole) -> tuple[Response, Body]:

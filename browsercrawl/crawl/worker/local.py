@@ -15,12 +15,12 @@ from ...network.client import Client
 from ...network.proxy import Proxy
 from ...profile.auth import load_credentials
 from ...profile.profile import Profile
-from ..protocol import Admission, Lease, Result
+from ..protocol import Admission, Lease
 from .fetch import Line
 from .reading import Reader
-from .subresources import Gathered
+from .subresources import Reading
 from .tabs import TabPool
-from .visit import Equipment, SeedKit, Visitor
+from .visit import Equipment, SeedKit, carry_out
 
 SHORTEST_STALL = 15  # seconds of silence that end a request, however short `page_timeout` is
 
@@ -29,7 +29,8 @@ class Worker(Protocol):
     tabs: int
     user_agent: str
 
-    async def visit(self, lease: Lease) -> Result: ...
+    async def visit(self, lease: Lease) -> None:
+        """The lease's ending is reported to admission, perhaps well before this returns."""
 
 
 class LocalWorker:
@@ -39,13 +40,13 @@ class LocalWorker:
         self.tabs = tabs
         self.user_agent = equipment.line.user_agent
 
-    async def visit(self, lease: Lease) -> Result:
+    async def visit(self, lease: Lease) -> None:
         if lease.seed_id not in self._kits:
             seed = lease.seed
             credentials = load_credentials(seed.auth) if seed.auth else None
             scope = self._equipment.line.profile.scope_for(seed)
             self._kits[lease.seed_id] = SeedKit(scope, credentials, ControlMemory())
-        return await Visitor(self._equipment, self._kits[lease.seed_id], lease).run()
+        await carry_out(self._equipment, self._kits[lease.seed_id], lease)
 
 
 def client_for(profile: Profile) -> Client:
@@ -86,4 +87,4 @@ async def local_worker(
         line = Line(profile, collection, admission, client, browser.user_agent)
         # A snapshot's job goes back and forth between many seeds.
         pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
-        yield LocalWorker(Equipment(line, Gathered(extractor), proxy, pool, video_extractor), tabs)
+        yield LocalWorker(Equipment(line, Reading(extractor), proxy, pool, video_extractor), tabs)

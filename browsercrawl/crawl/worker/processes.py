@@ -1,6 +1,7 @@
 """A worker in a process of its own, so that a large machine is not held to one event loop."""
 
 import asyncio
+import logging
 import socket
 import sys
 from collections.abc import Awaitable, Callable
@@ -10,24 +11,33 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+import psutil
+
 from ...model.errors import CannotContinue
-from ...model.judgement import Outcome
+from ...model.reasons import Code
 from ...profile.profile import Profile
-from ..protocol import Admission, Lease, Miss, Result
+from ..protocol import Admission, Failed, Lease, Miss
+from ..tasks import alongside
 from .channel import Channel, ChannelClosed
 from .local import client_for, local_worker
 
+log = logging.getLogger(__name__)
 EXIT_SECONDS = 6
+PULSE_SECONDS = 2
+FROZEN_AFTER = 60  # seconds in which its event loop does not answer
 
 
 class RemoteWorker:
-    """Implements `Worker`. A process that dies is replaced, and its leases are tried again."""
+    """Implements `Worker`. A process that dies or freezes is replaced, and its leases are tried again."""
 
     user_agent: str
     _channel: Channel
-    _serving: "asyncio.Task[None]"
 
-    def __init__(self, profile: Profile, collection: Path, admission: Admission, tabs: int) -> None:
+    def __init__(
+        self, profile: Profile, collection: Path, admission: Admission, tabs: int, tasks: asyncio.TaskGroup
+    ) -> None:
+        self._tasks = tasks
+        self._descendants: list[psutil.Process] = []  # as last seen, since a dead parent cannot name them
         self._setting = replace(profile, seeds=()), collection, tabs
         self._admission = admission
         self._process: asyncio.subprocess.Process | None = None
@@ -35,16 +45,15 @@ class RemoteWorker:
         self._started = False
         self.tabs = tabs
 
-    async def visit(self, lease: Lease) -> Result:
+    async def visit(self, lease: Lease) -> None:
         async with self._starting:
             if self._channel.closed or not self._started:  # a time limit may have cut the last start short
                 await self.stop()
                 await self.start()
         try:
-            result: Result = await self._channel.call("visit", lease)
+            await self._channel.call("visit", lease)
         except ChannelClosed:
-            return Result(lease.kind, Miss(Outcome.FAILED, "the worker's process ended", passing=True))
-        return result
+            await self._admission.report(lease.id, Failed(Miss.failed(Code.WORKER_FAILED, passing=True)))
 
     async def start(self) -> None:
         self._started = False
@@ -58,7 +67,7 @@ class RemoteWorker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self._serving = asyncio.create_task(self._channel.serve(self._admission))
+        self._tasks.create_task(self._serve(self._channel, self._process.pid))
         try:
             self.user_agent = await self._channel.call("start", *self._setting)
         except ChannelClosed:
@@ -69,11 +78,45 @@ class RemoteWorker:
         if not self._process:
             return
         self._channel.close()
+        if self._process.returncode is None:
+            self._note_descendants(self._process.pid)
         try:
             await asyncio.wait_for(self._process.wait(), EXIT_SECONDS)
         except TimeoutError:
-            with suppress(ProcessLookupError):
-                self._process.kill()
+            _kill(self._process.pid)
+            await self._process.wait()
+        finally:
+            for descendant in self._descendants:
+                with suppress(psutil.Error):
+                    descendant.kill()
+
+    async def _serve(self, channel: Channel, pid: int) -> None:
+        async with alongside(self._watch_pulse(channel, pid)):
+            await channel.serve(self._admission)
+
+    async def _watch_pulse(self, channel: Channel, pid: int) -> None:
+        with suppress(ChannelClosed):
+            while True:
+                await asyncio.sleep(PULSE_SECONDS)
+                try:
+                    await asyncio.wait_for(channel.call("pulse"), FROZEN_AFTER)
+                except TimeoutError:
+                    log.warning("Replacing a worker process, which has frozen.")
+                    self._note_descendants(pid)
+                    _kill(pid)
+                    return
+                self._note_descendants(pid)
+
+    def _note_descendants(self, pid: int) -> None:
+        with suppress(psutil.Error):
+            living = [each for each in self._descendants if each.is_running()]
+            self._descendants = list({*living, *psutil.Process(pid).children(recursive=True)})
+
+
+def _kill(pid: int) -> None:
+    """Not by Process.kill, which may reap the child before asyncio does and so cause a warning."""
+    with suppress(psutil.Error):
+        psutil.Process(pid).kill()
 
 
 class _RemoteAdmission:
@@ -88,6 +131,9 @@ class _Child:
     def __init__(self, channel: Channel, stack: AsyncExitStack) -> None:
         self._admission = cast(Admission, _RemoteAdmission(channel))
         self._stack = stack
+
+    async def pulse(self) -> None:
+        pass
 
     async def start(self, profile: Profile, collection: Path, tabs: int) -> str:
         client = await self._stack.enter_async_context(client_for(profile))

@@ -1,13 +1,11 @@
 """What is particular to a signed-in seed: where its password goes, and noticing that it was signed out."""
 
 from ...extract.study import Study
-from ...model.judgement import Outcome
+from ...model.reasons import Code
 from ...model.urls import authority_of
 from ...profile.profile import Seed
 from ...scope.actions import logs_out
 from ..protocol import Miss
-
-LOST_LOGIN = "the login was lost"
 
 
 def may_know_password(seed_url: str, url: str) -> bool:
@@ -24,5 +22,5 @@ def has_session(seed: Seed) -> bool:
 def lost_login(url: str, study: Study) -> Miss | None:
     """For a seed with a session: a page that offers to sign in, and not to sign out, is not the page asked for."""
     if study.asks_password and not any(logs_out(link.url, signed_in=True) for link in study.links):
-        return Miss(Outcome.FAILED, f"{LOST_LOGIN}: {url} asks for a password")
+        return Miss.failed(Code.LOGIN_LOST, f"{url} asks for a password")
     return None

@@ -37,6 +37,19 @@ class Spool:
             spool._own(body.content)
         return spool
 
+    @classmethod
+    def in_file(cls, path: Path, file: BinaryIO) -> Self:
+        """One that goes on from what the open file holds, and leaves the file where it is. This reads it all."""
+        spool = cls(path.parent)
+        spool._path, spool._file, spool.size = path, file, file.tell()
+        with path.open("rb") as held:
+            spool._digest = hashlib.file_digest(held, "sha256")
+        return spool
+
+    def own_file(self) -> None:
+        if self._path:
+            self._own(self._path)
+
     def write(self, chunk: bytes) -> None:
         self._digest.update(chunk)
         if self._file:

@@ -1,201 +1,219 @@
-"""A page's embeds: those that its tab asks for, then those that it could have loaded."""
+"""A page's embeds: fetching those that its tab asks for, and reporting those that it could have loaded."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
-from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
-from ...extract.sniff import challenge_in, is_web_manifest, refers_to_others
-from ...model.filetypes import HTML_TYPES
+from ...extract.sniff import challenge_in, names_resources
+from ...model.filetypes import HTML_TYPES, names_media
 from ...model.http import Request, Truncation, header
-from ...model.judgement import Kind, Outcome, Resource
-from ...model.urls import extension_of, host_of, without_fragment
-from ..frontier.judging import MOST_REDIRECTS
-from ..protocol import Miss, Missed, Reuse
+from ...model.judgement import Kind, Resource
+from ...model.reasons import Code, Omission, Reason
+from ...model.traffic import Transfer
+from ...model.urls import extension_of, without_fragment
+from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
 
-MOST_EMBEDS = 100_000  # of one page; a long film has thousands of segments
-FETCHES_PER_HOST = 6
-LAST_CALL_SECONDS = 15  # for a script's request that has no answer when its page closes; then it is a long poll
-HELD_OPEN = "no answer while its page was open"
+# Seconds after a page has closed, until its audio and video are left to their own lane,
+HANDOVER_SECONDS = 2
+# and until a script's request that the page was not waiting for is taken to be held open.
+LAST_CALL_SECONDS = 15
 
 
 @dataclass
-class Gathered:
-    """What the gatherers of one process share."""
+class Reading:
+    """What the leases of one process share."""
 
     extractor: Extractor
-    # Seeds and URLs that need no more thought: fetched with all that they refer to, or noted as missed.
-    settled: "LRUCache[tuple[int, str], bool]" = field(default_factory=lambda: LRUCache(50_000))
-    lanes: "WeakValueDictionary[tuple[str, bool], asyncio.Semaphore]" = field(default_factory=WeakValueDictionary)
+    # Seeds and embeds whose references are in the queue.
+    done: "LRUCache[tuple[int, str], bool]" = field(default_factory=lambda: LRUCache(50_000))
+
+
+@dataclass(eq=False)
+class _Fetch:
+    request: Request
+    kind: Kind
+    transfer: Transfer | None
+    download: Download | None = None
+
+    @property
+    def is_background(self) -> bool:
+        return self.transfer is not None and self.transfer.is_background
+
+    @property
+    def is_media(self) -> bool:
+        kind = self.download.kind if self.download else self.kind
+        return self.request.method == "GET" and (kind == Kind.MEDIA or names_media(self.request.url))
+
+    @property
+    def can_be_queued(self) -> bool:
+        """A script's request may need headers or a body that only the script knows."""
+        return self.is_media or (self.kind == Kind.EMBED and not is_by_script(self.request))
 
 
 class Subresources:
-    def __init__(self, fetcher: Fetcher, shared: Gathered) -> None:
+    def __init__(self, fetcher: Fetcher, reading: Reading, tasks: asyncio.TaskGroup) -> None:
         self._fetcher = fetcher
-        self._shared = shared
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._unanswered: dict[asyncio.Task[None], Request] = {}
-        self._receiving: set[Download] = set()
-        self._seen: set[str] = set()
+        self._reading = reading
+        self._tasks = tasks
+        self._open: dict[asyncio.Task[None], _Fetch] = {}
+        self._asked: set[str] = set()  # by the tab
         self._referred: dict[str, References] = {}
         self._passed_over: set[str] = set()
-        self._error: BaseException | None = None
-        self.missed: dict[str, tuple[Kind, Miss]] = {}
-        self.shortfalls: set[str] = set()
-        self.incomplete: str | None = None
+        self._is_page_open = fetcher.lease.kind not in (Kind.EMBED, Kind.MEDIA)
 
-    def start(self, request: Request, kind: Kind, reuse: Reuse) -> "asyncio.Future[Download | None]":
+    def start(
+        self, request: Request, kind: Kind, reuse: Reuse, transfer: Transfer | None = None
+    ) -> "asyncio.Future[Download | None]":
         """Fetch for the browser. The future gives the head; the body is archived even if the browser leaves."""
-        head: asyncio.Future[Download | None] = asyncio.get_running_loop().create_future()
+        head: asyncio.Future[Download | None] = asyncio.Future()
+
+        def done(task: "asyncio.Task[None]") -> None:
+            del self._open[task]
+            if not head.done():
+                head.set_result(None)
+
+        fetch = _Fetch(request, kind, transfer)
         if request.method == "GET":
-            self._seen.add(request.url)
-
-        async def fetch() -> None:
-            try:
-                download = await self._fetcher.open(request, kind, reuse, persistent=True)
-                del self._unanswered[task]
-                head.set_result(download)
-                # HTML that a script fetched is part of the page, and its URLs are read from there.
-                await self._take_in(download, read=download.response.media_type not in HTML_TYPES)
-                if is_trouble(download.response.status) or download.truncated == Truncation.DISCONNECT:
-                    self.shortfalls.add(request.url)
-            except Missed as missed:
-                if missed.miss.passing:
-                    self.shortfalls.add(request.url)
-                self.note(request, kind, missed.miss)
-            finally:
-                self._unanswered.pop(task, None)
-                if not head.done():
-                    head.set_result(None)
-
-        task = self._spawn(fetch())
-        self._unanswered[task] = request
+            self._asked.add(request.url)
+        task = self._tasks.create_task(self._fetch_for_tab(fetch, reuse, head))
+        self._open[task] = fetch
+        task.add_done_callback(done)
         return head
 
-    def note(self, request: Request, kind: Kind, miss: Miss) -> None:
-        if kind in (Kind.EMBED, Kind.MEDIA):
-            lasting = Miss(miss.outcome, miss.cause, miss.level)  # only a GET can be sent again
-            self.missed[request.url] = kind, miss if request.method == "GET" else lasting
-
-    def want(self, resources: Iterable[Resource], referer: str, nesting: int = 0) -> None:
-        seed_id = self._fetcher.lease.seed_id
-        for resource in resources:
-            url = without_fragment(resource.url)
-            if url in self._seen or (seed_id, url) in self._shared.settled:
-                continue
-            if len(self._seen) >= MOST_EMBEDS or nesting > MOST_REDIRECTS:
-                self.incomplete = f"more than {MOST_EMBEDS} embeds, or a chain of more than {MOST_REDIRECTS}"
-                return
-            self._seen.add(url)
-            self._spawn(self._ensure(Resource(url, resource.media), referer, nesting))
-
-    async def fetch(self, resource: Resource, referer: str | None, reuse: Reuse, nesting: int = 0) -> Download:
-        """Archive one embed, and want what it refers to. Raises Missed."""
-        request = self._fetcher.request_for(resource.url, referer)
-        kind = Kind.MEDIA if resource.media else Kind.EMBED
-        download = await self._fetcher.open(request, kind, reuse, persistent=True)
+    async def fetch(self, url: str, kind: Kind) -> Download:
+        """Archive an embed from the queue, and queue what it refers to. Raises Missed."""
+        lease = self._fetcher.lease
+        request = self._fetcher.request_for(url, lease.referer)
+        download = await self._fetcher.open(request, kind, Reuse.NONE if lease.fresh else Reuse.ANY, persistent=True)
         # HTML in place of something that another embed refers to is an error page, and leads nowhere.
-        await self._take_in(download, read=not nesting or download.response.media_type not in HTML_TYPES)
+        await self._take_in(download, read=not lease.nesting or download.response.media_type not in HTML_TYPES)
         if target := redirect_target(request.url, download.response):
-            self.want([Resource(target, resource.media)], referer or request.url, nesting + 1)
-        self._follow_references(request.url, nesting + 1)
+            await self.want([Resource(target, kind == Kind.MEDIA, lease.referer or "")], lease.nesting + 1)
         return download
 
+    async def want(self, resources: Iterable[Resource], nesting: int = 0, *, spare: bool = False) -> None:
+        found = (each._replace(url=without_fragment(each.url)) for each in resources)
+        if wanted := tuple(each for each in found if each.url not in self._asked):
+            await self._fetcher.report(EmbedsFound(wanted, nesting, spare))
+
+    async def note(self, request: Request, miss: Miss, kind: Kind = Kind.EMBED, *, awaited: bool = False) -> None:
+        """Put on record a request of the page that got no good answer."""
+        if kind in (Kind.EMBED, Kind.MEDIA):
+            awaited = awaited and not _is_beacon(request)
+            await self._fetcher.report(
+                RequestMissed(request.key, kind, miss, awaited, is_by_script(request), _shapes_page(request))
+            )
+
     async def close_page(self) -> None:
-        """End what only an open page could use: event streams, and requests that are being held open."""
-        for download in self._receiving:
-            if download.response.media_type == "text/event-stream":
-                download.cut()
-        if waiting := list(self._unanswered):
-            await asyncio.wait(waiting, timeout=LAST_CALL_SECONDS)
-        for task, request in list(self._unanswered.items()):
-            if request.method != "GET" or is_by_script(request):
+        """The tab is released. What is still open gets a row in the queue, so that the page can be committed."""
+        self._is_page_open = False
+        unfinished = [fetch for fetch in self._open.values() if fetch.can_be_queued and not fetch.is_background]
+        if unfinished:
+            resources = (Resource(f.request.url, f.is_media, header(f.request.headers, "referer")) for f in unfinished)
+            await self._fetcher.report(EmbedsFound(tuple(resources)))
+        for task, fetch in list(self._open.items()):
+            if fetch.download and (fetch.is_background or fetch.download.response.media_type == "text/event-stream"):
+                if fetch.download.length is None:
+                    fetch.download.cut()
+            elif fetch.is_background and not fetch.download:
                 task.cancel()
-                self.note(request, Kind.EMBED, Miss(Outcome.FAILED, HELD_OPEN))
+                await self.note(fetch.request, Miss.failed(Code.LEFT_BEHIND))
+        # Renditions that were not chosen are known only once their master playlist is read.
+        self._passed_over.update(url for found in self._referred.values() for url in found.passed_over)
+        for url in list(self._referred):
+            await self._follow_references(url)
 
-    async def finish(self) -> None:
-        """Wait for everything, and for what that refers to."""
-        while self._tasks or self._referred:
-            # Renditions that were not chosen are known only once their master playlist is read.
-            self._passed_over.update(url for found in self._referred.values() for url in found.passed_over)
-            for url in list(self._referred):
-                self._follow_references(url, 1)
-            if self._tasks:
-                await asyncio.wait(self._tasks, return_when=asyncio.FIRST_EXCEPTION)
-            if self._error:
-                raise self._error
-        if self._error:
-            raise self._error
-        if not any(miss.outcome == Outcome.OVER_LIMIT for _, miss in self.missed.values()):
-            for url in self._seen - self._passed_over:
-                self._shared.settled[self._fetcher.lease.seed_id, url] = True
+    async def linger(self, *, is_awaited: bool) -> None:
+        """After the page's ending: let its open requests finish here. `is_awaited` if the page lacks their answers."""
+        await self._wait(HANDOVER_SECONDS)
+        for task, fetch in list(self._open.items()):
+            if fetch.is_media and not (fetch.download and fetch.download.length is None):
+                task.cancel()  # its row goes on by range. One that may be endless is soon cut anyway.
+        await self._wait(self._fetcher.line.profile.browser.page_timeout if is_awaited else LAST_CALL_SECONDS)
+        for task, fetch in list(self._open.items()):
+            if not fetch.download and not fetch.can_be_queued:
+                task.cancel()
+                await self.note(fetch.request, Miss.failed(Code.NO_ANSWER))
 
-    def abort(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+    async def _wait(self, seconds: float) -> None:
+        if self._open:
+            await asyncio.wait(self._open, timeout=seconds)
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
-        def done(task: "asyncio.Task[None]") -> None:
-            self._tasks.discard(task)
-            if not task.cancelled():
-                self._error = self._error or task.exception()
-
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(done)
-        return task
-
-    async def _ensure(self, resource: Resource, referer: str, nesting: int) -> None:
-        # Audio and video have lanes of their own, so that a long film does not hold up the pictures.
-        lane = self._shared.lanes.setdefault(
-            (host_of(resource.url), resource.media), asyncio.Semaphore(FETCHES_PER_HOST)
-        )
+    async def _fetch_for_tab(self, fetch: _Fetch, reuse: Reuse, head: "asyncio.Future[Download | None]") -> None:
+        request = fetch.request
         try:
-            async with lane:
-                await self.fetch(resource, referer, Reuse.ANY, nesting)
+            download = fetch.download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True)
+            head.set_result(download)
+            # HTML that a script fetched is part of the page, and its URLs are read from there.
+            await self._take_in(download, read=download.response.media_type not in HTML_TYPES)
+            if is_trouble(download.response.status):
+                raise Missed(Miss.of_status(download.response.status))
+            if download.truncated == Truncation.DISCONNECT:
+                raise Missed(Miss.failed(Code.BROKE_OFF, passing=True))
         except Missed as missed:
-            self.missed[resource.url] = Kind.MEDIA if resource.media else Kind.EMBED, missed.miss
+            await self.note(request, missed.miss, fetch.kind, awaited=self._is_page_open and not fetch.is_background)
 
     async def _take_in(self, download: Download, *, read: bool) -> None:
-        self._receiving.add(download)
         try:
             body = await download.receive()
-        finally:
-            self._receiving.discard(download)
+        except asyncio.CancelledError:
+            await download.discard()
+            raise
         url, response = download.request.url, download.response
         if response.status >= 400 and (challenge := challenge_in(response, body)):
             await download.discard()
-            raise Missed(Miss(Outcome.FAILED, f"bot challenge ({challenge})"))
+            raise Missed(Miss.failed(Code.CHALLENGE, challenge))
         found = None
-        known = (self._fetcher.lease.seed_id, url) in self._shared.settled and download.kind != Kind.MEDIA
+        is_known = (self._fetcher.lease.seed_id, url) in self._reading.done and download.kind != Kind.MEDIA
         usable = response.status == 200 and body.size and download.truncated != Truncation.TIME
-        if read and usable and not known and (refers_to_others(url, response) or is_web_manifest(response, body)):
+        if read and usable and not is_known and names_resources(url, response, body):
             try:
                 height = self._fetcher.scope.media_max_height
-                found = self._referred[url] = await self._shared.extractor.run(
+                found = self._referred[url] = await self._reading.extractor.run(
                     references_in, url, response, body, height
                 )
-                self.incomplete = self.incomplete or found.incomplete
             except ExtractionFailed as failure:
-                self.incomplete = f"could not read {url}: {failure}"
+                await self._omit(Reason(Code.UNREADABLE, f"{url}: {failure}"))
+        if found and found.incomplete:
+            await self._omit(Reason(Code.PARTLY_READ, found.incomplete))
+        if not self._is_page_open:  # before the capture, after which nothing would read it again
+            await self._follow_references(url)
         await download.keep(metadata=found.metadata if found else None, reusable=not (found and found.live))
 
-    def _follow_references(self, url: str, nesting: int) -> None:
+    async def _follow_references(self, url: str) -> None:
         if (found := self._referred.pop(url, None)) and url not in self._passed_over:
             self._passed_over.update(found.passed_over)
-            self.want(found.resources, url, nesting)
+            named = (resource._replace(referer=resource.referer or url) for resource in found.resources)
+            await self.want(named, self._fetcher.lease.nesting + 1, spare=True)
+            self._reading.done[self._fetcher.lease.seed_id, url] = True
+
+    async def _omit(self, reason: Reason) -> None:
+        await self._fetcher.report(Omitted(Omission(reason)))
 
 
 def is_by_script(request: Request) -> bool:
     """Over plain http a browser does not say what a request is for, so the URL has to."""
+    if request.method != "GET":
+        return True
     if destination := header(request.headers, "sec-fetch-dest"):
         return destination == "empty"
     return extension_of(request.url) in ("", "json", "php") and "image/" not in header(request.headers, "accept")
+
+
+def _shapes_page(request: Request) -> bool:
+    """Whether the answer could lead to more than itself."""
+    if destination := header(request.headers, "sec-fetch-dest"):
+        return destination not in ("image", "font", "audio", "video", "track", "style", "manifest")
+    return not header(request.headers, "accept").startswith(("image/", "text/css")) and not names_media(request.url)
+
+
+def _is_beacon(request: Request) -> bool:
+    """As `sendBeacon` makes it, whose answer no script sees."""
+    return request.method == "POST" and header(request.headers, "sec-fetch-mode") == "no-cors"

@@ -8,12 +8,14 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from ...model.filetypes import is_media_type
-from ...model.http import Request, Response, header, without
+from ...model.http import Request, RequestKey, Response, header, without
 from ...model.judgement import Kind, Link, Outcome
+from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic, Transfer
-from ...model.urls import host_of, normalize, port_of
+from ...model.urls import host_of, normalize, port_of, without_fragment
 from ...network.client import Stream
 from ...network.failures import Cause, FetchFailure
+from ...network.hop import MAX_REQUEST_BODY
 from ...network.proxy import Reply
 from ...profile.quantities import format_size
 from ..protocol import Miss, Missed, Reuse
@@ -40,7 +42,8 @@ class TabHandler:
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
         self.traffic = Traffic()
         self.links: list[Link] = []
-        self.incomplete: str | None = None
+        self.incomplete: Reason | None = None
+        self._replayed: set[RequestKey] = set()
 
     async def answer(self, request: Request) -> Reply | None:
         if not (url := normalize(request.url)):
@@ -48,7 +51,7 @@ class TabHandler:
         transfer = self.traffic.begin(request)
         streaming = False
         try:
-            reply = await self._reply(request if url == request.url else replace(request, url=url))
+            reply = await self._reply(request if url == request.url else replace(request, url=url), transfer)
             if not reply:
                 return None
             response = Response(reply.status, reply.headers)
@@ -67,7 +70,13 @@ class TabHandler:
 
     async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
         url, fetcher = normalize(request.url), self._fetcher
-        if not url or fetcher.scope.judge_embed(url):
+        if not url:
+            return None
+        blocked = fetcher.scope.judge_embed(url)
+        await self._subresources.note(
+            Request("WEBSOCKET", url), Miss.blocked(blocked) if blocked else Miss.failed(Code.SOCKET)
+        )
+        if blocked:
             return None
         tls = url.startswith("https:")
         try:
@@ -77,9 +86,21 @@ class TabHandler:
         except FetchFailure:
             return None
 
+    async def note_oversized(self, request: Request) -> None:
+        await self._hold_back(request, Reason(Code.UPLOAD_TOO_LARGE, format_size(MAX_REQUEST_BODY)))
+
+    async def note_held_back(self) -> None:
+        """Put on record what the page script refused, which never reached the proxy."""
+        for request, reason in self.traffic.held_back:
+            await self._hold_back(request, reason)
+
+    async def _hold_back(self, request: Request, reason: Reason) -> None:
+        if url := normalize(re.sub(r"^ws", "http", request.url)):
+            await self._subresources.note(replace(request, url=without_fragment(url)), Miss(Outcome.REFUSED, reason))
+
     def _within(self, body_limit: BodyLimit, chunk: bytes) -> bool:
         if not (allowed := body_limit.allows(chunk)):
-            self.incomplete = f"the browser was not given a body of more than {format_size(body_limit.size)}"
+            self.incomplete = Reason(Code.BODY_TOO_LARGE, format_size(body_limit.size))
         return allowed
 
     async def _watched(self, chunks: Chunks, transfer: Transfer, body_limit: BodyLimit | None) -> Chunks:
@@ -93,7 +114,7 @@ class TabHandler:
         finally:
             self.traffic.end(transfer)
 
-    async def _reply(self, request: Request) -> Reply | None:
+    async def _reply(self, request: Request, transfer: Transfer) -> Reply | None:
         headers = request.headers
         # Chromium escapes a few characters, such as `|`, that the URL standard leaves alone.
         if self.document and request.method == "GET" and unquote(request.url) == unquote(self.document.request.url):
@@ -104,19 +125,28 @@ class TabHandler:
                 self.links.append(Link(request.url))
             return Reply(204, ())  # which leaves the tab where it is
         if refusal := self._refusal(request):
-            self._subresources.note(request, Kind.EMBED, Miss(Outcome.BLOCKED, refusal))
+            await self._hold_back(request, refusal)
             return None
         if request.method != "GET":
-            return _whole(await asyncio.shield(self._subresources.start(request, Kind.EMBED, Reuse.NONE)))
+            return _whole(
+                await asyncio.shield(self._subresources.start(request, Kind.EMBED, self._reuse(request), transfer))
+            )
         kind = Kind.MEDIA if header(headers, "sec-fetch-dest") in ("audio", "video") else Kind.EMBED
         whole = replace(request, headers=without(headers, *_PARTIAL))
         if not header(headers, "range"):
-            return _whole(await asyncio.shield(self._subresources.start(whole, kind, Reuse.CACHEABLE)))
+            return _whole(await asyncio.shield(self._subresources.start(whole, kind, self._reuse(whole), transfer)))
         if request.url not in self._ranged:
-            self._ranged[request.url] = self._subresources.start(whole, kind, Reuse.CACHEABLE)
+            self._ranged[request.url] = self._subresources.start(whole, kind, self._reuse(whole), transfer)
         return await self._part(request, await asyncio.shield(self._ranged[request.url]))
 
-    def _refusal(self, request: Request) -> str | None:
+    def _reuse(self, request: Request) -> Reuse:
+        """A page that is opened again gets its slow answers at once. What it then asks for again is a poll."""
+        if self._fetcher.lease.reopening and request.key not in self._replayed:
+            self._replayed.add(request.key)
+            return Reuse.SAME_PAGE
+        return Reuse.CACHEABLE if request.method == "GET" else Reuse.NONE
+
+    def _refusal(self, request: Request) -> Reason | None:
         # Before this page has loaded, a POST is the tab's last page speaking, and what prompted it is unknown.
         return unsafe(request, posts_allowed=self.traffic.posts_allowed and not (self.document and not self._loads))
 
@@ -164,13 +194,13 @@ class TabHandler:
         return Reply(stream.response.status, stream.response.headers, chunks)
 
 
-def unsafe(request: Request, *, posts_allowed: bool) -> str | None:
+def unsafe(request: Request, *, posts_allowed: bool) -> Reason | None:
     """Why the request is never sent, if it might change the site."""
     if request.method in ("GET", "HEAD", "OPTIONS"):
         return None
     if request.method != "POST":
-        return f"safety: {request.method} is never sent"
-    return None if posts_allowed else "safety: a POST that a control caused"
+        return Reason(Code.UNSAFE_METHOD, request.method)
+    return None if posts_allowed else Reason(Code.POSSIBLE_WRITE)
 
 
 def _whole(download: Download | None) -> Reply | None:

@@ -37,13 +37,15 @@ class TabPool:
         self._waiters: list[_Waiter] = []
 
     @asynccontextmanager
-    async def tab(self, seed_id: int, origins: list[dict[str, Any]], handler: Handler) -> AsyncIterator[Tab]:
+    async def tab(
+        self, seed_id: int, origins: list[dict[str, Any]], handler: Handler, *, signed_in: bool = False
+    ) -> AsyncIterator[Tab]:
         slot = await self._acquire(seed_id)
         try:
             if slot.seed_id != seed_id or not slot.tab or not slot.port or not slot.tab.usable:
                 await self._clear(slot)
                 slot.port = await self._proxy.listen(None)
-                slot.tab = await self._browser.open_tab(slot.port.url, origins=origins)
+                slot.tab = await self._browser.open_tab(slot.port.url, origins=origins, signed_in=signed_in)
                 slot.seed_id = seed_id
             slot.port.handler = handler
             yield slot.tab

@@ -1,4 +1,4 @@
-"""One lease from start to end, in a worker: fetch, render if need be, study, and gather the embeds."""
+"""One lease from start to end, in a worker: fetch, render if need be, read, and report."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,28 +7,44 @@ from dataclasses import dataclass
 from ...browser.driver.tab import Visit
 from ...browser.explore.memory import ControlMemory
 from ...extract import platforms
-from ...extract.parking import PARKED, is_parked
+from ...extract.parking import is_parked
 from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.references import references_in
-from ...extract.sniff import challenge_in, is_html, needs_browser, refers_to_others
+from ...extract.references import References, references_in
+from ...extract.sniff import challenge_in, format_of, is_html, needs_browser
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Page
 from ...model.http import Body, Response, Truncation, header
-from ...model.judgement import Kind, Link, Outcome, Resource, Via
+from ...model.judgement import Kind, Link, Resource, Via
 from ...model.page import Snapshot
-from ...model.urls import extension_of, origin_of
+from ...model.reasons import Code, Omission, Reason
+from ...model.urls import origin_of
 from ...network.proxy import Proxy
 from ...profile.auth import Credentials
 from ...scope.judge import SeedScope
+from ...scope.processing import ProcessRules
 from ...scope.traps import with_files
-from ..protocol import Lease, Miss, Missed, Result, Reuse, Stage
-from ..store.recorder import is_refusal, is_trouble
+from ..protocol import (
+    Captured,
+    CookiesChanged,
+    Ending,
+    Entered,
+    Failed,
+    Lease,
+    LinksFound,
+    Miss,
+    Missed,
+    Reuse,
+    Stage,
+    TurnedOutAFile,
+)
+from ..store.recorder import is_trouble
+from ..tasks import task_group
 from .body_limit import MOST_MARKUP
 from .download import Download
 from .fetch import REDIRECTS, Fetcher, Line, redirect_target
-from .signing_in import LOST_LOGIN, has_session, lost_login
+from .signing_in import has_session, lost_login
 from .sitemaps import read_sitemap_at
-from .subresources import Gathered, Subresources
+from .subresources import Reading, Subresources
 from .tab_handler import TabHandler
 from .tabs import TabPool
 
@@ -38,7 +54,7 @@ class Equipment:
     """What the visits of one worker share."""
 
     line: Line
-    gathered: Gathered
+    reading: Reading
     proxy: Proxy
     tabs: TabPool
     video_extractor: Extractor  # apart, because it waits on the network
@@ -53,59 +69,60 @@ class SeedKit:
     memory: ControlMemory
 
 
-class Visitor:
-    def __init__(self, equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
+async def carry_out(equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
+    """Report the lease's ending as soon as it is known, and return when what its page left open has ended too."""
+    fetcher = Fetcher(equipment.line, lease, kit.scope, kit.credentials)
+    async with task_group() as tasks:
+        subresources = Subresources(fetcher, equipment.reading, tasks)
+        ending: Ending
+        try:
+            ending = await _Visitor(equipment, kit, fetcher, subresources).run()
+        except Missed as missed:
+            ending = Failed(missed.miss)
+        await fetcher.report(ending)
+        await subresources.linger(is_awaited=isinstance(ending, Captured) and ending.has_omission(Code.STILL_WAITING))
+
+
+class _Visitor:
+    def __init__(self, equipment: Equipment, kit: SeedKit, fetcher: Fetcher, subresources: Subresources) -> None:
         self._equipment = equipment
         self._kit = kit
-        self._lease = lease
+        self._fetcher = fetcher
+        self._subresources = subresources
+        self._lease = fetcher.lease
         self._profile = equipment.line.profile
         self._admission = equipment.line.admission
-        self._extractor = equipment.gathered.extractor
-        self._fetcher = Fetcher(equipment.line, lease, kit.scope, kit.credentials)
-        self._subresources = Subresources(self._fetcher, equipment.gathered)
-        self._result = Result(lease.kind)
+        self._extractor = equipment.reading.extractor
+        self._omissions: list[Omission] = []
 
-    async def run(self) -> Result:
-        result, subresources = self._result, self._subresources
+    async def run(self) -> Ending:
+        """Raises Missed."""
+        if self._lease.kind in (Kind.EMBED, Kind.MEDIA):
+            download = await self._subresources.fetch(self._lease.url, self._lease.kind)
+            if is_trouble(download.response.status):
+                raise Missed(Miss.of_status(download.response.status))
+            return Captured(download.kind, download.truncated)
+        if self._lease.kind != Kind.SITEMAP:
+            return await self._follow_link()
         try:
-            try:
-                if result.kind == Kind.SITEMAP:
-                    await read_sitemap_at(self._fetcher, self._extractor, result)
-                elif result.kind in (Kind.EMBED, Kind.MEDIA):
-                    await self._fetch_embed()
-                else:
-                    await self._follow_link()
-            except Missed as missed:
-                result.miss = missed.miss
-            except ExtractionFailed as failure:
-                result.incomplete = f"could not be read: {failure}"
-            await subresources.finish()
-        finally:
-            subresources.abort()
-        result.missed_embeds, result.shortfalls = subresources.missed, subresources.shortfalls
-        result.incomplete = result.incomplete or subresources.incomplete
-        result.cookies = self._fetcher.cookie_changes
-        return result
+            return await read_sitemap_at(self._fetcher, self._extractor)
+        except ExtractionFailed as failure:
+            return Captured(Kind.SITEMAP, omissions=(Omission(Reason(Code.UNREADABLE, str(failure))),))
 
-    async def _fetch_embed(self) -> None:
-        """An embed that its page did not get."""
-        lease, result = self._lease, self._result
-        resource = Resource(lease.url, lease.kind == Kind.MEDIA)
-        download = await self._subresources.fetch(resource, lease.referer, Reuse.NONE if lease.fresh else Reuse.ANY)
-        response = download.response
-        result.kind, result.truncated = download.kind, download.truncated
-        if is_trouble(response.status):
-            raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}"))
-        result.shapes_page = response.status == 200 and response.media_type.endswith(("script", "json", "html"))
-        result.shapes_page |= is_refusal(response.status)  # its page may know how to ask
+    def _omit(self, code: Code, detail: object = "", *, own: bool = True) -> None:
+        self._omissions.append(Omission(Reason(code, str(detail)), own))
 
-    async def _follow_link(self) -> None:
-        lease, result = self._lease, self._result
+    async def _follow_link(self) -> Ending:
+        lease = self._lease
         request = self._fetcher.request_for(lease.url, lease.referer, navigation=True)
         kind = Kind.FILE if lease.kind == Kind.FILE else Kind.PAGE
         download = await self._fetcher.open(request, kind, Reuse.NONE if lease.fresh else Reuse.DOCUMENT)
-        body = await download.receive()
         response = download.response
+        is_download = download.kind == Kind.FILE and response.status == 200 and not download.spool.body
+        if is_download and not await self._admission.take_file_lane(lease.id):
+            await download.discard()
+            return TurnedOutAFile()
+        body = await download.receive()
         target = redirect_target(lease.url, response)
         download.kind = Kind.REDIRECT if target else Kind.PAGE if is_html(response, body) else Kind.FILE
         if miss := await self._fault(download, body):
@@ -113,82 +130,90 @@ class Visitor:
             raise Missed(miss)
         if is_trouble(response.status):
             await download.keep()
-            raise Missed(Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True))
+            raise Missed(Miss.of_status(response.status))
         if not target and response.status in REDIRECTS and header(response.headers, "location"):
             await download.keep()
-            raise Missed(Miss(Outcome.FAILED, "it redirects to something that is not an http or https URL"))
+            raise Missed(Miss.failed(Code.BROKEN_REDIRECT))
         if download.kind == Kind.PAGE and (miss := await self._admission.count_page(lease.id)):
             await download.discard()
             raise Missed(miss)
-        result.kind, result.truncated = download.kind, download.truncated
         if download.kind == Kind.FILE:
-            await self._take_file(download, body)
-            return
+            return await self._take_file(download, body)
         await download.keep()
-        if target:
-            # As in a browser, a route is carried over to a target that names no fragment of its own.
-            route = "" if "#" in header(response.headers, "location") else lease.url.removeprefix(request.url)
-            result.links = [Link(target + route, Via.REDIRECT)]
-        else:
-            await self._visit_page(download, body)
+        if not target:
+            return await self._visit_page(download, body)
+        # As in a browser, a route is carried over to a target that names no fragment of its own.
+        route = "" if "#" in header(response.headers, "location") else lease.url.removeprefix(request.url)
+        return Captured(Kind.REDIRECT, download.truncated, links=(Link(target + route, Via.REDIRECT),))
 
     async def _fault(self, download: Download, body: Body) -> Miss | None:
         """Why this answer is not the page, and should not be archived as if it were."""
         lease, response = self._lease, download.response
         if challenge := challenge_in(response, body):
-            return Miss(Outcome.FAILED, f"bot challenge ({challenge})")
-        if slow_down := response.status in (429, 503):
+            return Miss.failed(Code.CHALLENGE, challenge)
+        if response.status in (429, 503):
             await self._fetcher.back_off(download)
         if not lease.last_try and is_trouble(response.status):
-            return Miss(Outcome.FAILED, f"HTTP {response.status}", passing=True, slow_down=slow_down)
+            return Miss.of_status(response.status)
         if not lease.last_try and download.truncated == Truncation.DISCONNECT:
-            return Miss(Outcome.FAILED, "the server broke off", passing=True)
+            return Miss.failed(Code.BROKE_OFF, passing=True)
         if lease.seed.auth and response.status == 401:
-            return Miss(Outcome.FAILED, f"{LOST_LOGIN}: HTTP 401")
+            return Miss.failed(Code.LOGIN_LOST, "HTTP 401")
         if download.kind == Kind.PAGE and has_session(lease.seed):
             with suppress(ExtractionFailed):  # it is read again once it is archived
                 return lost_login(lease.url, await self._extractor.run(study_page, lease.url, response, body, (), None))
         return None
 
-    async def _take_file(self, download: Download, body: Body) -> None:
+    async def _take_file(self, download: Download, body: Body) -> Captured:
         url, response = download.request.url, download.response
-        found = None
+        found = References()
         try:
-            readable = refers_to_others(url, response) or "pdf" in (response.media_type[-3:], extension_of(url))
-            if readable and response.status == 200:
+            if response.status == 200 and format_of(url, response, body):
                 height = self._kit.scope.media_max_height
                 found = await self._extractor.run(references_in, url, response, body, height)
         except ExtractionFailed as failure:
-            self._result.incomplete = f"could not be read: {failure}"
-        await download.keep(metadata=found.metadata if found else None)
-        if found:
-            self._result.links, self._result.incomplete = found.links, found.incomplete
-            self._subresources.want(found.resources, url, 1)
+            self._omit(Code.UNREADABLE, failure)
+        if found.incomplete:
+            self._omit(Code.PARTLY_READ, found.incomplete)
+        await download.keep(metadata=found.metadata)
+        await self._subresources.want(found.resources, 1)
+        return Captured(Kind.FILE, download.truncated, tuple(found.links), omissions=tuple(self._omissions))
 
-    async def _visit_page(self, document: Download, body: Body) -> None:
-        lease, result, profile = self._lease, self._result, self._profile
-        response, rules = document.response, profile.process
-        wanted = profile.browser.render == "all" or await self._extractor.run(
-            will_process_source, lease.url, response, body, rules
-        )
+    async def _visit_page(self, document: Download, body: Body) -> Captured:
+        lease, truncated = self._lease, document.truncated
+        response = document.response
+        wanted = await self._is_wanted(response, body)
         visit = None
         if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
-            result.incomplete = PARKED
+            self._omit(Code.PARKED, own=False)
         elif wanted and self._needs_tab(response, body):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
-        else:
-            await self._admission.enter(lease.id, Stage.READING)
+        links, page = list(visit.links) if visit else [], None
         study = await self._study(response, body, visit.snapshots if visit else ())
-        if has_session(lease.seed) and (miss := lost_login(lease.url, study)):
+        if study and has_session(lease.seed) and (miss := lost_login(lease.url, study)):
             raise Missed(miss)
-        redirect = (visit and visit.redirect) or study.redirect
-        result.links += [*([Link(redirect, Via.REDIRECT)] if redirect else []), *study.links]
-        fingerprint = study.fingerprint if wanted else with_files(study.fingerprint, study.resources)
-        result.page = Page(study.title, study.text, fingerprint, bool(visit), study.content, study.unprocessed_by)
-        result.incomplete = result.incomplete or study.incomplete
-        if wanted:
-            await self._want_embeds(study)
+        if redirect := (visit and visit.redirect) or (study and study.redirect):
+            links.append(Link(redirect, Via.REDIRECT))
+        if study:
+            links += study.links
+            fingerprint = study.fingerprint if wanted else with_files(study.fingerprint, study.resources)
+            page = Page(study.title, study.text, fingerprint, bool(visit), study.content, study.unprocessed_by)
+            if wanted:
+                await self._want_embeds(study, links, was_rendered=visit is not None)
+        screenshot = visit.screenshot if visit else None
+        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, tuple(self._omissions))
+
+    async def _is_wanted(self, response: Response, body: Body) -> bool:
+        """Whether the page gets its embeds, and a tab if it needs one."""
+        if self._profile.browser.render == "all":
+            return True
+        try:
+            return await self._extractor.run(
+                will_process_source, self._lease.url, response, body, self._profile.process
+            )
+        except ExtractionFailed:
+            return True
 
     def _needs_tab(self, response: Response, body: Body) -> bool:
         browser = self._profile.browser
@@ -196,54 +221,75 @@ class Visitor:
             browser.screenshots or browser.scripts or needs_browser(response, body)
         )
 
-    async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study:
-        page = study_page, self._lease.url, response, body
-        try:
-            return await self._extractor.run(*page, snapshots, self._profile.process)
-        except ExtractionFailed as failure:
-            self._result.incomplete = f"could not be read: {failure}"
-            return await self._extractor.run(*page, (), None)  # the links in its source may yet be saved
+    async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study | None:
+        """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
+        attempts: list[tuple[Sequence[Snapshot], ProcessRules | None]] = [
+            (snapshots, self._profile.process),
+            (snapshots, None),
+        ]
+        if snapshots:
+            attempts.append(((), None))
+        for markup, rules in attempts:
+            try:
+                study = await self._extractor.run(study_page, self._lease.url, response, body, markup, rules)
+            except ExtractionFailed as failure:
+                self._omit(Code.TEXT_FAILED if rules else Code.UNREADABLE, failure)
+                continue
+            if study.text_failure:
+                self._omit(Code.TEXT_FAILED, study.text_failure)
+            if study.incomplete:
+                self._omit(Code.PARTLY_READ, study.incomplete)
+            return study
+        return None
 
     async def _render(self, document: Download) -> tuple[Visit, Download]:
-        lease, kit, fetcher, result = self._lease, self._kit, self._fetcher, self._result
+        lease, kit, fetcher = self._lease, self._kit, self._fetcher
         handler = TabHandler(fetcher, self._subresources, document)
-        await self._admission.enter(lease.id, Stage.WAITING)
+        await fetcher.report(Entered(Stage.WAITING))
         origins = kit.credentials.origins if kit.credentials else []
-        async with self._equipment.tabs.tab(lease.seed_id, origins, handler) as tab:
-            await self._admission.enter(lease.id, Stage.RENDERING)
+        async with self._equipment.tabs.tab(
+            lease.seed_id, origins, handler, signed_in=lease.seed.auth is not None
+        ) as tab:
+            await fetcher.report(Entered(Stage.RENDERING))
             cookies = fetcher.jar.cookies()
             visit = await tab.visit(
                 lease.url, handler.traffic, cookies=cookies, memory=kit.memory, referer=lease.referer
             )
-        await self._admission.enter(lease.id, Stage.CLOSING)
-        await self._subresources.close_page()
         fetcher.jar.update(visit.cookies)
-        fetcher.cookie_changes += visit.cookies
-        result.links = [*visit.links, *handler.links]
-        result.screenshot = visit.screenshot
-        result.tab_failed = visit.failure is not None
-        result.incomplete = visit.failure or (str(visit.incomplete) if visit.incomplete else None) or handler.incomplete
+        await fetcher.report(CookiesChanged(tuple(visit.cookies)))
+        await fetcher.report(Entered(Stage.READING))
+        await handler.note_held_back()
+        await self._subresources.close_page()
+        visit.links += handler.links
+        if visit.failure:
+            self._omit(Code.TAB_FAILED, visit.failure)
+        self._omissions += visit.omissions
+        if handler.incomplete:
+            self._omissions.append(Omission(handler.incomplete))
         return visit, handler.document or document
 
-    async def _want_embeds(self, study: Study) -> None:
-        url = self._lease.url
-        self._subresources.want(study.resources, url)
+    async def _want_embeds(self, study: Study, links: Sequence[Link], *, was_rendered: bool) -> None:
+        await self._subresources.want(study.resources, spare=was_rendered)
         if self._lease.is_seed:  # a visitor's browser asks for it unprompted; the headless one does not
-            self._subresources.want([Resource(f"{origin_of(url)}/favicon.ico")], url, 1)
-        for player in study.players:
-            if not self._kit.scope.judge_embed(player, media=True):
-                await self._want_platform_video(player)
+            await self._subresources.want([Resource(f"{origin_of(self._lease.url)}/favicon.ico")], 1, spare=True)
+        if players := [player for player in study.players if not self._kit.scope.judge_embed(player, media=True)]:
+            await self._fetcher.report(LinksFound(tuple(links)))  # a platform may be slow to answer
+            await self._fetcher.report(Entered(Stage.READING))
+        for player in players:
+            await self._want_platform_video(player)
 
     async def _want_platform_video(self, player: str) -> None:
-        equipment, result = self._equipment, self._result
+        equipment = self._equipment
         if not platforms.available():
-            result.incomplete = result.incomplete or f"the video at {player} may need the `video` extra"
+            self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} may need the `video` extra")
             return
         port = await equipment.proxy.listen(TabHandler(self._fetcher, self._subresources, None))
         try:
             arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height
-            self._subresources.want(await equipment.video_extractor.run(platforms.resolve_video, *arguments), player)
+            found = await equipment.video_extractor.run(platforms.resolve_video, *arguments)
+            await self._subresources.want(resource._replace(referer=player) for resource in found)
         except (platforms.VideoUnresolved, ExtractionFailed) as failure:
-            result.incomplete = result.incomplete or f"the video at {player} was not resolved: {failure}"
+            self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} was not resolved: {failure}")
         finally:
             port.close()
+            await self._subresources.close_page()

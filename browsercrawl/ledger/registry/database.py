@@ -1,7 +1,5 @@
 """Opening a registry."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ...model.errors import UsageError
@@ -21,14 +19,6 @@ def open_registry(folder: Path, *, create: bool = False) -> Ledger:
             f"There is no registry in {folder}. Give its folder as --registry, or start one with `domains add`."
         )
     return open_database(folder / REGISTRY_NAME, Path(__file__).parent / "migrations")
-
-
-@contextmanager
-def changing(registry: Ledger) -> Iterator[None]:
-    """A transaction that writes from its start, so that what it reads still holds when it commits."""
-    registry.execute("begin immediate")
-    with registry.conn:
-        yield
 
 
 def paging(window: Window) -> dict[str, int]:

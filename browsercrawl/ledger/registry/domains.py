@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..database import Ledger, now
+from ..database import Ledger, changing, now
 from ..selection import PAGED, Row, Window
-from .database import changing, paging
+from .database import paging
 
 _LISTED = """select name as domain, max_bytes, max_objects, path as profile, alias_of, added_at
              from domains left join profiles on id = profile_id"""

@@ -1,0 +1,110 @@
+"""The leases that are at work: the stage of each, its seat, and whether there is room for more."""
+
+import asyncio
+import itertools
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ...ledger.judgements import Judgement, Lane
+from ..protocol import Ending, Stage
+from .budget import Meter
+from .hosts import HostQueues, Seat
+from .seeds import SeedState
+
+SLOW_AFTER = 1.0  # seconds after which a fetch stops holding back others
+MOST_IN_A_LANE = 128  # over all hosts
+_ids = itertools.count(1)
+
+
+@dataclass(eq=False, slots=True)
+class Assignment:
+    """The scheduler's side of a lease. It belongs to the event loop, and never goes to the writer's thread."""
+
+    row: Judgement
+    seed: SeedState
+    meters: list[Meter]  # the crawl's, the seed's and the host's
+    id: int = field(default_factory=lambda: next(_ids))
+    stage: Stage = Stage.FETCHING
+    seat: Seat | None = None
+    delay: float = 0  # between its request and the host's next page or file
+    holds_page: bool = False  # room for a page is taken, in case it is one
+    counted: bool = False
+    limited_by: str | None = None  # a limit refused or cut something of it
+    tickets: set[int] = field(default_factory=set)
+    ending: "asyncio.Future[Ending]" = field(default_factory=asyncio.Future)
+
+    def end(self, ending: Ending) -> None:
+        """The first ending holds."""
+        if not self.ending.done():
+            self.ending.set_result(ending)
+
+
+class Workload:
+    def __init__(self, queues: HostQueues, tabs: int) -> None:
+        self._queues = queues
+        self._tabs = tabs
+        self.assignments: dict[int, Assignment] = {}
+        self._by_lane: Counter[Lane] = Counter()
+        self._pages: Counter[Stage] = Counter()
+        self._due_embeds: Counter[int] = Counter()  # by seed: those under way that are neither slow nor spare
+
+    def lanes_with_room(self) -> list[Lane]:
+        """Pages are fetched just ahead of the tabs, so that few are open when a limit or an interruption comes."""
+        has_room_for_page = (
+            self._pages[Stage.WAITING] < self._tabs
+            and self._pages[Stage.FETCHING] < max(16, 2 * self._tabs)
+            and self._by_lane[Lane.PAGE] < MOST_IN_A_LANE + 16 * self._tabs
+        )
+        others: list[Lane] = [lane for lane in Lane if lane != Lane.PAGE and self._by_lane[lane] < MOST_IN_A_LANE]
+        return [*others, Lane.PAGE] if has_room_for_page else others
+
+    def embeds_lag(self, seed_id: int) -> bool:
+        """Pages must not run ahead, or a limit would be spent on pages that never get their pictures."""
+        return self._due_embeds[seed_id] >= self._queues.width(Lane.EMBED)
+
+    def begin(self, assignment: Assignment) -> None:
+        def turn_slow() -> None:
+            if assignment.stage == Stage.FETCHING and assignment.id in self.assignments:
+                self.enter(assignment, Stage.SLOW)
+
+        self.assignments[assignment.id] = assignment
+        self._count(assignment, 1)
+        asyncio.get_running_loop().call_later(SLOW_AFTER, turn_slow)
+
+    def enter(self, assignment: Assignment, stage: Stage) -> None:
+        self._count(assignment, -1)
+        assignment.stage = stage
+        self._count(assignment, 1)
+        # A page that may be what shows up a trap keeps its seat until that is committed.
+        if stage == Stage.READING and not assignment.row.suspect:
+            self.vacate(assignment)
+
+    def take_file_lane(self, assignment: Assignment) -> bool:
+        """The lane may be overbooked a little, since a refusal costs the site a second request."""
+        if (seat := assignment.seat) and seat.queue.lane == Lane.PAGE:
+            if self._queues.open_in(seat.queue._replace(lane=Lane.FILE)) >= 2 * self._queues.width(Lane.FILE):
+                return False
+            assignment.seat = self._queues.move(seat, Lane.FILE)
+        return True
+
+    def vacate(self, assignment: Assignment) -> None:
+        if seat := assignment.seat:
+            assignment.seat = None
+            self._queues.vacate(seat)
+
+    def end(self, assignment: Assignment) -> None:
+        self.vacate(assignment)
+        del self.assignments[assignment.id]
+        self._count(assignment, -1)
+
+    def _count(self, assignment: Assignment, sign: int) -> None:
+        row, lane = assignment.row, assignment.row.queue.lane
+        self._by_lane[lane] += sign
+        if lane == Lane.PAGE:
+            self._pages[assignment.stage] += sign
+        elif lane == Lane.EMBED and assignment.stage == Stage.FETCHING and not row.is_spare:
+            self._due_embeds[row.seed_id] += sign
+            if not self._due_embeds[row.seed_id]:
+                del self._due_embeds[row.seed_id]
+            self._queues.unpark()
+        self._queues.changed.set()

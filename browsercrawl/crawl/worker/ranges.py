@@ -1,0 +1,54 @@
+"""Asking for the rest of a body, and making sure that it is the rest of the same one."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from ...model.http import Request, Response, header
+from ...network.client import Stream
+
+SMALLEST_TO_RESUME = 256_000  # below this, starting again is as cheap
+OVERLAP = 65_536  # asked for again and compared, since validators are often missing or coarse
+
+
+def can_resume(request: Request, response: Response) -> bool:
+    if (request.method, response.status) != ("GET", 200):
+        return False
+    return bool(_validator(response) or (response.length and header(response.headers, "accept-ranges") == "bytes"))
+
+
+def for_the_rest(request: Request, response: Response, held: int) -> Request:
+    asking = [("Range", f"bytes={held - OVERLAP}-")]
+    if validator := _validator(response):
+        asking.append(("If-Range", validator))
+    return replace(request, headers=(*request.headers, *asking))
+
+
+def tail_of(path: Path, held: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(held - OVERLAP)
+        return file.read(OVERLAP)
+
+
+async def past_overlap(stream: Stream, response: Response, held: int, tail: bytes) -> bytes | None:
+    """The first new bytes of the answer to `for_the_rest`, or None unless it surely continues `response`."""
+    rest = stream.response
+    part = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(rest.headers, "content-range").strip())
+    same = all(
+        header(rest.headers, name) in ("", header(response.headers, name)) for name in ("etag", "content-encoding")
+    )
+    if rest.status != 206 or not part or not same:
+        return None
+    first, last, total = map(int, part.groups())
+    if first != held - OVERLAP or last + 1 != total or response.length not in (None, total):
+        return None
+    received = b""
+    while len(received) < OVERLAP and (chunk := await stream.read()):
+        received += chunk
+    return received[OVERLAP:] if received.startswith(tail) else None
+
+
+def _validator(response: Response) -> str:
+    """A weak entity tag does not do for a range."""
+    tag = header(response.headers, "etag")
+    return tag if tag.startswith('"') else header(response.headers, "last-modified")

@@ -1,0 +1,86 @@
+"""What the archive lacks: requests that were missed, what pages left out, and the embeds that they still need."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..model.reasons import Omission
+from .database import Ledger
+from .judgements import Key
+from .selection import ALL_ROWS, EVERYTHING, Filter
+
+
+class Tally(NamedTuple):
+    """All that is missing for one reason."""
+
+    reason: str
+    urls: int
+    own: bool  # some of it is in a seed's own content
+    example: str
+    detail: str  # of the example
+
+
+def add_omissions(ledger: Ledger, seed_id: int, url_id: int, omissions: Iterable[Omission]) -> None:
+    rows = [(seed_id, url_id, reason.code, own, reason.detail) for reason, own in omissions]
+    ledger.conn.executemany("insert or ignore into omissions values (?, ?, ?, ?, ?)", rows)
+
+
+def add_needs(ledger: Ledger, page_id: int, needs: Iterable[tuple[Key, bool]], *, shape_page: bool = False) -> None:
+    """Each comes with whether it is the site's own."""
+    sql = """insert into needs values (?, ?, ?, ?, ?, ?, ?) on conflict do update
+             set own = own or excluded.own, shapes_page = shapes_page or excluded.shapes_page"""
+    rows = [(key.seed_id, page_id, key.url_id, key.method, key.body_digest, own, shape_page) for key, own in needs]
+    ledger.conn.executemany(sql, rows)
+
+
+def forget_omissions(ledger: Ledger, seed_id: int, url_id: int) -> None:
+    ledger.execute("delete from omissions where seed_id = ? and url_id = ?", (seed_id, url_id))
+
+
+def forget(ledger: Ledger, seed_id: int, url_id: int) -> None:
+    """For a page that is being opened again."""
+    forget_omissions(ledger, seed_id, url_id)
+    ledger.execute("delete from needs where seed_id = ? and page_id = ?", (seed_id, url_id))
+
+
+def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iterator[Tally]:
+    """The seeds' own content first, then the most frequent. What a rule left out is no gap."""
+    chosen = f"(select id from seeds where crawl_id = :crawl and {where.conditions(seed='url = :seed')})"
+    sql = f"""
+        with needed as materialized (
+            select seed_id, url_id from page_gaps where seed_id in {chosen} and url_id != page_id
+        ), missing as (
+            select reason, seed_id, url_id, method || body_digest as request, role, method, body_digest,
+                   own or role = 'link' and reason = 'limit' or role = 'embed' and (seed_id, url_id) in needed as own
+            from judgements indexed by misses
+            where crawl_id = :crawl and reason is not null and reason not in ('rule', 'robots', 'withdrawn')
+                  and outcome not in ('captured', 'queued') and role != 'guide' and +seed_id in {chosen}
+            union all
+            select reason, seed_id, url_id, 'GET', null, null, null, own from omissions where seed_id in {chosen}
+            union all
+            select 'embed-missing', needs.seed_id, page_id, 'GET', null, null, null, true
+            from needs cross join judgements using (seed_id, url_id, method, body_digest)
+            where needs.seed_id in {chosen} and needs.own and role = 'embed' and outcome = 'captured'
+        ), counted as (
+            select *, count(distinct url_id || request) as total, max(own) as is_own from missing group by reason
+        )
+        select reason, total, is_own, url, coalesce(
+                   (select detail from judgements where (seed_id, url_id, role, method, body_digest)
+                       = (counted.seed_id, counted.url_id, counted.role, counted.method, counted.body_digest)),
+                   (select detail from page_gaps
+                    where (seed_id, page_id, reason) = (counted.seed_id, counted.url_id, counted.reason)),
+                   (select detail from omissions
+                    where (seed_id, url_id, reason) = (counted.seed_id, counted.url_id, counted.reason)), '')
+        from counted cross join urls on id = url_id order by is_own desc, total desc, reason"""
+    for reason, urls, own, example, detail in ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)):
+        yield Tally(reason, urls, bool(own), example, detail)
+
+
+def why_incomplete(row: str) -> str:
+    """As SQL, for the judgement that a query calls `row`: the reason in words, or null if it is whole."""
+    return f"""(select sentence(gap.reason, gap.detail) from page_gaps as gap
+                where gap.seed_id = {row}.seed_id and gap.page_id = {row}.url_id and {row}.role != 'embed')"""
+
+
+def count_incomplete(ledger: Ledger, crawl_id: int) -> int:
+    sql = "select count(distinct page_id) from page_gaps where seed_id in (select id from seeds where crawl_id = ?)"
+    return int(ledger.execute(sql, (crawl_id,)).fetchone()[0])
