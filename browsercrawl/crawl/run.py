@@ -189,7 +189,7 @@ async def _crawl(
         workers = await _start_workers(stack, profile, collection, admission, client, shares)
         line = Line(profile, collection, admission, client, workers[0].user_agent)
         dispatcher = Dispatcher(state, admission, line, workers)
-        services = [writer.watch(), robots.serve(dispatcher.read_robots), _keep_time(state, on_progress)]
+        services = [writer.watch(), state.robots.serve(dispatcher.read_robots), _keep_time(state, on_progress)]
         if peers and peers.companion:
             services.append(peers.companion(writer))
         patience: float | None = STOP_SECONDS
