@@ -1,0 +1,121 @@
+"""How hard one host is pressed: so many connections, and a rate that is learnt from its refusals."""
+
+import asyncio
+import math
+from collections import deque
+from dataclasses import dataclass, field
+
+from cachetools import LRUCache
+
+CONNECTIONS_A_PAGE = 6  # what a browser opens over HTTP/1.1
+LOWEST_RATE = 0.1  # requests a second
+HIGHEST_RATE = 200  # above it the host has recovered, and is no longer paced
+REST_AFTER_CUT = 1  # second, in which the server's allowance refills
+CUT = 0.7
+CAREFUL_GROWTH = 1.01  # for each good answer, near the rate that was refused
+BRISK_GROWTH = 1.1
+
+
+class Pace:
+    """A rate that falls at once and rises step by step, much as in TCP. Times are on any one clock."""
+
+    def __init__(self) -> None:
+        self.rate = math.inf
+        self.next_start = -math.inf
+        self._refused_rate = 0.0
+        self._cut_at = -math.inf
+        self._accepted: deque[float] = deque(maxlen=20)  # when the latest good requests started
+        self._refused_paths: LRUCache[str, bool] = LRUCache(100)
+
+    def start(self, now: float) -> None:
+        self.next_start = now + 1 / self.rate
+
+    def accept(self, path: str, started: float) -> None:
+        self._accepted.append(started)
+        self._refused_paths.pop(path, None)
+        if started >= self._cut_at:
+            self.rate *= CAREFUL_GROWTH if self.rate < 1.5 * self._refused_rate else BRISK_GROWTH
+            if self.rate > HIGHEST_RATE:
+                self.rate, self._refused_rate = math.inf, 0
+
+    def refuse(self, path: str, started: float, now: float) -> None:
+        """Some refusals say nothing of the rate: those sent before the last cut, of a broken path, or in an outage."""
+        is_broken = path in self._refused_paths
+        self._refused_paths[path] = True
+        if started < self._cut_at or is_broken or not self._accepted or max(self._accepted) < self._cut_at:
+            return
+        borne = min(self.rate, len(self._accepted) / max(1, now - min(self._accepted)))
+        if self.rate < math.inf:  # one refusal may be chance
+            self._refused_rate = borne
+        self.rate, self._cut_at = max(LOWEST_RATE, CUT * borne), now
+        self.next_start = now + max(REST_AFTER_CUT, 1 / self.rate)
+
+
+@dataclass(eq=False, slots=True)
+class Turn:
+    """One request's place, from before it is sent until its body ends."""
+
+    origin: str
+    path: str
+    is_download: bool = False
+    started: float = 0
+    granted: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Throttle:
+    """Turns are granted in order. Downloads get half of the connections at most, so that they hold up no page."""
+
+    def __init__(self, connections: int) -> None:
+        self._connections = connections
+        self._loop = asyncio.get_running_loop()
+        self._pace = Pace()
+        self._multiplexed: set[str] = set()  # origins where all requests share one connection
+        self._waiting: dict[Turn, None] = {}
+        self._connected: set[Turn] = set()
+        self._alarm: asyncio.TimerHandle | None = None
+
+    def ask(self, turn: Turn) -> None:
+        self._waiting[turn] = None
+        self._grant()
+
+    def end(self, turn: Turn) -> None:
+        """Give up a turn, whether or not it was granted."""
+        self._waiting.pop(turn, None)
+        self._connected.discard(turn)
+        self._grant()
+
+    def note_answer(self, turn: Turn, status: int, *, multiplexed: bool) -> None:
+        if status in (429, 503):
+            self._pace.refuse(turn.path, turn.started, self._loop.time())
+        else:
+            self._pace.accept(turn.path, turn.started)
+        if multiplexed:
+            self._multiplexed.add(turn.origin)
+            self._connected.discard(turn)
+        else:
+            self._multiplexed.discard(turn.origin)
+        self._grant()
+
+    def pause(self, seconds: float) -> None:
+        self._pace.next_start = max(self._pace.next_start, self._loop.time() + seconds)
+
+    def _grant(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        while turn := next(filter(self._has_room, self._waiting), None):
+            if (now := self._loop.time()) < self._pace.next_start:
+                self._alarm = self._loop.call_at(self._pace.next_start, self._grant)
+                return
+            del self._waiting[turn]
+            if turn.origin not in self._multiplexed:
+                self._connected.add(turn)
+            self._pace.start(now)
+            turn.started = now
+            turn.granted.set()
+
+    def _has_room(self, turn: Turn) -> bool:
+        if turn.origin in self._multiplexed:
+            return True
+        if len(self._connected) >= self._connections:
+            return False
+        return not turn.is_download or 2 * sum(other.is_download for other in self._connected) < self._connections
