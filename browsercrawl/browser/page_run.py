@@ -38,7 +38,7 @@ class PageRun:
         self.heap = 0  # bytes that the page's scripts held at the end
         self._frames = frames
         self._settings = settings
-        self._scripts = scripts
+        self._scripts = [script for script in scripts if script.applies_to(findings.url)]
         self._traffic = traffic
         self._memory = memory
         self._findings = findings
@@ -117,7 +117,7 @@ class PageRun:
             self._traffic,
             self._transfers,
             web_workers,
-            explore=self._settings.explore,
+            explore=self._settings.explores(self._findings.url),
             page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone

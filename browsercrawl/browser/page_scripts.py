@@ -1,12 +1,15 @@
 """The scripts that run inside pages: ours, from `scripts/`, and the user's."""
 
 import json
+import re
 import secrets
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ..model.errors import UsageError
 
@@ -58,10 +61,19 @@ class UserScript:
     name: str
     function: str
 
+    def applies_to(self, url: str) -> bool:
+        """By its `// @include` and `// @exclude` lines: text anywhere in the URL, in which `*` is a wildcard."""
+
+        def matches(key: str) -> list[bool]:
+            globs = re.findall(rf"^[ \t]*//[ \t]*@{key}[ \t]+(\S.*?)\s*$", self.function, re.M)
+            return [fnmatchcase(unquote(url), re.sub(r"[?[]", r"[\g<0>]", unquote(f"*{glob}*"))) for glob in globs]
+
+        return any(matches("include") or [True]) and not any(matches("exclude"))
+
     @classmethod
     def read(cls, path: Path) -> "UserScript":
         try:
-            return cls(path.name, f"(async () => {{{path.read_text('utf-8-sig')}\n}})")
+            return cls(path.name, f"(async () => {{\n{path.read_text('utf-8-sig')}\n}})")
         except OSError as error:
             raise UsageError(f"browser.scripts: {path} cannot be read: {error.strerror}.") from None
         except UnicodeDecodeError:

@@ -8,7 +8,7 @@ from ..scope.regexes import check_regex
 from . import builders, values
 from .addresses import parse_host, parse_host_name, parse_seed_url
 from .forms import Either, Key, ListOf, Located, MapOf, PathValue, Section, Value
-from .profile import BrowserOptions, NetworkOptions, Politeness
+from .profile import BrowserOptions, ExploreExceptions, NetworkOptions, Politeness
 from .quantities import parse_count, parse_duration, parse_size
 
 
@@ -149,6 +149,18 @@ POLITENESS = Section(
     },
 )
 
+EXPLORE = Section(
+    "explore",
+    builders.plain(ExploreExceptions),
+    {
+        "except_urls": Key(_CONDITIONS, "Pages whose controls are left alone. They are still scrolled."),
+        "except_selectors": Key(
+            ListOf(Value("selectors", values.element_selector, _STRING, one_line=True)),
+            "CSS selectors of elements that are left alone, with all that is in them.",
+        ),
+    },
+)
+
 BROWSER = Section(
     "browser",
     builders.plain(BrowserOptions),
@@ -160,10 +172,15 @@ BROWSER = Section(
         "locale": Key(Value("language tag", values.locale, _STRING), "The language to ask sites for.", "en-US"),
         "page_timeout": Key(Value("duration", values.timeout), "The longest visit to one page.", "90s"),
         "render": Key(_choice("all", "processed"), "`processed` gives a browser only to pages to be processed.", "all"),
-        "explore": Key(_BOOLEAN, "Use a page's controls to reveal more content.", "true"),
+        "explore": Key(
+            Either("true, false or exceptions", _is_text, _BOOLEAN, EXPLORE),
+            "Use a page's controls to reveal more content.",
+            "true",
+        ),
         "screenshots": Key(_BOOLEAN, "Archive a picture of each page.", "false"),
         "scripts": Key(
-            ListOf(PathValue("paths", values.script_file, _STRING)), "JavaScript files to run in each page."
+            ListOf(PathValue("paths", values.script_file, _STRING)),
+            "JavaScript files to run in each page, or in those that a file's `// @include` lines name.",
         ),
         "sandbox": Key(_BOOLEAN, "Run Chromium in its sandbox, which is not possible as root.", "true"),
     },

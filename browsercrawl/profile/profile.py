@@ -54,6 +54,14 @@ class Politeness:
 
 
 @dataclass(frozen=True)
+class ExploreExceptions:
+    """Where exploring is switched off."""
+
+    except_urls: tuple[Condition, ...] = ()
+    except_selectors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class BrowserOptions:
     tabs: int | None = None  # None follows the machine
     processes: int | None = None  # likewise
@@ -62,7 +70,7 @@ class BrowserOptions:
     locale: str = "en-US"
     page_timeout: float = 90.0
     render: Literal["all", "processed"] = "all"
-    explore: bool = True
+    explore: bool | ExploreExceptions = True
     screenshots: bool = False
     scripts: tuple[Path, ...] = ()
     sandbox: bool = True

@@ -183,6 +183,12 @@ def selector(text: str) -> str:
     return text
 
 
+def element_selector(text: str) -> str:
+    if split_field(text)[1] is not None:
+        raise ValueError(f"`{text}` names an attribute. Name only the element, like '.chat' or '#calendar'")
+    return selector(text)
+
+
 def proxy(text: str) -> str:
     """The value stays out of the message, as it may hold a password."""
     try:

@@ -12,9 +12,10 @@ import psutil
 import pytest
 
 from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.browser.page_scripts import UserScript
 from browsercrawl.model.errors import UsageError
 from browsercrawl.model.page import Cookie
-from browsercrawl.model.urls import site_of
+from browsercrawl.model.urls import normalize, site_of
 from tests.browser.stage import Stage, document
 
 
@@ -179,6 +180,20 @@ def test_user_scripts_screenshots_and_no_exploring(server, tmp_path):
     assert str(seen.visit.incomplete) == "faulty.js failed: ReferenceError: missing is not defined"
     assert seen.visit.screenshot.startswith(b"\xff\xd8")
     assert server.log[0].headers["User-Agent"].endswith(" browsercrawl/9")
+
+
+@pytest.mark.parametrize(
+    ("header", "paths"),
+    [
+        ("", "/a/1 /b?q=[ø] /c"),
+        ("// @include /a/\r\n//@include  ?q=[ø]", "/a/1 /b?q=[ø]"),
+        ("// @include https://*.test/*\n// @exclude /a/", "/b?q=[ø] /c"),
+    ],
+)
+def test_a_user_script_can_be_limited_to_urls(tmp_path, header, paths):
+    (tmp_path / "mine.js").write_bytes(f"\ufeff{header}\nrun()".encode())
+    script, site = UserScript.read(tmp_path / "mine.js"), "https://www.site.test"
+    assert [path for path in ("/a/1", "/b?q=[ø]", "/c") if script.applies_to(normalize(site + path))] == paths.split()
 
 
 def test_a_user_script_that_does_not_parse_is_refused_at_the_start(server, tmp_path):

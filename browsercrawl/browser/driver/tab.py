@@ -93,7 +93,7 @@ class Tab:
         for script in self._scripts:
             answer = await self._frames.send("Runtime.evaluate", {"expression": script.function})
             if problem := answer.get("exceptionDetails"):
-                line = problem["lineNumber"] + 1
+                line = problem["lineNumber"]  # counted from 0, and our wrapper takes a line
                 raise UsageError(f"browser.scripts: {script.name}, line {line}: {describe_exception(problem)}")
 
     async def close(self) -> None:
