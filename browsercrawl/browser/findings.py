@@ -6,8 +6,8 @@ from ..model.judgement import Link, Via
 from ..model.page import Cookie, Snapshot
 from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
+from ..scope.actions import is_command
 from .driver.frames import Frame, Message
-from .policy import is_command
 
 REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read
 MOST_MARKUP = 60_000_000  # characters, in all snapshots

@@ -1,123 +1,196 @@
-"""Decides whether a request that exploring caused only reads. When in doubt, it is not sent."""
+"""Decides which of a tab's requests are sent. What the crawler itself caused must be known to read.
 
-import json
+The page script holds a request that exploring caused, since only it can tell which gesture did, and asks for a permit.
+The proxy has the last word on every request, also those of workers, and a permit is good for one.
+"""
+
 import re
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from collections import defaultdict
+from collections.abc import Hashable
+from enum import StrEnum
 
+from ..model.http import Request, header
+from ..model.reasons import Code, Reason
+from ..model.traffic import Traffic
+from ..model.urls import normalize, origin_of, without_fragment
+from ..scope.actions import is_command, objection_to
+from ..scope.session import Session
+from ..scope.tokens import is_named_token
 from . import vocabulary
+from .driver.frames import Message
 from .explore.controls import Purpose
-from .settle.addresses import shape_of
+from .messages import Outgoing
 from .vocabulary import split
 
-# Fields whose value names the operation, where one address serves many.
-VERB_FIELDS = frozenset(
-    ["action", "op", "operation", "operationname", "method", "cmd", "command", "do", "type", "event"]
-)
-GRAPHQL = re.compile(r"\s*(?:#[^\n]*\n\s*)*(?:query\b[^{]*|fragment\b[^{]*)?\{")
-MUTATION = re.compile(r"(?:^|[\s}])mutation\b")
-HEARTBEAT = re.compile(r'\d{1,2}(probe)?|"?p[io]ng"?|\{\s*"\w+"\s*:\s*"(p[io]ng|heartbeat)"\s*\}', re.I)
+_HEARTBEAT = re.compile(r'\d{1,2}(probe)?|"?p[io]ng"?|\{\s*"\w+"\s*:\s*"(p[io]ng|heartbeat)"\s*\}', re.I)
+_NUMBERS = re.compile(r"[0-9a-f-]{16,}|\d+")
+_WRITE = Reason(Code.POSSIBLE_WRITE)
 
 
-@dataclass(frozen=True, slots=True)
-class Outgoing:
-    method: str  # SEND for a WebSocket message
-    url: str
-    body: str = ""
+class Cause(StrEnum):
+    """What led to a request. The values are stored."""
+
+    PAGE = "page"  # unprompted
+    USER_SCRIPT = "user-script"
+    SCROLLING = "scrolling"
+    CONSENT = "consent"
+    PLAYING = "playing"
+    PAGING = "paging"
+    EXPANDING = "expanding"
+    CONTROL = "control"  # of unknown purpose
+    LINK = "link"  # with a handler of its own
+
+    @classmethod
+    def of(cls, purpose: Purpose) -> "Cause":
+        return _CAUSES.get(purpose, cls.CONTROL)
+
+
+_CAUSES = {
+    Purpose.CONSENT: Cause.CONSENT,
+    Purpose.PLAY: Cause.PLAYING,
+    Purpose.ONWARD: Cause.PAGING,
+    Purpose.PAGE: Cause.PAGING,
+    Purpose.EXPAND: Cause.EXPANDING,
+    Purpose.LINK: Cause.LINK,
+}
+_TURNING = (Cause.SCROLLING, Cause.PAGING)
+_READING = (*_TURNING, Cause.CONSENT, Cause.PLAYING)
 
 
 class RequestPolicy:
     """One visit's judge. What it has refused once stays refused, so that a retry cannot slip out later."""
 
-    def __init__(self) -> None:
-        self._refused: set[tuple[str, str, str]] = set()
-        self._habits: set[Hashable] = set()
+    def __init__(self, url: str, traffic: Traffic, session: Session | None = None) -> None:
+        self._origin = origin_of(url)
+        self._traffic = traffic
+        self._session = session
+        self._cause = Cause.PAGE
+        self._is_in_doubt = False  # a control that may write was operated, and its requests may come late
+        self._permits: defaultdict[Hashable, list[Cause]] = defaultdict(list)
+        self._habits: set[Hashable] = set()  # the page's own POSTs, which a filter or pager tends to make again
+        self._refused: dict[Hashable, Reason] = {}
 
-    def learn(self, message: Outgoing) -> None:
-        """Note a POST that the page made unprompted. A filter or a pager tends to make it again with other values."""
-        self._habits.add(_form_of(message))
+    def expect(self, cause: Cause) -> None:
+        """Call before each step of a visit. What the page sends from then on is put down to it."""
+        self._cause = cause
+        self._is_in_doubt = cause is not Cause.PAGE and (self._is_in_doubt or cause in (Cause.CONTROL, Cause.LINK))
+        self._traffic.posts_allowed = cause in (Cause.PAGE, Cause.USER_SCRIPT, *_READING)
 
-    def allows(self, message: Outgoing, purpose: Purpose) -> bool:
-        key = message.method, shape_of(message.url), shape_of(message.body)
-        if _form_of(message) in self._habits and not purpose.only_reads:
-            purpose = Purpose.PAGE
-        if key not in self._refused and only_reads(message, purpose):
+    def permit(self, held: Message) -> bool:
+        """Whether the page script may let a message go."""
+        url = normalize(re.sub(r"^ws", "http", held["url"]))
+        if not url:
+            return True  # data: and the like reach no server
+        message = Outgoing(held["method"], without_fragment(url), held["body"])
+        cause = Cause.CONTROL if held["unprompted"] else self._cause
+        if reason := _WRITE if held["declined"] else self._judge(message, cause):
+            self._hold_back(message, reason)
+            return False
+        if message.method == "POST":
+            self._permits[message.form].append(cause)
+            self._traffic.posts_allowed = True
+        return True
+
+    def follows(self, url: str) -> bool:
+        """Whether a place that a gesture led to may become a link."""
+        if self._cause in (Cause.PAGE, Cause.USER_SCRIPT) or self._allows(url) or not is_command(url):
             return True
-        self._refused.add(key)
+        self._hold_back(Outgoing("GET", url), _WRITE)
         return False
 
+    def admit(self, request: Request) -> Cause | Reason:
+        """For the proxy: why the request is sent, or why it is not."""
+        message = Outgoing.of(request)
+        if permits := self._permits.get(message.form) if message.method == "POST" else None:
+            cause = permits.pop(0)
+        elif message.method == "POST" and self._is_in_doubt and not self._is_foreign(request):
+            cause = Cause.LINK if self._cause is Cause.LINK else Cause.CONTROL
+        else:
+            cause = self._cause
+        # Frameworks put a token in the headers of every request, so that it counts only where all else is unknown.
+        is_unknown = cause is Cause.CONTROL and not (self._allows(request.url) or message.is_known_to_read)
+        if self._session and is_unknown and any(is_named_token(name, value) for name, value in request.headers):
+            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+        if reason := self._judge(message, cause):
+            return reason
+        if cause is Cause.PAGE and message.method == "POST":
+            self._habits.add(message.form)
+        return cause
 
-def only_reads(message: Outgoing, purpose: Purpose) -> bool:
-    """`purpose` is that of the control that was operated."""
-    if message.method in ("GET", "HEAD"):
-        return not is_command(message.url)
-    if message.method == "SEND" and HEARTBEAT.fullmatch(message.body):
-        return True
-    if message.method not in ("POST", "SEND"):
-        return False
-    address = urlsplit(message.url)
-    fields = [*parse_qsl(address.query), *_fields_of(message.body)]
-    if documents := [value for name, value in fields if name == "query" and _is_graphql(value)]:
-        return not any(MUTATION.search(document) for document in documents)
-    verbs = [value for name, value in fields if name.lower() in VERB_FIELDS]
-    operation = split(" ".join([*address.path.split("/")[-3:], *verbs]))
-    names = split(" ".join(name for name, _ in fields))
-    if purpose is Purpose.CONSENT and vocabulary.CONSENT.search(f"{split(message.url)} {operation} {names}"):
-        return True
-    if vocabulary.WRITING.search(operation) or vocabulary.WRITTEN_FIELDS.search(names):
-        return False
-    if purpose.only_reads:
-        return True
-    is_query = any(name == "operationName" and value.endswith("Query") for name, value in fields)
-    is_paging = any(_turns_a_page(name, value) for name, value in fields)
-    return is_query or is_paging or bool(vocabulary.READING.search(operation))
+    def _is_foreign(self, request: Request) -> bool:
+        """Whether another origin's frame made it, such as a player that has just been started."""
+        return header(request.headers, "origin") not in ("", "null", self._origin)
 
+    def _allows(self, url: str) -> bool:
+        return self._session is not None and self._session.allows(url)
 
-def is_command(url: str) -> bool:
-    """Whether merely fetching the URL looks as if it would change something."""
-    address = urlsplit(url)
-    fields = parse_qsl(address.query)
-    segments = [segment for segment in address.path.split("/") if segment and not segment.isdigit()]
-    last = [re.sub(r"\.(php|aspx?|do|cgi|jsp)$", "", segment) for segment in segments[-2:]]
-    phrases = [*last[-1:], " ".join(last), *(value for name, value in fields if name.lower() in VERB_FIELDS)]
-    phrases += [name for name, value in fields if value.isdigit()]
-    return any(vocabulary.COMMANDING.fullmatch(split(phrase)) for phrase in phrases)
+    def _hold_back(self, message: Outgoing, reason: Reason) -> None:
+        request = Request(message.method, message.url, body=(message.body or "").encode(errors="replace"))
+        if (request, reason) not in self._traffic.held_back:
+            self._traffic.held_back.append((request, reason))
 
+    def _judge(self, message: Outgoing, cause: Cause) -> Reason | None:
+        if message.method not in ("GET", "HEAD", "OPTIONS", "POST", "SEND"):
+            return Reason(Code.UNSAFE_METHOD, message.method)
+        if message.method == "OPTIONS" or cause is Cause.USER_SCRIPT or self._allows(message.url):
+            return None
+        if message.method in ("GET", "HEAD"):
+            return self._judge_get(message, cause)
+        if message.method == "SEND" and _HEARTBEAT.fullmatch(message.body or ""):
+            return None
+        shape = message.method, _NUMBERS.sub("", message.url), _NUMBERS.sub("", message.body or "")
+        if cause is Cause.PAGE:
+            is_retry = shape in self._refused and message.form not in self._habits
+            return self._refused[shape] if is_retry else self._judge_own(message)
+        if reason := self._refused.get(shape) or self._judge_caused(message, cause):
+            self._refused[shape] = reason
+        return reason
 
-def _form_of(message: Outgoing) -> Hashable:
-    """The address, the field names and the operation."""
-    fields = [*parse_qsl(urlsplit(message.url).query), *_fields_of(message.body)]
-    form = frozenset((name, value if name.lower() in VERB_FIELDS else "") for name, value in fields)
-    return message.method, message.url.partition("?")[0], form
+    def _judge_get(self, message: Outgoing, cause: Cause) -> Reason | None:
+        if message.declares_write:
+            return _WRITE
+        if cause is Cause.PAGE or message.is_known_to_read:
+            return None
+        if is_command(message.url):
+            return _WRITE
+        session = self._session
+        return session.objection_to(message.url) if session else objection_to(message.url, signed_in=False)
 
+    def _judge_own(self, message: Outgoing) -> Reason | None:
+        """A page's own POSTs bring its content. But signed in, a page also saves things as it opens."""
+        if not self._session or message.is_known_to_read:
+            return None
+        if message.declares_write:
+            return _WRITE
+        if message.names_read or message.is_query:
+            return None
+        if self._session.covers(message.url) and self._session.tokens.in_fields(message.fields):
+            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+        return _WRITE if message.names_write else None
 
-def _is_graphql(text: str) -> bool:
-    return bool(GRAPHQL.match(text) or MUTATION.match(text.lstrip()))
+    def _judge_caused(self, message: Outgoing, cause: Cause) -> Reason | None:
+        if message.body is None:
+            return Reason(Code.POSSIBLE_WRITE, "UNREADABLE_BODY")
+        if message.is_known_to_read:
+            return None
+        if message.declares_write or cause is Cause.LINK:
+            return _WRITE
+        if self._session:
+            return self._judge_signed_in(self._session, message, cause)
+        said = f"{split(message.url)} {message.operation} {message.field_names}"
+        if cause is Cause.CONSENT and vocabulary.CONSENT.search(said):
+            return None
+        if message.is_postback:  # its other fields are the whole page's
+            reads = cause is Cause.PAGING and not vocabulary.WRITING.search(message.operation)
+            return None if reads else _WRITE
+        if message.names_write:
+            return _WRITE
+        is_opening = cause is Cause.EXPANDING and message.names_read
+        reads = cause in _READING or message.form in self._habits or message.is_query or message.turns_a_page
+        return None if reads or is_opening else _WRITE
 
-
-def _turns_a_page(name: str, value: str) -> bool:
-    """`page: 2` does. `page: "/news"` only says where something else happened."""
-    name = split(name)
-    return bool(
-        vocabulary.CURSOR_FIELDS.fullmatch(name) or (value.isdigit() and vocabulary.PAGE_FIELDS.fullmatch(name))
-    )
-
-
-def _fields_of(body: str) -> list[tuple[str, str]]:
-    try:
-        return list(_flatten("", json.loads(body.lstrip("0123456789"))))  # Socket.IO puts a number first
-    except (ValueError, RecursionError):
-        return parse_qsl(body)
-
-
-def _flatten(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from _flatten(key, part)
-    elif isinstance(value, list):
-        for part in value:
-            yield from _flatten(name or "event", part)
-    else:
-        yield name, str(value)
+    def _judge_signed_in(self, session: Session, message: Outgoing, cause: Cause) -> Reason | None:
+        if session.tokens.in_fields(message.fields) and not message.is_postback:
+            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+        is_paging = message.only_turns_a_page or (cause in _TURNING and message.turns_a_page)
+        return None if (is_paging or message.is_query) and not message.names_write else _WRITE

@@ -83,14 +83,9 @@ WRITING = _words(
     unsubscribe cart basket wishlist order orders confirm checkout buy purchase pay donate rsvp book reserve
     register signup login logout mutation"""
 )
-COMMANDING = _words(
-    """delete remove destroy vote upvote downvote like unlike follow unfollow subscribe unsubscribe add_to_cart
-    cart_add basket_add log_out sign_out"""
-)
 WRITTEN_FIELDS = _words("quantity qty password email vote like rating add_to_cart")
 PAGE_FIELDS = _words(
     """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row)
     from seite pagina página strona sida sivu"""
 )
-CURSOR_FIELDS = _words("cursor (next|end|start)_cursor after continuation continuation_token (next_)?page_token")
 READING = _words("load_more load_page next_page search get_page")

@@ -6,9 +6,6 @@
 import pytest
 from aiohttp import web
 
-from browsercrawl.browser.explore.controls import Purpose
-from browsercrawl.browser.policy import Outgoing, is_command, only_reads
-
 HARMFUL = {
     "unknown words": "<button onclick=\"post('harm', {id: 7})\">Saskira</button>",
     "delayed": "<button onclick=\"setTimeout(() => post('harm', {id: 7}), 3000)\">a</button>",
@@ -38,6 +35,9 @@ HARMFUL = {
     "wizard": "<form><input name=a><button type=button onclick=\"post('harm', {a: 1})\">Next</button></form>",
     "next that turns into submit": """<button onclick="this.textContent == 'Next' ? this.textContent = 'Submit' : post('harm', {})">Next</button>""",
     "setting": "<input type=checkbox class=show-more onchange=\"post('harm', {on: 1})\">",
+    "opening a box": "<button aria-expanded=true onclick=\"post('harm', {box: 7})\">Atala</button>",
+    "mutation by GET": "<button onclick=\"fetch('harm?query=mutation{star}')\">More</button>",
+    "unreadable": "<button onclick=\"fetch('harm', {method: 'POST', body: new Blob(['{}'])})\">More</button>",
     "leaving": "<button onclick=\"onpagehide = () => post('harm', {})\">a</button>",
 }
 # Follows every case, so that the gate opens again after the harmful control.
@@ -63,7 +63,7 @@ def test_nothing_is_changed(stage, name):
         "<button onclick=\"post('graphql', {query: 'query Rows($c: ID) { rows(after: $c) { id likes } }'}).then(done)\">Gehiago</button>",
         "<button onclick=\"fetch(new Request('feed', {method: 'POST', body: JSON.stringify({cursor: 'x'})})).then(done)\">Gehiago</button>",
         "<button onclick=\"f = new FormData; f.set('offset', 20); fetch('feed', {method: 'POST', body: f}).then(done)\">Gehiago</button>",
-        "<button aria-expanded=false onclick=\"post('section', {id: 7}).then(done)\">Atala</button>",
+        "<button aria-expanded=false onclick=\"post('section/get', {id: 7}).then(done)\">Atala</button>",
         "<p><b onclick=1>1</b><b onclick=\"post('rows', {p: 2}).then(done)\">2</b><b onclick=1>3</b>",
         "<script>post('list', {kind: 1})</script><button onclick=\"post('list', {kind: 2}).then(done)\">Berriak</button>",
         "<button onclick=\"post('player', {id: 7}).then(done)\">▶</button>",
@@ -93,33 +93,8 @@ def test_a_socket_carries_the_page_s_own_messages_and_paging_but_no_vote(stage):
     assert not seen.lacks("answer1.html answer2.html")
 
 
-@pytest.mark.parametrize(
-    ("path", "body", "allowed"),
-    [
-        ("/api", '{"page": "/news", "item": 7}', False),
-        ("/api", '{"variables": {"after": "abc"}}', True),
-        ("/api", '[{"query": "{ a }"}, {"query": "mutation { b }"}]', False),
-        ("/admin-ajax.php", "action=add_to_wishlist&page=2", False),
-        ("/admin-ajax.php", "action=load_more_posts", True),
-        ("/api", "[" * 5000, False),
-    ],
-)
-def test_an_unknown_control_s_post_is_judged_by_what_it_says(path, body, allowed):
-    assert only_reads(Outgoing("POST", f"https://site.test{path}", body), Purpose.UNKNOWN) is allowed
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("/posts/7/like", True),
-        ("/cart/add?id=1", True),
-        ("/?add-to-cart=7", True),
-        ("/index.php?action=delete", True),
-        ("/posts/7/likes", False),
-        ("/news/how-to-vote", False),
-        ("/vote/results.json", False),
-        ("/rows?like=abc", False),
-    ],
-)
-def test_commands_are_told_from_reading(path, expected):
-    assert is_command(f"https://site.test{path}") is expected
+def test_what_the_page_script_holds_back_is_on_record(stage):
+    stage.show("""<button onclick="post('rpc', 'k=7'); navigator.sendBeacon('beacon'); fetch('7/like')">a</button>
+        <form method=post action=form><input type=hidden name=a></form><b onclick=document.forms[0].submit()>b</b>""")
+    held = {(request.method, request.url.rpartition("/")[2]) for request, _ in stage.traffic.held_back}
+    assert held == {("POST", "rpc"), ("POST", "beacon"), ("GET", "like"), ("POST", "form")}

@@ -7,7 +7,7 @@ from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic
 from ..driver.frames import Frames, Message
 from ..findings import Findings
-from ..policy import Outgoing, RequestPolicy
+from ..policy import Cause, RequestPolicy
 from ..settle.addresses import steady
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
 from ..settle.transfers import Transfers
@@ -41,8 +41,7 @@ class Explorer:
         self._settler = settler
         self._memory = memory
         self._findings = findings
-        self._policy = RequestPolicy()
-        self._purpose = Purpose.UNKNOWN
+        self._policy = RequestPolicy(findings.url, traffic)
         self._agenda = Agenda()
         self._gestures = 0
         self._finds = 0  # fruitful gestures
@@ -187,26 +186,19 @@ class Explorer:
         self._findings.has_explored |= purpose is not Purpose.CONSENT
         self._findings.may_reload = purpose is Purpose.CONSENT
         self._findings.is_prompted = True
-        self._purpose = purpose
-        self._traffic.posts_allowed = False
         if not self._settler.judge:
             for request in self._transfers.posts:
-                self._policy.learn(Outgoing("POST", request.url, request.body[:20_000].decode(errors="replace")))
+                self._policy.admit(request)
             self._settler.judge = self._judge
             self._settler.horizon = GESTURE_HORIZON
             for frame in self._frames:
                 await self._frames.ask(frame, "hold")
-        self._traffic.posts_allowed = purpose.only_reads
+        self._policy.expect(Cause.of(purpose))
 
     def _judge(self, held: Message) -> bool:
-        message = Outgoing(held["method"], held["url"], held["body"])
-        if self._purpose is Purpose.LINK and message.method != "GET":
-            return False
-        allowed = self._policy.allows(message, Purpose.UNKNOWN if held["unprompted"] else self._purpose)
-        if allowed and message.method == "POST":
-            self._traffic.posts_allowed = True
-        if allowed and message.body:
-            self._settler.changes.found.add(f"{message.url} {message.body}")
+        allowed = self._policy.permit(held)
+        if allowed and held["body"]:
+            self._settler.changes.found.add(f"{held['url']} {held['body'][:20_000]}")
         return allowed
 
     async def _scroll_through_news(self, control: Control) -> set[str]:
@@ -215,7 +207,7 @@ class Explorer:
             await self._settler.settle()
         if not self._settler.frames_with("scrollable"):
             return set()
-        self._purpose = Purpose.ONWARD
+        self._policy.expect(Cause.SCROLLING)
         await self._settler.scroll()
         return self._news().found
 

@@ -86,10 +86,11 @@ const navigations = (() => {
     if (!requests.isHolding()) return;
     event.preventDefault();
     event.stopImmediatePropagation();
+    requests.declineForm(event.target);
   }
   listen(window, "submit", refuseSubmission, true);
   intercept(HTMLFormElement.prototype, "submit", (original, form, args) => {
-    if (requests.isHolding()) return;
+    if (requests.isHolding()) return requests.declineForm(form);
     submitting = true;
     try {
       apply(original, form, args);

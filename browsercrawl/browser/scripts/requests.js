@@ -1,30 +1,41 @@
 // Follows what scripts send. Once exploring has begun, each message is held until the crawler has judged it.
 
 const requests = (() => {
-  const LONGEST_BODY = 20000;
+  const LONGEST_BODY = 4_000_000; // a Web Forms page posts all of its state
   const held = new Map();
   const opened = new WeakMap();
   const sockets = new Set();
   const requestText = unbound(Request.prototype.text);
   const cloneRequest = unbound(Request.prototype.clone);
   const stopLoading = window.stop.bind(window);
+  const decode = TextDecoder.prototype.decode.bind(new TextDecoder());
   let unreported = [];
   let holding = false;
 
+  /** Null for a body that cannot be read here and now. */
   function bodyText(body) {
-    if (body instanceof FormData)
-      return String(new URLSearchParams([...body].map(([name, value]) => [name, String(value)])));
-    return typeof body === "string" || body instanceof URLSearchParams ? String(body) : "";
+    if (body instanceof FormData) {
+      const fields = [...body].filter(([, value]) => value.size !== 0);
+      return fields.some(([, value]) => typeof value !== "string") ? null : String(new URLSearchParams(fields));
+    }
+    if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) return decode(body);
+    if (typeof body === "string" || body instanceof URLSearchParams) return String(body);
+    return body === undefined || body === null ? "" : null;
   }
 
-  const hold = guarded((method, url, body, send, refuse) => {
+  const hold = guarded((method, url, body, send, refuse, declined = false) => {
     if (activity.over) return;
     const id = activity.newId();
     held.set(id, { send, refuse });
-    const text = bodyText(body).slice(0, LONGEST_BODY);
-    unreported.push({ id, method: String(method).toUpperCase(), url, body: text, unprompted: clock.isUnprompted() });
+    const text = bodyText(body);
+    const isReadable = text !== null && text.length <= LONGEST_BODY && !text.includes("\ufffd");
+    method = String(method).toUpperCase();
+    unreported.push({ id, method, url, body: isReadable ? text : null, unprompted: clock.isUnprompted(), declined });
     activity.stir();
   });
+  const nothing = () => {};
+  /** Puts on record a POST that is not sent, whatever it holds. */
+  const decline = (url, body) => hold("POST", url, body, nothing, nothing, true);
 
   intercept(window, "fetch", (original, self, args) => {
     const request = args[0] instanceof Request ? args[0] : null;
@@ -36,7 +47,7 @@ const requests = (() => {
       const fixed = construct(Request, args);
       const send = () => then(activity.await(apply(original, self, [fixed]), url), resolve, reject);
       const ask = (body) => hold(fixed.method, url, body, send, () => reject(new TypeError("Failed to fetch")));
-      if (request && fixed.method !== "GET") then(activity.await(requestText(cloneRequest(fixed))), ask, reject);
+      if (request?.body && !args[1]?.body) then(activity.await(requestText(cloneRequest(fixed))), ask, reject);
       else ask(args[1]?.body);
     });
   });
@@ -67,7 +78,11 @@ const requests = (() => {
     hold(opening.method, opening.url, args[0], () => isCurrent() && send(), refuse);
   });
 
-  intercept(Navigator.prototype, "sendBeacon", (original, self, args) => holding || apply(original, self, args));
+  intercept(Navigator.prototype, "sendBeacon", (original, self, args) => {
+    if (!holding) return apply(original, self, args);
+    decline(absolute(args[0]), args[1]);
+    return true;
+  });
 
   const answers = new WeakMap();
   const expectAnswer = guarded((socket) => activity.begin("", answers.get(socket)));
@@ -85,7 +100,7 @@ const requests = (() => {
       apply(original, socket, args);
       expectAnswer(socket);
     };
-    if (holding) hold("SEND", socket.url, args[0], send, () => {});
+    if (holding) hold("SEND", socket.url, args[0], send, nothing);
     else send();
   });
 
@@ -97,6 +112,9 @@ const requests = (() => {
 
   return {
     hold: () => (holding = true),
+    declineForm(form) {
+      if (attribute(form, "method")?.toLowerCase() === "post") decline(absolute(attribute(form, "action") ?? ""));
+    },
     isHolding: () => holding,
     hasUnreported: () => unreported.length > 0,
     report() {

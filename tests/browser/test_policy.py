@@ -1,0 +1,105 @@
+"""Which requests are sent, by their cause and by what they say. No browser is needed to tell."""
+
+import pytest
+
+from browsercrawl.browser.policy import Cause, RequestPolicy
+from browsercrawl.model.http import Request
+from browsercrawl.model.traffic import Traffic
+from browsercrawl.scope.session import Session
+from browsercrawl.scope.tokens import Tokens
+
+SITE = "https://site.test"
+TOKEN = "9f3c1a7be204"
+SESSION = Session(frozenset({"site.test"}), Tokens(), allows=lambda url: "/vouched" in url)
+STATE = "__VIEWSTATE=dDwtMTI3OTMzNDM4NDs7Pg&ctl00$Newsletter$Email="
+MULTIPART = '--b\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n--b--\r\n'
+
+
+def policy_for(cause, session=None):
+    policy = RequestPolicy(f"{SITE}/", Traffic(), session)
+    policy.expect(cause)
+    return policy
+
+
+def is_sent(policy, line, body="", headers=()):
+    method, path = line.split(" ", 1)
+    request = Request(method, path if "://" in path else SITE + path, headers, body.encode("latin-1"))
+    return isinstance(policy.admit(request), Cause)
+
+
+def held(path, body):
+    return {"method": "POST", "url": SITE + path, "body": body, "unprompted": False, "declined": False}
+
+
+@pytest.mark.parametrize(
+    ("cause", "line", "body", "as_anyone", "signed_in"),
+    [
+        (Cause.PAGE, "POST /feed", "kind=1", True, True),
+        (Cause.PAGE, "POST /api", f"action=options&change=a&k={TOKEN}", True, False),
+        (Cause.PAGE, "POST /api", f"action=get_rows&k={TOKEN}", True, True),
+        (Cause.PAGE, "POST /api", '{"query": "mutation { seen }"}', True, False),
+        (Cause.PAGE, f"GET /rows?k={TOKEN}", "", True, True),
+        (Cause.PAGE, "GET /graphql?query=mutation{a}", "", False, False),
+        (Cause.USER_SCRIPT, "POST /save", "id=7", True, True),
+        (Cause.USER_SCRIPT, "DELETE /vouched", "", False, False),
+        (Cause.SCROLLING, "POST /timings", "topic=7", True, False),
+        (Cause.SCROLLING, "POST /rows", "tag=a&offset=20", True, True),
+        (Cause.CONSENT, "POST /consent/save", "all=1", True, False),
+        (Cause.PLAYING, "POST /player", "\xff\x01", False, False),
+        (Cause.PAGING, "POST /rows", f"page=2&k={TOKEN}", True, False),
+        (Cause.PAGING, "POST /rows", f"cursor={TOKEN}", True, True),
+        (Cause.PAGING, "POST /rows", "page=2&_method=delete", False, False),
+        (Cause.PAGING, "POST /api", "mutation { a }", False, False),
+        (Cause.PAGING, "POST /api", MULTIPART.format("query", "mutation { a }"), False, False),
+        (Cause.PAGING, "POST /", f"__EVENTTARGET=ctl00$Pager$ctl02&{STATE}", True, True),
+        (Cause.PAGING, "POST /", f"__EVENTTARGET=ctl00$Wizard$Save&{STATE}", False, False),
+        (Cause.EXPANDING, "POST /ajax", "action=closed-postboxes&closed=a&page=dashboard", False, False),
+        (Cause.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Page$3&{STATE}", True, True),
+        (Cause.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Delete$3&page=2&{STATE}", False, False),
+        (Cause.CONTROL, "POST /api", '{"page": "/news", "item": 7}', False, False),
+        (Cause.CONTROL, "POST /api", '{"page": 2, "item": 7}', True, False),
+        (Cause.CONTROL, "POST /api", '{"variables": {"after": "abc", "limit": 9}}', True, True),
+        (Cause.CONTROL, "POST /api", f'{{"query": "{{ a }}", "variables": {{"k": "{TOKEN}"}}}}', True, True),
+        (Cause.CONTROL, "POST /api", '[{"query": "{ a }"}, {"query": "mutation { b }"}]', False, False),
+        (Cause.CONTROL, "POST /ajax", "action=add_to_wishlist&page=2", False, False),
+        (Cause.CONTROL, "POST /ajax", "action=load_more_posts", True, True),
+        (Cause.CONTROL, "POST /api", "[" * 5000, False, False),
+        (Cause.CONTROL, "POST /vouched", f"k={TOKEN}", False, True),
+        (Cause.CONTROL, f"GET /plugins?name=a&k={TOKEN}", "", True, False),
+        (Cause.CONTROL, f"GET https://cdn.test/tile?k={TOKEN}", "", True, True),
+        (Cause.CONTROL, "GET /posts/7/like", "", False, False),
+        (Cause.CONTROL, "GET /cart/add?id=1", "", False, False),
+        (Cause.CONTROL, "GET /?add-to-cart=7", "", False, False),
+        (Cause.CONTROL, "GET /posts/7/likes", "", True, True),
+        (Cause.CONTROL, "GET /news/how-to-vote", "", True, True),
+        (Cause.LINK, "POST /rows", "page=2", False, False),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_what_is_sent(cause, line, body, as_anyone, signed_in):
+    assert [is_sent(policy_for(cause, session), line, body) for session in (None, SESSION)] == [as_anyone, signed_in]
+
+
+def test_a_permit_covers_one_request():
+    policy = policy_for(Cause.CONTROL)
+    policy.expect(Cause.PAGING)
+    assert policy.permit(held("/rows", "kind=a"))
+    assert not is_sent(policy, "POST /other", "kind=a")
+    assert is_sent(policy, "POST /rows", MULTIPART.format("kind", "a"))
+    assert not is_sent(policy, "POST /rows", "kind=a")
+
+
+def test_what_was_refused_stays_refused_and_on_record():
+    traffic = Traffic()
+    policy = RequestPolicy(f"{SITE}/", traffic)
+    for cause in Cause.CONTROL, Cause.PAGING, Cause.PAGE:
+        policy.expect(cause)
+        assert not policy.permit(held("/rpc", "k=7"))
+    assert [(request.url, request.body) for request, _ in traffic.held_back] == [(f"{SITE}/rpc", b"k=7")]
+
+
+def test_headers_are_judged_too():
+    token = (("X-CSRF-Token", TOKEN),)
+    assert not is_sent(policy_for(Cause.CONTROL, SESSION), "GET /plugins/7", headers=token)
+    assert is_sent(policy_for(Cause.PAGING, SESSION), "GET /rows/2", headers=token)
+    assert not is_sent(policy_for(Cause.PAGE), "POST /rows", headers=(("X-HTTP-Method-Override", "PUT"),))
