@@ -51,13 +51,15 @@ class TabHandler:
         transfer = self.traffic.begin(request)
         streaming = False
         try:
-            reply = await self._reply(request if url == request.url else replace(request, url=url), transfer)
+            reply = None
+            async with transfer.droppable():
+                reply = await self._reply(request if url == request.url else replace(request, url=url), transfer)
             if not reply:
                 return None
             response = Response(reply.status, reply.headers)
+            self.traffic.answer(transfer, response)
             if isinstance(reply.body, bytes):
                 return reply if self._within(BodyLimit(response), reply.body) else None
-            self.traffic.answer(transfer, response)
             # A player keeps only a window of what it is given.
             body_limit = None if is_media_type(response.media_type) else BodyLimit(response)
             reply.body = self._watched(reply.body, transfer, body_limit)
