@@ -10,7 +10,7 @@ from typing import Protocol
 
 from ..ledger.captures import Whole
 from ..ledger.pages import Page
-from ..model.http import Exchange, Request, RequestKey, Truncation
+from ..model.http import Exchange, Headers, Request, RequestKey, Truncation
 from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
 from ..model.reasons import Code, Omission, Reason
@@ -34,6 +34,7 @@ class Lease:
     reach: Reach
     cookies: tuple[Cookie, ...] = field(repr=False)
     referer: str | None = None
+    headers: Headers = ()  # for an embed: what its platform asks for
     is_seed: bool = False  # the seed itself, or where it redirects
     nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do

@@ -25,6 +25,8 @@ class References:
     metadata: dict[str, int] | None = None  # for WARC-JSON-Metadata
     live: bool = False  # the resources are a bounded window
     incomplete: str | None = None
+    # A script loads them as the reader goes on, with the headers that it sent for their manifest.
+    is_set: bool = False
     # Where viewers differ in how they spell the whole set: the resources of each way. One way is enough for a site.
     spellings: dict[str, set[str]] = field(default_factory=dict)
 

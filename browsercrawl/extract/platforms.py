@@ -22,11 +22,7 @@ class VideoUnresolved(Exception):
     """A platform's extractor claimed the URL but found no media. The message says why."""
 
 
-def available() -> bool:
-    return True
-
-
-def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, page: str = "") -> list[Resource]:
+def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, page: str) -> list[Resource]:
     """The media of a player in `page`, with subtitles and thumbnail; nothing if no platform's extractor claims the URL.
 
     Blocks, and sends everything through `proxy_url`, whose certificate is not checked.
@@ -38,7 +34,7 @@ def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, pa
 
     # A video may be restricted to the sites that embed it. As in a browser, the platform learns only the origin.
     headers, asked = {"User-Agent": user_agent}, url
-    if page and page != url:
+    if page != url:
         headers["Referer"] = f"{origin_of(page)}/"
         if extractor.ie_key().startswith("Brightcove"):  # it makes an Origin header from this
             asked = smuggle_url(url, {"referrer": headers["Referer"]})
@@ -90,12 +86,23 @@ def _resources(video: dict[str, Any], url: str) -> Iterator[Resource]:
         found.resources(_media_urls(format), Place(url))
         if found.incomplete:
             raise VideoUnresolved(found.incomplete)
-        referer = format.get("http_headers", {}).get("Referer", "")
-        yield from (Resource(resource.url, True, referer) for resource in found.references().resources)
+        headers = _own_headers(format)
+        yield from (Resource(resource.url, True, url, headers) for resource in found.references().resources)
     found = Found(url)
     extras = [*(each.get("url") for each in (video.get("requested_subtitles") or {}).values()), video.get("thumbnail")]
     found.resources(filter(None, extras), Place(url))
-    yield from found.references().resources
+    yield from (resource._replace(referer=url) for resource in found.references().resources)
+
+
+def _own_headers(format: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    """Those that an extractor set. The crawl keeps its one identity, and puts no credential in its queue."""
+    from yt_dlp.utils.networking import std_headers
+
+    return tuple(
+        (name, str(value))
+        for name, value in format.get("http_headers", {}).items()
+        if value != std_headers.get(name) and name.lower() not in ("user-agent", "cookie", "authorization", "range")
+    )
 
 
 def _progressive(formats: list[dict[str, Any]]) -> list[dict[str, Any]]:

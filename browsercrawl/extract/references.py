@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from ..model.http import Body, Response, header
 from . import pagefind
@@ -24,7 +25,7 @@ from .xml_links import read_xml, style_sheets
 __all__ = ["References", "references_in"]
 
 _ENTITY = re.compile(rb"<!ENTITY[^<>]*+>")  # XSLT often declares a few; their uses are then read as text
-_SETS = (Format.IIIF, Format.TILED_IMAGE, Format.DEEP_ZOOM_JSON, Format.PAGEFIND_META)
+_SETS = (Format.IIIF, Format.TILED_IMAGE, Format.DEEP_ZOOM_JSON, Format.PAGEFIND_ENTRY, Format.PAGEFIND_META)
 _SIZE_LIMITS = {Format.CSS: MAX_CSS_SIZE, Format.SVG: MAX_HTML_SIZE, Format.OFFICE: MAX_DOCUMENT_SIZE}
 
 
@@ -42,10 +43,11 @@ def references_in(url: str, response: Response, body: Body, max_height: int) -> 
     elif format:
         data, problem = decoded(response, body, _SIZE_LIMITS.get(format, MAX_MANIFEST_SIZE))
         if format is Format.STREAM:
-            return References(incomplete=problem) if problem else _stream(url, response, data, max_height)
+            stream = References(incomplete=problem) if problem else _stream(url, response, data, max_height)
+            return replace(stream, is_set=True)
         found.fell_short(problem)
         _read(format, url, response, data, found)
-    return found.references()
+    return replace(found.references(), is_set=format in _SETS)
 
 
 def _read(format: Format, url: str, response: Response, data: bytes, found: Found) -> None:

@@ -16,7 +16,6 @@ __all__ = [
     "challenge_in",
     "format_of",
     "is_html",
-    "is_web_manifest",
     "manifest_of_tile",
     "names_resources",
     "needs_browser",
@@ -122,12 +121,10 @@ def needs_browser(response: Response, body: Body) -> bool:
 
 
 def refers_to_others(url: str, response: Response) -> bool:
-    """Whether the head alone says that an embed can name further resources."""
-    return 200 <= response.status < 300 and _declared_format(url, response) not in (None, *_ONLY_LINKS)
-
-
-def is_web_manifest(response: Response, body: Body) -> bool:
-    return _format_by_content(response, body) is Format.WEB_MANIFEST
+    """Whether, by its head alone, an embed may name further resources."""
+    if declared := _declared_format(url, response):
+        return declared not in _ONLY_LINKS
+    return response.media_type.endswith(("json", "xml", "xsl")) or extension_of(url) in ("json", "xml", "dzi")
 
 
 def names_resources(url: str, response: Response, body: Body) -> bool:

@@ -87,6 +87,7 @@ class Judgement:
     method: str = "GET"
     body_digest: str = ""
     referer_id: int | None = None
+    headers: str | None = None
     novel: bool = False
     embeds: int = 0
     reason: str | None = None

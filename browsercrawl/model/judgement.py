@@ -44,6 +44,7 @@ class Resource(NamedTuple):
     url: str
     media: bool = False
     referer: str = ""  # the frame, style sheet or playlist that names it, if that is not the page itself
+    headers: tuple[tuple[str, str], ...] = ()  # that its platform asks for, beyond a browser's own
 
 
 class Verdict(StrEnum):

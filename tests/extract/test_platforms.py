@@ -12,6 +12,8 @@ from aiohttp import web
 from browsercrawl.extract.platforms import VideoUnresolved, js_runtimes, resolve_video
 from browsercrawl.model.judgement import Resource
 
+PAGE = "https://www.site.test/a?secret"
+
 
 @pytest.fixture
 def proxy(server, monkeypatch):
@@ -46,9 +48,11 @@ def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
         return web.Response(text=json.dumps(video))
 
     server.route("https://ajax.streamable.com/videos/abc", answer)
-    assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080) == [
-        Resource("https://cdn.test/720.mp4", media=True),
-        Resource("https://cdn.test/still.jpg"),
+    assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080, PAGE) == [
+        Resource(
+            "https://cdn.test/720.mp4", True, "https://streamable.com/e/abc", (("Referer", "https://www.site.test/"),)
+        ),
+        Resource("https://cdn.test/still.jpg", False, "https://streamable.com/e/abc"),
     ]
     assert [hit.headers["User-Agent"] for hit in server.log] == ["agent/1"]
 
@@ -67,11 +71,11 @@ def test_vimeo_is_told_the_embedding_site_and_gives_a_progressive_file_too(serve
 
     server.route("https://player.vimeo.com/video/7", player)
     server.add("https://cdn.test/all.m3u8", "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9,RESOLUTION=1280x720\n720.m3u8\n")
-    found = resolve_video("https://player.vimeo.com/video/7", proxy, "agent/1", 1080, "https://www.site.test/a?secret")
+    found = resolve_video("https://player.vimeo.com/video/7", proxy, "agent/1", 1080, PAGE)
     assert [resource.url for resource in found] == [
         f"https://cdn.test/{n}" for n in ("all.m3u8", "720.m3u8", "360.mp4")
     ]
-    assert {resource.referer for resource in found} == {"https://www.site.test/"}
+    assert {resource.headers for resource in found} == {(("Referer", "https://www.site.test/"),)}
 
 
 def test_youtubes_scripts_can_be_run():
@@ -86,9 +90,9 @@ def test_youtubes_scripts_can_be_run():
 
 def test_failure_has_a_reason(proxy):
     with pytest.raises(VideoUnresolved, match="404"):
-        resolve_video("https://streamable.com/gone", proxy, "agent/1", 1080)
+        resolve_video("https://streamable.com/gone", proxy, "agent/1", 1080, PAGE)
 
 
 def test_other_sites_are_left_alone(server, proxy):
-    assert resolve_video("https://www.site.test/video/1", proxy, "agent/1", 1080) == []
+    assert resolve_video("https://www.site.test/video/1", proxy, "agent/1", 1080, PAGE) == []
     assert server.log == []

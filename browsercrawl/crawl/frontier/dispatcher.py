@@ -1,6 +1,7 @@
 """Carrying out one queued URL: lease it to a worker, then do what the retry decision says about its ending."""
 
 import asyncio
+import json
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
@@ -244,6 +245,7 @@ class Dispatcher:
             reach=seed.reach or Reach.PUBLIC,
             cookies=seed.jar.cookies(),
             referer=judgements.url_of(self._state.reader, referer_id) if referer_id else None,
+            headers=tuple(map(tuple, json.loads(row.headers))) if row.headers else (),
             is_seed=row.depth == 0 and row.role == Role.LINK,
             nesting=row.hops if is_embed else 0,
             fresh=bool(row.looped),

@@ -1,5 +1,7 @@
 """Entering a page's embeds in the ledger: those that it could have loaded, and those that it asked for in vain."""
 
+import json
+
 from ...ledger import gaps, judgements, urls
 from ...ledger.database import Ledger
 from ...ledger.judgements import SPARE_TURN, Judgement, Key, QueueId, Retry, Role, because
@@ -19,11 +21,11 @@ def queue_embeds(ledger: Ledger, requester: Requester, found: EmbedsFound) -> se
     """Returns the queues that have grown."""
     seed_id, page_id = requester.key.seed_id, requester.page_id
     page = judgements.link(ledger, seed_id, page_id)
-    resources = {resource.url: resource for resource in found.resources}
-    if found.nesting > MOST_REDIRECTS or (page and page.embeds + len(resources) > MOST_EMBEDS):
+    room = 0 if found.nesting > MOST_REDIRECTS else max(0, MOST_EMBEDS - (page.embeds if page else 0))
+    resources = {resource.url: resource for resource in found.resources[:room]}
+    if len(found.resources) > room:
         bounds = f"more than {MOST_EMBEDS} embeds, or a chain of more than {MOST_REDIRECTS}"
         gaps.add_omissions(ledger, seed_id, page_id, [Omission(Reason(Code.TOO_MANY_EMBEDS, bounds))])
-        return set()
     keys = urls.intern(ledger, [*resources, *(each.referer for each in resources.values() if each.referer)])
     known = judgements.among(ledger, seed_id, Role.EMBED, (keys[url].id for url in resources))
     added: list[Judgement] = []
@@ -35,6 +37,7 @@ def queue_embeds(ledger: Ledger, requester: Requester, found: EmbedsFound) -> se
             row = new_row(requester, url, keys[url], Kind.MEDIA if is_media else Kind.EMBED)
             row.hops, row.turn = found.nesting, SPARE_TURN if is_spare else 0
             row.referer_id = keys[resource.referer].id if resource.referer else None
+            row.headers = json.dumps(resource.headers) if resource.headers else None
             added.append(row)
         elif row.is_spare and not is_spare:
             judgements.change(ledger, row, turn=0)

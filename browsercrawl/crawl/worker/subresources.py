@@ -2,19 +2,19 @@
 
 import asyncio
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
-from ...extract.sniff import challenge_in, names_resources
+from ...extract.sniff import challenge_in, manifest_of_tile, names_resources
 from ...model.filetypes import HTML_TYPES, names_media
-from ...model.http import Request, Truncation, header
+from ...model.http import Request, Truncation, header, without
 from ...model.judgement import Kind, Resource
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
-from ...model.urls import extension_of, without_fragment
+from ...model.urls import extension_of, host_of, without_fragment
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from ..store.recorder import is_trouble
 from .download import Download
@@ -33,6 +33,8 @@ class Reading:
     extractor: Extractor
     # Seeds and embeds whose references are in the queue.
     done: "LRUCache[tuple[int, str], bool]" = field(default_factory=lambda: LRUCache(50_000))
+    # How the viewers of a seed have spelled the tiles of a host.
+    spellings: "LRUCache[tuple[int, str], set[str]]" = field(default_factory=lambda: LRUCache(1000))
 
 
 @dataclass(eq=False)
@@ -64,7 +66,7 @@ class Subresources:
         self._tasks = tasks
         self._open: dict[asyncio.Task[None], _Fetch] = {}
         self._asked: set[str] = set()  # by the tab
-        self._referred: dict[str, References] = {}
+        self._referred: dict[str, tuple[Request, References]] = {}
         self._passed_over: set[str] = set()
         self._is_page_open = fetcher.lease.kind not in (Kind.EMBED, Kind.MEDIA)
 
@@ -91,11 +93,15 @@ class Subresources:
         """Archive an embed from the queue, and queue what it refers to. Raises Missed."""
         lease = self._fetcher.lease
         request = self._fetcher.request_for(url, lease.referer)
+        usual = without(request.headers, *(name.lower() for name, _ in lease.headers))
+        request = replace(request, headers=(*usual, *lease.headers))
         download = await self._fetcher.open(request, kind, Reuse.NONE if lease.fresh else Reuse.ANY, persistent=True)
         # HTML in place of something that another embed refers to is an error page, and leads nowhere.
         await self._take_in(download, read=not lease.nesting or download.response.media_type not in HTML_TYPES)
         if target := redirect_target(request.url, download.response):
-            await self.want([Resource(target, kind == Kind.MEDIA, lease.referer or "")], lease.nesting + 1)
+            await self.want(
+                [Resource(target, kind == Kind.MEDIA, lease.referer or "", lease.headers)], lease.nesting + 1
+            )
         return download
 
     async def want(self, resources: Iterable[Resource], nesting: int = 0, *, spare: bool = False) -> None:
@@ -126,7 +132,9 @@ class Subresources:
                 task.cancel()
                 await self.note(fetch.request, Miss.failed(Code.LEFT_BEHIND))
         # Renditions that were not chosen are known only once their master playlist is read.
-        self._passed_over.update(url for found in self._referred.values() for url in found.passed_over)
+        self._passed_over.update(url for _, found in self._referred.values() for url in found.passed_over)
+        manifests = dict.fromkeys(filter(None, map(manifest_of_tile, self._asked)))
+        await self.want(map(Resource, manifests), spare=True)
         for url in list(self._referred):
             await self._follow_references(url)
 
@@ -176,9 +184,8 @@ class Subresources:
         if read and usable and not is_known and names_resources(url, response, body):
             try:
                 height = self._fetcher.scope.media_max_height
-                found = self._referred[url] = await self._reading.extractor.run(
-                    references_in, url, response, body, height
-                )
+                found = await self._reading.extractor.run(references_in, url, response, body, height)
+                self._referred[url] = download.request, found
             except ExtractionFailed as failure:
                 await self._omit(Reason(Code.UNREADABLE, f"{url}: {failure}"))
         if found and found.incomplete:
@@ -188,11 +195,21 @@ class Subresources:
         await download.keep(metadata=found.metadata if found else None, reusable=not (found and found.live))
 
     async def _follow_references(self, url: str) -> None:
-        if (found := self._referred.pop(url, None)) and url not in self._passed_over:
-            self._passed_over.update(found.passed_over)
-            named = (resource._replace(referer=resource.referer or url) for resource in found.resources)
-            await self.want(named, self._fetcher.lease.nesting + 1, spare=True)
-            self._reading.done[self._fetcher.lease.seed_id, url] = True
+        if not (referred := self._referred.pop(url, None)) or url in self._passed_over:
+            return
+        (request, found), lease = referred, self._fetcher.lease
+        self._passed_over.update(found.passed_over)
+        referer, headers = (header(request.headers, "referer"), lease.headers) if found.is_set else (url, ())
+        named = (resource._replace(referer=referer, headers=headers) for resource in self._as_spelled(url, found))
+        await self.want(named, lease.nesting + 1, spare=not found.is_set)
+        self._reading.done[lease.seed_id, url] = True
+
+    def _as_spelled(self, url: str, found: References) -> list[Resource]:
+        if not found.spellings:
+            return found.resources
+        ways = self._reading.spellings.setdefault((self._fetcher.lease.seed_id, host_of(url)), set())
+        ways.update(way for way, urls in found.spellings.items() if not urls.isdisjoint(self._asked))
+        return found.spelled(ways)
 
     async def _omit(self, reason: Reason) -> None:
         await self._fetcher.report(Omitted(Omission(reason)))

@@ -280,14 +280,11 @@ class _Visitor:
 
     async def _want_platform_video(self, player: str) -> None:
         equipment = self._equipment
-        if not platforms.available():
-            self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} may need the `video` extra")
-            return
         port = await equipment.proxy.listen(TabHandler(self._fetcher, self._subresources, None))
         try:
-            arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height
+            arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height, self._lease.url
             found = await equipment.video_extractor.run(platforms.resolve_video, *arguments)
-            await self._subresources.want(resource._replace(referer=player) for resource in found)
+            await self._subresources.want(found)
         except (platforms.VideoUnresolved, ExtractionFailed) as failure:
             self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} was not resolved: {failure}")
         finally:
