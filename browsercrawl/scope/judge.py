@@ -152,9 +152,8 @@ class SeedScope:
 
     def judge_twin(self, url: str, first: str) -> Decision | None:
         """The refusal of a URL whose page key an earlier one has."""
-        differing = {each[:2] for each in parameters_of(url)} ^ {each[:2] for each in parameters_of(first)}
-        parameters = (each for each in (*parameters_of(url), *parameters_of(first)) if each[:2] in differing)
-        return next(filter(None, (self._ignoring(url, each) for each in parameters)), None)
+        differing = set(parameters_of(url)) ^ set(parameters_of(first))
+        return next(filter(None, (self._ignoring(url, each) for each in sorted(differing))), None)
 
     def leaves_domain(self, url: str) -> bool:
         return site_of(url) != self._own_home.site and domain_of(host_of(url)) != self._domain
@@ -235,8 +234,8 @@ class SeedScope:
 
     def _continues_seed(self, url: str) -> bool:
         """Whoever starts from a page's history or a filtered list wants its further pages too."""
-        own = {each[:2] for each in parameters_of(self.url)}
-        return path_of(url) == path_of(self.url) and own <= {each[:2] for each in parameters_of(url)}
+        own = set(parameters_of(self.url))
+        return path_of(url) == path_of(self.url) and own <= set(parameters_of(url))
 
     def _ignoring(self, url: str, parameter: Parameter) -> Decision | None:
         for name, level in self._ignored:
