@@ -1,5 +1,6 @@
 """Gathers what a visit yields, as the frames report it."""
 
+import time
 from dataclasses import dataclass, field
 
 from ..model.judgement import Link, Via
@@ -22,6 +23,8 @@ class Visit:
     omissions: list[Omission] = field(default_factory=list)  # one for each code
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
+    gestures: int = 0
+    exploring_seconds: float = 0
 
     @property
     def incomplete(self) -> Reason | None:
@@ -37,6 +40,8 @@ class Findings:
         self.wants_reload = False
         self.has_service_worker = False
         self.storage_users: list[tuple[Frame, Message]] = []
+        self.fruitful_controls: set[str] = set()  # the keys of the page's own controls that led to something
+        self.started = time.monotonic()
         self.url = url
         self._links: set[Link] = set()
         self._new_links: set[str] = set()

@@ -77,6 +77,11 @@ class Code(StrEnum):
     SCROLLING_BOUND = "scrolling-bound", "{}", _MORE_TIME
     EXPLORING_BOUND = "exploring-bound", "{}", _OWN_SCRIPT
     CONTROLS_VANISHED = "controls-vanished", "some controls vanished before they could be tried", _OWN_SCRIPT
+    MAP_GOES_FURTHER = "map-goes-further", "a map or picture was captured only around its first view", _OWN_SCRIPT
+    ROUTES_LEFT = "routes-left", "there was no time to follow all links through the page's router", _MORE_TIME
+    SEARCH_BOX = "search-box", "a search box's results are not archived", "Make the searches that matter seeds."
+    FORM_LEFT = "form-left", "a form was not filled in ({})", "If it leads to content, make its results seeds."
+    DATE_PICKER = "date-picker", "a date picker was not operated", _OWN_SCRIPT
     FORM_NOT_SENT = "form-not-sent", "the page submits a form by itself, which was not sent", _LOOK
     FRAME_NAVIGATED = "frame-navigated", "a frame sent the page elsewhere", "Block the frame's host."
     NOT_SHOWN = "not-shown", "the browser did not show the page ({})", _LOOK
