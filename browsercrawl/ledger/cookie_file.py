@@ -53,7 +53,9 @@ class CookieFile:
     def note_login(self, seed_id: int, digest: str) -> bool:
         """Returns whether the login is new, in which case what the seed's earlier session left is forgotten."""
         with self._database:
-            if self._database.execute("select 1 from logins where seed_id = ? and digest = ?", (seed_id, digest)).fetchone():
+            if self._database.execute(
+                "select 1 from logins where seed_id = ? and digest = ?", (seed_id, digest)
+            ).fetchone():
                 return False
             self._database.execute("delete from cookies where seed_id = ?", (seed_id,))
             self._database.execute("replace into logins values (?, ?)", (seed_id, digest))

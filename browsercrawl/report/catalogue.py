@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 
-from ..ledger import figures, listings
+from ..ledger import figures, listings, writes
 from ..ledger.database import Ledger
 from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
@@ -143,6 +143,7 @@ _ALL = (
         ("reason", "count", "own_content", "example", "fix"),
         ("seed",),
     ),
+    Report("writes", _stored(writes.listed), writes.COLUMNS, writes.COLUMNS[:4], ("seed", "page", "text")),
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
 )

@@ -7,7 +7,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from ...ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ...model.errors import CannotContinue
 from ...model.text import printable
+from ...scope.tokens import masked
 from .holder import noted
 from .test_crawl_files import finish_decisions
 from .warc_files import recover
@@ -97,6 +98,21 @@ def _spool(collection: Path) -> Iterator[None]:
         yield
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def masking_tokens() -> Iterator[None]:
+    """Keep a signed-in seed's tokens out of the log, and out of the warnings on the terminal."""
+
+    def mask(record: logging.LogRecord) -> bool:
+        record.msg, record.args = masked(record.getMessage()), None
+        return True
+
+    with ExitStack() as stack:
+        for handler in logging.getLogger("browsercrawl").handlers:
+            handler.addFilter(mask)
+            stack.callback(handler.removeFilter, mask)
+        yield
 
 
 class _LogFile(logging.FileHandler):
