@@ -30,7 +30,7 @@ def parse(html: str, url: str, *, follow_base: bool = True) -> Document:
     """As a browser with scripting would, so the content of <noscript> is left as text."""
     html, problem = _bounded(html)
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
-    base = tree.css_first("base[href]") if follow_base else None
+    base = tree.css_first("base[href]:not(svg *,math *)") if follow_base else None
     return Document(tree, (base and normalize(base.attributes["href"] or "", url)) or url, problem)
 
 

@@ -1,122 +1,253 @@
-"""Telling a page's own content from what its site puts around it."""
+"""Telling a page's own content from what its site puts around it.
 
-import re
+trafilatura says which lines are content. Its own output lacks many lists, tables and pieces of code, so the page's tree
+is cut down instead: to those lines, and to what stands with them.
+"""
+
+import json
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from .text import length_of
+from ..model.filetypes import FILE_EXTENSIONS
+from .metadata import declares_article
+from .text import length_of, lines_of, without_marks
 
-MIN_PROSE = 200  # characters outside links; with fewer, nothing stands out unless the markup says so
-MAX_WRAPPERS = 8
+MIN_PROSE = 200  # characters; with fewer, nothing stands out unless the markup says so
+MAX_MARKUP = 2_000_000  # characters that trafilatura is given; a larger page is judged by its landmarks alone
+MAX_DEPTH = 100
+_STRAY_SHARE = 0.1  # of the chosen text, which may lie outside the element that holds the content
+_MOSTLY = 0.7
+_RUN = 12  # characters in a row by which a line is recognised in trafilatura's text
 
-_DECLARED = ("main,[role=main]", "article,[role=article]", "[itemprop=articleBody]")
-_CUSTOMARY = "#content,#main,#main-content,#maincontent,.main-content,.entry-content,.post-content,.article-body"
 _FURNITURE = (
-    "nav,aside:not(article aside,section aside),dialog,select,[role=navigation],[role=banner],[role=contentinfo],"
-    "[role=complementary],[role=search],[role=dialog],[role=alertdialog],[role=menu],[role=menubar],a.headerlink"
+    "nav,dialog,select,[role=navigation],[role=banner],[role=contentinfo],[role=complementary],[role=search],"
+    "[role=dialog],[role=alertdialog],[role=menu],[role=menubar]"
 )
-_PAGE_ENDS = "header:not(article *,main *,section *),footer:not(article *,blockquote *,figure *)"
-_FURNITURE_NAME = re.compile(
-    r"(?:^|\s)(?:(?:site|page|main|top|sub|left|right|global)[-_]?)?"
-    r"(?:nav(?:bar|igation)?|menu|sidebar|footer|masthead|breadcrumbs?|pagination|pager|share|sharing|social|related"
-    r"|cookies?|consent|newsletter|advert(?:isement)?|ads?|promo|comments|skip|tagline)"
-    r"(?:[-_]?(?:bar|box|area|links?|list|menu|wrap(?:per)?|container|banner|notice|buttons|posts|articles))?(?:\s|$)",
-    re.IGNORECASE,
+# What authors write is kept or dropped whole. What templates add comes in wrappers.
+_WRITTEN = frozenset(
+    {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "pre", "blockquote", "details"}
 )
+_STRUCTURES = "pre,table,blockquote,ol,dl"
+_WRAPPERS = frozenset({"div", "section", "article", "aside", "header", "footer", "form", "center", "figure"})
 
 
-def main_content(body: LexborNode) -> LexborNode:
-    """The main content with the furniture removed from the tree, or else the untouched body."""
-    prose = _prose_in(body)
-    root = body
-    for selector in _DECLARED:
-        root = _dominant(root, selector, 0.1 if selector.startswith("main") else 0.5) or root
-    if root is body:
-        root = _dominant(body, _CUSTOMARY, 0.5) or body
-    if root is not body:
-        prose = _prose_in(root)
-    furniture = _furniture_in(root, prose)
-    if root is body:
-        if prose - sum(map(_prose_in, _outermost(furniture))) < MIN_PROSE:
-            return body
-        furniture += _link_lists_at_ends(body)
-    for node in _outermost(furniture):
-        node.decompose()
+class MainContent(NamedTuple):
+    root: LexborNode
+    comments: str
+    is_article: bool
+
+
+class _Excerpt:
+    """A text that was taken from the page, and can say how much of any element it has."""
+
+    def __init__(self, text: str) -> None:
+        self._runs: set[str] = set()
+        self._weights: dict[str, int] = {}
+        self.add(text)
+
+    def add(self, text: str) -> None:
+        squeezed = unicodedata.normalize("NFC", "".join(text.split()))
+        self._runs.update(squeezed[start : start + _RUN] for start in range(len(squeezed)))
+        self._weights.clear()
+
+    def of(self, node: LexborNode) -> int:
+        """In characters. A line shorter than a run could stand anywhere, and counts for nothing."""
+        return sum(map(self._weight, lines_of(node))) if self._runs else 0
+
+    def _weight(self, line: str) -> int:
+        if line not in self._weights:
+            text = unicodedata.normalize("NFC", line)
+            found = [text[start : start + _RUN] in self._runs for start in range(0, len(text) - _RUN + 1, _RUN)]
+            self._weights[line] = len(line) if 2 * sum(found) > len(found) else 0
+        return self._weights[line]
+
+
+def main_content(body: LexborNode, title: str, metadata: Mapping[str, Any]) -> MainContent:
+    """Cuts the tree down to the content. Where none stands out, the root is the untouched body."""
+    text, comments = _ask_trafilatura(body, metadata)
+    chosen = _Excerpt(text)
+    landmark = max(filter(length_of, body.css("main,[role=main]")), key=length_of, default=None)
+    is_article = declares_article(metadata)
+    if chosen.of(body) < MIN_PROSE:
+        root = landmark or body
+    elif is_article:
+        root = _holder(body, chosen)
+        root = _with_its_sequels(_declared_body(root, chosen), chosen)
+    elif landmark and length_of(landmark) > _STRAY_SHARE * chosen.of(body):
+        root = landmark
+    else:
+        root = _with_its_heading(_holder(body, chosen), _headline(body, title))
+    if root is landmark or chosen.of(root) >= MIN_PROSE:
+        _remove_furniture(root, chosen)
+    if chosen.of(root) >= MIN_PROSE:
+        _prune(root, chosen, _Excerpt(comments), _strays_in_article if is_article else _strays_in_page)
+    return MainContent(root, comments, is_article and chosen.of(root) >= MIN_PROSE)
+
+
+def _ask_trafilatura(body: LexborNode, metadata: Mapping[str, Any]) -> tuple[str, str]:
+    """The main text, and the readers' comments."""
+    if length_of(body) < MIN_PROSE or len(html := without_marks(body.html or "")) > MAX_MARKUP:
+        return "", ""
+    from trafilatura import bare_extraction  # slow to import
+
+    json_ld = json.dumps(metadata.get("json_ld", [])).replace("<", "\\u003c")  # by which it knows a forum
+    head = f'<head><script type="application/ld+json">{json_ld}</script></head>'
+    found: Any = bare_extraction(f"<html>{head}{html}</html>")
+    return ("".join(found.body.itertext()), found.comments or "") if found else ("", "")
+
+
+def _holder(node: LexborNode, chosen: _Excerpt) -> LexborNode:
+    """The innermost element that holds nearly all the chosen text, and is more than one paragraph, list or table."""
+    enough = (1 - _STRAY_SHARE) * chosen.of(node)
+    holder = node
+    for _ in range(MAX_DEPTH):
+        inner = next((child for child in _children(node) if chosen.of(child) >= enough), None)
+        if not inner or inner.tag in _WRITTEN - {"table"}:
+            break
+        node = inner
+        if node.tag not in ("table", "tbody", "tr"):
+            holder = node
+    return holder
+
+
+def _declared_body(root: LexborNode, chosen: _Excerpt) -> LexborNode:
+    """Where trafilatura has taken the neighbours of an article too, the markup may tell which one is meant."""
+    for selector in "article:has(h1)", "[itemprop~=articleBody]":
+        declared = root.css(selector)
+        if len(declared) == 1 and chosen.of(declared[0]) >= MIN_PROSE:
+            root = _holder(declared[0], chosen)
     return root
 
 
-def _prose_in(node: LexborNode) -> int:
-    return max(0, length_of(node) - sum(len(link.text(strip=True)) for link in node.css("a[href]")))
+def _with_its_sequels(root: LexborNode, chosen: _Excerpt) -> LexborNode:
+    """A template may deal an article out among like containers, of which trafilatura takes the first."""
+    article = next((node for node in ancestors(root) if node.tag == "article"), None)
+    if not article or not root.attributes.get("class"):
+        return root
+    parts = [node for node in article.css(f"{root.tag}[class]:has(> p)") if _kind(node) == _kind(root)]
+    if len(parts) < 2:
+        return root
+    chosen.add("".join(line for part in parts for paragraph in part.css("p") for line in lines_of(paragraph)))
+    return _holder(article, chosen)
 
 
-def _dominant(root: LexborNode, selector: str, share: float) -> LexborNode | None:
-    """The one match that holds `share` of the prose, and far more than the others: a list of articles has none."""
-    matches = _outermost([node for node in root.css(selector) if node.mem_id != root.mem_id])
-    if not matches:
-        return None
-    sizes = [_prose_in(node) for node in matches]
-    best = max(sizes)
-    if not best or best < 0.8 * sum(sizes) or best < share * _prose_in(root):
-        return None
-    match = matches[sizes.index(best)]
-    loses_heading = share >= 0.5 and root.tag != "body" and root.css_first("h1") and not match.css_first("h1")
-    return None if loses_heading else match
+def _with_its_heading(root: LexborNode, heading: LexborNode | None) -> LexborNode:
+    """What stands between a page's heading and its prose, such as a list of contents, belongs to it."""
+    around = {node.mem_id for node in ancestors(heading)} if heading else {root.mem_id}
+    return next(node for node in (root, *ancestors(root)) if node.mem_id in around)
 
 
-def _furniture_in(root: LexborNode, prose: int) -> list[LexborNode]:
-    suspects = root.css(_FURNITURE) + root.css(_PAGE_ENDS)
-    for node in root.css("div[class],div[id],ul[class],ul[id],section[class],td[class],table[class]"):
-        attributes = node.attributes
-        if _FURNITURE_NAME.search(f"{attributes.get('class')} {attributes.get('id')}"):
-            suspects.append(node)
-    # Names mislead: whatever holds the heading or most of the prose is content, though furniture may lie inside it.
-    suspects = [node for node in suspects if node.mem_id != root.mem_id]
-    for _ in range(MAX_WRAPPERS):
-        wrappers = set()
-        furniture = _outermost(suspects)
-        for node in furniture:
-            if _holds_heading(node) or _prose_in(node) > prose / 2:
-                wrappers.add(node.mem_id)
-        if not wrappers:
-            return furniture
-        suspects = [node for node in suspects if node.mem_id not in wrappers]
-    return []
+def _headline(body: LexborNode, title: str) -> LexborNode | None:
+    """The heading that makes up most of the title. One that is a link is the site's name, or a teaser."""
+    title = "".join(title.split())
+    for heading in body.css("h1,h2"):
+        words = "".join(lines_of(heading))
+        if 2 * len(words) > len(title) and words in title and not heading.css_first("a[href]:not([href^='#'])"):
+            return heading
+    return None
 
 
-def _holds_heading(node: LexborNode) -> bool:
-    return bool(node.css_first("h1")) and not node.css_first("nav,h1 a,a h1")
+def _remove_furniture(root: LexborNode, chosen: _Excerpt) -> None:
+    """Markup misleads: what holds most of the content stays, whatever it is called."""
+    half = chosen.of(root) / 2
+    for node in reversed(root.css(_FURNITURE)):
+        if node.mem_id != root.mem_id and chosen.of(node) <= half:
+            node.decompose()
 
 
-def _link_lists_at_ends(body: LexborNode) -> list[LexborNode]:
-    """Menus without a name: blocks of links before the first or after the last block of prose."""
-    root = body
-    for _ in range(MAX_WRAPPERS):
-        blocks = [node for node in root.iter() if node.is_element_node]
-        if len(blocks) != 1:
-            break
-        root = blocks[0]
-    menus = []
-    for side in blocks, blocks[::-1]:
-        for node in side:
-            length, links = length_of(node), len(node.css("a[href]"))
-            if 3 <= links <= 50 and _prose_in(node) < length / 4 and not _holds_heading(node):
-                menus.append(node)
-            elif length and not node.css_matches(f"{_FURNITURE},header,footer"):
-                break
-    return menus
+class _Part(NamedTuple):
+    """A child of an element that holds chosen text."""
+
+    node: LexborNode
+    length: int
+    chosen: int
 
 
-def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:
-    by_id = {node.mem_id: node for node in nodes}
-    inside: dict[int, bool] = dict.fromkeys(by_id, True)
+def _prune(
+    root: LexborNode, chosen: _Excerpt, comments: _Excerpt, strays_in: Callable[[list[_Part]], Iterator[_Part]]
+) -> None:
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        parts = [_Part(child, length, chosen.of(child)) for child in _children(node) if (length := length_of(child))]
+        if not any(part.chosen for part in parts):
+            continue
+        strays = {part.node.mem_id for part in strays_in(parts)}
+        for part in parts:
+            if part.node.mem_id in strays or (not part.chosen and 2 * comments.of(part.node) > part.length):
+                part.node.decompose()
+            elif part.chosen and depth < MAX_DEPTH and part.node.tag not in _WRITTEN:
+                pending.append((part.node, depth + 1))
 
-    def is_inside(node: LexborNode) -> bool:
-        trail, parent = [], node.parent
-        while parent and parent.mem_id not in inside:
-            trail.append(parent.mem_id)
-            parent = parent.parent
-        verdict = bool(parent and inside[parent.mem_id])
-        inside.update(dict.fromkeys(trail, verdict))
-        return verdict
 
-    return [node for node in by_id.values() if not is_inside(node)]
+def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
+    """What the template put among the author's paragraphs, and the few lines that only lead to other pages."""
+    parts = [part for part in parts if not _is_illustration(part)]
+    for part in _unchosen_wrappers(parts):
+        if not part.node.css_first(_STRUCTURES):
+            yield part
+    prose = sum(part.chosen for part in parts if part.node.tag == "p")
+    insets = [part for part in parts if _is_wrapper(part.node) and not part.node.css_first(f"{_STRUCTURES},p,ul,h2,h3")]
+    pointers = [part for part in parts if not part.node.css_first(f"{_STRUCTURES},ul") and _link_share(part) > _MOSTLY]
+    for minor in insets, pointers:
+        if sum(part.length for part in minor) < prose / 2:
+            yield from minor
+
+
+def _strays_in_page(parts: list[_Part]) -> Iterator[_Part]:
+    """Any other page may be a list, a form or a catalogue, so it loses only what plainly surrounds it."""
+    places = [place for place, part in enumerate(parts) if part.chosen]
+    amid = {part.node.mem_id for part in parts[places[0] : places[-1]]}
+    prose = sum(part.chosen for part in parts)
+    for part in _unchosen_wrappers(parts):
+        node = part.node
+        if node.mem_id in amid or node.css_first("h1"):
+            continue
+        is_outermost = node.parent is not None and node.parent.tag == "body"
+        is_bare = not node.css_first(f"{_STRUCTURES},ul,h2,h3,p") and part.length < prose
+        if is_bare or node.tag in ("aside", "footer") or (is_outermost and _link_share(part) > _STRAY_SHARE):
+            yield part
+
+
+def _unchosen_wrappers(parts: list[_Part]) -> Iterator[_Part]:
+    """But not one with code, nor one of a series whose others were chosen, such as a section or a product."""
+    series = {_kind(part.node) for part in parts if part.chosen} - {("div", None)}
+    for part in parts:
+        node = part.node
+        if _is_wrapper(node) and not part.chosen and _kind(node) not in series and not node.css_first("pre"):
+            yield part
+
+
+def _is_wrapper(node: LexborNode) -> bool:
+    return node.tag in _WRAPPERS or (node.tag not in _WRITTEN and node.css_first("div,p") is not None)
+
+
+def _is_illustration(part: _Part) -> bool:
+    figure = part.node.css_first("figure")
+    return figure is not None and length_of(figure) == part.length and _link_share(part) < _MOSTLY
+
+
+def _link_share(part: _Part) -> float:
+    """How much of its text leads to other pages. A link to a file is content."""
+    links = [link for link in part.node.css("a") if (href := link.attributes.get("href")) and not _names_file(href)]
+    return sum(map(length_of, links)) / part.length
+
+
+def _names_file(reference: str) -> bool:
+    return reference.partition("?")[0].rpartition(".")[2].lower() in FILE_EXTENSIONS
+
+
+def _kind(node: LexborNode) -> tuple[str | None, str | None]:
+    return node.tag, node.attributes.get("class")
+
+
+def _children(node: LexborNode) -> list[LexborNode]:
+    return [child for child in node.iter() if child.is_element_node]
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while node.tag != "body" and (parent := node.parent):
+        yield (node := parent)

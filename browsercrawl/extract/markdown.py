@@ -7,7 +7,7 @@ import html_to_markdown
 from selectolax.lexbor import LexborNode
 
 from .limits import MAX_URL_CHARACTERS
-from .text import without_marks
+from .text import PLAYER, without_marks
 
 MAX_DEPTH = 200  # the converter's memory grows with the cube of nested quotations
 
@@ -17,9 +17,13 @@ _ESCAPE = re.compile(r"(`++).*?(?:(?<!`)\1(?!`)|\Z)|\\(?<=[^\W_]\\)([-_.+=](?=[^
 
 def markdown_of(root: LexborNode, base: str, text: str) -> str:
     """Changes the tree. Where the markup defeats the converter, the element's `text` stands in, unformatted."""
+    for link in root.css(f"a[{PLAYER}]:not([href=''])"):
+        link.insert_child(link.attributes[PLAYER] or "")
+    for drawing in reversed(root.css("svg")):
+        drawing.replace_with(drawing.text())
     for link in root.css("a[href*=':']"):
-        scheme, _, _ = (link.attributes["href"] or "").strip().lower().partition(":")
-        if scheme not in ("http", "https", "mailto", "tel", "ftp") and not set(scheme) & set("/?#"):
+        scheme, colon, _ = (link.attributes.get("href") or "").strip().lower().partition(":")
+        if colon and scheme not in ("http", "https", "mailto", "tel", "ftp") and not set(scheme) & set("/?#"):
             del link.attrs["href"]  # a Markdown viewer must not be handed a script
     markdown = None
     if len(base) * len(root.css("[href],[src]")) <= MAX_URL_CHARACTERS:

@@ -48,13 +48,15 @@ def language_of(tree: LexborHTMLParser, named: Mapping[str, str], response: Resp
     return (declared or "").partition(",")[0].strip().replace("_", "-")
 
 
-def metadata_of(tree: LexborHTMLParser, named: Mapping[str, str]) -> dict[str, Any]:
+def metadata_of(tree: LexborHTMLParser, named: Mapping[str, str], place: Place) -> dict[str, Any]:
     """Only the keys for which the page has a value."""
     json_ld = list(_json_ld(tree))
-    things = [thing for block in json_ld for thing in _as_list(block.get("@graph", block)) if isinstance(thing, dict)]
+    things = _things(json_ld)
     byline = tree.css_first("[rel~=author]:not(link),[itemprop=author]:not(meta,link)")
     time = tree.css_first("time[datetime][itemprop=datePublished],article time[datetime],main time[datetime]")
+    canonical = tree.css_first("link[rel~=canonical i][href]:not(svg *)")
     metadata = {
+        "canonical": canonical and place.resolve(canonical.attributes["href"] or ""),
         "description": _first(named, "description", "og:description", "twitter:description")
         or _stated(things, "description"),
         "author": _first(named, *_AUTHORS)
@@ -66,6 +68,13 @@ def metadata_of(tree: LexborHTMLParser, named: Mapping[str, str]) -> dict[str, A
         "json_ld": json_ld,
     }
     return {key: value for key, value in metadata.items() if value}
+
+
+def declares_article(metadata: Mapping[str, Any]) -> bool:
+    """Whether Open Graph or schema.org calls the page an article or a post."""
+    types = [metadata.get("open_graph", {}).get("type", "")]
+    types += (kind for thing in _things(metadata.get("json_ld", [])) for kind in _as_list(thing.get("@type")))
+    return any(str(kind).lower().endswith(("article", "blogposting")) for kind in types)
 
 
 def fields_of(tree: LexborHTMLParser, rules: Mapping[str, str], place: Place) -> dict[str, str | None]:
@@ -117,6 +126,10 @@ def _json_ld(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
             continue
         if _is_shallow(value, MAX_JSON_LD_DEPTH):
             yield from (block for block in _as_list(value) if isinstance(block, dict))
+
+
+def _things(json_ld: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [thing for block in json_ld for thing in _as_list(block.get("@graph", block)) if isinstance(thing, dict)]
 
 
 def _is_shallow(value: object, room: int) -> bool:

@@ -13,16 +13,18 @@ from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.processing import ProcessRules
 from ..scope.traps import content_fingerprint
 from .attributes import parse_refresh
+from .content import page_content
 from .decoding import decoded, html_text, too_large
 from .document import Document, parse, xml_as_html
 from .found import Found, Place
 from .limits import MAX_HTML_SIZE, MAX_TEXT_LENGTH
-from .main_content import main_content
 from .markup import read_headers, read_markup
-from .metadata import fields_of, language_of, metadata_of, named_values, title_of
+from .metadata import title_of
 from .players import players_among
 from .text import open_shadow_roots, prepare, text_of
+from .worker import cpu_limit
 
+MAX_TEXT_SECONDS = 20  # of CPU; well before the pool ends the process, which would lose the links too
 QUICK_REFRESH_SECONDS = 5  # a slower refresh leaves time to read the page, so it is only a link
 _PLAYS = (
     "video:not([src]):not(:has(source)),video[src^='blob:'],audio[src^='blob:'],"
@@ -68,16 +70,16 @@ def study_page(
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     text, content, text_failure = "", None, None
     try:
-        if rules and not refusal:
-            text, content = _process(document, title, response, rules, charset)
-        elif visible := prepare(tree):
-            text = text_of(visible)
+        with cpu_limit(MAX_TEXT_SECONDS):
+            if rules and not refusal:
+                text, content = page_content(document, title, response, rules.fields, charset, snapshots)
+            elif visible := prepare(tree):
+                text = text_of(visible)[:MAX_TEXT_LENGTH]
     except UsageError:
         raise
     except Exception as error:  # whatever defeats the extractor must not cost the page its links
         text_failure = f"{type(error).__name__}: {error}"[:200]
 
-    text = text[:MAX_TEXT_LENGTH]
     references = found.references()
     return Study(
         links=[link for link in references.links if link.url != redirect],
@@ -85,7 +87,7 @@ def study_page(
         redirect=redirect,
         title=title,
         text=text,
-        fingerprint=content_fingerprint(text),
+        fingerprint=content_fingerprint(text[:MAX_TEXT_LENGTH]),
         content=content,
         unprocessed_by=refusal,
         asks_password=asks_password,
@@ -157,21 +159,3 @@ def _refusal(url: str, response: Response, rules: ProcessRules, html: str | None
     if not 200 <= response.status < 300:
         return f"status {response.status}: only 2xx pages are processed"
     return rules.refusal_by_url(url) or (None if html is None else rules.refusal_by_html(html))
-
-
-def _process(
-    document: Document, title: str, response: Response, rules: ProcessRules, charset: str
-) -> tuple[str, Content]:
-    """All visible text, and the content."""
-    from .markdown import markdown_of  # a crawl that processes nothing need not load the converter
-
-    tree = document.tree
-    named = named_values(tree)
-    language, metadata = language_of(tree, named, response), metadata_of(tree, named)
-    fields = fields_of(tree, rules.fields, Place(document.base, charset))
-    if not (body := prepare(tree)):
-        return "", Content(title, language, "", "", metadata, fields)
-    everything = text_of(body)
-    root = main_content(body)
-    text = text_of(root)
-    return everything, Content(title, language, text, markdown_of(root, document.base, text), metadata, fields)

@@ -21,16 +21,21 @@ _UNSEEN = (
     "[style*='display:none' i],[style*='display: none' i],"
     "[style*='visibility:hidden' i],[style*='visibility: hidden' i]"
 )
+_BOXES = ":is(span,a,time,small,cite,data,text):not(pre *,code *,math *)"  # which style sheets often make blocks of
+PLAYER = "data-browsercrawl-player"
 _BREAK = re.compile(f"[{_LINE}{_PARAGRAPH}][{_LINE}{_PARAGRAPH}{_CELL} ]*")
+_ANY_MARK = re.compile(f"[{_LINE}{_PARAGRAPH}{_CELL}{_VERBATIM}]+")
 
 
 def prepare(tree: LexborHTMLParser) -> LexborNode | None:
     """Change the tree into what a visitor sees, ready for `text_of`, and give its body."""
     if not (body := tree.body):
         return None
+    _link_players(body)
     for node in reversed(body.css(_UNSEEN)):
         if node.tag != "body" and not _is_held_back(node):
             node.decompose()
+    _part_neighbours(body)
     for mark, selector in _MARKED.items():
         for node in body.css(selector):
             node.insert_before(mark)
@@ -38,6 +43,37 @@ def prepare(tree: LexborHTMLParser) -> LexborNode | None:
     for node in body.css("td,th"):
         node.insert_after(_CELL)
     return body
+
+
+def _link_players(body: LexborNode) -> None:
+    """Leave a link without words where each player stood, as a picture stands in a text."""
+    for player in body.css("video,audio,iframe[allowfullscreen],iframe[allow*=fullscreen]"):
+        sources = (node.attributes.get("src") or "" for node in (player, *player.css("source")))
+        link = body.parser.create_node("a")
+        link.attrs[PLAYER] = "Audio" if player.tag == "audio" else "Video"
+        link.attrs["href"] = next((source for source in sources if source and not source.startswith("blob:")), "")
+        player.insert_before(link)
+
+
+def _part_neighbours(body: LexborNode) -> None:
+    """Put a space between elements that only a style sheet sets apart, unless they seem to share a word."""
+    for node in body.css(_BOXES):
+        for neighbour, is_before in (node.prev, True), (node.next, False):
+            if neighbour is None or neighbour.tag in ("sub", "sup", "-comment"):
+                continue
+            left, right = (neighbour, node) if is_before else (node, neighbour)
+            last, first = left.text()[-1:], right.text()[:1]
+            if last.strip() and first.isalnum() and _are_two_words(left, last, right, first):
+                right.insert_before(" ")
+
+
+def _are_two_words(left: LexborNode, last: str, right: LexborNode, first: str) -> bool:
+    if first.isupper() and (last.islower() or last.isdigit() or last in ",:;)!?"):
+        return True
+    if not (left.is_element_node and right.is_element_node and last.isalnum()):
+        return False
+    has_case = first.isupper() or first.islower()
+    return left.tag == right.tag == "a" or (last.islower() and first.isdigit()) or (last.isdigit() and has_case)
 
 
 def text_of(node: LexborNode) -> str:
@@ -52,8 +88,7 @@ def without_marks(text: str) -> str:
 
 
 def length_of(node: LexborNode) -> int:
-    """Roughly how much text the element holds."""
-    return len(without_marks(node.text(strip=True)))
+    return sum(map(len, lines_of(node)))
 
 
 def _flowed(text: str) -> str:
@@ -91,3 +126,8 @@ def open_shadow_roots(tree: LexborHTMLParser) -> None:
             for child in list(content.iter(include_text=True)):
                 template.insert_before(child, move=True)
             template.decompose()
+
+
+def lines_of(node: LexborNode) -> list[str]:
+    """Without white space, for comparing."""
+    return _ANY_MARK.split("".join(node.text().split()))

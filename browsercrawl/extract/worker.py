@@ -8,6 +8,8 @@ import signal
 import sys
 import traceback
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 PREFIX_SIZE = 8
 _PR_SET_PDEATHSIG = 1
@@ -53,3 +55,18 @@ def _end_after(seconds: int) -> None:
     """Ends a hung process even where the system does not tell it of its parent's death."""
     if sys.platform != "win32":
         signal.alarm(seconds)
+
+
+@contextmanager
+def cpu_limit(seconds: float) -> Iterator[None]:
+    """Breaks off a part of a job with TimeoutError. For the main thread."""
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"it took more than {seconds:g} s")
+
+    signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, seconds, 1)  # again and again, in case a library swallows the error
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)

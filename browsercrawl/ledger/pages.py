@@ -26,15 +26,16 @@ def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: i
         "insert or replace into pages values (?, ?, ?, ?, ?, ?, ?, ?)",
         (seed_id, url_id, page.title, page.fingerprint, digest, page.rendered, unprocessed_by, screenshot_id),
     )
-    extracted: tuple[str | None, ...] = (None,) * 5
+    extracted: tuple[str | None, ...] = (None,) * 6
     if content := page.content:
         extracted = (
             content.language,
             content.text,
             content.markdown,
             *map(json.dumps, (content.metadata, content.fields)),
+            content.comments,
         )
-    sql = "insert or replace into contents values (?, ?, ?, ?, ?, ?, ?, ?, null)"
+    sql = "insert or replace into contents values (?, ?, ?, ?, ?, ?, ?, ?, ?)"
     ledger.execute(sql, (seed_id, url_id, page.visible_text, *extracted))
     sql = "select test from seeds cross join crawls on crawls.id = crawl_id where seeds.id = ?"
     if ledger.execute(sql, (seed_id,)).fetchone() == (0,):

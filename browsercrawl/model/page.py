@@ -24,6 +24,7 @@ class Content:
     markdown: str
     metadata: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
+    comments: str = ""  # readers'
 
 
 class CookieKey(NamedTuple):

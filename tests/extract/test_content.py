@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 
 from browsercrawl.extract.study import will_process_source
@@ -9,6 +11,7 @@ from tests.extract.samples import HOME, served, study
 
 STORY = f"<h1>Heading</h1><p>{words(1, 80)}</p><p>{words(2, 80)}</p>"
 MENU = anchors("a", "b", "c")
+ARTICLE = "<meta property=og:type content=article>"
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_charsets(content, type):
 def test_metadata_and_fields():
     html = """<html lang=de-AT><meta name=Description content=About><meta property=og:type content=article>
         <script type=application/ld+json>{"@graph": [{"author": [{"name": "A"}], "datePublished": "2020"}]}</script>
-        <script type=application/ld+json>{broken</script><h1>Head</h1>
+        <script type=application/ld+json>{broken</script><h1>Head</h1><link rel=canonical href=/a>
         <p class=price> 1<b>9</b><br>EUR<style>no</style></p><img class=main src=a.png>"""
     fields = {"price": ".price", "image": "img.main@src", "none": "video"}
     content = study(html, rules=ProcessRules(fields=fields)).content
@@ -86,6 +89,7 @@ def test_metadata_and_fields():
     assert content.fields == {"price": "19 EUR", "image": HOME + "a.png", "none": None}
     assert len(content.metadata.pop("json_ld")) == 1
     assert content.metadata == {
+        "canonical": "https://www.site.test/a",
         "description": "About",
         "author": "A",
         "date": "2020",
@@ -111,7 +115,90 @@ def test_which_pages_are_processed():
 
 
 def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
-    monkeypatch.setattr("browsercrawl.extract.study.metadata_of", lambda *_: {}["key"])
+    monkeypatch.setattr("browsercrawl.extract.content.metadata_of", lambda *_: {}["key"])
     found = study("<p>", [Snapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
     assert (found.text_failure, found.content) == ("KeyError: 'key'", None)
     assert [link.url for link in found.links] == [HOME + "drawn"]
+
+
+def test_a_text_extractor_that_never_ends_costs_the_text_only(monkeypatch):
+    monkeypatch.setattr("browsercrawl.extract.study.MAX_TEXT_SECONDS", 0.05)
+    monkeypatch.setattr("browsercrawl.extract.content.metadata_of", lambda *_: all(True for _ in count()))
+    found = study("<a href=kept>Kept</a>")
+    assert (found.text_failure, len(found.links)) == ("TimeoutError: it took more than 0.05 s", 1)
+
+
+@pytest.mark.parametrize("head", ["", ARTICLE], ids=["page", "article"])
+def test_lists_tables_and_code_survive(head):
+    html = f"""{head}<div>{MENU}</div><div>{STORY}
+        <ul><li><a href=a.pdf>Minutes</a><li><a href=b>Agenda</a></ul><div class=example><pre>if a:\n  b()</pre></div>
+        <div class=scroller><table><tr><th>Berth<th>Fee<tr><td>North<td>12</table></div><dl><dt>-v<dd>Say more</dl>
+        <p><a href=plan.pdf>The plan</a></div><div id=footer>{MENU}</div>"""
+    content = study(html).content
+    assert content.text.endswith("Minutes\nAgenda\n\nif a:\n  b()\n\nBerth\tFee\nNorth\t12\n\n-v\nSay more\n\nThe plan")
+    assert "more more" not in content.text
+    for piece in f"- [Agenda]({HOME}b)", "```\nif a:\n  b()\n```", "| North | 12 |":
+        assert piece in content.markdown
+
+
+def test_an_article_is_its_prose_and_its_markdown_has_the_pictures_too():
+    first, second, opinion = words(1, 80), words(2, 80), words(3, 30)
+    html = f"""{ARTICLE}<title>Heading | Site</title><nav>Menu</nav><article><header><h1>Heading</h1>By someone</header>
+        <div class=chunk><p>{first}</p><figure><img src=a.png><figcaption>A caption</figcaption></figure>
+        <p><a href=other>Read this other story of ours too</a></p><div class=box>Subscribe</div></div>
+        <div>Advertisement</div><div class=chunk><p>{second}</p></div></article>
+        <div id=comments><ol class=comment-list><li><p>{opinion}</ol></div>"""
+    found = study(html)
+    assert (found.content.text, found.content.comments) == (f"{first}\n\n{second}", opinion)
+    assert found.content.markdown == f"# Heading\n\n{first}\n\n![]({HOME}a.png)\n\n*A caption*\n\n{second}"
+    assert all(piece in found.text for piece in ("Menu", "A caption", "Subscribe", opinion))
+
+
+def test_a_catalogue_is_not_cut_down_to_its_introduction():
+    cards = "".join(f"<div class=card><a href={n}>{words(n, 4)}</a><b>{n} €</b></div>" for n in range(40))
+    text = study(f"<nav>Menu</nav><main>{STORY}<div class=grid>{cards}</div></main>").content.text
+    assert (text.count("€"), "Menu" in text) == (40, False)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span>May 2021</span><span>By</span><a href=a>Ann</a><a href=b>news</a>", "May 2021 By Ann news"),
+        ("<time>1 мая</time>Автор <span>Updated</span><span>3</span><span>days</span>", "1 мая Автор Updated 3 days"),
+        (
+            "<span>T</span><span>he</span> un<a href=a>tied</a> Mc<b>Don</b> <span>H</span><sub>2</sub>",
+            "The untied McDon H2",
+        ),
+        ("<code><span>get</span><span>Name</span></code> <span>3</span><span>月</span>", "getName 3月"),
+        ("<h2>Geschichte<span><span>[</span><a href=e>Bearbeiten</a><span>]</span></span></h2>", "Geschichte"),
+        ("<div><h2>History</h2><span>[<a href=e>edit</a> | <a href=s>source</a>]</span></div>", "History"),
+        ("<h2><a href=#1>[1.2.0]</a> - May<a href=#1>¶</a></h2>", "[1.2.0] - May"),
+        (
+            "<p>A map <svg><a xlink:href='https://a.test/'><text>North</text></a><base xlink:href=a /></svg>",
+            "A map North",
+        ),
+    ],
+)
+def test_words_are_read_as_shown(html, text):
+    assert study(html).content.text == text
+
+
+def test_a_player_becomes_a_link():
+    html = """<p>Before</p><div><span>Video Player</span><div role=application aria-label="Video Player">
+        <div><video src=blob:x><source src=film.mp4></video></div><div><button>Play</button><a role=slider>00:02</a></div>
+        </div></div><p>After <audio src=talk.mp3></audio></p><iframe allowfullscreen src=//tube.test/1></iframe>"""
+    content = study(html).content
+    assert content.text == "Before\n\nAfter"
+    assert content.markdown.split("\n\n") == [
+        *("Before", f"[Video]({HOME}film.mp4)"),
+        *(f"After [Audio]({HOME}talk.mp3)", "[Video](https://tube.test/1)"),
+    ]
+
+
+def test_a_frameset_has_the_text_of_its_frames():
+    html = "<frameset><frame src=menu><frame src=docs/one></frameset>"
+    frames = {"menu": "<p>Menu", "docs/one": "<p>See <a href=two>two</a>"}
+    snapshots = [Snapshot(HOME + name, HOME + name, f"<!doctype html>{body}") for name, body in frames.items()]
+    found = study(html, [Snapshot(HOME, HOME, html, is_main=True), *snapshots])
+    assert found.text == found.content.text == "Menu\n\nSee two"
+    assert found.content.markdown == f"Menu\n\nSee [two]({HOME}docs/two)"

@@ -1,0 +1,120 @@
+"""What processing extracts from a page."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from ..model.http import Response
+from ..model.page import Content, Snapshot
+from .document import Document, parse
+from .found import Place
+from .main_content import ancestors, main_content
+from .metadata import fields_of, language_of, metadata_of, named_values, title_of
+from .text import PLAYER, open_shadow_roots, prepare, text_of, without_marks
+
+MAX_PLAYER_DEPTH = 5  # from a video up to the element that holds its controls too
+_HEADINGS = ":is(h1,h2,h3,h4,h5,h6)"
+_SLIDER = "[role=slider],input[type=range]"
+_CAPTIONS = "figure:not(:has(pre,table,blockquote,ol,ul)),figure:has(img) figcaption"
+
+
+class _Texts(NamedTuple):
+    everything: str
+    main: str
+    markdown: str
+    comments: str
+
+
+def page_content(
+    document: Document,
+    title: str,
+    response: Response,
+    fields: Mapping[str, str],
+    charset: str,
+    snapshots: Sequence[Snapshot],
+) -> tuple[str, Content]:
+    """All visible text, and the content. Changes the tree."""
+    tree, place = document.tree, Place(document.base, charset)
+    named = named_values(tree)
+    language, metadata = language_of(tree, named, response), metadata_of(tree, named, place)
+    values = fields_of(tree, fields, place)
+    texts = _frames_texts(snapshots) if tree.css_first("frameset") else _texts(document, title, metadata)
+    return texts.everything, Content(title, language, texts.main, texts.markdown, metadata, values, texts.comments)
+
+
+def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Texts:
+    from .markdown import markdown_of  # a crawl that processes nothing need not load the converter
+
+    if not (body := prepare(document.tree)):
+        return _Texts("", "", "", "")
+    everything = text_of(body)
+    _remove_heading_tools(body)
+    _remove_player_controls(body)
+    headline = next((heading.clone() for heading in body.css("h1") if text_of(heading) in title), None)
+    root, comments, is_article = main_content(body, title, metadata)
+    if not is_article:
+        text = text_of(root)
+        return _Texts(everything, text, markdown_of(root, document.base, text), comments)
+
+    # An article's text is its running prose. Its Markdown also has the headline, and the pictures with their captions.
+    prose = root.clone()
+    for node in reversed(prose.css(f"h1,{_CAPTIONS}")):
+        if node.mem_id != prose.mem_id and (node.tag != "h1" or text_of(node) in title):
+            node.decompose()
+    if headline and root.first_child and not root.css_first("h1"):
+        root.first_child.insert_before(headline)
+    text = text_of(prose)
+    return _Texts(everything, text, markdown_of(root, document.base, text), comments)
+
+
+def _frames_texts(snapshots: Sequence[Snapshot]) -> _Texts:
+    """Each frame once, as it stood. The other snapshots are fragments that came and went."""
+    frames: dict[str, Snapshot] = {}
+    for snapshot in snapshots:
+        if not snapshot.is_main and snapshot.html.startswith("<!doctype"):
+            frames.setdefault(snapshot.url, snapshot)
+    parts = [_Texts("", "", "", "")]
+    for frame in frames.values():
+        document = parse(frame.html, frame.base, follow_base=False)
+        open_shadow_roots(document.tree)
+        parts.append(_texts(document, title_of(document.tree), {}))
+    return _Texts(*("\n\n".join(filter(None, column)) for column in zip(*parts, strict=True)))
+
+
+def _remove_heading_tools(body: LexborNode) -> None:
+    """Such as [edit] in any language, and the sign that links to a heading itself."""
+    for heading in body.css(_HEADINGS):
+        beside = [heading.next] if heading.next and heading.next.tag == "span" else []
+        for node in reversed([*heading.css("span:has(a),small:has(a),a:last-child:not(:first-child)"), *beside]):
+            label = text_of(node)
+            if label.startswith("[") and label.endswith("]") and label != text_of(heading):
+                node.decompose()
+    for link in reversed(body.css(f":is({_HEADINGS},dt,caption,figcaption) a[href*='#']:not(:has(img))")):
+        if not any(map(str.isalnum, link.text())):
+            link.decompose()
+
+
+def _remove_player_controls(body: LexborNode) -> None:
+    """A scripted player surrounds its video with clocks and labels. Only the link to the video stays."""
+    for link in body.css(f"a[{PLAYER}]") if body.css_first(_SLIDER) else ():
+        if player := _player_around(link):
+            player.replace_with(link.clone())
+
+
+def _player_around(link: LexborNode) -> LexborNode | None:
+    player = None
+    for node in islice(ancestors(link), MAX_PLAYER_DEPTH):
+        if node.tag in ("body", "main", "article", "td", "li") or without_marks(node.text(deep=False)).strip():
+            break
+        if node.css_first(f"{_HEADINGS}:not([role=dialog] *),figcaption") or len(node.css(f"a[{PLAYER}]")) > 1:
+            break
+        if player is None:
+            if node.css_first(_SLIDER) and not node.css_first("p:not([role=dialog] *)"):
+                player = node
+        elif text_of(node).replace(text_of(player), "").strip() in ("", player.attributes.get("aria-label")):
+            player = node
+        else:
+            break
+    return player
