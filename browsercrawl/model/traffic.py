@@ -1,13 +1,64 @@
 """What a tab and the proxy port behind it know of each other."""
 
 import asyncio
+import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 from .http import Request, Response
 from .reasons import Reason
+
+MOST_STANDSTILL = 20  # times a visit's own limit, since a page may never stop asking
+
+
+class PageClock:
+    """A visit's seconds. It stands still while politeness holds up a request that the page is waiting for."""
+
+    def __init__(self) -> None:
+        self._held: set[Transfer] = set()
+        self._read_at = time.monotonic()
+        self._stood = 0.0
+        self._most_stood = math.inf
+
+    def __call__(self) -> float:
+        now = time.monotonic()
+        if any(transfer.stops_clock and not transfer.is_background for transfer in self._held):
+            self._stood = min(self._most_stood, self._stood + now - self._read_at)
+        self._read_at = now
+        return now - self._stood
+
+    @contextmanager
+    def holding(self, transfer: "Transfer") -> Iterator[None]:
+        self()
+        self._held.add(transfer)
+        try:
+            yield
+        finally:
+            self()
+            self._held.discard(transfer)
+
+    @asynccontextmanager
+    async def timeout(self, seconds: float) -> AsyncIterator[None]:
+        """Like `asyncio.timeout`, by this clock."""
+        loop, end = asyncio.get_running_loop(), self() + seconds
+        self._most_stood = MOST_STANDSTILL * seconds
+        alarm: asyncio.TimerHandle
+
+        def check() -> None:
+            nonlocal alarm
+            if (left := end - self()) > 0:
+                alarm = loop.call_later(max(left, 0.05), check)
+            else:
+                deadline.reschedule(0)
+
+        async with asyncio.timeout(None) as deadline:
+            alarm = loop.call_later(seconds, check)
+            try:
+                yield
+            finally:
+                alarm.cancel()
 
 
 @dataclass(eq=False, slots=True)
@@ -15,11 +66,14 @@ class Transfer:
     """A request of the tab that the proxy has not finished answering."""
 
     request: Request
-    started: float = field(default_factory=time.monotonic)
+    clock: PageClock
+    started: float
+    is_prompted: bool = False  # it was made after scrolling or a gesture
     response: Response | None = None  # once its head has arrived
     # Set by the tab's side, on evidence that its answers change nothing on the page. It then ends with the page,
     # and its failure is no gap. Any other transfer may finish at the proxy after the tab is released.
     is_background: bool = False
+    stops_clock: bool = True  # not for a poll, a beacon or a player's request
     _wait: asyncio.Timeout | None = None
 
     @asynccontextmanager
@@ -46,6 +100,8 @@ class Traffic:
     """One visit's requests. The proxy's side reports them; the tab's side says which may be sent."""
 
     def __init__(self) -> None:
+        self.clock = PageClock()
+        self.is_prompted = False  # the page has been scrolled or operated
         self.open: set[Transfer] = set()
         self.begun: list[Transfer] = []  # since the waiter last cleared it, so that it misses no quick one
         self.requested: set[str] = set()  # every URL so far, refused ones too
@@ -55,7 +111,7 @@ class Traffic:
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
 
     def begin(self, request: Request) -> Transfer:
-        transfer = Transfer(request)
+        transfer = Transfer(request, self.clock, self.clock(), self.is_prompted)
         self.open.add(transfer)
         self.begun.append(transfer)
         self.requested.add(request.url)

@@ -69,7 +69,7 @@ class Tab:
         self._is_sound = False
         try:
             try:
-                async with asyncio.timeout(self._settings.page_timeout):
+                async with traffic.clock.timeout(self._settings.page_timeout):
                     await self._cookies.adopt(cookies)
                     await page_run.run(url, referer)
             except TimeoutError:

@@ -1,7 +1,6 @@
 """Waits, on events, until a page has done all that it is going to do, and scrolls it."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -54,6 +53,7 @@ class Settler:
         self.is_interrupted: Callable[[], bool] = lambda: False
         self._frames = frames
         self._traffic = traffic
+        self._clock = traffic.clock
         self._transfers = transfers
         self._web_workers = web_workers
         self._explore = explore
@@ -98,12 +98,12 @@ class Settler:
         return report.get("result")
 
     async def settle(self) -> None:
-        until = time.monotonic() + self._longest
+        until = self._clock() + self._longest
         self._idle_rounds = 0
         self._busy_since = None
-        self._transfers.last_busy = time.monotonic()
+        self._transfers.last_busy = self._clock()
         while not self.is_interrupted() and (await self._round(until) or await self._linger()):
-            if time.monotonic() > until:
+            if self._clock() > until:
                 self.bound = self.bound or Reason(Code.NEVER_AT_REST)
                 self._longest = 2  # it will not later either
                 return
@@ -116,11 +116,11 @@ class Settler:
                     Code.SCROLLING_BOUND, "scrolling still brought more when its time was up"
                 )
                 return
-            started = time.monotonic()
+            started = self._clock()
             self._transfers.progressed()
             await self.run(frames[0], "scroll")
             await self.settle()
-            self._scrolling_time -= time.monotonic() - started
+            self._scrolling_time -= self._clock() - started
 
     def frames_with(self, key: str) -> list[Frame]:
         return [frame for frame, report in self.reports.items() if report.get(key) and not frame.gone]
@@ -134,11 +134,11 @@ class Settler:
         if self._transfers.time_left():
             self._idle_rounds = 0
             # Coming back now and then notices a script loop, and requests that the page wants judged.
-            await self._transfers.quiet(min(until, time.monotonic() + 1))
+            await self._transfers.quiet(min(until, self._clock() + 1))
             await self._rest([frame for frame in self._frames if frame.is_top or self._is_due(frame)])
             return True
         if busy := [frame for frame in self._frames if self._is_busy(frame)]:
-            if time.monotonic() - self._transfers.last_busy > SILENCE:
+            if self._clock() - self._transfers.last_busy > SILENCE:
                 self._given_up.update(
                     (f, wait["id"]) for f in busy for wait in self.reports.get(f, {}).get("waits", ())
                 )
@@ -167,8 +167,8 @@ class Settler:
                 await asyncio.gather(*(self.run(frame, "persist", reach=BUSY_HORIZON) for frame in self._frames))
                 return True
             hopes = [*transfers.hoped_for(upcoming), *(url for each in effects for url in each["listening"])]
-            self._busy_since = self._busy_since or time.monotonic()
-        is_hopeful = hopes and self._busy_since and time.monotonic() - self._busy_since < transfers.patience
+            self._busy_since = self._busy_since or self._clock()
+        is_hopeful = hopes and self._busy_since and self._clock() - self._busy_since < transfers.patience
         if not is_hopeful and not any(map(transfers.expects, upcoming)):
             transfers.conclude(upcoming, hopes)
             return False
@@ -199,7 +199,7 @@ class Settler:
             if not resource["mimeType"] or (resource["type"] == "Script" and resource["url"] not in self._arrived)
         }
         urls = {url for url in urls - self._given_up if url.startswith("http") and not self._transfers.ignores(url)}
-        silence = time.monotonic() - self._transfers.last_busy
+        silence = self._clock() - self._transfers.last_busy
         self._given_up |= {url for url in urls if silence > (DELIVERY if url in self._traffic.requested else SILENCE)}
         if urls and not self._transfers.time_left() and not any(frame.stirred for frame in self._frames):
             await self._transfers.change(0.02)

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -65,7 +64,8 @@ class _Watch:
 
 class Transfers:
     def __init__(self, traffic: Traffic, evidence: SiteEvidence, page: str, page_timeout: float) -> None:
-        self.last_busy = time.monotonic()
+        self._clock = traffic.clock
+        self.last_busy = self._clock()
         self.posts: list[Request] = []
         self.patience = min(LONGEST_SILENCE, page_timeout * 0.6)
         self._longest = page_timeout * 0.6  # for a body, or a chain of requests
@@ -101,10 +101,10 @@ class Transfers:
         return {sign for sign in self._signs - self._outlasted if not self._evidence.never_comes(("gone", sign))}
 
     async def quiet(self, until: float) -> None:
-        """Return when nothing worth waiting for is open, or at `until` on the monotonic clock."""
-        while (left := min(self.time_left(), until - time.monotonic())) > 0:
+        """Return when nothing worth waiting for is open, or at `until` on the page's clock."""
+        while (left := min(self.time_left(), until - self._clock())) > 0:
             await self.change(left)
-            self.last_busy = time.monotonic()
+            self.last_busy = self._clock()
 
     async def change(self, seconds: float) -> None:
         """Return when a transfer begins, is answered or ends, or after `seconds`."""
@@ -125,13 +125,13 @@ class Transfers:
 
     def time_left(self) -> float:
         """Seconds until the next awaited transfer runs out of patience, or 0 if none is awaited."""
-        now = time.monotonic()
+        now = self._clock()
         self._catch_up(now)
         return min((left for watch in self._watches.values() if (left := self._weigh(watch, now)) > 0), default=0)
 
     def hear(self, report: Message, *, is_top: bool) -> None:
         """Take in a frame's evidence, from `scripts/effects.js`."""
-        now = time.monotonic()
+        now = self._clock()
         self._catch_up(now)
         if is_top:
             for sign in self._signs.difference(report["signs"]):
@@ -149,7 +149,7 @@ class Transfers:
         watch = self._latest.get(url)
         if watch and not watch.is_awaited and not (watch.ended and watch.series.is_prompted):
             return True
-        now, series = time.monotonic(), self._places.get(place_of(url), ())
+        now, series = self._clock(), self._places.get(place_of(url), ())
         if url in self._polled:
             return any(self._is_idle(each, now) for each in series)
         return bool(series) and all(self._is_idle(each, now) and not each.is_prompted for each in series)
@@ -163,7 +163,7 @@ class Transfers:
     def expects(self, url: str) -> bool:
         """Whether a timer's next request, like the one for `url`, is worth waiting for."""
         watch = self._latest.get(url)
-        return watch is not None and not self._is_idle(watch.series, time.monotonic())
+        return watch is not None and not self._is_idle(watch.series, self._clock())
 
     def hoped_for(self, upcoming: list[str]) -> list[str]:
         """The requests that were left behind, and that a page which says it is busy may be waiting for after all."""
@@ -183,6 +183,7 @@ class Transfers:
 
     def progressed(self) -> None:
         """The page is being scrolled or operated, so what it asks for next may be a reaction."""
+        self._traffic.is_prompted = True
         for series in self._series.values():
             series.is_prompted = True
 
@@ -190,7 +191,7 @@ class Transfers:
         """The page is at rest, or has said in vain for all our patience that it is busy with `waited_for`."""
         self._overdue = self._overdue or next(iter(waited_for), None)
         self._despaired.update(map(place_of, waited_for))
-        now, signs = time.monotonic(), self.signs
+        now, signs = self._clock(), self.signs
         unanswered = [watch for watch in self._watches.values() if watch.answered is None]
         # A sign that stays while an answer is missing may be true.
         if all(watch.series.answers or self._is_excused(watch) for watch in unanswered):
@@ -285,6 +286,8 @@ class Transfers:
     def _weigh(self, watch: _Watch, now: float) -> float:
         """The seconds for which it is still awaited. Only giving up is final: evidence may turn."""
         transfer = watch.transfer
+        is_aside = watch.series.repeats or self._is_unheard(watch.url) or _is_for_player(transfer)
+        transfer.stops_clock = not (is_aside or watch.is_given_up)
         if watch.is_given_up:
             return 0
         if _is_recording(transfer):  # a player reads only as fast as it plays, and the crawl fetches it whole
