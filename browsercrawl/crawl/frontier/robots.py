@@ -16,6 +16,7 @@ from ..protocol import Miss, Missed, Reuse
 from ..tasks import task_group
 from ..worker.fetch import Fetcher
 from ..worker.sitemaps import fetch_guide
+from .retry import QUICK_PAUSES
 from .seeds import SeedState
 
 Read = Callable[[SeedState, Judgement, str], Awaitable[Robots | Miss]]
@@ -77,16 +78,25 @@ class RobotsCache:
 
 async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
     """By RFC 9309. A Miss refuses everything on the origin."""
-    try:
-        download, body = await fetch_guide(fetcher, url, Kind.ROBOTS, Reuse.NONE)
-    except Missed as missed:
-        return missed.miss if missed.miss.network else ALLOW_ALL
-    status = download.response.status
-    if status >= 500:
-        return Miss(Outcome.ROBOTS, Reason(Code.ROBOTS_UNREADABLE, str(status)), passing=True)
-    if not 200 <= status < 300:
-        return ALLOW_ALL
-    return Robots.parse(decoded(download.response, body, 2 * MAX_SIZE).data)
+    for pause in 0, *QUICK_PAUSES:
+        await asyncio.sleep(pause)
+        try:
+            download, body = await fetch_guide(fetcher, url, Kind.ROBOTS, Reuse.NONE)
+        except Missed as missed:
+            return missed.miss if missed.miss.network else ALLOW_ALL
+        status = download.response.status
+        if status >= 500 or status == 429:  # the fetcher has tried again already
+            return _unreadable(str(status))
+        if not 200 <= status < 300:
+            return ALLOW_ALL
+        text, problem = decoded(download.response, body, 2 * MAX_SIZE)
+        if len(text) >= MAX_SIZE or not (download.truncated or problem):
+            return Robots.parse(text)
+    return _unreadable(f"{status} and broke off")
+
+
+def _unreadable(answer: str) -> Miss:
+    return Miss(Outcome.ROBOTS, Reason(Code.ROBOTS_UNREADABLE, answer), passing=True)
 
 
 def _key(seed: SeedState, url: str) -> _Key:
