@@ -19,6 +19,7 @@ class BrowserSettings:
     screenshots: bool = False
     scripts: tuple[Path, ...] = ()
     sandbox: bool = True
+    user_agent: str | None = None
     agent_suffix: str = "browsercrawl"
 
     def explores(self, url: str) -> bool:

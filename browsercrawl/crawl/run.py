@@ -21,7 +21,7 @@ from ..model.errors import UsageError
 from ..model.judgement import Outcome, SeedOutcome
 from ..network.client import Client
 from ..network.guard import Reach
-from ..profile.auth import load_credentials
+from ..profile.auth import load_credentials, load_owner_headers
 from ..profile.profile import Profile, Seed
 from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
@@ -95,6 +95,7 @@ async def run_crawl(
     find_chromium(profile.browser.executable)
     for auth in {seed.auth for seed in profile.seeds if seed.auth}:
         load_credentials(auth)
+    load_owner_headers({header for seed in profile.seeds for header in seed.headers_env})
     with writing(collection, create=start != Start.CONTINUE) as ledger:
         with ledger.atomic(), _cancellable(ledger):
             crawl = _choose(ledger, profile.name, start, test)

@@ -4,11 +4,13 @@ import base64
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..model.errors import UsageError
+from ..model.http import Headers
 from ..model.page import Cookie
 from .profile import Auth
 from .textfiles import NOT_UTF8, UNREADABLE, read_text
@@ -32,6 +34,17 @@ def load_credentials(auth: Auth) -> Credentials:
     if auth.cookies:
         cookies += read_cookies(auth.cookies)
     return Credentials(tuple(cookies), origins, _authorization(auth))
+
+
+def load_owner_headers(headers_env: Iterable[tuple[str, str]]) -> Headers:
+    headers = []
+    for name, variable in headers_env:
+        value = os.environ.get(variable, "").strip()
+        if not re.fullmatch(r"[\t -~]+", value):
+            problem = "must hold one line of ASCII" if value else "is not set"
+            raise UsageError(f"The environment variable that `headers_env` names for {name} {problem}.")
+        headers.append((name, value))
+    return tuple(headers)
 
 
 def read_state(path: Path) -> tuple[list[Cookie], list[dict[str, Any]]]:

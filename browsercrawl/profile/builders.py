@@ -82,6 +82,10 @@ def seed(values: Values, place: Place) -> Any:
     url, fallbacks = values.pop("url")
     own_rules = values.pop("scope", NO_RULES)
     values["tags"] = tuple(dict.fromkeys(values.get("tags", ())))
+    values["headers_env"] = tuple(values.get("headers_env", {}).items())
+    for name, variable in values["headers_env"]:
+        if variable not in os.environ:
+            place.child("headers_env").warn(f"the environment variable for {name} is not set, and a crawl will need it")
     return Seed(url, fallbacks=fallbacks, rules=None if own_rules == NO_RULES else own_rules, **values)
 
 

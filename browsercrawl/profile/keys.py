@@ -182,6 +182,10 @@ BROWSER = Section(
             ListOf(PathValue("paths", values.script_file, _STRING)),
             "JavaScript files to run in each page, or in those that a file's `// @include` lines name.",
         ),
+        "user_agent": Key(
+            Value("text", values.user_agent, _STRING),
+            "In place of the browser's own. `browsercrawl/VERSION` and the contact still follow it.",
+        ),
         "sandbox": Key(_BOOLEAN, "Run Chromium in its sandbox, which is not possible as root.", "true"),
     },
 )
@@ -227,6 +231,11 @@ SEED = Section(
         "scope": Key(SCOPE, "This seed's rules, which apply together with the collection's."),
         "limits": Key(LIMIT_GROUP, "This seed's limits. Of these and `limits.per_seed`, the lower holds."),
         "auth": Key(AUTH, "How to crawl this seed signed in."),
+        "headers_env": Key(
+            MapOf(Value("header", values.header_name, _STRING), Value("variable", values.variable, _STRING)),
+            "Headers that the site's owner gave you, each with the environment variable that holds its value. "
+            "They go only to the hosts that this seed crawls on its own domain, and are never stored.",
+        ),
     },
 )
 

@@ -33,6 +33,7 @@ class Seed:
     auth: Auth | None = None
     whole_domain: bool = False
     rules: Rules | None = None
+    headers_env: tuple[tuple[str, str], ...] = ()  # header names, each with the variable that holds its value
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,7 @@ class BrowserOptions:
     screenshots: bool = False
     scripts: tuple[Path, ...] = ()
     sandbox: bool = True
+    user_agent: str | None = None
 
 
 @dataclass(frozen=True)

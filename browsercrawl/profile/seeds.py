@@ -37,10 +37,11 @@ class _Settings(NamedTuple):
     limits: Limits = UNLIMITED
     auth: Auth | None = None
     rules: Rules | None = None
+    headers_env: tuple[tuple[str, str], ...] = ()
 
     def seed(self, url: str) -> Seed:
         fallbacks = (f"http{url[5:]}",) if self.tries_http else ()
-        return Seed(url, self.type, self.tags, fallbacks, self.limits, self.auth, False, self.rules)
+        return Seed(url, self.type, self.tags, fallbacks, self.limits, self.auth, False, self.rules, self.headers_env)
 
 
 class SeedList(Sequence[Seed]):
@@ -85,7 +86,9 @@ class SeedGatherer:
         self._lines = array("L")
 
     def add_written(self, seed: Seed, line: int) -> None:
-        settings = _Settings(seed.type, seed.tags, bool(seed.fallbacks), seed.limits, seed.auth, seed.rules)
+        settings = _Settings(
+            seed.type, seed.tags, bool(seed.fallbacks), seed.limits, seed.auth, seed.rules, seed.headers_env
+        )
         self._add(seed.url, settings, line, "seeds")
         self._from_profile = len(self._settings)
 
@@ -149,7 +152,8 @@ class SeedGatherer:
         path = self._profile_path if position < self._from_profile else self._path
         repeats = f"{url} is also a seed at {path.name}:{self._lines[position]}"
         joined: dict[str, Any] = {}
-        for name, label in (("type", "type"), ("limits", "limits"), ("auth", "auth"), ("rules", "scope")):
+        for name in "type", "limits", "auth", "rules", "headers_env":
+            label = "scope" if name == "rules" else name
             unstated = () if name == "type" else (_Settings._field_defaults[name],)
             stated = {getattr(first, name), getattr(again, name)}.difference(unstated)
             if len(stated) > 1:

@@ -22,6 +22,13 @@ BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, 
 PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 TAG_SEPARATOR = r"[,;|\n]"
 MAX_SCRIPT_SIZE = 10_000_000
+_OWN_HEADERS = {
+    "user-agent": "Use browser.user_agent",
+    "accept-language": "Use browser.locale",
+    "cookie": "Use auth.cookies",
+    "host": "Use network.resolve",
+    **dict.fromkeys(("accept-encoding", "connection", "content-length", "range", "transfer-encoding"), "Leave it out"),
+}
 _SEED_TYPES = {each.value.replace("-", "").replace("+", "plus"): each for each in SeedType}
 
 
@@ -136,6 +143,21 @@ def locale(text: str) -> str:
     return "-".join([language, *(part.upper() if len(part) == 2 else part.title() for part in rest)])
 
 
+def user_agent(text: str) -> str:
+    text = re.sub(r"(?i)^user-agent: *", "", text)
+    if not re.fullmatch(r"[ -~]{1,500}", text):
+        raise ValueError("this is a header's value, so it must be one line of at most 500 ASCII characters")
+    return text
+
+
+def header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", text):
+        raise ValueError(f"`{text}` is not a header's name. Write it like X-Archive-Key")
+    if fix := _OWN_HEADERS.get(text.lower()):
+        raise ValueError(f"the crawler writes this header itself. {fix}")
+    return text
+
+
 def contact(text: str) -> str:
     if not re.fullmatch(r"[ -~]{1,200}", text):
         raise ValueError(
@@ -224,7 +246,7 @@ def user(text: str) -> str:
 def variable(text: str) -> str:
     bare = text.removeprefix("$").strip("{}")
     if not re.fullmatch(r"[A-Za-z_]\w*", bare):
-        raise ValueError("give the name of an environment variable, like SITE_PASSWORD, and not the password")
+        raise ValueError("give the name of an environment variable, like SITE_PASSWORD, and not the secret itself")
     return bare
 
 

@@ -119,7 +119,7 @@ class Browser:
         switches = crawling_switches(self._spki, paints=self._settings.screenshots, isolates=self._isolates_sites)
         launch = await Launch.start(self._executable, switches, self._dead_end_proxy, sandbox=self._sandbox)
         self._sandbox = launch.has_sandbox
-        self.user_agent = f"{launch.user_agent} {self._settings.agent_suffix}"
+        self.user_agent = f"{self._settings.user_agent or launch.user_agent} {self._settings.agent_suffix}"
         return launch
 
     async def _discard(self, launch: Launch) -> None:

@@ -22,8 +22,8 @@ from ...model.urls import host_of, normalize, origin_of, without_fragment
 from ...network.client import Client, Stream
 from ...network.cookies import CookieJar
 from ...network.failures import Cause, FetchFailure
-from ...network.headers import embed_headers, navigation_headers
-from ...profile.auth import Credentials
+from ...network.headers import embed_headers, navigation_headers, with_identity
+from ...profile.auth import Credentials, load_owner_headers
 from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
@@ -34,6 +34,7 @@ from ..store.recorder import is_trouble
 from ..tasks import in_own_thread
 from . import ranges
 from .download import Download, Source, expected_length
+from .owner_headers import may_get_owner_headers
 from .partials import Partial
 from .reuse import is_shareable
 from .signing_in import may_know_password
@@ -87,8 +88,13 @@ class Fetcher:
         cookies = self.jar.header_for(url)
         return Request("GET", url, (*headers, ("Cookie", cookies)) if cookies else headers)
 
+    def identified(self, request: Request) -> Request:
+        headers = with_identity(request.headers, self.line.user_agent, self.line.profile.browser.locale)
+        return replace(request, headers=headers)
+
     async def open(self, request: Request, kind: Kind, reuse: Reuse, *, persistent: bool = False) -> Download:
         """Get as far as the response's head, or raise Missed. With `persistent`, a passing fault is retried."""
+        request = self.identified(request)
         if kind == Kind.EMBED and names_media(request.url):
             kind = Kind.MEDIA
         if kind in (Kind.EMBED, Kind.MEDIA):
@@ -116,7 +122,12 @@ class Fetcher:
         known = self._authorization and may_know_password(self.lease.seed.url, request.url)
         if known and self._authorization and not header(request.headers, "authorization"):
             request = replace(request, headers=(*request.headers, ("Authorization", self._authorization)))
-        return await self.line.client.open(request, self.lease.reach, verified_only=self.is_secret(request))
+        seed, is_secret = self.lease.seed, self.is_secret(request)
+        if seed.headers_env and may_get_owner_headers(seed.url, self.scope, request.url):
+            given = load_owner_headers(seed.headers_env)
+            others = without(request.headers, *(name.lower() for name, _ in given))
+            request, is_secret = replace(request, headers=(*others, *given)), True
+        return await self.line.client.open(request, self.lease.reach, verified_only=is_secret)
 
     def is_secret(self, request: Request) -> bool:
         signed_in = self.lease.seed.auth is not None and (header(request.headers, "cookie") or request.body)

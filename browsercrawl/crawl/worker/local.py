@@ -68,6 +68,7 @@ def browser_settings(profile: Profile) -> BrowserSettings:
         screenshots=chosen.screenshots,
         scripts=chosen.scripts,
         sandbox=chosen.sandbox,
+        user_agent=chosen.user_agent,
         agent_suffix=f"browsercrawl/{__version__}" + (f" (+{contact})" if contact else ""),
     )
 
