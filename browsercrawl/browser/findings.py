@@ -75,10 +75,12 @@ class Findings:
 
     def add_link(self, url: str, frame: Frame) -> None:
         target, source = normalize(url), normalize(frame.url) or self.url
-        if not target or (self.is_prompted and is_command(target)):
+        if not target:
             return
         is_foreign = not frame.is_top and domain_of(host_of(source)) != domain_of(host_of(self.url))
         link = Link(target, Via.FOREIGN_FRAME if is_foreign else Via.LINK)
+        if self.is_prompted and is_command(target):
+            link = Link(target, Via.ACTION)
         if link not in self._links:
             self._links.add(link)
             self._new_links.add(target)

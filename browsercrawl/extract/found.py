@@ -43,6 +43,7 @@ class Place:
     base: str
     charset: str = "utf-8"
     via: Via = Via.LINK
+    frame: str = ""  # the URL of another site's frame, whose requests get no more credentials than a browser sends
 
     def resolve(self, reference: str) -> str | None:
         address, _, fragment = reference.strip(_SPACE).partition("#")
@@ -67,6 +68,7 @@ class Found:
         self._max_resources = max_resources
         self._links: dict[str, Via] = {}
         self._resources: dict[str, bool] = {}
+        self._first_named_by: dict[str, str] = {}
 
     def link(self, reference: str | None, place: Place) -> None:
         if reference is None or not (url := self.resolve(reference, place)) or url == self.url:
@@ -85,6 +87,7 @@ class Found:
             self.fell_short(f"it names more than the {self._max_resources:,} resources that are read")
         else:
             self._resources[url] = self._resources.get(url) or media or names_media(url)
+            self._first_named_by.setdefault(url, place.frame)
 
     def resources(self, references: Iterable[str], place: Place) -> None:
         """Stops at the limits, since a few numbers in a manifest can stand for any count of URLs."""
@@ -113,7 +116,7 @@ class Found:
 
     def references(self) -> References:
         return References(
-            [Resource(*pair) for pair in self._resources.items()],
+            [Resource(url, media, self._first_named_by[url]) for url, media in self._resources.items()],
             [Link(*pair) for pair in self._links.items()],
             incomplete=self.incomplete,
             spellings=self.spellings,

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from .reasons import Reason
+
 
 class SeedType(StrEnum):
     STANDARD = "standard"
@@ -21,6 +23,7 @@ class Via(StrEnum):
     SITEMAP = "sitemap"
     REDIRECT = "redirect"  # by HTTP, refresh or script
     EMBED = "embed"
+    ACTION = "action"  # a link that its page shows to be a change, as by a token
 
 
 class Kind(StrEnum):
@@ -67,6 +70,12 @@ class Decision:
     verdict: Verdict
     rule: str  # as a user reads it, such as "block_hosts: ads.example.net"
     level: Level = Level.BUILT_IN
+    held_back: Reason | None = None  # it is blocked only because it might change the site
+
+    @property
+    def outcome(self) -> "Outcome":
+        """Of the URL, until it is fetched."""
+        return Outcome.QUEUED if self.admits else Outcome.REFUSED if self.held_back else Outcome(self.verdict)
 
     @property
     def admits(self) -> bool:

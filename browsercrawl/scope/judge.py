@@ -8,6 +8,7 @@ from typing import Any
 
 from ..model.filetypes import names_file, names_media
 from ..model.judgement import Decision, Level, SeedType, Verdict, Via
+from ..model.reasons import Code, Reason
 from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
 from .actions import logs_out, objection_to
 from .home import Home, site_of
@@ -99,7 +100,7 @@ class SeedScope:
                 return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
             decision = self._admission(url, depth, Via.LINK, on_leaf)
             return self._objection(url, via) or (decision if decision.admits else _REDIRECTED_OUT)
-        decision = self._admission(url, depth, via, on_leaf)
+        decision = self._admission(url, depth, Via.LINK if via is Via.ACTION else via, on_leaf)
         return (self._objection(url, via) or decision) if decision.admits else decision
 
     def allows(self, url: str) -> bool:
@@ -219,7 +220,9 @@ class SeedScope:
         # A server that redirects to another domain with a token is handing out a download, or signing us in.
         signed_in = self._signed_in and not (via is Via.REDIRECT and self.leaves_domain(url))
         reason = objection_to(url, signed_in=signed_in)
-        return Decision(Verdict.BLOCKED, str(reason)) if reason else None
+        if via is Via.ACTION and not reason:
+            reason = Reason(Code.POSSIBLE_WRITE)
+        return Decision(Verdict.BLOCKED, str(reason), held_back=reason) if reason else None
 
     def _heeds(self, platform: str) -> bool:
         excepted = self.platform_rules if isinstance(self.platform_rules, tuple) else ()

@@ -1,7 +1,9 @@
 import pytest
 
+from browsercrawl.model.judgement import Via
 from browsercrawl.model.urls import normalize
 from browsercrawl.scope.judge import SeedScope
+from browsercrawl.scope.rules import Condition
 
 SITE = "https://example.org/"
 LOGOUTS = """logout Account/LogOff users/sign_out wp-login.php?action=logout&n=1 ?logout=1 logout.do;jsessionid=1
@@ -49,6 +51,17 @@ def test_what_can_do_harm_only_when_signed_in(path):
 )
 def test_what_can_do_harm_to_anyone(path):
     assert verdicts(path) == ["blocked", "blocked"]
+
+
+def test_allow_admits_what_it_matches_but_no_logout():
+    scope = SeedScope(SITE, signed_in=True, allow=[Condition("contains", "/admin/reports/")])
+
+    def outcome(path, via=Via.LINK):
+        return scope.judge_link(SITE + path, depth=1, via=via).outcome
+
+    assert outcome("admin/reports/7?token=1a2b3c4d") == outcome("admin/reports/7", Via.ACTION) == "queued"
+    assert outcome("admin/users/") == outcome("plain", Via.ACTION) == outcome("admin/", Via.REDIRECT) == "refused"
+    assert outcome("admin/reports/logout") == "blocked"
 
 
 @pytest.mark.parametrize("path", HARMLESS.split())
