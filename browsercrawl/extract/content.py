@@ -86,14 +86,21 @@ def _frames_texts(snapshots: Sequence[Snapshot]) -> _Texts:
 def _remove_heading_tools(body: LexborNode) -> None:
     """Such as [edit] in any language, and the sign that links to a heading itself."""
     for heading in body.css(_HEADINGS):
-        beside = [heading.next] if heading.next and heading.next.tag == "span" else []
-        for node in reversed([*heading.css("span:has(a),small:has(a),a:last-child:not(:first-child)"), *beside]):
-            label = text_of(node)
-            if label.startswith("[") and label.endswith("]") and label != text_of(heading):
-                node.decompose()
+        for node in reversed(heading.css("span:has(a),small:has(a),a")):
+            if _is_bracketed(label := text_of(node)):
+                is_name = text_of(heading).startswith(label) if node.tag == "a" else label == text_of(heading)
+                if not is_name:
+                    node.decompose()
+    for node in reversed(body.css(f"{_HEADINGS} + span:has(a)")):
+        if _is_bracketed(text_of(node)):
+            node.decompose()
     for link in reversed(body.css(f":is({_HEADINGS},dt,caption,figcaption) a[href*='#']:not(:has(img))")):
         if not any(map(str.isalnum, link.text())):
             link.decompose()
+
+
+def _is_bracketed(label: str) -> bool:
+    return label.startswith("[") and label.endswith("]")
 
 
 def _remove_player_controls(body: LexborNode) -> None:

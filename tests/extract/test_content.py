@@ -185,8 +185,9 @@ def test_words_are_read_as_shown(html, text):
 
 def test_a_player_becomes_a_link():
     html = """<p>Before</p><div><span>Video Player</span><div role=application aria-label="Video Player">
-        <div><video src=blob:x><source src=film.mp4></video></div><div><button>Play</button><a role=slider>00:02</a></div>
-        </div></div><p>After <audio src=talk.mp3></audio></p><iframe allowfullscreen src=//tube.test/1></iframe>"""
+        <div><video src=blob:x><source src=film.mp4></video></div><div><button>Play</button><a role=slider>00:02</a>
+        </div></div></div>
+        <p>After <audio src=talk.mp3></audio></p><iframe allowfullscreen src=//tube.test/1></iframe>"""
     content = study(html).content
     assert content.text == "Before\n\nAfter"
     assert content.markdown.split("\n\n") == [
