@@ -114,6 +114,8 @@ def print_patched(patched: "Patched") -> None:
 
     if patched.gaps_before and not patched.named:
         say(f"The patch began with {counted(patched.gaps_before, 'gap')}.")
+    for limit, count in patched.refusals.items():
+        say(f"{limit} refused {counted(count, 'gap')}. Raise it, and run with --continue.")
     print_verified(patched.verified)
 
 

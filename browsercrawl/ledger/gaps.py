@@ -75,6 +75,16 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
         yield Tally(reason, urls, bool(own), example, detail)
 
 
+def awaiting_retry(ledger: Ledger, crawl_id: int) -> list[Tally]:
+    """Pages and files that are still queued after a try that failed, the most frequent reason first."""
+    sql = """select reason, total, true, url, detail from (
+                 select reason, count(distinct url_id) as total, min(url_id) as url_id, detail
+                 from judgements indexed by misses
+                 where crawl_id = ? and reason is not null and outcome = 'queued' and role = 'link' group by reason
+             ) cross join urls on id = url_id order by total desc, reason"""
+    return [Tally(*row) for row in ledger.execute(sql, (crawl_id,))]
+
+
 def why_incomplete(row: str) -> str:
     """As SQL, for the judgement that a query calls `row`: the reason in words, or null if it is whole."""
     return f"""(select sentence(gap.reason, gap.detail) from page_gaps as gap

@@ -28,6 +28,14 @@ def rule_of(ledger: Ledger, seed_id: int, row: Judged) -> tuple[str, str]:
     return found
 
 
+def limit_of(ledger: Ledger, seed_id: int, row: Judged) -> str | None:
+    """The limit that refused a URL. For a body that one cut, only the seed's latest limit is known."""
+    sql = """select iif(reason = 'limit', detail, limit_rule) from judgements cross join seeds on id = seed_id
+             where seed_id = ? and url_id = ? and role = ? and method = 'GET' and reason in ('limit', 'cut-at-limit')"""
+    found = ledger.conn.execute(sql, (seed_id, row.url_id, row.role)).fetchone()
+    return found[0] if found else None
+
+
 def judged(ledger: Ledger, seed_id: int) -> Iterator[Judged]:
     sql = f"select {', '.join(Judged._fields)} from judgements where seed_id = ? and role != 'guide' and method = 'GET'"
     return map(Judged._make, ledger.execute(sql, (seed_id,)))

@@ -1,6 +1,7 @@
 """What an edited profile would gain and lose, judged on the links that a crawl has stored.
 
-Losses are exact. Gains stop at the first new page, whose links nobody has seen. Limits play no part.
+Losses are exact. Gains stop at the first new page, whose links nobody has seen. A raised limit gains what it
+refused, and otherwise limits play no part.
 """
 
 from collections.abc import Iterator
@@ -13,8 +14,9 @@ from ..ledger.graph import Judged
 from ..ledger.judgements import Role
 from ..model.judgement import Decision, Kind, Level, Outcome, Verdict
 from ..model.urls import host_of
-from ..profile.profile import Profile
+from ..profile.profile import Profile, Seed
 from ..scope.rulebook import Rule
+from .limit_changes import RaisedLimits
 from .overview import HELD
 from .retrace import Retrace, paired, present_scope
 from .rule_audit import Cancellation, Cancellations, unmatched
@@ -124,6 +126,7 @@ def _differences(view: View, profile: Profile, audit: _Audit | None) -> Iterator
     ledger = view.ledger
     enrolled = seeds.enrolled(ledger, view.crawl.id)
     removed = {seed.id: url for (url, _), seed in enrolled.items() if seed.active}
+    limits = RaisedLimits(profile)
     for seed, seed_id in paired(profile, enrolled):
         if seed_id is None:
             if profile.scope_for(seed).judge_seed(seed.url).admits:
@@ -131,7 +134,7 @@ def _differences(view: View, profile: Profile, audit: _Audit | None) -> Iterator
             continue
         removed.pop(seed_id, None)
         walk = Retrace(ledger, seed_id, present_scope(ledger, profile, seed, seed_id))
-        yield from _SeedComparison(ledger, seed_id, walk).differences()
+        yield from _SeedComparison(ledger, seed, seed_id, walk, limits).differences()
         if audit:
             audit.watch(walk)
     for seed_id, url in removed.items():
@@ -142,7 +145,9 @@ def _differences(view: View, profile: Profile, audit: _Audit | None) -> Iterator
 
 
 class _SeedComparison:
-    def __init__(self, ledger: Ledger, seed_id: int, walk: Retrace) -> None:
+    def __init__(self, ledger: Ledger, seed: Seed, seed_id: int, walk: Retrace, limits: RaisedLimits) -> None:
+        self._seed = seed
+        self._limits = limits
         self._ledger = ledger
         self._seed_id = seed_id
         self._walk = walk
@@ -187,6 +192,10 @@ class _SeedComparison:
             return Decision(decision.verdict, f"no longer {rule}", Level(level)) if lifted else decision
         if row.outcome == Outcome.ROBOTS and scope.ignores_robots(host_of(url)):
             return _NO_ROBOTS
+        if row.outcome in (Outcome.OVER_LIMIT, Outcome.TRUNCATED) and (
+            limit := graph.limit_of(self._ledger, self._seed_id, row)
+        ):
+            return self._limits.admit(url, self._seed, limit)
         return _NO_TRAPS if row.outcome == Outcome.TRAP and not scope.traps else None
 
     def _blame(self, page: int | None) -> Decision:

@@ -141,12 +141,14 @@ class Inspection:
         media = header(request.headers, "sec-fetch-dest") in ("audio", "video")
         if scope and (decision := scope.judge_embed(request.url, media=media)):
             return Found.BLOCKED, decision.rule
+        fate = checks.fate_of(self._lookup.ledger, self._page.seed_id, request.key)
         if poor and is_trouble(poor.status):
-            return Found.GAP, f"HTTP {poor.status}"
+            refusal = f", and {fate.reason} refused another try" if fate and fate.code == Code.LIMIT else ""
+            return Found.GAP, f"HTTP {poor.status}{refusal}"
         if poor and poor.truncated:
             cut = Truncation(poor.truncated)
             return Found.GAP if cut == Truncation.DISCONNECT else Found.BLOCKED, str(reason_of(cut))
-        if fate := checks.fate_of(self._lookup.ledger, self._page.seed_id, request.key):
+        if fate:
             if fate.outcome == Outcome.FAILED:
                 return Found.VARIES if fate.code in (Code.NO_ANSWER, Code.LEFT_BEHIND) else Found.GAP, fate.reason
             if fate.outcome == Outcome.QUEUED:

@@ -32,6 +32,7 @@ class Patched:
     before: Mapping[str, int]  # the counts of the first verification
     verified: Verified
     named: Sequence[Judgement]  # what became of the URLs that were named
+    refusals: Mapping[str, int]  # how many gaps each limit kept from being fetched
 
     @property
     def gaps_before(self) -> int:
@@ -88,7 +89,8 @@ async def patch_crawl(
         if part_of_run:
             crawls.end(ledger, chosen.id, State.LIMITED if seeds.any_limited(ledger, chosen.id) else State.FINISHED)
         finished = Finished(collection, chosen.id, seeds.outcome_counts(ledger, chosen.id))
-        return Patched(finished, first.counts, verified, [row for key in named if (row := judgements.get(ledger, key))])
+        rows = [row for key in named if (row := judgements.get(ledger, key))]
+        return Patched(finished, first.counts, verified, rows, requeuer.refusals())
 
 
 def _require_ended(ledger: Ledger, crawl: Crawl) -> None:

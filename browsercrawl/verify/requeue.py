@@ -1,5 +1,6 @@
 """Putting gaps, and URLs that the user names, into a crawl's queue."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from ..crawl.frontier.judging import MOST_REDIRECTS
@@ -28,6 +29,7 @@ class Requeuer:
         self._subject = subject
         self._ledger = subject.ledger
         self._tried: set[Key] = set()
+        self._queued: set[Key] = set()
         self._left_to_page: set[Gap] = set()
 
     def queue_gaps(self) -> int:
@@ -38,7 +40,13 @@ class Requeuer:
                 rows |= {row.key: row for row in self._remedies(gap)}
         for row in rows.values():
             self._queue(row)
+        self._queued.update(rows)
         return len(rows)
+
+    def refusals(self) -> Counter[str]:
+        """The limits that refused gaps which were queued, and how many each."""
+        rows = (judgements.get(self._ledger, key) for key in self._queued)
+        return Counter(row.why.detail for row in rows if row and row.why and row.why.code == Code.LIMIT)
 
     def queue_named(self, wanted: Sequence[str], seed_url: str | None) -> list[Key]:
         """Each is fetched anew, by the seed that suits it best. One that all seeds block is a UsageError."""

@@ -3,7 +3,11 @@ import random
 
 import pytest
 
+from browsercrawl.crawl.frontier.budget import Budget, processing_breach
+from browsercrawl.ledger.usage import Usage
 from browsercrawl.model.errors import UsageError
+from browsercrawl.profile.load import parse_profile
+from browsercrawl.report.limit_changes import RaisedLimits
 from browsercrawl.report.preview import differences
 from browsercrawl.report.view import viewing
 from fixtures.content import anchors, image, page, words
@@ -45,6 +49,38 @@ def narrowing(chance):
 def captured(desk):
     rows = desk.report("urls", "--outcome", "captured")
     return {row["url"]: row["bytes"] for row in rows if row["kind"] != "embed"}
+
+
+def test_a_raised_limit_gains_what_it_refused(desk, server):
+    desk.pages(
+        {"/": ["/large.zip", *(f"/p{number}" for number in range(5))]} | {f"/p{number}": [] for number in range(5)}
+    )
+    server.add("/large.zip", bytes(5000))
+    desk.crawl("limits: {per_host: {pages: 2}, file_size: 1kB}")
+    for limits, gained in {
+        "per_host: {pages: 2}, file_size: 1kB": {},
+        "per_host: {pages: 1}, file_size: 500": {},
+        "per_host: {pages: 4}, file_size: 1kB": {"limits.per_host.pages: 4 in place of 2": (2, 0)},
+        "file_size: 1kB": {"limits.per_host.pages: unlimited in place of 2": (4, 0)},
+        "per_host: {pages: 2}, file_size: 1MB": {"limits.file_size: 1 MB in place of 1 kB": (0, 1)},
+    }.items():
+        desk.write(f"limits: {{{limits}}}")
+        assert {row["rule"]: (row["pages"], row["files"]) for row in desk.rows("preview", desk.profile_path)} == gained
+
+
+def test_each_kind_of_limit_is_found_by_the_name_that_the_crawl_gives_it(tmp_path):
+    def profile(value):
+        group = f"{{pages: {value}, objects: {value}, bytes: {value}GB, time: {value}h}}"
+        limits = f"{group[:-1]}, per_seed: {group}, per_host: {group}, hosts: {{site.test: {group}}}}}"
+        return parse_profile(f"seeds: site.test\nlimits: {limits}\nprocess: {{max_pages: {value}}}", tmp_path / "p.yml")
+
+    (seed,) = (before := profile(2)).seeds
+    budget = Budget(before, lambda _: Usage())
+    meters = budget.crawl, *budget.of_seed(1, seed), *budget.of_host("site.test")
+    breaches = [meter.breach(unit) for meter in meters for unit in ("pages", "objects", "bytes")]
+    for breach in *breaches, *(meter.out_of_time() for meter in meters), processing_breach(2):
+        admitted = [bool(RaisedLimits(profile(value)).admit(seed.url, seed, breach.rule)) for value in (1, 2, 3)]
+        assert admitted == [False, False, True], breach.rule
 
 
 @pytest.mark.parametrize("case", range(8))

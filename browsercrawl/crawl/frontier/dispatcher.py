@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from ...ledger import frontier, judgements, usage
-from ...ledger.judgements import Judgement, Lane, Retry, Role
+from ...ledger.judgements import Judgement, Lane, Retry, Role, because
 from ...ledger.usage import CRAWL
 from ...model.judgement import Kind, Outcome, Via
 from ...model.reasons import Reason
@@ -75,6 +75,9 @@ class Dispatcher:
     async def conclude(self, queue: Queue, assignment: Assignment, ending: Ending) -> None:
         """The row stays in `queue.taken` until the ledger knows what became of it."""
         state, row, key = self._state, assignment.row, assignment.row.key
+        if isinstance(ending, Failed) and ending.miss.passing and row.role == Role.LINK:
+            why = because(ending.miss.reason)  # so that reports show the trouble while it is being waited out
+            await state.writer.do(lambda ledger: judgements.update(ledger, key, **why))
         server = await self._examine(queue, assignment, ending)
         match retry.decide(ending, self._history(queue, assignment), server):
             case TryAgain(pause):
