@@ -13,8 +13,7 @@ from ..model.http import Request, header
 from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import normalize, origin_of, without_fragment
-from ..scope.actions import is_command, objection_to
-from ..scope.session import Session
+from ..scope.session import Session, objection_to_get
 from ..scope.tokens import is_named_token
 from . import vocabulary
 from .driver.frames import Message
@@ -91,13 +90,6 @@ class RequestPolicy:
             self._traffic.posts_allowed = True
         return True
 
-    def follows(self, url: str) -> bool:
-        """Whether a place that a gesture led to may become a link."""
-        if self._cause in (Cause.PAGE, Cause.USER_SCRIPT) or self._allows(url) or not is_command(url):
-            return True
-        self._hold_back(Outgoing("GET", url), _WRITE)
-        return False
-
     def admit(self, request: Request) -> Cause | Reason:
         """For the proxy: why the request is sent, or why it is not."""
         message = Outgoing.of(request)
@@ -151,10 +143,10 @@ class RequestPolicy:
             return _WRITE
         if cause is Cause.PAGE or message.is_known_to_read:
             return None
-        if is_command(message.url):
-            return _WRITE
-        session = self._session
-        return session.objection_to(message.url) if session else objection_to(message.url, signed_in=False)
+        # What scrolling and playing load is often signed, and no button stands behind it.
+        return objection_to_get(
+            message.url, self._session, suspects_random=cause not in (Cause.SCROLLING, Cause.PLAYING)
+        )
 
     def _judge_own(self, message: Outgoing) -> Reason | None:
         """A page's own POSTs bring its content. But signed in, a page also saves things as it opens."""

@@ -5,7 +5,7 @@ import itertools
 import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, closing, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -31,7 +31,7 @@ from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
 from .frontier.state import CrawlState, build_state
 from .protocol import Stage
-from .store.collection import PARTIAL_FOLDER, writing
+from .store.collection import PARTIAL_FOLDER, masking_tokens, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
 from .tasks import alongside, task_group
@@ -117,7 +117,8 @@ async def work_off(
     peers: Peers | None = None,
 ) -> None:
     """Fetch what is queued, and end the crawl. The caller holds the collection."""
-    with closing(open_ledger(collection)) as reader:
+    is_signed_in = any(seed.auth for seed in seeds_by_id.values())
+    with closing(open_ledger(collection)) as reader, masking_tokens() if is_signed_in else nullcontext():
         seed_states = SeedStates(profile, seeds_by_id, reader, reach)
         await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
     is_limited = seeds.any_limited(ledger, crawl.id)

@@ -1,7 +1,7 @@
 """Everything that is read from one page: its served source, and its snapshots if it was rendered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -134,7 +134,9 @@ def _read_snapshots(url: str, snapshots: Sequence[Snapshot], charset: str, found
         here, there = host_of(url), host_of(address)
         foreign = not snapshot.is_main and here != there and domain_of(here) != domain_of(there)
         document = parse(snapshot.html, normalize(snapshot.base) or address, follow_base=False)
-        place = Place(document.base, charset if here == there else "utf-8", Via.FOREIGN_FRAME if foreign else Via.LINK)
+        place = Place(document.base, charset if here == there else "utf-8")
+        if foreign:
+            place = replace(place, via=Via.FOREIGN_FRAME, frame=address)
         read_markup(document, place, found)
         if snapshot.is_main:
             main = snapshot.html, document

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..model.reasons import Code, Reason
 from ..model.urls import domain_of, host_of
-from .actions import objection_to
+from .actions import is_command, objection_to
 from .tokens import Tokens
 
 
@@ -18,8 +18,15 @@ class Session:
     def covers(self, url: str) -> bool:
         return domain_of(host_of(url)) in self.domains
 
-    def objection_to(self, url: str) -> Reason | None:
-        """Why a GET that the page did not make by itself is refused."""
-        if self.allows(url) or not self.covers(url):
-            return None
-        return Reason(Code.POSSIBLE_WRITE) if self.tokens.in_url(url) else objection_to(url, signed_in=True)
+
+def objection_to_get(url: str, session: Session | None, *, suspects_random: bool = True) -> Reason | None:
+    """Why a GET that the page did not make by itself is refused. `SeedScope` judges links by the same signs."""
+    if session and session.allows(url):
+        return None
+    if is_command(url):
+        return Reason(Code.POSSIBLE_WRITE)
+    if not session or not session.covers(url):
+        return objection_to(url, signed_in=False)
+    if session.tokens.in_url(url) if suspects_random else session.tokens.is_known_in(url):
+        return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+    return objection_to(url, signed_in=True)

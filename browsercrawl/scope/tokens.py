@@ -74,12 +74,12 @@ class Tokens:
         parameters = {name for name, value in fields if name and tokens._is_token(name, value)}
         return cls(tokens.values | _closing_tokens(links, own), frozenset(parameters), tokens.identifiers)
 
+    def is_known_in(self, url: str) -> bool:
+        return not self.values.isdisjoint([*_segments(url), *(value for _, value in query_of(url))])
+
     def in_url(self, url: str) -> bool:
-        fields = query_of(url)
-        if not self.values.isdisjoint([*_segments(url), *(value for _, value in fields)]):
-            return True
         # A random value in the address of a picture or a script is its version or its signature.
-        return not names_asset(url) and self.in_fields(fields)
+        return self.is_known_in(url) or (not names_asset(url) and self.in_fields(query_of(url)))
 
     def in_fields(self, fields: Iterable[Field]) -> bool:
         return any(self._is_token(name, value) for name, value in fields)

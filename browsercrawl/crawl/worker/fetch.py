@@ -37,7 +37,7 @@ from .download import Download, Source, expected_length
 from .owner_headers import may_get_owner_headers
 from .partials import Partial
 from .reuse import is_shareable
-from .signing_in import may_know_password
+from .signing_in import Password, SignedInPage
 from .spool import Spool
 
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -74,7 +74,10 @@ class Fetcher:
         self.line = line
         self.lease = lease
         self.scope = scope
-        self._authorization = credentials.authorization if credentials else None
+        self.signed_in = SignedInPage(lease, scope, credentials) if credentials else None
+        self._password = (
+            Password(lease, credentials.authorization) if credentials and credentials.authorization else None
+        )
         self.jar = CookieJar(lease.cookies)
 
     async def report(self, event: Event) -> None:
@@ -85,8 +88,14 @@ class Fetcher:
         url = without_fragment(url)
         build = navigation_headers if navigation else embed_headers
         headers = build(url, self.line.user_agent, self.line.profile.browser.locale, referer)
-        cookies = self.jar.header_for(url)
+        cookies = self.jar.header_for(url, page=None if navigation else self._page, initiator=referer)
         return Request("GET", url, (*headers, ("Cookie", cookies)) if cookies else headers)
+
+    @property
+    def _page(self) -> str:
+        """The top document, by which a browser decides on cookies."""
+        lease = self.lease
+        return lease.referer if lease.referer and lease.kind in (Kind.EMBED, Kind.MEDIA) else lease.url
 
     def identified(self, request: Request) -> Request:
         headers = with_identity(request.headers, self.line.user_agent, self.line.profile.browser.locale)
@@ -119,9 +128,8 @@ class Fetcher:
 
     async def connect(self, request: Request) -> Stream:
         """Send a request that has passed the gate. Secrets go only over a verified certificate."""
-        known = self._authorization and may_know_password(self.lease.seed.url, request.url)
-        if known and self._authorization and not header(request.headers, "authorization"):
-            request = replace(request, headers=(*request.headers, ("Authorization", self._authorization)))
+        if self._password:
+            request = self._password.added_to(request)
         seed, is_secret = self.lease.seed, self.is_secret(request)
         if seed.headers_env and may_get_owner_headers(seed.url, self.scope, request.url):
             given = load_owner_headers(seed.headers_env)
@@ -145,7 +153,9 @@ class Fetcher:
             shareable &= response.media_type not in _ENDLESS_TYPES
             if miss := await line.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
-            if cookies := self.jar.take(request.url, stream.response.headers):
+            page = self._page if kind in (Kind.EMBED, Kind.MEDIA) else None
+            initiator = normalize(header(request.headers, "referer"))
+            if cookies := self.jar.take(request.url, stream.response.headers, page=page, initiator=initiator):
                 await self.report(CookiesChanged(tuple(cookies)))
             is_file = kind == Kind.FILE and not is_media_type(response.media_type)
             is_finite = length is not None or (is_file and response.media_type not in _ENDLESS_TYPES)

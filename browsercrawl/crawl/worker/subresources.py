@@ -9,12 +9,14 @@ from cachetools import LRUCache
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
 from ...extract.sniff import challenge_in, manifest_of_tile, names_resources
-from ...model.filetypes import HTML_TYPES, names_media
+from ...model.filetypes import HTML_TYPES, names_asset, names_media
 from ...model.http import Request, Truncation, header, without
-from ...model.judgement import Kind, Resource
+from ...model.judgement import Kind, Outcome, Resource
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
 from ...model.urls import extension_of, host_of, without_fragment
+from ...scope.session import objection_to_get
+from ...scope.tokens import query_of
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from ..store.recorder import is_trouble
 from .download import Download
@@ -106,8 +108,23 @@ class Subresources:
 
     async def want(self, resources: Iterable[Resource], nesting: int = 0, *, spare: bool = False) -> None:
         found = (each._replace(url=without_fragment(each.url)) for each in resources)
-        if wanted := tuple(each for each in found if each.url not in self._asked):
-            await self._fetcher.report(EmbedsFound(wanted, nesting, spare))
+        wanted = []
+        for resource in found:
+            if resource.url in self._asked:
+                continue
+            if spare and (reason := self._objection_to(resource.url)):
+                await self.note(Request("GET", resource.url), Miss(Outcome.REFUSED, reason))
+            else:
+                wanted.append(resource)
+        if wanted:
+            await self._fetcher.report(EmbedsFound(tuple(wanted), nesting, spare))
+
+    def _objection_to(self, url: str) -> Reason | None:
+        """What a browser did not load by itself may be the address of a button."""
+        signed_in = self._fetcher.signed_in
+        # The random value in `/resize?src=a.png&s=…` is a signature.
+        serves_asset = any(names_asset(f"http://host/{value}") for _, value in query_of(url))
+        return objection_to_get(url, signed_in.session if signed_in else None, suspects_random=not serves_asset)
 
     async def note(self, request: Request, miss: Miss, kind: Kind = Kind.EMBED, *, awaited: bool = False) -> None:
         """Put on record a request of the page that got no good answer."""
