@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import time
 from collections.abc import Sequence
 
 from playwright.async_api import Error as PlaywrightError
@@ -10,9 +11,11 @@ from playwright.async_api import Error as PlaywrightError
 from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
+from .behaviours import all_behaviours, explore
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
-from .explore.explorer import Explorer
+from .explore.explorer import Explorer, Reopening
 from .explore.memory import ControlMemory
+from .explore.operator import Operator
 from .findings import Findings
 from .page_scripts import UserScript
 from .settings import BrowserSettings
@@ -21,7 +24,6 @@ from .settle.transfers import Transfers
 from .settle.web_workers import WebWorkers
 
 MOST_RELOADS = 2
-MOST_RETURNS = 8
 CHECKPOINT_EVERY = 5  # seconds
 
 
@@ -46,22 +48,26 @@ class PageRun:
         self._top: Frame | None = None
         self._reloads = 0
         self._returns = 0
-        self._lost: set[str] | None = None  # the controls for which the page is opened again
+        self._only: set[str] | None = None  # the controls for which the page is opened again
+        self._pixel_ratio = 1
+        self._behaviours = all_behaviours()
 
     async def run(self, url: str, referer: str | None) -> None:
         companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
         try:
             while await self._load(url, referer):
-                lost = await self._look_around()
+                reopening = await self._look_around()
                 if self._must_reload():
                     self._reloads += 1
                     await self.finish(is_content=False)
-                elif lost:
+                elif reopening:
                     await self.finish()
-                    self._lost, self._top = lost, None
+                    self._only, self._top = reopening.controls, None
                     self._returns += 1
+                    await self._set_pixel_ratio(reopening.pixel_ratio or self._pixel_ratio)
                 else:
                     break
+            await self._set_pixel_ratio(1)
         finally:
             for task in companions:
                 task.cancel()
@@ -109,21 +115,28 @@ class PageRun:
         self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
         return self._top is not None
 
-    async def _look_around(self) -> set[str]:
-        """Returns the controls that the page should be opened again for."""
+    async def _set_pixel_ratio(self, ratio: int) -> None:
+        if ratio != self._pixel_ratio:
+            self._pixel_ratio = ratio
+            width, height = self._settings.viewport
+            screen = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
+            await self._frames.send("Emulation.setDeviceMetricsOverride", {**screen, "deviceScaleFactor": ratio})
+
+    async def _look_around(self) -> Reopening | None:
+        assert self._top
+        url = self._findings.url
         web_workers = WebWorkers(self._memory, self._traffic)
         settler = Settler(
             self._frames,
             self._traffic,
             self._transfers,
             web_workers,
-            explore=self._settings.explores(self._findings.url),
+            explore=self._settings.explores(url) and not self._memory.has_shown(url),
             page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
-        explorer = Explorer(
-            self._frames, self._traffic, self._transfers, settler, self._memory, self._findings, self._lost
-        )
+        operator = Operator(self._frames, self._traffic, self._transfers, settler, self._findings)
+        explorer = Explorer(self._top, operator, self._memory, self._findings, self._settings, self._only)
         try:
             try:
                 await settler.settle()
@@ -132,7 +145,7 @@ class PageRun:
                 await self._frames.interrupt()
                 await settler.settle()
             if settler.is_interrupted():
-                return set()
+                return None
             web_workers.remember()
             self._findings.is_prompted, self._findings.may_reload = True, False
             if not self._returns:
@@ -143,20 +156,22 @@ class PageRun:
                 await settler.scroll()
                 await explorer.pass_consent()
             if self._must_reload():
-                return set()
+                return None
             await self.take_screenshot()
-            if explorer.has_work and self._top:
-                await self._frames.ask(self._top, "keepOriginal")
-                await explorer.explore()
-            if explorer.lost and not (explorer.has_work or settler.is_interrupted()):
-                if self._returns < MOST_RETURNS and explorer.lost != self._lost:
-                    return explorer.lost
-                self._findings.omit(Reason(Code.CONTROLS_VANISHED))
-            await explorer.admit_service_workers()
-            return set()
+            await self._explore(explorer)
+            return None if settler.is_interrupted() else explorer.reopening
         finally:
             self._findings.omit(settler.bound)
-            explorer.remember()
+            explorer.yields.remember()
+
+    async def _explore(self, explorer: Explorer) -> None:
+        started = time.monotonic()
+        try:
+            if explorer.has_work:
+                await self._frames.ask(explorer.top, "keepOriginal")
+            await explore(explorer, self._behaviours)
+        finally:
+            self._findings.visit.exploring_seconds += time.monotonic() - started
 
     async def _run_scripts(self, settler: Settler) -> None:
         for script in self._scripts:

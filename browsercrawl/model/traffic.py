@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .http import Request, Response
@@ -108,6 +109,7 @@ class Traffic:
         self.held_back: list[tuple[Request, Reason]] = []  # by the page script, so that they never reached the proxy
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
         self.posts_allowed = True  # false while the explorer tries a control that might change the site
+        self.admits: Callable[[str], bool] = lambda url: True  # whether the crawl would follow a link of this page
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
 
     def begin(self, request: Request) -> Transfer:

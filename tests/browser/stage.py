@@ -167,6 +167,6 @@ async def anything(request):
         return web.Response(body=image(request.path), content_type="image/png")
     if request.path.endswith(".html"):
         return web.Response(text="<p>Page", content_type="text/html")
-    return web.Response(
-        text="{}", content_type="text/javascript" if request.path.endswith(".js") else "application/json"
-    )
+    if request.path.endswith(".js"):
+        return web.Response(text="{}", content_type="text/javascript")
+    return web.json_response({"for": request.path_qs})

@@ -4,6 +4,7 @@
 # ruff: noqa: E501
 
 import pytest
+from aiohttp import web
 
 from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.judgement import Via
@@ -188,6 +189,38 @@ def test_the_content_grows_with_more_rows_but_is_not_replaced_by_another_view(st
     assert "The article" in contents[1]
 
 
+def test_a_table_whose_requests_carry_a_counter_is_paged_in_order_and_then_left(stage):
+    async def rows(request):
+        names = sorted((f"Vessel {chr(97 + n)}{n}" for n in range(24)), reverse=request.query["order"] == "down")
+        start = 2 * int(request.query["page"])
+        return web.json_response({"draw": int(request.query["draw"]), "rows": names[start - 2 : start]})
+
+    stage.server.route("/rows", rows, below=True)
+    seen = stage.show("""<b onclick="order = order == 'up' ? 'down' : 'up'; go(1)">Name</b><div id=list></div><div id=bar></div><script>
+        let draw = 0, order = 'up'; async function go(n) { const {rows} = await (await fetch(`/rows?draw=${++draw}&page=${n}&order=${order}`)).json();
+        list.innerHTML = rows.map(row => `<p>${row}`).join(''); bar.innerHTML = '';
+        for (const k of new Set([1, n - 1, n, n + 1, 12])) if (k > 0 && k < 13) make('button', {textContent: k, onclick: () => go(k)}, bar) } go(1)</script>""")
+    asked = [hit.url for hit in stage.server.log if "/rows" in hit.url]
+    pages = [int(url.partition("page=")[2].partition("&")[0]) for url in asked if "order=up" in url]
+    assert list(dict.fromkeys(pages)) == list(range(1, 13))
+    assert (len(asked) < 30, seen.visit.incomplete) == (True, None)
+
+
+def test_filters_are_tried_one_at_a_time(stage):
+    seen = stage.show("""<div id=facets></div><script>const on = new Set(); (function draw() { facets.innerHTML = '';
+        for (const name of ['red', 'green', 'blue']) make('input', {type: 'checkbox', checked: on.has(name), async onchange() {
+            on.delete(name) || on.add(name); await get('only-' + [...on].join('+')); draw() }},
+            make('label', {textContent: `${name} (${9 - on.size})`}, facets)) })()</script>""")
+    assert not seen.lacks("only-red.json only-green.json only-blue.json")
+    assert not [name for name in seen.requested if "+" in name]
+
+
+def test_buttons_that_only_flip_between_two_looks_are_used_once(stage):
+    seen = stage.show("""<script>for (let n = 0; n < 20; n++) make('span', {textContent: '>>>', title: 'Hide the output',
+        onclick() { this.title = this.title[0] == 'H' ? 'Show the output' : 'Hide the output' }}, make('pre', {textContent: 'Sample ' + n}))</script>""")
+    assert seen.visit.gestures == 20
+
+
 def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
     memory, menus = ControlMemory(), []
     for number in range(7):
@@ -197,5 +230,5 @@ def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
         seen = stage.show(body, path=f"/story{number}", memory=memory)
         assert not seen.lacks(f"comments{number}.json")
         menus.append("menu.json" in seen.requested)
-    assert menus == [True] * 4 + [False] * 3
+    assert menus == [True] * 2 + [False] * 5
     assert not seen.lacks("second.png")

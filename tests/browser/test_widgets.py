@@ -53,12 +53,6 @@ CASES = {
         document.addEventListener('keydown', e => e.key == 'ArrowRight' && n < 5 && pic('full' + ++n, open)) }</script>""",
         "full5.png",
     ),
-    "map layers at every zoom level": (
-        """<div id=m></div><p><a href=# class=zoom-in onclick=go(1)>+</a><a href=# class=zoom-out onclick=go(-1)>−</a></p>
-        <p><input type=radio onchange="layer = 'b'; go(0)"></p><script>let z = 3, layer = 'a';
-        function go(by) { if (z + by > 0 && z + by < 6) z += by, m.innerHTML = '', [1, 2, 3].forEach(x => pic(`${layer}${z}-${x}`, m)) } go(0)</script>""",
-        series("a{0}-1.png b{0}-1.png", 1, 5),
-    ),
     "tabs on hashchange without targets": (
         """<a href=#tab=one>a</a><a href=#tab=two>b</a><script>addEventListener('hashchange', () => get(location.hash.slice(5)))</script>""",
         "one.json two.json",
@@ -148,7 +142,7 @@ def test_exploring_reaches(stage, name):
 
 BOUNDS = {
     "a map": """<div id=m tabindex=0>map</div><script>let x = 0;
-        m.onkeydown = () => { x++; for (const y of [1, 2, 3]) pic(`tile-${x}-${y}`, m) }</script>""",
+        m.onkeydown = () => { for (const column of [x++, x++]) for (const y of [1, 2]) pic(`tile-${column}-${y}`, m) }</script>""",
     "still changed the page": """<button onclick="b.textContent++ || pic('first')">Next</button><p id=b>0</p>""",
     "vanished": """<div id=v></div><script>for (const k of 'abcdefghijkl')
         make('p', {textContent: k, onclick() { get(k); v.remove() }}, v)</script>""",

@@ -1,6 +1,7 @@
 """A control as the page describes it, and what it seems to be for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -11,7 +12,9 @@ from ..vocabulary import split
 from .memory import BARREN_PAGES, Signature
 
 LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
+MOST_UNLIKE_ROWS = 3  # more controls than this with one shape and label each belong to a row of a list
 BARREN_PAGES_ELSEWHERE = 20  # for a control that stands among other content on each page
+ONCE = ("hover", "choose", "play", "type")  # gestures that a repetition adds nothing to
 PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
 
 
@@ -46,12 +49,18 @@ class Control:
     surroundings: int = 0
     place: int = 0  # shared by the controls in one bar
     kin: int = 1  # how many controls have its shape and label
+    element: int = 0  # stays the same when the control is relabelled
+    centre: Sequence[float] = (0, 0)  # on the page
+    numbered: bool = False  # one of a bar's consecutive numbers
     paginates: bool = False
     names: str = ""  # its classes, id and data attributes
     group: str = ""  # those of the two elements around it
     destination: str = ""
     discloses: bool = False
     switches: bool = False
+    toggles: bool = False  # a switch that a second click turns back
+    radio_group: str = ""
+    chosen: bool = False  # within its radio group
     in_form: bool = False
     in_furniture: bool = False  # in the site's header, footer or navigation
     overlay: str = ""  # the text of the dialog or banner that it is in
@@ -87,13 +96,15 @@ class Control:
             return False, Purpose.PLAY + 0.5 if self.gesture == " " else Purpose.BACKWARD + 0.5, False
         if self.gesture == "choose":
             return not self.visible, Purpose.UNKNOWN + 0.5, False  # it tends to replace the other controls
+        if self.numbered and self.purpose is Purpose.UNKNOWN:
+            return not self.visible, Purpose.PAGE, False
         is_second_choice = self.purpose is Purpose.CONSENT and not vocabulary.AGREEING.search(split(self.label))
         return not self.visible, self.purpose, is_second_choice
 
     @property
     def repeats(self) -> bool:
         """Whether operating it again could lead further."""
-        is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ("hover", "choose", "play")
+        is_once = self.discloses or self.switches or self.label.isdigit() or self.gesture in ONCE
         is_once = is_once or bool(vocabulary.ONE_OFF.search(split(self.label)))
         may_lead_on = not is_once and self.purpose in (Purpose.UNKNOWN, Purpose.BACKWARD)
         return self.visible and (self.purpose is Purpose.ONWARD or may_lead_on)
@@ -104,7 +115,21 @@ class Control:
 
     @property
     def is_key(self) -> bool:
-        return self.gesture not in ("click", "hover", "choose", "play")
+        """A key, or the like of one: the wheel, a slider, a swipe."""
+        return self.gesture != "click" and self.gesture not in ONCE
+
+    @property
+    def is_in_row(self) -> bool:
+        return self.kin > MOST_UNLIKE_ROWS
+
+    @property
+    def filters(self) -> bool:
+        return self.gesture == "choose" or self.switches
+
+    @property
+    def name(self) -> tuple[str, str]:
+        """What it stays when it is rendered anew with another count, as "Maps (12)" is."""
+        return self.shape, re.sub(r"\d+", "", self.label)
 
     @property
     def signatures(self) -> list[Signature]:
@@ -112,13 +137,14 @@ class Control:
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
         if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
-            return [Signature((self.shape, self.label), BARREN_PAGES)]
+            shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
+            return [shared, Signature((self.shape, self.label), BARREN_PAGES)]
         if self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
             if self.destination and self.in_furniture:
                 return [Signature((self.shape, self.label), BARREN_PAGES)]
-            surroundings = 0 if self.destination else self.surroundings
+            surroundings = 0 if self.destination or self.is_in_row else self.surroundings
             return [Signature((self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
         exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
         if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):

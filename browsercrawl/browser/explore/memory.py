@@ -1,5 +1,6 @@
 """What earlier pages of a site taught about its controls and its background requests."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -30,7 +31,22 @@ class ControlMemory:
         # Keyed by hashes, since a site decides how long a label or a URL is.
         self._controls: LRUCache[int, _Record] = LRUCache(20_000)
         self._yields: LRUCache[int, bool] = LRUCache(50_000)
+        self._done: LRUCache[int, bool] = LRUCache(50_000)
         self.waiting = SiteEvidence()
+
+    def is_done(self, *deed: Hashable) -> bool:
+        """For what is needed only once a site, such as following a router's link to one destination."""
+        return self._done.get(hash(deed), False)
+
+    def note_done(self, *deed: Hashable) -> None:
+        self._done[hash(deed)] = True
+
+    def has_shown(self, route: str) -> bool:
+        """Whether exploring has been at a route such as a deck's `#/3/1`, which then needs no visit of its own."""
+        return self.is_done("route", route)
+
+    def note_shown(self, route: str) -> None:
+        self.note_done("route", route)
 
     def is_worth_trying(self, signature: Signature) -> bool:
         """Ask once a page. A control that was given up gets another chance at doubling intervals."""
@@ -53,3 +69,26 @@ class ControlMemory:
         for item in found:
             self._yields[hash(item)] = True
         self._controls[hash(signature)] = record
+
+
+class PageYields:
+    """One page's dealings with the memory, which hears of each signature once a page."""
+
+    def __init__(self, memory: ControlMemory) -> None:
+        self._memory = memory
+        self._worth: dict[Signature, bool] = {}
+        self._found: defaultdict[Signature, set[str]] = defaultdict(set)
+
+    def is_worth_trying(self, *signatures: Signature) -> bool:
+        for signature in signatures:
+            if signature not in self._worth:
+                self._worth[signature] = self._memory.is_worth_trying(signature)
+        return all(self._worth[signature] for signature in signatures)
+
+    def note(self, found: Iterable[str], *signatures: Signature) -> None:
+        for signature in signatures:
+            self._found[signature].update(found)
+
+    def remember(self) -> None:
+        for signature, found in self._found.items():
+            self._memory.record(signature, found)

@@ -1,7 +1,7 @@
 // Tells which gestures an element would answer, by listeners, roles and cursors.
 
 const affordances = (() => {
-  const { TYPED, FURNITURE, destinationOf } = descriptions;
+  const { TYPED, SEARCH_BOX, FURNITURE, destinationOf } = descriptions;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
@@ -76,6 +76,18 @@ const affordances = (() => {
     return isMarked && parentOf(element).childElementCount > 1 && !select(element, "a[href]").length;
   }
 
+  /** A window on something larger, which listens for the start of a drag. */
+  function isDraggable(element) {
+    if (!(listeners.has(element, "drag") || listeners.has(element, "touch"))) return false;
+    if (matches(element, "html, body, a, button, input, textarea, [draggable=true], [contenteditable]")) return false;
+    const { width, height } = boxOf(gestures.surfaceOf(element));
+    if (width < 150 || height < 80) return false;
+    const { cursor, touchAction } = getComputedStyle(element);
+    const clips = (one) => one !== null && /hidden|clip/.test(getComputedStyle(one).overflowX);
+    const isMeantFor = /grab|move/.test(cursor) || /none|pan-/.test(touchAction) || matches(element, "canvas");
+    return isMeantFor || [element, parentOf(element), element.firstElementChild].some(clips);
+  }
+
   // Styles are slow to ask for, above all of what is not displayed, so most elements have to be ruled out first.
   function mayBeControl(element) {
     if (listeners.hasAny(element) || matches(element, CANDIDATES) || isItem(element)) return true;
@@ -98,6 +110,11 @@ const affordances = (() => {
     }
     if (matches(element, "input[type=range]")) {
       if (listeners.has(element, "change")) yield { gesture: "slide" };
+      return;
+    }
+    if (matches(element, SEARCH_BOX)) {
+      if (isHeard(element, "change") || listeners.has(element, "key") || listeners.has(element, "hover"))
+        yield { gesture: "type" };
       return;
     }
     if (matches(element, "video, audio")) {
@@ -123,6 +140,7 @@ const affordances = (() => {
       yield { gesture: "ArrowRight" };
     if (listeners.has(element, "wheel") && !matches(element, "html, body") && element.clientHeight >= 150)
       yield* [{ gesture: "wheelUp" }, { gesture: "wheel" }];
+    if (isDraggable(element)) yield { gesture: "swipe" };
   }
 
   /** Slide decks and viewers that are driven from the keyboard or the wheel. */
@@ -148,7 +166,7 @@ const affordances = (() => {
       "wheel",
       "play",
       "double",
-
+      "touch",
       "hash",
     );
     return isListening || select(document, "video, audio, summary, [href^='javascript:' i]").length > 0;

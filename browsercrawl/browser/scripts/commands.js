@@ -45,6 +45,7 @@ const commands = (() => {
 
   const report = guarded(({ horizon, explore }, isCalm) => {
     markup.catchUp();
+    media.catchUp();
     const waits = activity.waits();
     if (isFetched && document.readyState !== "complete" && !isHeldOpen()) waits.push({ id: 0, url: "" });
     const held = requests.report();
@@ -61,6 +62,9 @@ const commands = (() => {
       timers: !scriptless && clock.hasDue(horizon),
       scrollable: !scriptless && scrolling.hasMore(),
       strayed: navigations.hasStrayed(),
+      route: /^#[/!]/.test(location.hash) ? location.href : null,
+      pixel_ratio: pixelRatio.report(),
+      fields: select(document, "input, select, textarea").length > 0 || controls.hasDatePicker(),
       errands: background.errands(),
       service_workers: background.serviceWorkers(),
       bound: scrolling.bound() ?? overflow(explore),
@@ -85,10 +89,12 @@ const commands = (() => {
     clock.renew();
     background.renew();
     markup.takeArrivals();
+    answers.begin();
   }
 
-  async function perform(control, needsNetwork) {
-    gestures.perform(control);
+  async function perform(control, needsNetwork, manner) {
+    postbacks.expect(control.element);
+    await gestures.perform(control, manner);
     await activity.task();
     // Script-driven transitions need a frame to start and another to end.
     for (let n = 0; n < 2 && !needsNetwork(); n++) await clock.pass(600);
@@ -128,13 +134,13 @@ const commands = (() => {
       return clock.hurry(reach, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
-    operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh }, needsNetwork) => {
+    operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh, direction, text }, needsNetwork) => {
       const control = controls.find(key, evenHidden, mayReturn);
       if (!control) return null;
       markup.turnTo(key, afresh);
       prepareGesture();
       const centre = gestures.approach(control);
-      if (!byHand) await perform(control, needsNetwork);
+      if (!byHand) await perform(control, needsNetwork, { direction, text });
       return centre;
     }),
 
@@ -160,7 +166,17 @@ const commands = (() => {
       return { done, absent };
     }),
 
-    revisit: settling(() => scrolling.revisit()),
+    follow: settling(({ url }) => {
+      snapshots.keepFinal();
+      prepareGesture();
+      return router.follow(url);
+    }),
+
+    review: settling(() => (scrolling.revisit(), answers.judge())),
+    links: router.links,
+    leftovers,
+    pictures: pixelRatio.pictures,
+    title: () => String(document.title),
     survey: controls.survey,
     toTop: scrolling.toTop,
     keepOriginal: snapshots.keepOriginal,

@@ -2,7 +2,7 @@
 
 const controls = (() => {
   const { mayExist, mayBeControl, gesturesFor, pageGestures, isOffered } = affordances;
-  const { labelOf, shapeOf, contextOf, surroundingsOf, describe } = descriptions;
+  const { barOf, labelOf, shapeOf, contextOf, surroundingsOf, describe } = descriptions;
   const MOST_CONTROLS = 5000;
   const MOST_IDLE_RENEWALS = 2;
   const reported = new Map(); // key -> whether it was visible then
@@ -11,6 +11,12 @@ const controls = (() => {
   const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
   let surveyed = "";
+  let offLimits = ""; // the user's selectors
+  let hasDatePicker = false;
+  let isOverflowing = false;
+
+  const isOffLimits = (element) =>
+    offLimits !== "" && element !== null && (matches(element, offLimits) || isOffLimits(parentOf(element)));
 
   const version = () => `${markup.version} ${listeners.version()}`;
 
@@ -27,7 +33,10 @@ const controls = (() => {
       }
     }
     surveyed = version();
-    identify(found);
+    const datePickers = pickers.among(found.map(({ element }) => element));
+    hasDatePicker ||= datePickers.length > 0;
+    isOverflowing = found.length >= MOST_CONTROLS;
+    identify(found.filter(({ element }) => !isOffLimits(element) && !datePickers.some((one) => one.contains(element))));
   }
 
   /** Gives each control a key that survives its being rendered anew, and differs once it stands for something else. */
@@ -89,12 +98,6 @@ const controls = (() => {
     return heading ? textOf(heading).slice(0, 200) : "";
   }
 
-  function barOf(element) {
-    let bar = parentOf(element) ?? element;
-    while (bar.childElementCount === 1 && parentOf(bar)) bar = parentOf(bar);
-    return bar;
-  }
-
   function pathOf(element, paths) {
     if (!paths.has(element)) {
       const parent = parentOf(element);
@@ -128,10 +131,13 @@ const controls = (() => {
 
   return {
     mayExist,
-    isOverflowing: () => current.size >= MOST_CONTROLS,
+    isOffLimits,
+    isOverflowing: () => isOverflowing,
+    hasDatePicker: () => hasDatePicker,
 
     /** The controls that have appeared, or become visible, since the last survey. */
-    survey: guarded(() => {
+    survey: guarded(({ unexplored }) => {
+      offLimits = unexplored;
       return unreported().map((control) => (reported.set(control.key, control.visible), describe(control)));
     }),
 

@@ -3,6 +3,8 @@
 const descriptions = (() => {
   const TYPED =
     "textarea, input:not([type=button], [type=checkbox], [type=radio], [type=image], [type=submit], [type=hidden])";
+  const SEARCH_BOX = `input:is([type=search], [type=text], :not([type])):is([type=search], [role=searchbox], [enterkeyhint=search],
+    [inputmode=search], [name=q], [name*=search i], [id*=search i], [class*=search i], :is(search, [role=search]) *)`;
   const FURNITURE = "header, footer, nav, [role=banner], [role=contentinfo], [role=navigation]";
   const STATE =
     /active|select|current|open|show|focus|hover|disabled|collaps|expand|visible|hidden|checked|loading|enabled|highlight/i;
@@ -27,7 +29,7 @@ const descriptions = (() => {
 
   function labelOf({ element, gesture, option }) {
     if (option) return tidy(option.text, 80);
-    if (element === page.body() || /^(Arrow|wheel|slide)/.test(gesture)) return "";
+    if (element === page.body() || /^(Arrow|wheel|slide|swipe|type)/.test(gesture)) return "";
     const picture = select(element, "[alt], [aria-label]")[0];
     const names = [
       attribute(element, "aria-label"),
@@ -72,6 +74,22 @@ const descriptions = (() => {
     return hash(`${text} ${data}`);
   }
 
+  /** The nearest element around this one that holds others too. */
+  function barOf(element) {
+    let bar = parentOf(element) ?? element;
+    while (bar.childElementCount === 1 && parentOf(bar)) bar = parentOf(bar);
+    return bar;
+  }
+
+  /** Whether it stands in a bar with consecutive numbers. */
+  function isInPager(element) {
+    const numbers = [...childNodesOf(barOf(element))]
+      .slice(0, 200)
+      .map((node) => textOf(node).trim())
+      .filter((text) => /^\d{1,6}$/.test(text));
+    return numbers.some((number, n) => n > 0 && number - numbers[n - 1] === 1);
+  }
+
   function overlayOf(element) {
     let overlay = null;
     for (let above = element; above; above = parentOf(above)) {
@@ -94,6 +112,9 @@ const descriptions = (() => {
     return { text, covers: isModal && isSmall && !select(overlay, TYPED).length };
   }
 
+  const numbers = new WeakMap();
+  const numberOf = (element) => numbers.get(element) ?? numbers.set(element, activity.newId()).get(element);
+
   function describe(control) {
     const { element, gesture, key, shape, label, visible, place, kin } = control;
     const namesOf = (one) =>
@@ -109,6 +130,7 @@ const descriptions = (() => {
     const form = closest(element, "form");
     const overlay = overlayOf(element);
     const isPage = element === page.body();
+    const { left, top, width, height } = boxOf(element);
     return {
       key,
       gesture,
@@ -117,6 +139,9 @@ const descriptions = (() => {
       visible,
       place,
       kin,
+      element: numberOf(element),
+      centre: [left + width / 2 + scrollX, top + height / 2 + scrollY],
+      numbered: /^\d+$/.test(label) && isInPager(element),
       surroundings: isPage
         ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join())
         : surroundingsOf(element),
@@ -136,6 +161,9 @@ const descriptions = (() => {
         element,
         "[type=checkbox], [type=radio], [role=switch], [role=checkbox], [role=radio], [aria-pressed]",
       ),
+      toggles: matches(element, "[type=checkbox], [role=switch], [role=checkbox], [aria-pressed]"),
+      radio_group: matches(element, "[type=radio], [role=radio]") ? (attribute(element, "name") ?? `${place}`) : "",
+      chosen: matches(element, "[type=radio]:checked, [role=radio][aria-checked=true]"),
       in_form: form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10,
       in_furniture: closest(element, FURNITURE) !== null && closest(element, "main, article") === null,
       overlay: overlay.text,
@@ -144,5 +172,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, FURNITURE, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
+  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
 })();

@@ -79,6 +79,59 @@ const gestures = (() => {
     if (script) element.setAttribute("href", script);
   }
 
+  /** A map's listening element may have no size of its own, and a carousel's track is wider than what shows of it. */
+  function surfaceOf(element) {
+    const around = parentOf(element);
+    const { width, height } = boxOf(element);
+    return around && (!height || width > boxOf(around).width) ? around : element;
+  }
+
+  function touch(target, type, place) {
+    const finger = new Touch({ identifier: 1, target, ...place, pageX: place.clientX + scrollX, pageY: place.clientY + scrollY });
+    const touches = type === "touchend" ? [] : [finger];
+    dispatch(target, new TouchEvent(type, { ...EVERYWHERE, touches, targetTouches: touches, changedTouches: [finger] }));
+  }
+
+  /** Across most of the surface, in the direction of `right` and `down`, which are -1, 0 or 1. */
+  async function drag(element, [right, down]) {
+    const STEPS = 4;
+    const { width, height } = boxOf(surfaceOf(element));
+    const { clientX, clientY } = centreOf(surfaceOf(element));
+    const send = (share, pointerType, mouseType, touchType) => {
+      const place = {
+        clientX: Math.round(clientX + right * width * 0.8 * (share - 0.5)),
+        clientY: Math.round(clientY + down * height * 0.8 * (share - 0.5)),
+      };
+      const hit = element.getRootNode().elementFromPoint?.(clientX, clientY);
+      const target = hit && element.contains(hit) ? hit : element;
+      if (!listeners.has(element, "drag")) return touch(target, touchType, place);
+      const details = { ...place, screenX: place.clientX, screenY: place.clientY, buttons: mouseType === "mouseup" ? 0 : 1 };
+      point(target, pointerType, details);
+      point(target, mouseType, details);
+    };
+    send(0, "pointerdown", "mousedown", "touchstart");
+    for (let step = 1; step <= STEPS + 1; step++) {
+      // The hand rests before it lets go, or a map would glide on.
+      await clock.pass(step > STEPS ? 400 : 30);
+      send(Math.min(step / STEPS, 1), "pointermove", "mousemove", "touchmove");
+      await activity.task();
+    }
+    send(1, "pointerup", "mouseup", "touchend");
+  }
+
+  function write(box, text) {
+    const key = { ...EVERYWHERE, key: text.slice(-1) || "Backspace" };
+    dispatch(box, new KeyboardEvent("keydown", key));
+    setValue(box, text);
+    dispatch(box, new InputEvent("input", { ...EVERYWHERE, inputType: text ? "insertText" : "deleteContent" }));
+    dispatch(box, new KeyboardEvent("keyup", key));
+  }
+
+  function focus(box) {
+    dispatch(box, new FocusEvent("focus"));
+    dispatch(box, new FocusEvent("focusin", EVERYWHERE));
+  }
+
   function press(element, key) {
     const init = { ...EVERYWHERE, key, code: KEYS[key][0], keyCode: KEYS[key][1], which: KEYS[key][1] };
     dispatch(element, new KeyboardEvent("keydown", init));
@@ -86,6 +139,8 @@ const gestures = (() => {
   }
 
   return {
+    surfaceOf,
+
     /** Many sites put off their scripts until the mouse first moves. */
     wake() {
       const body = page.body();
@@ -104,9 +159,13 @@ const gestures = (() => {
       return centreOf(element);
     },
 
-    perform({ element, gesture, option, button }) {
+    /** A swipe takes a `direction`. A search box is focused, or given `text`. */
+    perform({ element, gesture, option, button }, { direction = [-1, 0], text } = {}) {
+      if (gesture === "swipe") return drag(element, direction);
       if (gesture === "click") click(element);
       else if (gesture === "hover") hover(element);
+      else if (gesture === "type" && text === undefined) focus(element);
+      else if (gesture === "type") write(element, text);
       else if (gesture === "play") then(play(element), null, () => {});
       else if (gesture === "wheel") turnWheel(element, 120);
       else if (gesture === "wheelUp") turnWheel(element, -120);

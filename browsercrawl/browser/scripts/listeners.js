@@ -25,6 +25,9 @@ const listeners = (() => {
   const gestureOf = { __proto__: null };
   for (const [gesture, types] of Object.entries(EVENTS)) for (const type of types.split(" ")) gestureOf[type] = gesture;
 
+  // A drag begins like a click.
+  const DRAGS = { __proto__: null, mousedown: "drag", pointerdown: "drag", touchstart: "touch" };
+
   const handlers = new WeakMap(); // target -> gesture -> its handlers
   const heard = new Set();
   let version = 0;
@@ -42,6 +45,7 @@ const listeners = (() => {
     const result = apply(original, self, args);
     const gesture = typeof args[0] === "string" && gestureOf[args[0]];
     if (gesture && args[1]) record(self ?? window, gesture, args[1]);
+    if (typeof args[0] === "string" && DRAGS[args[0]] && args[1]) record(self ?? window, DRAGS[args[0]], args[1]);
     if (args[0] === "contentvisibilityautostatechange") scrolling.watch(self, args[1]);
     return result;
   });
@@ -60,6 +64,7 @@ const listeners = (() => {
           apply(set, this, [handler]);
           // Handlers on <body> for scrolling are really the window's.
           if (handler) record(this ?? window, gestureOf[type], handler);
+          if (handler && DRAGS[type]) record(this ?? window, DRAGS[type], handler);
         },
       });
     }
@@ -76,6 +81,8 @@ const listeners = (() => {
       } else if (name.startsWith("__reactProps") || name.startsWith("__reactEventHandlers")) {
         for (const [prop, gesture] of Object.entries(REACT))
           if (element[name]?.[prop]) record(element, gesture, "react");
+        for (const prop of ["onMouseDown", "onPointerDown", "onTouchStart"])
+          if (element[name]?.[prop]) record(element, DRAGS[prop.slice(2).toLowerCase()], "react");
       } else if (name.startsWith("$$") || name.startsWith("__")) {
         if (gestureOf[name.slice(2)] && element[name]) record(element, gestureOf[name.slice(2)], name);
       }

@@ -103,6 +103,7 @@ const markup = (() => {
     for (const record of records) {
       if (requests.isHolding() && !clock.isUnprompted()) noteState(record);
       effects.noteChange(record);
+      answers.noteChange(record);
       if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
         if (nodeTypeOf(node) !== 1) continue;

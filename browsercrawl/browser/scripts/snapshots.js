@@ -6,6 +6,7 @@ const snapshots = (() => {
   const innerText = getter(HTMLElement.prototype, "innerText");
   const written = new WeakSet();
   let original = null; // the page before its controls were tried
+  let kept = null; // the page before its links were followed: what is shown after that belongs to other pages
 
   const escape = (text) => text.replaceAll("&", "&amp;").replaceAll('"', "&quot;");
   function openingTag(element, name, value) {
@@ -66,18 +67,22 @@ const snapshots = (() => {
     return isSamePath && size(lost) <= size(original.lines) / 10 + (grew && lost.length === 1 ? 30 : 0);
   }
 
+  function views() {
+    if (!original) return [present()];
+    return isStillThePage() ? [present(), original.snapshot] : [original.snapshot, present()];
+  }
+
+  /** The first of the list is the frame's content. */
+  const final = guarded(() => {
+    markup.catchUp();
+    media.catchUp();
+    return kept ?? [...views(), ...past(false)];
+  });
+
   return {
+    keepFinal: guarded(() => void (kept = final())),
     keepOriginal: guarded(() => void (original = { snapshot: present(), lines: lines() })),
-    soFar: guarded(() => past(true)),
-    /** The first of the list is the frame's content. */
-    final: guarded(() => {
-      markup.catchUp();
-      const views = original
-        ? isStillThePage()
-          ? [present(), original.snapshot]
-          : [original.snapshot, present()]
-        : [present()];
-      return [...views, ...past(false)];
-    }),
+    soFar: guarded(() => (kept ? [] : past(true))),
+    final,
   };
 })();

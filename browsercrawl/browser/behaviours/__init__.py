@@ -1,0 +1,37 @@
+"""Behaviours: what exploring does about one kind of widget or page. Each says when it applies."""
+
+from typing import Protocol
+
+from ..explore.explorer import Explorer
+from .decks import Decks
+from .leftovers import Leftovers
+from .maps import Maps
+from .pixel_ratio import PixelRatio
+from .router import Router
+from .search_boxes import SearchBoxes
+from .service_workers import ServiceWorkers
+from .vanished_controls import VanishedControls
+
+
+class Behaviour(Protocol):
+    """Made once for each visit, and so outlives the explorer when the page is opened again."""
+
+    def applies(self, explorer: Explorer) -> bool:
+        """Asked before each gesture and after the last, so it may not call into the page. False once it has run."""
+
+    async def run(self, explorer: Explorer) -> None: ...
+
+
+def all_behaviours() -> list[Behaviour]:
+    """The first that applies runs. The router comes last, because it leaves the page."""
+    return [Maps(), Decks(), SearchBoxes(), Leftovers(), VanishedControls(), PixelRatio(), ServiceWorkers(), Router()]
+
+
+async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:
+    while not explorer.is_interrupted:
+        if behaviour := next((each for each in behaviours if each.applies(explorer)), None):
+            await behaviour.run(explorer)
+        elif explorer.has_work:
+            await explorer.take_turn()
+        else:
+            return

@@ -1,0 +1,131 @@
+"""Maps and deep-zoom pictures: every zoom level of each layer at the first view's centre, and the views around it."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from ...model.reasons import Code, Reason
+from ..explore.controls import Control, Purpose
+from ..explore.explorer import Explorer
+from ..explore.operator import Step
+
+MOST_LEVELS = 30
+KEY_PANS = 4
+# From the first view around its eight neighbours and back.
+RING = [(1, 0), (0, 1), (-1, 0), (-1, 0), (0, -1), (0, -1), (1, 0), (1, 0), (-1, 1)]
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+MANIFEST = re.compile(r"(.+)(?:info\.json|\.dzi|ImageProperties\.xml)(?:\?.*)?")
+
+
+class Maps:
+    def __init__(self) -> None:
+        self._explorer: Explorer | None = None
+        self._layers: set[str] = set()
+        self._zoom: list[Control] = []  # one way, and the other
+
+    def applies(self, explorer: Explorer) -> bool:
+        return explorer.last is not None and bool(tile_layers(explorer.last.changes.found))
+
+    async def run(self, explorer: Explorer) -> None:
+        step, explorer.last = explorer.last, None
+        assert step
+        if explorer is not self._explorer:
+            self._explorer, self._layers, self._zoom = explorer, set(), []
+        cause, layers = step.control, tile_layers(step.changes.found)
+        is_zooming = _zooms(cause)
+        if cause.repeats:
+            explorer.claim(cause)  # a map has no last page
+        if not (is_zooming or layers - self._layers):
+            return
+        self._layers |= layers
+        if is_zooming or not self._zoom:
+            self._zoom = _zoom_pair(explorer, cause)
+        pans = [c for c in explorer.met if c.frame is cause.frame and c.gesture.startswith(("swipe", "Arrow", "wheel"))]
+        pans = _nearest(pans, self._zoom[0] if self._zoom else cause)
+        explorer.claim(*self._zoom, *pans)
+        await self._walk_levels(explorer, begun=is_zooming)
+        if not _is_named_by_manifest(step, explorer.operator.requested):
+            await self._look_around(explorer, pans, cause)
+        await explorer.look_again()
+
+    async def _walk_levels(self, explorer: Explorer, *, begun: bool) -> None:
+        if not self._zoom:
+            return
+        one_way, *others = self._zoom
+        depth = begun + await _repeat(explorer, one_way, MOST_LEVELS)
+        for way_back in others:
+            depth -= await _repeat(explorer, way_back, MOST_LEVELS)
+            await _repeat(explorer, one_way, -depth)
+
+    async def _look_around(self, explorer: Explorer, pans: list[Control], cause: Control) -> None:
+        steps: list[Step | None] = []
+        if surface := next((pan for pan in pans if pan.gesture == "swipe"), None):
+            if cause is surface:
+                await explorer.use(surface, direction=(1, 0))
+            steps = [await explorer.use(surface, direction=direction) for direction in RING]
+        else:
+            arrows = (pan for pan in pans if pan.gesture.startswith("Arrow"))
+            steps = [await explorer.use(arrow) for arrow in arrows for _ in range(KEY_PANS)]
+        if any(step and step.changes.moved for step in steps) or any(step and step.changes.found for step in steps):
+            explorer.findings.omit(Reason(Code.MAP_GOES_FURTHER), own=not cause.in_furniture)
+
+
+def tile_layers(urls: Iterable[str]) -> set[str]:
+    """The shapes of the URLs whose numbers span a grid: two columns that share two rows. Hosts may take turns."""
+    numbers: defaultdict[str, list[list[str]]] = defaultdict(list)
+    for url in urls:
+        address = url.split("/", 3)[-1] if "//" in url[:8] else url
+        numbers[NUMBER.sub("#", address.replace("#", ""))].append(NUMBER.findall(address.replace("#", ""))[-12:])
+    return {shape for shape, tiles in numbers.items() if len(tiles) >= 4 and _is_grid(tiles[:100])}
+
+
+def _is_grid(tiles: list[list[str]]) -> bool:
+    for x in range(len(tiles[0])):
+        for y in range(x):
+            columns = defaultdict(set)
+            for tile in tiles:
+                columns[tile[x]].add(tile[y])
+            rows = [each for each in columns.values() if len(each) > 1]
+            if any(len(one & other) > 1 for position, one in enumerate(rows) for other in rows[:position]):
+                return True
+    return False
+
+
+def _zooms(control: Control) -> bool:
+    is_button = control.gesture == "click" and control.repeats
+    is_signed = control.label[-1:] in ("+", "-", "−", "–") or control.purpose in (Purpose.ONWARD, Purpose.BACKWARD)
+    return control.gesture.startswith("wheel") or (is_button and is_signed)
+
+
+def _zoom_pair(explorer: Explorer, cause: Control) -> list[Control]:
+    """The way that `cause` or the nearest zoom control goes, and the way back if there is one."""
+    zooms = [control for control in explorer.met if control.frame is cause.frame and _zooms(control)]
+    ways = [control for control in zooms if control.magnifies] or [c for c in zooms if c.gesture == "wheelUp"]
+    one_way = cause if _zooms(cause) else next(iter(_nearest(ways, cause)), None)
+    if not one_way:
+        return []
+    others = [c for c in zooms if (c.place, c.is_key) == (one_way.place, one_way.is_key) and c.key != one_way.key]
+    return [one_way, *sorted(others, key=lambda other: math.dist(other.centre, one_way.centre))[:1]]
+
+
+def _nearest(controls: list[Control], to: Control) -> list[Control]:
+    """One for each gesture. A page may have several maps."""
+    farthest_first = sorted(controls, key=lambda control: -math.dist(control.centre, to.centre))
+    return list({control.gesture: control for control in farthest_first}.values())
+
+
+async def _repeat(explorer: Explorer, control: Control, most: int) -> int:
+    """Returns how often the control had an effect."""
+    for done in range(most):
+        step = await explorer.use(control, afresh=not done)
+        if not step or not (step.changes.found or step.changes.moved):
+            return done
+    return most
+
+
+def _is_named_by_manifest(step: Step, requested: Iterable[str]) -> bool:
+    """Whether the crawl takes the whole picture from its IIIF, Deep Zoom or Zoomify description."""
+    stems = tuple(urlsplit(match[1]).path for url in requested if (match := MANIFEST.fullmatch(url)))
+    return any(urlsplit(url).path.startswith(stems) for url in step.changes.found if url.startswith("http"))

@@ -1,0 +1,184 @@
+"""Makes one gesture, waits for what it sets off, and tells what came of it."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Any
+
+from ...model.traffic import Traffic
+from ..driver.frames import Frame, Frames, Message
+from ..findings import Findings
+from ..policy import Cause, RequestPolicy
+from ..settle.addresses import steady
+from ..settle.settler import GESTURE_HORIZON, Changes, Settler
+from ..settle.transfers import Transfers
+from .controls import Control, Purpose
+
+
+@dataclass
+class Step:
+    """What came of a gesture."""
+
+    control: Control
+    changes: Changes  # `found` leaves out requests whose answers the page has had before
+    asked: set[str]  # all that is new by its URL, which is how replay looks it up
+    strayed: bool = False  # it led to another page's view, and we came back
+    retraced: bool = False  # the page shows an answer that it has shown before
+    rearranged: bool = False  # or a new one with only the same rows
+    route: str | None = None  # such as `#/3/1`, with the page's URL
+
+
+class Operator:
+    def __init__(
+        self, frames: Frames, traffic: Traffic, transfers: Transfers, settler: Settler, findings: Findings
+    ) -> None:
+        self._frames = frames
+        self._traffic = traffic
+        self._transfers = transfers
+        self._settler = settler
+        self._findings = findings
+        self._policy = RequestPolicy(findings.url, traffic)
+        self._requested: set[str] = set()
+        self._known: set[str] = set()
+        self._followed: str | None = None  # the destination of the link that is being followed
+        self._wants_document = False
+
+    @property
+    def requested(self) -> Set[str]:
+        return self._traffic.requested
+
+    @property
+    def is_interrupted(self) -> bool:
+        return self._settler.is_interrupted()
+
+    def admits(self, url: str) -> bool:
+        return self._traffic.admits(url)
+
+    def frames_with(self, key: str) -> list[Frame]:
+        """Those whose latest report, as `scripts/commands.js` makes it, has something under `key`."""
+        return self._settler.frames_with(key)
+
+    def report(self, frame: Frame) -> Message:
+        return self._settler.reports.get(frame, {})
+
+    async def ask(self, frame: Frame, name: str, **options: Any) -> Any:
+        """A command that only reads."""
+        return await self._frames.ask(frame, name, **options)
+
+    async def command(self, frame: Frame, name: str, **options: Any) -> set[str]:
+        """A command that sets something off. Returns the URLs that it brought."""
+        self._news()
+        await self._settler.run(frame, name, **options)
+        await self._settler.settle()
+        return self._news().found
+
+    async def scroll(self) -> set[str]:
+        if not self.frames_with("scrollable"):
+            return set()
+        self._policy.expect(Cause.SCROLLING)
+        await self._settler.scroll()
+        return self._news().found
+
+    async def use(self, control: Control, **options: Any) -> Step | None:
+        """None if the control is not there. `options` are those of the page script's `operate`."""
+        await self._prepare(control)
+        by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
+        options |= {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
+        centre = await self._settler.run(control.frame, "operate", **options)
+        if centre is None:
+            return None
+        if by_hand:
+            press = {"x": centre["clientX"], "y": centre["clientY"], "button": "left", "clickCount": 1}
+            for event in "mousePressed", "mouseReleased":
+                await self._frames.send("Input.dispatchMouseEvent", {"type": event, **press})
+            await self._settler.run(control.frame, "rest")
+        self._findings.visit.gestures += 1
+        return await self.conclude(control)
+
+    async def sweep(self, controls: list[Control]) -> tuple[list[int], list[int]]:
+        """Hurry through look-alikes until one leads somewhere. Returns the positions of the used and the absent."""
+        await self._prepare(controls[0])
+        outcome = await self._settler.run(controls[0].frame, "sweep", keys=[control.key for control in controls])
+        done, absent = (outcome["done"], outcome["absent"]) if outcome else ([], [])
+        self._findings.visit.gestures += len(done)
+        return done, absent
+
+    async def conclude(self, control: Control) -> Step:
+        """Wait for what `control` has just set off, and judge it."""
+        await self._settler.settle()
+        report, changes = self.report(control.frame), self._news()
+        step = Step(control, changes, set(changes.found), route=report.get("route"))
+        is_onward = control.purpose is Purpose.ONWARD or control.is_key
+        is_overlay = step.route and not (changes.removed or control.destination)  # a lightbox with a route of its own
+        step.strayed = bool(report.get("strayed")) and not (is_onward or is_overlay)
+        if step.strayed:
+            await self.command(control.frame, "comeBack")
+        elif changes.found or changes.moved:
+            await self._look_closer(step)
+        is_routed = control.purpose is Purpose.LINK and (step.strayed or control.destination in step.asked)
+        is_plain_link = control.destination and step.asked <= {steady(control.destination)}
+        if is_routed or (is_plain_link and not (changes.removed or changes.advanced)):
+            step.changes, step.asked = Changes(), set()  # its page gets a visit of its own
+        return step
+
+    async def follow(self, link: Control) -> bool:
+        """Click a link and come back. Returns whether a router took it that does more than fetch the page."""
+        await self._prepare(link)
+        self._followed, self._wants_document = link.destination, False
+        self._findings.visit.gestures += 1
+        is_taken = await self._settler.run(link.frame, "follow", url=link.destination)
+        if is_taken:
+            await self._settler.settle()
+            await self.command(link.frame, "comeBack")
+        self._followed = None
+        return bool(is_taken) and not self._wants_document
+
+    async def _look_closer(self, step: Step) -> None:
+        """Judge the answers, and scroll through what is new."""
+        if answers := await self._settler.run(step.control.frame, "review"):
+            stale = set(map(steady, answers["stale"]))
+            step.changes.found = {item for item in step.changes.found if item.partition(" ")[0] not in stale}
+            step.retraced, step.rearranged = answers["retraced"], answers["rearranged"]
+        if self.frames_with("verdicts"):
+            await self._settler.settle()
+        found = await self.scroll()
+        step.changes.found |= found
+        step.asked |= found
+
+    async def _prepare(self, control: Control) -> None:
+        self._news()
+        purpose, findings = control.purpose, self._findings
+        if purpose is Purpose.CONSENT and findings.has_explored:
+            purpose = Purpose.UNKNOWN  # a dialog that a control opened may be asking to confirm anything
+        findings.has_explored |= purpose is not Purpose.CONSENT
+        findings.may_reload = purpose is Purpose.CONSENT
+        findings.is_prompted = True
+        if not self._settler.judge:
+            for request in self._transfers.posts:
+                self._policy.admit(request)
+            self._settler.judge = self._judge
+            self._settler.horizon = GESTURE_HORIZON
+            for frame in self._frames:
+                await self._frames.ask(frame, "hold")
+        self._policy.expect(Cause.of(purpose))
+        self._transfers.progressed()
+
+    def _judge(self, held: Message) -> bool:
+        if held["url"] == self._followed and held["method"] == "GET":
+            # The crawl fetches the page itself, and replay could not tell a second answer at its URL from it.
+            self._wants_document = True
+            return False
+        allowed = self._policy.permit(held)
+        if allowed and held["body"]:
+            self._settler.changes.found.add(f"{steady(held['url'])} {held['body'][:20_000]}")
+        return allowed
+
+    def _news(self) -> Changes:
+        """What has happened since the last call."""
+        changes, self._settler.changes = self._settler.changes, Changes()
+        requested = self._traffic.requested - self._requested
+        self._requested |= requested
+        changes.found = {item for item in changes.found | requested if not self._transfers.is_noise(item.split(" ")[0])}
+        changes.found |= self._findings.take_new_links()
+        changes.found = {steady(item) for item in changes.found} - self._known
+        self._known |= changes.found
+        return changes

@@ -1,0 +1,141 @@
+"""Maps, carousels, routers, search boxes and the like, each of which has a behaviour or a gesture of its own."""
+
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
+import pytest
+from aiohttp import web
+
+from browsercrawl.browser.behaviours.maps import tile_layers
+from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.model.reasons import Code
+from browsercrawl.profile.profile import ExploreExceptions
+from browsercrawl.scope.rules import Condition
+from tests.browser.stage import Stage, document, series
+
+MAP = """<div id=m style="width: 400px; height: 300px; overflow: hidden"></div>
+    <p><a href=# onclick=zoom(1)>+</a><a href=# onclick=zoom(-1)>−</a></p><p><input type=radio onchange="layer = 'b'; draw()"></p>
+    <script>let z = 3, x = 5, y = 5, layer = 'a', from;
+    function draw() { m.innerHTML = ''; for (const i of [0, 1]) for (const j of [0, 1]) pic(`${layer}${z}-${x + i}-${y + j}`, m) }
+    function zoom(by) { if (z + by > 0 && z + by < 6) z += by, draw() }
+    m.addEventListener('pointerdown', event => from = event); draw();
+    addEventListener('pointerup', event => { if (!from) return; const by = axis => 2 * Math.sign(from[axis] - event[axis]);
+        if (by('clientX') || by('clientY')) x += by('clientX'), y += by('clientY'), draw(); from = null })</script>"""
+ROUTER = """<main id=m>The front page <a href=one>1</a> <a href=two>2</a> <a href=logout>Log out</a></main><script>const home = m.innerHTML;
+    document.addEventListener('click', async event => { const link = event.composedPath().find(node => node.href); if (!link) return;
+        event.preventDefault(); await get(link.href); history.pushState(0, '', link.href); m.innerHTML = ''; to('beyond', m) });
+    onpopstate = () => m.innerHTML = home</script>"""
+
+
+def omitted(seen):
+    return {omission.reason.code: omission.own for omission in seen.visit.omissions}
+
+
+def test_a_map_is_taken_at_every_level_and_around_its_first_view_for_each_layer(stage):
+    seen = stage.show(MAP)
+    around = " ".join(f"{layer}3-{x}-{y}.png" for layer in "ab" for x in (3, 5, 7) for y in (3, 5, 7))
+    assert not seen.lacks(f"{series('a{0}-5-5.png b{0}-6-6.png', 1, 5)} {around}")
+    assert omitted(seen) == {Code.MAP_GOES_FURTHER: True}
+    assert seen.visit.gestures < 60
+
+
+def test_tiles_are_told_from_a_gallery():
+    assert tile_layers(f"https://{'abc'[x]}.maps.test/4/{x}/{y}@2x.png" for x in range(3) for y in range(2))
+    assert not tile_layers(f"https://www.site.test/2024/{n % 2}/photo-{n}-300x200.jpg" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("down", "up", "place"), [("pointerdown", "pointerup", "e"), ("touchstart", "touchend", "e.changedTouches[0]")]
+)
+def test_a_carousel_without_buttons_is_swiped(stage, down, up, place):
+    seen = stage.show(f"""<div id=c style="height: 200px; overflow: hidden"></div><script>let n = 0, x;
+        c.addEventListener('{down}', e => x = {place}.clientX);
+        c.addEventListener('{up}', e => x - {place}.clientX > 50 && n < 6 && pic('slide' + ++n, c))</script>""")
+    assert (seen.lacks(series("slide{}.png", 1, 6)), omitted(seen)) == ([], {})
+
+
+def test_a_router_s_links_are_followed_once_a_site_and_leave_the_page_as_it_was(stage):
+    memory = ControlMemory()
+    seen = stage.show(ROUTER, memory=memory)
+    assert {name for name in seen.requested if name.endswith(".json")} == {"one.json", "two.json"}
+    assert "beyond.html" not in seen.linked
+    assert "The front page" in seen.text
+    again = stage.show(ROUTER.replace("href=two", "href=three"), memory=memory)
+    assert {name for name in again.requested if name.endswith(".json")} == {"three.json"}
+
+
+def test_a_router_that_fetches_the_page_itself_leaves_that_to_the_crawl(stage):
+    assert not {"one", "two"} & stage.show(ROUTER.replace("get(link.href)", "fetch(link.href)")).requested
+
+
+def test_a_page_that_reads_the_pixel_ratio_is_also_seen_at_2(stage):
+    seen = stage.show(
+        "<script>pic('at' + devicePixelRatio)</script><b onclick=\"pic('large' + devicePixelRatio)\">a</b>"
+    )
+    assert not seen.lacks("at1.png at2.png large1.png large2.png")
+    assert (
+        stage.show("<script>to('w' + innerWidth + '-' + devicePixelRatio)</script>")
+        .visit.snapshots[0]
+        .html.count("w1280-1.html")
+    )
+
+
+def test_a_ratio_that_is_read_only_for_statistics_soon_costs_no_second_loading(stage):
+    memory, body = ControlMemory(), "<script>get(`count${devicePixelRatio}-${Math.random()}`)</script>"
+    counts = [sum("count" in name for name in stage.show(body, memory=memory).requested) for _ in range(4)]
+    assert counts == [2, 2, 2, 1]
+
+
+def test_a_search_index_is_loaded_and_what_cannot_be_used_is_noted_once(stage):
+    index = """<input type=search id=s><script>s.addEventListener('focus', () => get('engine'));
+        s.addEventListener('input', () => s.value && get('index'))</script>"""
+    seen = stage.show(index)
+    assert (seen.lacks("engine.json index.json"), omitted(seen)) == ([], {})
+    days = "".join(f"<b style='float: left; width: 30px' onclick=get('day{n}')>{n}</b>" for n in range(1, 31))
+    left = f"""<form action=find><input name=q></form><form method=post><textarea name=comment></textarea></form>
+        <div style='width: 210px; display: flow-root'><button onclick=get('month')>›</button><div style='display: flow-root'>{days}</div></div>"""
+    memory = ControlMemory()
+    first, second = (stage.show(left, memory=memory) for _ in range(2))
+    assert omitted(first) == {Code.SEARCH_BOX: False, Code.FORM_LEFT: False, Code.DATE_PICKER: False}
+    assert (omitted(second), [name for name in first.requested if name.endswith(".json")]) == ({}, [])
+
+
+def test_a_pager_that_submits_the_whole_page_is_walked_and_other_postbacks_are_not_sent(stage):
+    async def grid(request):
+        shown = int((await request.post()).get("__EVENTARGUMENT", "1").removeprefix("Page$"))
+        cells = (
+            f"<td>{n}" if n == shown else f"""<td><a href="javascript:back('Page${n}')">{n}</a>""" for n in range(1, 5)
+        )
+        body = f"""<form id=f method=post><input type=hidden name=__EVENTARGUMENT><a href=row{shown}.html>Row</a>
+            <a href="javascript:back('Approve')">Next</a><table><tr>{"".join(cells)}</table></form>
+            <script>const form = f; function back(what) {{ form.__EVENTARGUMENT.value = what; form.submit() }}</script>"""
+        return web.Response(text=document(body), content_type="text/html")
+
+    stage.server.route("/grid", grid)
+    seen = stage.visit(stage.server.url("/grid"))
+    assert not seen.lacks(series("row{}.html", 1, 4))
+    assert len(stage.server.hits("/grid")) <= 5
+
+
+def test_recordings_that_never_enter_the_document_are_noted(stage):
+    seen = stage.show("""<script>const player = document.createElement('audio'); player.preload = 'none';
+        for (const name of 'ab') player.src = name + '.mp3';
+        make('source', {src: 'c' + '.mp4'}, Object.assign(document.createElement('video'), {preload: 'none'}));
+        new Audio('d' + '.mp3').preload = 'none'</script>""")
+    assert {"a.mp3", "b.mp3", "c.mp4", "d.mp3"} <= seen.could_load
+
+
+def test_a_slide_that_exploring_has_shown_is_not_explored_again(stage):
+    deck = """<h1 id=h></h1><script>let n = +location.hash.slice(2); onkeydown = ({key}) => {
+        if (key == 'ArrowRight' && n < 5) location.hash = '/' + ++n, h.textContent = 'abcdef'[n], get('slide' + n) }</script>"""
+    memory, url = ControlMemory(), stage.server.add("/deck", document(deck))
+    assert not stage.visit(url, memory=memory).lacks("slide5.json")
+    assert all(memory.has_shown(f"{url}#/{n}") for n in range(1, 6))
+    assert stage.visit(f"{url}#/2", memory=memory).visit.gestures == 0
+
+
+def test_exploring_can_be_switched_off_by_url_and_by_selector(server):
+    body = "<p class=chat><b onclick=get('chat')>a</b></p><i onclick=get('other')>b</i>"
+    with Stage(server, explore=ExploreExceptions((Condition("contains", "/quiet"),), (".chat",))) as stage:
+        assert {"chat.json", "other.json"} & stage.show(body).requested == {"other.json"}
+        assert stage.show(body, path="/quiet").visit.gestures == 0
