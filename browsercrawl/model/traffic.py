@@ -3,9 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from .http import Request, Response
