@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..crawl.store.warc_files import folder_of
 from ..ledger import listings, troubles, usage
+from ..ledger.branches import Share
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row
 from ..model.judgement import Kind, Outcome, SeedOutcome
@@ -18,6 +19,7 @@ from ..report.advice import advise
 from ..report.gaps import gap_rows
 from ..report.view import View, viewing
 from ..report.wording import counted
+from ..scope.platforms import platform_in
 from .console import say
 
 MOST_LINES = 5  # under one heading
@@ -83,8 +85,11 @@ def _print_misses(view: View) -> None:
     _print_gaps("Other gaps", [gap for gap in gaps if not gap["own_content"]], None)
     left_out = [each for each in overview.reasons(view) if each.outcome in _LEFT_OUT]
     _print_section(
-        "Left out by a rule", [f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}" for each in left_out], None
+        "Left out by a rule",
+        [f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}" for each in left_out if not platform_in(each.rule)],
+        None,
     )
+    _print_platforms(left_out)
     errors = troubles.error_statuses(ledger, number)
     lines = [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in errors]
     _print_section("Archived with an error status", lines, "yellow")
@@ -92,6 +97,17 @@ def _print_misses(view: View) -> None:
     _print_section("Sitemaps that could not be read", [f"{row['url']}: {row['rule']}" for row in sitemaps], "yellow")
     hosts = [f"{authority_of(each.example)}: {each.text}" for each in troubles.bad_certificates(ledger, number)]
     _print_section("Captured despite a bad certificate", hosts, "yellow")
+
+
+def _print_platforms(left_out: Sequence[Share]) -> None:
+    by_platform: dict[str, list[Share]] = {}
+    for share in left_out:
+        if platform := platform_in(share.rule):
+            by_platform.setdefault(platform, []).append(share)
+    for platform, shares in by_platform.items():
+        lines = [f"{each.urls:>7,}  {each.rule.partition(', ')[2]}" for each in shares]
+        undo = f"scope: {{platform_rules: {{except: [{platform}]}}}}"
+        _print_section(f"Left out by the rules for {platform}; `{undo}` turns them off", lines, None)
 
 
 def _print_gaps(heading: str, gaps: Sequence[Row], colour: str | None) -> None:

@@ -17,6 +17,8 @@ from ..model.reasons import Code, Omission, Reason
 from ..network.failures import Cause, FetchFailure
 from ..network.guard import Reach
 from ..profile.profile import Seed
+from ..scope.novelty import Traits
+from ..scope.platforms import Sighting
 
 LARGEST_UNKNOWN_SIZE = 20_000_000_000
 _LASTING = (Cause.FORBIDDEN_ADDRESS, Cause.UNVERIFIED)
@@ -123,6 +125,7 @@ class LinksFound:
     """Ahead of the ending, when that may be long in coming."""
 
     links: tuple[Link, ...]
+    platforms: tuple[Sighting, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +165,7 @@ class Captured:
     page: Page | None = None
     screenshot: bytes | None = None
     omissions: tuple[Omission, ...] = ()
+    traits: Traits | None = None  # of a page that could be read
 
     def has_omission(self, *codes: Code) -> bool:
         return any(omission.own and omission.reason.code in codes for omission in self.omissions)

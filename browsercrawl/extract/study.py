@@ -10,8 +10,8 @@ from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
 from ..model.page import Content, Snapshot
 from ..model.urls import domain_of, host_of, normalize, without_fragment
+from ..scope.novelty import Traits
 from ..scope.processing import ProcessRules
-from ..scope.traps import content_fingerprint
 from .attributes import parse_refresh
 from .content import page_content
 from .decoding import decoded, html_text, too_large
@@ -22,6 +22,7 @@ from .markup import read_headers, read_markup
 from .metadata import title_of
 from .players import players_among
 from .text import open_shadow_roots, prepare, text_of
+from .traits import TraitReader
 from .worker import cpu_limit
 
 MAX_TEXT_SECONDS = 20  # of CPU; well before the pool ends the process, which would lose the links too
@@ -39,7 +40,7 @@ class Study:
     redirect: str | None  # a quick refresh to another URL
     title: str
     text: str  # all that is visible
-    fingerprint: int
+    traits: Traits
     content: Content | None
     unprocessed_by: str | None  # the rule that kept it from being processed
     asks_password: bool  # in order to sign in
@@ -66,6 +67,7 @@ def study_page(
     tree = document.tree
     open_shadow_roots(tree)
     title = title_of(tree)
+    reader = TraitReader(url, response, tree, Place(document.base, charset))
     asks_password = _has_login_form(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     text, content, text_failure = "", None, None
@@ -87,7 +89,7 @@ def study_page(
         redirect=redirect,
         title=title,
         text=text,
-        fingerprint=content_fingerprint(text[:MAX_TEXT_LENGTH]),
+        traits=reader.traits(title, text[:MAX_TEXT_LENGTH], references),
         content=content,
         unprocessed_by=refusal,
         asks_password=asks_password,

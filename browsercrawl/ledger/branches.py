@@ -1,4 +1,7 @@
-"""A crawl's URLs as a tree. A branch's path ends in a slash or a question mark, and it holds all that starts so."""
+"""A crawl's URLs as a tree. A branch's path ends in / or ?, or within a query in = or &.
+
+It holds all that starts so.
+"""
 
 from typing import NamedTuple
 
@@ -24,18 +27,24 @@ def first_url(ledger: Ledger, crawl_id: int, seed: str | None, after: str, under
 
 
 def at(ledger: Ledger, crawl_id: int, seed: str | None, url: str) -> list[Share]:
+    return _counted(ledger, crawl_id, seed, url, url)
+
+
+def _counted(ledger: Ledger, crawl_id: int, seed: str | None, first: str, last: str) -> list[Share]:
     sql = f"""select outcome, why, count(*), sum(bytes) from (
                   select outcome, bytes,
                          coalesce(sentence(reason, detail), iif(status >= 400, 'HTTP ' || status, rule)) as why
                   from urls cross join judgements indexed by judgements_by_url on url_id = id
-                  where url = :url and crawl_id = :crawl and role != 'guide' and {_of(seed)}
-                  group by role, method, body_digest, outcome, coalesce(capture_id, why)
+                  where url between :first and :last and crawl_id = :crawl and role != 'guide' and {_of(seed)}
+                  group by url_id, role, method, body_digest, outcome, coalesce(capture_id, why)
               ) group by outcome, why"""
-    return [Share(*row) for row in ledger.execute(sql, {"url": url, "crawl": crawl_id, "seed": seed})]
+    return [Share(*row) for row in ledger.execute(sql, {"first": first, "last": last, "crawl": crawl_id, "seed": seed})]
 
 
 def below(ledger: Ledger, crawl_id: int, seed: str | None, path: str) -> list[Share]:
     """What a branch holds, the URL that is its own path aside. The empty path holds everything."""
+    if path.partition("?")[2]:  # the tallies stop at the question mark
+        return _counted(ledger, crawl_id, seed, path + " ", path + BEYOND)
     sql = f"""select outcome, coalesce(sentence(reason, rule), rule), sum(urls), sum(bytes) from folder_tallies
               where crawl_id = :crawl and folder >= :path and folder < :end and urls != 0 and {_of(seed)}
               group by outcome, reason, rule having sum(urls) > 0"""

@@ -1,32 +1,46 @@
-"""How many pages in a row each family of URLs has yielded with nothing new."""
+"""What the pages of each family of URLs have yielded."""
 
 import json
 from collections.abc import Iterable
 
+from ..scope.traps import Yield
 from .database import Ledger
 from .judgements import Lane, QueueId
 
+MOST_QUERIES = 60  # the simplest ones tell whether parameters are combined
 
-def count_barren(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> None:
+
+def count(ledger: Ledger, seed_id: int, keys: Iterable[str], *, wanted: bool, barren: bool) -> None:
     ledger.conn.executemany(
-        "insert into families values (?, ?, 1) on conflict (seed_id, key) do update set barren = barren + 1",
-        [(seed_id, key) for key in keys],
+        """insert into families (seed_id, key, pages, wanted, barren) values (?1, ?2, 1, ?3, ?4)
+           on conflict do update set pages = pages + 1, wanted = wanted + ?3, barren = iif(?4, barren + 1, 0)""",
+        [(seed_id, key, wanted, barren) for key in keys],
     )
 
 
 def acquit(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> None:
-    ledger.conn.executemany("delete from families where seed_id = ? and key = ?", [(seed_id, key) for key in keys])
+    """One of their barren pages has turned out to be worth having."""
+    sql = "update families set barren = 0, wanted = min(wanted + 1, pages) where seed_id = ? and key = ?"
+    ledger.conn.executemany(sql, [(seed_id, key) for key in keys])
 
 
-def barren(ledger: Ledger, seed_id: int, key: str) -> int:
-    row = ledger.execute("select barren from families where seed_id = ? and key = ?", (seed_id, key)).fetchone()
-    return int(row[0]) if row else 0
+def yields(ledger: Ledger, seed_id: int, keys: Iterable[str]) -> dict[str, Yield]:
+    sql = """select key, pages, wanted, barren from families
+             where seed_id = ? and key in (select value from json_each(?))"""
+    return {key: Yield(*counts) for key, *counts in ledger.execute(sql, (seed_id, json.dumps(list(keys))))}
 
 
-def release(ledger: Ledger, crawl_id: int, seed_id: int, rules: Iterable[str]) -> set[QueueId]:
-    """Queue again what was set aside under these rules, and return its queues."""
+def queries_at(ledger: Ledger, seed_id: int, place: str) -> list[str]:
+    """The sets of parameter names that pages at a place have had."""
+    sql = """select substr(key, length(?2) + 2) from families
+             where seed_id = ?1 and key > ?2 || '?' and key < ?2 || '@' order by length(key) limit ?3"""
+    return [query for (query,) in ledger.execute(sql, (seed_id, place, MOST_QUERIES))]
+
+
+def release(ledger: Ledger, crawl_id: int, seed_id: int, regexes: Iterable[str]) -> set[QueueId]:
+    """Queue again what was set aside under these families, and return the queues that have grown."""
     sql = """update judgements indexed by trapped set outcome = 'queued', reason = null, detail = null
              where crawl_id = ? and seed_id = ? and outcome = 'trap' and detail in (select value from json_each(?))
              returning host_id, kind"""
-    released = ledger.execute(sql, (crawl_id, seed_id, json.dumps(list(rules))))
-    return {QueueId(host_id, Lane.of(kind)) for host_id, kind in released}
+    rows = ledger.execute(sql, (crawl_id, seed_id, json.dumps(list(regexes))))
+    return {QueueId(host_id, Lane.of(kind)) for host_id, kind in rows}

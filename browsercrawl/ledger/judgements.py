@@ -200,6 +200,15 @@ def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
     )
 
 
+def wanted_on(ledger: Ledger, seed_id: int, site: str) -> list[Judgement]:
+    """The seed's links in scope on one site, those that were fetched first."""
+    origins = [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]
+    source = """json_each(?) cross join (select id as found, url as address from urls)
+                on address >= value || '/' and address < value || '0' cross join judgements on url_id = found"""
+    condition = "seed_id = ? and role = 'link' and verdict in ('followed', 'leaf') order by capture_id is null, turn"
+    return select(ledger, condition, (json.dumps(origins), seed_id), source)
+
+
 def blocked_embeds(ledger: Ledger, seed_id: int) -> list[Judgement]:
     """Those that a rule of the profile blocked."""
     condition = "seed_id = ? and role = 'embed' and outcome = 'blocked' and level != 'built-in' and method = 'GET'"

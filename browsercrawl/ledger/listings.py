@@ -64,7 +64,7 @@ def of_traps(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 
 
 def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
-    """Tags, metadata and fields are JSON."""
+    """Without the views of other processed pages. Tags, metadata and fields are JSON."""
     return ledger.query(
         """select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, language, text, markdown,
                   metadata, fields, pages.seed_id, pages.url_id
@@ -74,6 +74,11 @@ def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
            cross join seeds on seeds.id = pages.seed_id cross join urls on urls.id = pages.url_id
            left join captures on captures.id = capture_id
            where pages.seed_id in (select id from seeds where crawl_id = ?) and unprocessed_by is null
+                 and not exists (
+                     select 1 from appraisals cross join pages as original
+                         on (original.seed_id, original.url_id) = (appraisals.seed_id, view_of)
+                     where (appraisals.seed_id, appraisals.url_id) = (pages.seed_id, pages.url_id)
+                           and original.unprocessed_by is null)
            order by pages.seed_id, pages.url_id""",
         (crawl_id,),
     )

@@ -13,7 +13,6 @@ from .database import Ledger
 class Page:
     title: str
     visible_text: str
-    fingerprint: int
     rendered: bool
     content: Content | None
     unprocessed_by: str | None
@@ -23,8 +22,8 @@ def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: i
     digest = hashlib.sha256(f"{page.title}\n{page.visible_text}".encode()).hexdigest()
     unprocessed_by = None if page.content else page.unprocessed_by or "not a 2xx page"
     ledger.execute(
-        "insert or replace into pages values (?, ?, ?, ?, ?, ?, ?, ?)",
-        (seed_id, url_id, page.title, page.fingerprint, digest, page.rendered, unprocessed_by, screenshot_id),
+        "insert or replace into pages values (?, ?, ?, ?, ?, ?, ?)",
+        (seed_id, url_id, page.title, digest, page.rendered, unprocessed_by, screenshot_id),
     )
     extracted: tuple[str | None, ...] = (None,) * 6
     if content := page.content:
@@ -45,8 +44,3 @@ def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: i
 def was_processed(ledger: Ledger, seed_id: int, url_id: int) -> bool:
     sql = "select 1 from pages where seed_id = ? and url_id = ? and unprocessed_by is null"
     return ledger.execute(sql, (seed_id, url_id)).fetchone() is not None
-
-
-def seen_elsewhere(ledger: Ledger, seed_id: int, url_id: int, fingerprint: int) -> bool:
-    sql = "select 1 from pages indexed by fingerprints where seed_id = ? and fingerprint = ? and url_id != ? limit 1"
-    return ledger.execute(sql, (seed_id, fingerprint, url_id)).fetchone() is not None

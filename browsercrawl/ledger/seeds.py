@@ -1,9 +1,10 @@
 """A crawl's seeds, and what the crawl has learnt about each."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..scope.platforms import Sighting
 from .database import Ledger
 from .usage import Breach
 
@@ -42,6 +43,16 @@ def learnt(ledger: Ledger, seed_id: int) -> Learnt:
 
 def set_landings(ledger: Ledger, seed_id: int, landings: Sequence[str]) -> None:
     ledger.execute("update seeds set landings = ? where id = ?", (json.dumps(landings), seed_id))
+
+
+def sightings(ledger: Ledger, seed_id: int) -> list[Sighting]:
+    sql = "select site, platform, rule, learnt from sightings where seed_id = ?"
+    return [Sighting(*row) for row in ledger.execute(sql, (seed_id,))]
+
+
+def add_sightings(ledger: Ledger, seed_id: int, found: Iterable[Sighting]) -> None:
+    rows = [(seed_id, *sighting) for sighting in found]
+    ledger.conn.executemany("insert or ignore into sightings values (?, ?, ?, ?, ?)", rows)
 
 
 def set_reach(ledger: Ledger, seed_id: int, reach: str) -> None:

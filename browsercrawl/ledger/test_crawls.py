@@ -4,7 +4,10 @@ from . import search_index
 from .database import Ledger
 
 # Judgements come first, because they feed tallies.
-_BY_SEED = ("judgements", "links", "needs", "omissions", "pages", "contents", "families", "tallies")
+_BY_SEED = (
+    *("judgements", "links", "needs", "omissions", "pages", "contents", "families", "tallies"),
+    *("sightings", "page_keys", "blocks", "appraisals", "lone_figures", "twins", "parameters"),
+)
 _BY_CRAWL = (
     *("findings", "page_checks", "verifications", "patches", "captures"),
     *("warcs", "usage", "progress", "totals", "seeds"),

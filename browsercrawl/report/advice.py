@@ -16,6 +16,7 @@ from ..profile.addresses import parse_seed_url
 from ..profile.profile import Profile
 from ..profile.quantities import format_size
 from .pasting import Document, Edit, as_list, extend, lines_for, section
+from .trap_advice import remedies
 from .view import View
 from .wording import counted
 
@@ -59,12 +60,21 @@ def _traps(view: View, profile: Profile) -> _Suggestion | None:
     traps = list(listings.of_traps(view.ledger, view.crawl.id, window=Window(limit=MOST_NAMED)))
     if not traps:
         return None
-    regexes = list(dict.fromkeys(trap["block_regex"] for trap in traps))
-    examples = ", ".join(dict.fromkeys(trap["example"] for trap in traps))
+    found = remedies(view, profile, traps)
+    if not found:
+        return None
+    chosen = list(dict.fromkeys(found.values()))
+
+    def edit(document: Document) -> None:
+        if names := [each.text for each in chosen if each.kind == "ignore_parameters"]:
+            extend(document, "ignore_parameters", names)
+        if blocks := [{each.kind: each.text} for each in chosen if each.kind != "ignore_parameters"]:
+            extend(document, "block", blocks)
+
     return (
-        f"Set aside as a trap, because pages like it kept holding nothing new: {examples}",
-        "To request no URL of that shape, not even the first ones,",
-        lambda document: extend(document, "block", [{"regex": regex} for regex in regexes]),
+        f"Set aside as a trap, because pages like it kept holding nothing new: {', '.join(found)}",
+        "To spare the next crawl those pages, which loses none with content of its own,",
+        edit,
     )
 
 
@@ -138,10 +148,14 @@ def _robots(view: View, profile: Profile) -> _Suggestion | None:
     named = {host_of(seed.url) for seed in profile.seeds}
     domains = set(map(domain_of, named))
     obeyed = {host_of(seed.url) for seed in profile.seeds if seed.rules and seed.rules.ignore_robots is False}
+    # robots.txt is often what keeps a signed-in crawl out of a site's administration.
+    signed_in = {domain_of(host_of(seed.url)) for seed in profile.seeds if seed.auth}
     notable = [
         (host, refused, held)
         for host, refused, held in refusals
-        if (domain_of(host) in domains or refused >= NOTABLE_REFUSALS) and host not in obeyed
+        if (domain_of(host) in domains or refused >= NOTABLE_REFUSALS)
+        and host not in obeyed
+        and domain_of(host) not in signed_in
     ][:MOST_NAMED]
     if not notable:
         return None

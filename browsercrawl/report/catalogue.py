@@ -11,7 +11,7 @@ from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
-from . import gaps, overview, tree
+from . import gaps, overview, parameters, tree
 from .changes import CHANGES, Comparison
 from .filters import given, one_of, tidy
 from .view import View
@@ -145,6 +145,13 @@ _ALL = (
     ),
     Report("writes", _stored(writes.listed), writes.COLUMNS, writes.COLUMNS[:4], ("seed", "page", "text")),
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
+    Report(
+        "parameters",
+        lambda view, where, window: _within(window, parameters.parameter_rows(view, where)),
+        parameters.COLUMNS,
+        ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued"),
+        ("seed", "host"),
+    ),
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
 )
 REPORTS = {report.name: report for report in _ALL}

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
-from ..ledger import graph, judgements, seeds
+from ..ledger import graph, judgements, seeds, twins
 from ..ledger.database import Ledger
 from ..model.judgement import Decision, Verdict, Via
 from ..profile.profile import Profile, Seed
@@ -33,7 +33,8 @@ def paired(profile: Profile, enrolled: dict[tuple[str, int], seeds.Enrolled]) ->
 
 
 def present_scope(ledger: Ledger, profile: Profile, seed: Seed, seed_id: int) -> SeedScope:
-    return reduce(SeedScope.after_redirect, seeds.learnt(ledger, seed_id).landings, profile.scope_for(seed))
+    scope = reduce(SeedScope.after_redirect, seeds.learnt(ledger, seed_id).landings, profile.scope_for(seed))
+    return scope.after_sightings(seeds.sightings(ledger, seed_id))
 
 
 class Retrace:
@@ -91,12 +92,39 @@ class Retrace:
             if url_id not in self.urls:
                 self.urls[url_id] = judgements.url_of(self._ledger, url_id)
             decision = self.scope.judge_link(self.urls[url_id], depth=depth, via=via, on_leaf=on_leaf)
-            if not old or (_RANK[decision.verdict], -depth) > (_RANK[old.decision.verdict], -old.depth):
-                self._take(url_id, Step(decision, depth, via, on_leaf))
+            step = Step(decision, depth, via, on_leaf)
+            if decision.admits and via is not Via.REDIRECT and (twin := self._earlier_twin(url_id, step)):
+                self._offer(*twin)
+                refusal = self.scope.judge_twin(self.urls[url_id], self.urls[twin[0]])
+                step = step._replace(decision=refusal or decision)
+            self._offer(url_id, step)
+
+    def _earlier_twin(self, url_id: int, step: Step) -> tuple[int, Step] | None:
+        """The URL that differs only in ignored parameters and stands for this one, with the step that leads to it."""
+        if not (key := self.scope.page_key(self.urls[url_id])):
+            return None
+        if (first := self._first_by_key.setdefault(key, url_id)) == url_id:
+            return None
+        decision = self.scope.judge_link(self.urls[first], depth=step.depth, via=step.via, on_leaf=step.on_leaf)
+        if not decision.admits:
+            self._first_by_key[key] = url_id
+            return None
+        return first, step._replace(decision=decision)
+
+    @cached_property
+    def _first_by_key(self) -> dict[str | None, int]:
+        """One that was fetched is preferred, because only its links are known."""
+        wanted = twins.wanted_links(self._ledger, self._seed_id)
+        return {self.scope.page_key(self.urls[url_id]): url_id for url_id in reversed(wanted)}
+
+    def _offer(self, url_id: int, step: Step) -> None:
+        old = self.steps.get(url_id)
+        if not old or (_RANK[step.decision.verdict], -step.depth) > (_RANK[old.decision.verdict], -old.depth):
+            self._take(url_id, step)
 
     def _is_final(self, old: Step, via: Via, on_leaf: bool) -> bool:
         """Whether a link that is no nearer than `old` could not fare better."""
-        if old.decision.verdict in (Verdict.FOLLOWED, Verdict.BLOCKED):
+        if old.decision.verdict is Verdict.FOLLOWED:
             return True
         return via is not Via.REDIRECT and (on_leaf or (old.via is via and not old.on_leaf))
 

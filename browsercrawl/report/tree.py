@@ -13,6 +13,8 @@ from .overview import HELD
 from .view import View
 
 _STEP = re.compile(r"[^/?]*[/?]?")
+_NAME_STEP = re.compile(r"[^=]*=?")
+_VALUE_STEP = re.compile(r"[^&]*&?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ def children(
     while url := branches.first_url(ledger, number, seed, cursor, under):
         path = _child(url, under)
         cursor = _past(path, under)
+        if "?" in under and cursor != path and not branches.first_url(ledger, number, seed, url, path):
+            path = cursor = url  # a parameter with one URL is no group
         below = branches.below(ledger, number, seed, path) if cursor != path else []
         yield _node(path, path[len(under) :], level, branches.at(ledger, number, seed, path), below)
 
@@ -66,18 +70,22 @@ def walk(view: View, under: str = "", *, seed: str | None = None, depth: int, le
 def branch_at(url: str) -> str:
     """The path of the branch that a URL names."""
     address, question, _ = url.partition("?")
+    if question and url.endswith(("=", "&")):
+        return url
     return address + question if question or address.endswith("/") else address + "/"
 
 
 def _child(url: str, under: str) -> str:
     if not under:
         return origin_of(url) + "/"
-    step = None if "?" in under else _STEP.match(url, len(under))
+    steps = _STEP if "?" not in under else _VALUE_STEP if under.endswith("=") else _NAME_STEP
+    step = steps.match(url, len(under))
     return url[: step.end()] if step else url
 
 
 def _past(path: str, under: str) -> str:
-    return path + BEYOND if path.endswith(("/", "?")) and "?" not in under else path
+    endings = ("/", "?") if "?" not in under else "&" if under.endswith("=") else "="
+    return path + BEYOND if path.endswith(endings) else path
 
 
 def _node(path: str, name: str, level: int, own: list[Share], below: list[Share]) -> Node:

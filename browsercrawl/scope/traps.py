@@ -1,32 +1,26 @@
-"""The two halves of trap detection: which URLs are alike, and which texts are.
+"""Which URLs are alike, and what the pages of each family say about the rest of it.
 
-Neither condemns a URL alone. The crawl sets a family aside only when its pages keep yielding nothing new.
+Shape condemns no URL. A family is moved back, or set aside, only for what its pages have yielded.
 """
 
-import hashlib
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from enum import IntEnum
+from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ..model.filetypes import names_file
-from ..model.judgement import Resource
 from ..model.urls import authority_of, path_of
 from .datewords import DATE_WORDS
+from .parameters import UUID, is_id, parameters_of
 
 BARREN_LIMIT = 40  # with the pages that are open by then, a trap costs about 50
-TRIAL = 4  # pages that a family gets once its section as a whole has reached the limit
-_MOST_INCIDENTAL_IDS = 10  # a page with more, such as a list of checksums, has them as its content
+TRIAL = 3  # pages by which a family is judged where less is at stake, or its neighbours have reached the limit
 
-_UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_URL_TOKEN = re.compile(rf"{_UUID}|(?:%[0-9A-Fa-f]{{2}}|[A-Za-z0-9])+|.")
+_URL_TOKEN = re.compile(rf"{UUID}|(?:%[0-9A-Fa-f]{{2}}|[A-Za-z0-9])+|.")
 _URL_PIECE = re.compile(r"(?:%[0-9A-Fa-f]{2}|[A-Za-z])+|\d+|.")
-_SESSION_KEY = re.compile(r"(?i).*sess(?:ion)?[-_]?(?:id|key|token)?|sid|oscsid|zenid|cfid|cftoken")
-_PARAMETER = re.compile(r"[?&;]([^=&;#?/]+)=([^&;#?/]*)")
-_COOKIELESS_SESSION = re.compile(r"/\((?:[A-Z]\([\w-]+\))+\)(?=/)")  # ASP.NET's
-_TEXT_TOKEN = re.compile(rf"{_UUID}|[^\W_]+")
-_NUMBER = re.compile(r"\d+(?:(?:st|nd|rd|th|er|am|pm)$)?")
-_TRAIL_MARKS = frozenset({">", "/", "»", "›", "→"})
 _NUMBER_SHAPE, _ID_SHAPE, _DATE_SHAPE = r"\d+", r"[\w-]+", r"[A-Za-z%\d]+"
 
 
@@ -35,88 +29,153 @@ class Family(NamedTuple):
     block_regex: str  # matches the URL and, as far as is safe, the rest of its family
 
 
-def families(url: str) -> list[Family]:
-    """The families of a URL, from the one that explains a trap best. A URL with nothing variable has none."""
-    authority = authority_of(url)
-    start = f"^https?://{_escape(authority)}"
-    found = (
-        *_by_session(url),
-        *_by_nesting(path_of(url)),
-        *_by_shape(url[url.index("/", 8) :]),
-        *_by_depth(path_of(url)),
-    )
-    return [Family(authority + key, start + regex) for key, regex in found]
+class Yield(NamedTuple):
+    """What a family's pages have held."""
+
+    pages: int = 0
+    wanted: int = 0  # those that had something of their own, and did not ask to be passed over
+    barren: int = 0  # the latest ones in a row with nothing new
 
 
-def section(url: str) -> str:
-    """A key for the URL's first path segment. The views of one calendar are several families, but one section."""
-    return f"{authority_of(url)}/{_shape(path_of(url).split('/')[1])[0]} and below"
+Yields = Mapping[str, Yield]
+_UNTRIED = Yield()
 
 
-def session_twins(url: str) -> Family | None:
-    """The URLs that differ from this one only in a session id, if it surely has one. The regex blocks all with one."""
-    start = f"^https?://{_escape(authority_of(url))}"
-    if _COOKIELESS_SESSION.search(url):
-        return Family(_COOKIELESS_SESSION.sub("/(*)", url), rf"{start}(?:/.*)?/\([A-Z]\(")
-    for match in _PARAMETER.finditer(url):
-        if _SESSION_KEY.fullmatch(match[1]) and (_is_id(match[2]) or len(match[2]) >= 16):
-            return Family(f"{url[: match.start(2)]}*{url[match.end(2) :]}", f"{start}/.*[?&;]{_escape(match[1])}=")
-    return None
+class Rank(IntEnum):
+    """A host's queue is worked through in this order."""
+
+    URGENT = -1  # the link expires, or a second look is to tell whether its family is a trap
+    USUAL = 0
+    DOUBTFUL = 1  # the link is nofollow, or its page held nothing new
+    POOR = 2  # its family has yielded little
+    COMBINED = 3  # it combines filters or sort orders
 
 
-def content_fingerprint(text: str) -> int:
-    """A signed 64-bit number, equal for texts that differ only in numbers, dates, ids or a trail of path words."""
-    tokens = dict.fromkeys(_TEXT_TOKEN.findall(_without_trails(text)))
-    ids = {token for token in tokens if _is_id(token)}
-    words = (word for token in tokens if token not in ids for word in _NUMBER.split(token.lower()))
-    kept = [word for word in dict.fromkeys(words) if word and word not in DATE_WORDS]
-    if len(ids) > _MOST_INCIDENTAL_IDS:
-        kept += sorted(ids)
-    return _digest(kept)
+class Kinship:
+    """All the families of one URL."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._authority = authority_of(url)
+        path, rest = path_of(url), url[url.index("/", 8) :]
+        self._names = sorted(_shape(name)[0] for name in _query_names(rest))
+        place, place_regex = _place(path)
+        self.place = self._authority + place
+        # From the one that explains a trap best. A URL with nothing variable has none.
+        found = [*_by_token(url), *_by_nesting(path), *_by_shape(rest), *_by_depth(path)]
+        if self._names and rest.startswith(f"{path}?"):
+            found.append((f"{place}?{_joined(self._names)}", place_regex + _query_regex(rest)))
+        self.families = [self._family(key, regex) for key, regex in dict(reversed(found)).items()][::-1]
+        self._own = [self._authority + key for key, _ in _by_shape(rest)]
+        # The views of one calendar are several families, but one section.
+        top, top_regex = _shape(path.split("/")[1]) if path.count("/") > 1 else ("", "[^/?#]+")
+        self._section = f"{self._authority}/{top} and below"
+        self._strays = self._family(
+            f"/{top} and below, each of another shape", f"/{top_regex}(?:/[^/?#]*){{{path.count('/') - 1}}}(?:[?#]|$)"
+        )
+        self._combinations = self._family(f"{place} with combined parameters", place_regex + r"\?.*[&;]")
+
+    def keys(self) -> list[str]:
+        """Every key that a question about this URL may need."""
+        pools = self.place, self._section, self._strays.key, self._combinations.key
+        return [*(family.key for family in self.families), *pools, *self._keys_of_combined_names()]
+
+    def keys_to_count(self, yields: Yields, *, suspect: bool, combined: bool, barren: bool) -> list[str]:
+        """What a page counts towards. One with something new clears all of them."""
+        keys = [family.key for family in self.families]
+        if keys or not barren:
+            keys.append(self._section)
+        if not barren or (suspect and self._is_stray(yields)):
+            keys.append(self._strays.key)
+        if combined:
+            keys += [self._combinations.key, *self._keys_of_combined_names()]
+        return keys if self._names else [*keys, self.place]
+
+    def is_combined(self, queries_at: Callable[[str], Iterable[str]]) -> bool:
+        """Whether it joins parameters that pages at its place have each had without the other."""
+        if len(self._names) < 2:
+            return False
+        own = Counter(self._names)
+        parts = [part for query in queries_at(self.place) if (part := Counter(query.split("&"))) < own]
+        is_repeated = any(own[name] > count for part in parts for name, count in part.items())
+        return is_repeated or any(not (one <= other or other <= one) for one, other in combinations(parts, 2))
+
+    def rank(self, yields: Yields, *, combined: bool) -> Rank:
+        if combined:
+            return Rank.COMBINED
+        keys = [*self._own, f"{self.place}?{_joined(self._names)}" if self._names else self.place]
+        nearest = next((yields[key] for key in keys if yields.get(key, _UNTRIED).pages >= TRIAL), None)
+        return Rank.POOR if nearest and nearest.wanted * TRIAL <= nearest.pages else Rank.USUAL
+
+    def trap(self, yields: Yields, *, suspect: bool, combined: bool) -> Family | None:
+        """The family under which the URL is set aside. It is `suspect` if only barren pages link to it."""
+
+        def barren(key: str) -> int:
+            return yields.get(key, _UNTRIED).barren
+
+        if any(barren(key) < min(TRIAL, yields[key].pages) for key in self._own if key in yields):
+            return None  # its nearest kin have just yielded something
+        if combined and barren(self._combinations.key) >= BARREN_LIMIT:
+            if all(map(barren, self._keys_of_combined_names())):
+                return self._combinations
+            return None  # each parameter gets a try
+        if not suspect:
+            return None
+        most = max((barren(family.key) for family in self.families), default=0)
+        if most >= BARREN_LIMIT or (most >= TRIAL and barren(self._section) >= BARREN_LIMIT):
+            return next(family for family in self.families if 2 * barren(family.key) > most)
+        return self._strays if barren(self._strays.key) >= BARREN_LIMIT and self._is_stray(yields) else None
+
+    def trap_regexes(self) -> list[str]:
+        """Those of the families under which URLs like this one are set aside for being barren."""
+        return [family.block_regex for family in (*self.families, self._combinations, self._strays)]
+
+    def parameter_family(self, name: str) -> Family:
+        written = next((each for each in _query_names(self._url) if unquote(each) == name), name)
+        return self._family(f" with the parameter {name}", rf"/(?:.*[?&;(])?{_escape(written)}(?:[=&(]|$)")
+
+    def _family(self, key: str, regex: str) -> Family:
+        return Family(self._authority + key, f"^https?://{_escape(self._authority)}{regex}")
+
+    def _is_stray(self, yields: Yields) -> bool:
+        return not any(family.key in yields for family in self.families)
+
+    def _keys_of_combined_names(self) -> list[str]:
+        return [f"{self.place} with {name} combined" for name in dict.fromkeys(self._names)]
 
 
-def with_files(fingerprint: int, resources: Iterable[Resource]) -> int:
-    """For a page whose embeds are not fetched: their addresses must tell whether it shows a new picture."""
-    files = sorted({path_of(resource.url) for resource in resources if names_file(resource.url)})
-    return _digest([str(fingerprint), *files])
+kinship_of = lru_cache(maxsize=1024)(Kinship)
 
 
-def _digest(words: list[str]) -> int:
-    return int.from_bytes(
-        hashlib.blake2b(" ".join(words).encode(errors="replace"), digest_size=8).digest(), signed=True
-    )
+def _place(path: str) -> tuple[str, str]:
+    """Lists that lie side by side in a folder take the same parameters. Scripts do not."""
+    folder, _, name = path.removesuffix("/").rpartition("/")
+    if "." in name or not (folder or (name and path.endswith("/"))):
+        return _shape(path)
+    key, regex = _shape(folder)
+    return f"{key}/*", f"{regex}/[^/?#]*/?"
 
 
-def _without_trails(text: str) -> str:
-    """Drops echoes of the page's own address: `/shop/a/b`, and the steps of `Shop > A > B` that come again."""
-    words = [word for word in text.split() if not (word.startswith(("/", "http://", "https://")) and len(word) > 1)]
-    steps = {index + 1 for index, word in enumerate(words) if word in _TRAIL_MARKS}
-    if not steps:
-        return " ".join(words)
-    others = [word for index, word in enumerate(words) if index not in steps]
-    known = {word.lower() for word in others}
-    novel = {words[index].lower() for index in steps if index < len(words)} - known
-    return " ".join(others + sorted(novel))
+def _query_names(url: str) -> list[str]:
+    return [name for part in re.split(r"[&;#]", url.partition("?")[2]) if (name := part.partition("=")[0])]
 
 
-def _is_id(token: str) -> bool:
-    """Long, and a jumble of letters and digits; unlike `page1234`, which is a word and a number."""
-    if len(token) < 8 or token.isalpha() or token.isdigit() or not token.isascii() or "%" in token:
-        return False
-    return bool(re.fullmatch(r"[0-9a-fA-F-]+", token)) or len(re.findall(r"\d+|\D+", token)) > 3 or len(token) >= 20
+def _joined(names: list[str]) -> str:
+    """A name that is given three times is like one that is given twice."""
+    return "&".join(name for name, count in Counter(names).items() for _ in range(min(count, 2)))
 
 
-def _by_session(url: str) -> list[tuple[str, str]]:
+def _query_regex(rest: str) -> str:
+    return r"\?.*" + ".*".join(_shape(name)[1] for name in dict.fromkeys(_query_names(rest)))
+
+
+def _by_token(url: str) -> list[tuple[str, str]]:
     """A session id makes every page of a site new again, so its family spans all paths."""
-    keys = {
-        key
-        for key, value in _PARAMETER.findall(url)
-        if _SESSION_KEY.fullmatch(key) or (len(value) >= 16 and _is_id(value))
-    }
-    found = [(f"/*{key}=*", f"/.*[?&;]{_escape(key)}=") for key in sorted(keys)[:3]]
+    names = {each.name for each in parameters_of(url) if each.is_token and f"{each.name}=" in url}
+    found = [(f"/*{name}=*", f"/.*[?&;]{_escape(name)}=") for name in sorted(names)[:3]]
     segments = path_of(url).split("/")[1:-1]
     for depth, segment in enumerate(segments[:3]):
-        if any(len(token) >= 16 and _is_id(token) for token in _URL_TOKEN.findall(segment)):
+        if any(len(token) >= 16 and is_id(token) for token in _URL_TOKEN.findall(segment)):
             key, regex = _shape("".join(f"/{each}" for each in segments[: depth + 1]))
             return [*found, (f"{key}/*", f"{regex}/")]
     return found
@@ -151,20 +210,18 @@ def _by_depth(path: str) -> list[tuple[str, str]]:
 
 def _by_shape(rest: str) -> list[tuple[str, str]]:
     """The path with its numbers, dates and ids left open, and the names in the query."""
-    address, question, query = rest.partition("?")
+    address, question, _ = rest.partition("?")
     key, regex = _shape(address)
     if not question:
         return [(key, f"{regex}$")] if key != address else []
-    names = sorted({_shape(name) for part in re.split(r"[&;#]", query) if (name := part.partition("=")[0])})
-    present = "".join(f"(?=(?:.*[&;#])?{name}(?:[=&;#]|$))" for _, name in names)
-    return [(f"{key}?{'&'.join(name for name, _ in names)}", rf"{regex}\?{present}")]
+    return [(f"{key}?{_joined(sorted(_shape(name)[0] for name in _query_names(rest)))}", regex + _query_regex(rest))]
 
 
 def _shape(text: str) -> tuple[str, str]:
     """A readable key and a regex for all texts that differ from this one in numbers, dates and ids."""
     parts = []
     for token in _URL_TOKEN.findall(text):
-        if _is_id(token):
+        if is_id(token):
             parts.append(("{id}", _ID_SHAPE))
             continue
         for piece in _URL_PIECE.findall(token):

@@ -20,6 +20,9 @@ from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.pages import Page
 from browsercrawl.model.judgement import Kind, Link
 from browsercrawl.profile.load import parse_profile
+from browsercrawl.scope.blocks import blocks_of
+from browsercrawl.scope.novelty import Traits
+from fixtures.content import words
 
 HOSTS, PAGES, KNOWN_LINKS, NEW_LINKS = 100, 1000, 40, 10
 PROFILE = "{seeds: https://h0.site.test/, scope: {hosts: ['*.site.test']}}"
@@ -61,13 +64,17 @@ def measure(count):
             queues = frontier.queues(ledger, 1)
             resuming, seed = time.perf_counter() - started, SeedStates(profile, by_id, ledger, None)[1]
 
+            menu = [words(line, 2) for line in range(40)]
+            texts = ("\n".join(menu + [words((turn, line)) for line in range(20)]) for turn in range(PAGES))
+            traits = [Traits(blocks_of(url(0), "Title", text)) for text in texts]
             started = time.perf_counter()
             for turn in range(PAGES):
                 (row,) = frontier.peek(ledger, 1, queues[turn % len(queues)], 1)
                 known = (chance.randrange(count) for _ in range(KNOWN_LINKS))
                 new = range(count + turn * NEW_LINKS, count + (turn + 1) * NEW_LINKS)
-                page = Page("Title", "Text " * 400, turn, True, None, "process.patterns")
-                ending = Captured(Kind.PAGE, links=tuple(Link(url(number)) for number in (*known, *new)), page=page)
+                page = Page("Title", "Text " * 400, True, None, "process.patterns")
+                found = tuple(Link(url(number)) for number in (*known, *new))
+                ending = Captured(Kind.PAGE, links=found, page=page, traits=traits[turn])
                 with ledger.atomic():
                     conclude(ledger, None, Conclusion(row.key, seed.seed.url, seed.scope, ending))
             each = (time.perf_counter() - started) / PAGES

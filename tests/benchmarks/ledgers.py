@@ -111,14 +111,14 @@ def _write_seed(ledger, crawl, seed, found, hosts) -> None:
             facts = kind, 200, media_type, size, f"sha256:{number:064}", "2024-01-01T00:00:00+00:00", "r" * 45
             captures.append((capture, crawl, number, "GET", *facts, 1, 0, size, json.dumps({"url": url}) + " " * 150))
         if outcome == "captured" and kind == "page":
-            pages.append((seed, number, f"Page {number}", number, f"{number + crawl * (number % 101 == 0):064}", 1))
+            pages.append((seed, number, f"Page {number}", f"{number + crawl * (number % 101 == 0):064}", 1))
             links.update((number, entry) for entry in page_ids[:MENU])
         if parent and role == "link":
             links.add((parent, number))
         decided = verdict, rule, "built-in", outcome, *why, depth, parent, via
         judged.append((seed, number, role, crawl, hosts[host_of(url)], kind, *decided, *fetched))
     _insert(ledger, "judgements", f"{_JUDGEMENT}, {_FETCHED}", judged)
-    _insert(ledger, "pages", "seed_id, url_id, title, fingerprint, text_digest, rendered", pages)
+    _insert(ledger, "pages", "seed_id, url_id, title, text_digest, rendered", pages)
     _insert(ledger, "links", "seed_id, page_id, url_id, via", ((seed, *link, "link") for link in sorted(links)))
     columns = "id, crawl_id, url_id, method, kind, status, media_type, bytes, digest, captured_at, record_id"
     _insert(ledger, "captures", f"{columns}, warc_id, offset, length, index_line", captures)

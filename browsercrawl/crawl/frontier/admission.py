@@ -106,9 +106,9 @@ class CrawlAdmission:
                 state.queues.slow_down(host, seconds)
             case CookiesChanged(cookies):
                 assignment.seed.jar.update(cookies)
-            case LinksFound(links):
+            case LinksFound():
                 self._writer.post(
-                    partial(outcomes.add_links, key=requester.key, scope=scope, found=links), state.queues.offer
+                    partial(outcomes.add_links, key=requester.key, scope=scope, found=event), state.queues.offer
                 )
             case EmbedsFound():
                 self._writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)

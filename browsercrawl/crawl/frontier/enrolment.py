@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 
-from ...ledger import crawls, frontier, judgements, links, seeds, usage
+from ...ledger import crawls, frontier, judgements, links, seeds, twins, usage
 from ...ledger.crawls import Crawl
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
@@ -17,11 +17,11 @@ from .seeds import scope_after
 def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) -> dict[int, Seed]:
     """Start new seeds, stop removed ones, and judge again where the rules changed. Returns the seeds by id."""
     enrolled = seeds.enrolled(ledger, crawl.id)
-    twins: Counter[str] = Counter()
+    namesakes: Counter[str] = Counter()
     by_id: dict[int, Seed] = {}
     for seed in profile.seeds:
-        scope, twin, tags = profile.scope_for(seed), twins[seed.url], json.dumps(seed.tags)
-        twins[seed.url] += 1
+        scope, twin, tags = profile.scope_for(seed), namesakes[seed.url], json.dumps(seed.tags)
+        namesakes[seed.url] += 1
         if known := enrolled.pop((seed.url, twin), None):
             seed_id = known.id
             present = seeds.Enrolled(seed_id, seed.type, tags, scope.fingerprint, True)
@@ -31,6 +31,7 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
                 frontier.restore(ledger, seed_id)
             if known.rules != present.rules or not known.active:
                 scope = scope_after(profile, seed, seeds.learnt(ledger, seed_id).landings)
+                scope = scope.after_sightings(seeds.sightings(ledger, seed_id))
                 _judge_again(Judge(ledger, crawl.id, seed_id, scope), seed)
         else:
             seed_id = seeds.add(ledger, crawl.id, seed.url, twin, seed.type, tags, scope.fingerprint)
@@ -51,13 +52,16 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
 def _judge_again(judge: Judge, seed: Seed) -> None:
     ledger = judge.ledger
     judgements.forget_unfetched(ledger, judge.seed_id)
+    twins.forget_page_keys(ledger, judge.seed_id)
+    for url_id in twins.wanted_links(ledger, judge.seed_id):
+        judge.earlier_twin(judgements.url_of(ledger, url_id), url_id)
     for key in judgements.fetched(ledger, judge.seed_id):
         page = judgements.get(ledger, key)
         assert page
         if page.role == Role.LINK:
             _judge_capture_again(judge, page)
         if page.role == Role.LINK or judge.scope.sitemaps:
-            judge.spread(page, links.on_page(ledger, judge.seed_id, page.url_id), barren=bool(page.suspect))
+            judge.spread(page, links.on_page(ledger, judge.seed_id, page.url_id))
     for embed in judgements.blocked_embeds(ledger, judge.seed_id):
         if not judge.scope.judge_embed(embed.url, media=embed.kind == Kind.MEDIA):
             judge.queue(embed, verdict=Verdict.FOLLOWED, rule=embed.kind, level=Level.BUILT_IN)

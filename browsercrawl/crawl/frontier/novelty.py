@@ -1,73 +1,105 @@
-"""Keeping count of pages that hold nothing new, and deciding by that which URLs are set aside as traps."""
+"""Weighing each page against all that its seed has been shown, and passing the result on to its families."""
 
-from ...ledger import families, judgements
-from ...ledger.database import Ledger
-from ...ledger.judgements import Judgement, QueueId
-from ...scope import traps
+from ...ledger import families, judgements, links, novelty, twins
+from ...ledger.judgements import Judgement
+from ...ledger.novelty import Appraised
+from ...scope.blocks import hash_of
+from ...scope.novelty import Appraisal, Layout, Novelty, Traits
+from ...scope.traps import Rank, kinship_of
+from .judging import Judge
+from .prospects import is_combined, ranked
+from .views import Comparison
 
 MOST_INDEX_LEVELS = 4  # such as decade, year, month and day
+SECOND_LOOKS = (5, 40, 320, 2560)  # after this many pages that were new only by one block's figures
 
 
-def trap_rule(ledger: Ledger, row: Judgement) -> str | None:
-    """A regex that would block the trap, if the URL belongs to one."""
+def weigh(judge: Judge, row: Judgement, traits: Traits) -> None:
+    ledger, seed_id = judge.ledger, row.seed_id
+    layout = Layout(traits.blocks, novelty.clocks(ledger, seed_id))
+    known = novelty.first_shown(ledger, seed_id, hashes := layout.hashes())
+    novelty.show(ledger, seed_id, row.url_id, hashes - known.keys(), {block.undated for block in layout.blocks})
 
-    def barren(key: str) -> int:
-        return families.barren(ledger, row.seed_id, key)
+    combined = is_combined(ledger, row)
+    # Sites that name one canonical URL for all of their pages still give each its own title.
+    is_declared = traits.canonical and not layout.is_retitled(known)
+    canonical = novelty.appraisal_at(ledger, seed_id, traits.canonical or "") if is_declared else None
+    appraisal = layout.appraise(known, variant=combined or canonical is not None)
+    if earlier := novelty.appraisal(ledger, seed_id, row.url_id):
+        _weigh_again(judge, row, earlier, appraisal)
+        return
 
-    if row.counted or not row.depth:
-        return None
-    if (twins := traps.session_twins(row.url)) and barren(twins.key) and barren(_all_twins(row)) >= traps.BARREN_LIMIT:
-        return twins.block_regex
-    if not row.suspect:
-        return None
-    counts = {family: barren(family.key) for family in traps.families(row.url)}
-    most = max(counts.values(), default=0)
-    if most >= traps.BARREN_LIMIT or (most >= traps.TRIAL and barren(traps.section(row.url)) >= traps.BARREN_LIMIT):
-        return next(family.block_regex for family, count in counts.items() if 2 * count > most)
-    return None
+    found = Novelty.NEW if row.novel else appraisal.novelty
+    comparison = Comparison(ledger, row, layout.template, appraisal, found, canonical)
+    view_of = comparison.original(combined=combined) if row.depth else None
+    comparison.record()
+    figures = hash_of(*appraisal.lone_figures) if appraisal.rests_on_lone_figures and not row.novel else None
+    novelty.save(ledger, seed_id, Appraised(row.url_id, found, appraisal.new_size, view_of, figures))
 
-
-def count_barren(ledger: Ledger, row: Judgement) -> None:
-    families.count_barren(ledger, row.seed_id, _keys(row.url) + _meet_twin(ledger, row))
-
-
-def count_novel(ledger: Ledger, row: Judgement) -> set[QueueId]:
-    """Returns the queues that have grown."""
-    families.acquit(ledger, row.seed_id, _keys(row.url) + _meet_twin(ledger, row))
-    # Lists that say little themselves have led to something new, so the others of their kind may too.
-    rules: set[str] = set()
-    for _ in range(MOST_INDEX_LEVELS):
-        parent = row.suspect and judgements.link(ledger, row.seed_id, row.parent_id)
-        if not parent:
-            break
-        row = parent
-        families.acquit(ledger, row.seed_id, _keys(row.url))
-        rules.update(family.block_regex for family in traps.families(row.url))
-    return families.release(ledger, row.crawl_id, row.seed_id, rules) if rules else set()
+    kinship = kinship_of(row.url)
+    yields = families.yields(ledger, seed_id, kinship.keys())
+    keys = kinship.keys_to_count(yields, suspect=bool(row.suspect), combined=combined, barren=found.is_barren)
+    # A post that a list has already shown in full is no news, but it is what a visitor comes for.
+    is_own = not found.is_barren or (appraisal.retitled and "?" not in row.url)
+    wanted = is_own and not traits.noindex and not canonical
+    families.count(ledger, seed_id, dict.fromkeys(keys), wanted=wanted, barren=found.is_barren)
+    if not found.is_barren:
+        _acquit_lists_above(judge, row)
+    if figures is not None and judge.scope.traps:
+        _consider_second_look(judge, row, appraisal.lone_figures[0])
 
 
-def credit_page(ledger: Ledger, embed: Judgement) -> set[QueueId]:
+def credit_page(judge: Judge, embed: Judgement) -> None:
     """An embed that comes after its page was weighed may show that the page held something new after all."""
-    page = judgements.link(ledger, embed.seed_id, embed.parent_id) if embed.novel else None
-    if not page or page.novel:
-        return set()
-    judgements.change(ledger, page, novel=True)
-    return count_novel(ledger, page)
+    page = judgements.link(judge.ledger, embed.seed_id, embed.parent_id) if embed.novel else None
+    earlier = novelty.appraisal(judge.ledger, embed.seed_id, embed.parent_id) if page else None
+    if page and earlier and earlier.novelty is not Novelty.NEW:
+        _find_new_after_all(judge, page, earlier)
+        judge.spread(page, links.on_page(judge.ledger, page.seed_id, page.url_id))
 
 
-def _keys(url: str) -> list[str]:
-    keys = [family.key for family in traps.families(url)]
-    return [*keys, traps.section(url)] if keys else []
+def _weigh_again(judge: Judge, row: Judgement, earlier: Appraised, appraisal: Appraisal) -> None:
+    """All that the page showed the first time is known, so what is new now has changed by itself, or had failed."""
+    if earlier.second_look:
+        novelty.save(judge.ledger, row.seed_id, earlier._replace(second_look=False))
+        if appraisal.lone_figures:
+            novelty.add_clocks(judge.ledger, row.seed_id, row.url_id, appraisal.lone_figures)
+            novelty.discount_figures(judge.ledger, row.seed_id, hash_of(*appraisal.lone_figures))
+            twins.forget_figures(judge.ledger, row.seed_id)
+    elif earlier.novelty.is_barren and (row.novel or not appraisal.novelty.is_barren):
+        _find_new_after_all(judge, row, earlier)
 
 
-def _meet_twin(ledger: Ledger, row: Judgement) -> list[str]:
-    """Note that the page was seen under a session id. Returns what it counts towards, if it was seen under another."""
-    if not (twins := traps.session_twins(row.url)):
-        return []
-    met = families.barren(ledger, row.seed_id, twins.key)
-    families.count_barren(ledger, row.seed_id, [twins.key])
-    return [_all_twins(row)] if met else []
+def _find_new_after_all(judge: Judge, page: Judgement, earlier: Appraised) -> None:
+    novelty.save(judge.ledger, page.seed_id, earlier._replace(novelty=Novelty.NEW, view_of=None, figures=None))
+    if earlier.novelty.is_barren:
+        _acquit(judge, page)
+        _acquit_lists_above(judge, page)
 
 
-def _all_twins(row: Judgement) -> str:
-    return f"twins on host {row.host_id}"
+def _acquit_lists_above(judge: Judge, row: Judgement) -> None:
+    """Lists that say little themselves have led to something new, so the others of their kind may too."""
+    for _ in range(MOST_INDEX_LEVELS):
+        if not row.suspect or not (parent := judgements.link(judge.ledger, row.seed_id, row.parent_id)):
+            return
+        _acquit(judge, row := parent)
+
+
+def _acquit(judge: Judge, page: Judgement) -> None:
+    kinship = kinship_of(page.url)
+    families.acquit(judge.ledger, page.seed_id, kinship.keys())
+    judge.queues |= families.release(judge.ledger, page.crawl_id, page.seed_id, kinship.trap_regexes())
+
+
+def _consider_second_look(judge: Judge, row: Judgement, skeleton: int) -> None:
+    """A clock makes every page new. That matters only where such pages can multiply."""
+    ledger, seed_id = judge.ledger, row.seed_id
+    parent = novelty.appraisal(ledger, seed_id, row.parent_id)
+    if "?" not in row.url and (not parent or parent.novelty is Novelty.NEW):
+        return
+    pages, first_id = novelty.count_lone_figure(ledger, seed_id, skeleton, row.url_id)
+    if pages in SECOND_LOOKS:
+        first, earlier = judgements.link(ledger, seed_id, first_id), novelty.appraisal(ledger, seed_id, first_id)
+        if first and earlier and not first.reason:
+            novelty.save(ledger, seed_id, earlier._replace(second_look=True))
+            judge.queue(first, looped=True, turn=ranked(first.turn, Rank.URGENT))

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ...ledger import frontier, seeds
+from ...ledger import frontier, judgements, seeds
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Lane, Role
 from ...ledger.usage import CRAWL, Breach
@@ -17,10 +17,12 @@ from ..tasks import task_group
 from .admission import CrawlAdmission
 from .dispatcher import Dispatcher
 from .hosts import Queue
+from .prospects import later_turn
 from .state import CrawlState
 from .workload import Assignment
 
 REFUSALS_AT_ONCE = 200
+POSTPONED_AT_ONCE = 50
 MOST_SITEMAP_BACKLOG = 10_000  # entries; more than a seed can have sitemaps
 MOST_RESTING = 16  # with this many of a queue's URLs waiting for a retry, no others are tried
 
@@ -100,6 +102,8 @@ class Scheduler:
             self._refuse_queue(queue, row, breach)
         elif self._screen.refusal(row, seed):
             self._refuse_each(queue)
+        elif later_turn(self._state.reader, row) is not None:
+            self._postpone_each(queue)
         elif row.kind == Kind.SITEMAP and self._sitemap_must_wait(queue, row):
             return
         elif now < (start := host.start_for(lane)):
@@ -141,6 +145,16 @@ class Scheduler:
         seed_id, writer = row.seed_id, self._state.writer
         self._occupy_with(queue, writer.do(lambda ledger: frontier.postpone_sitemaps(ledger, seed_id, keys)))
         return True
+
+    def _postpone_each(self, queue: Queue) -> None:
+        turns = {row.key: later_turn(self._state.reader, row) for row in self._untaken(queue, POSTPONED_AT_ONCE)}
+
+        def postpone(ledger: Ledger) -> None:
+            for key, turn in turns.items():
+                if turn is not None:
+                    judgements.update(ledger, key, turn=turn)
+
+        self._occupy_with(queue, self._state.writer.do(postpone))
 
     def _refuse_each(self, queue: Queue) -> None:
         """Refusals need no request, so they go in batches and ignore the host's pace."""

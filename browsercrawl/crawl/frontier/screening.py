@@ -14,7 +14,7 @@ from ...network.guard import Reach, reach_of
 from ..protocol import Miss
 from ..store.writer import Writer
 from .health import HostHealth
-from .novelty import trap_rule
+from .prospects import trap_of
 from .robots import RobotsCache, refusal
 from .seeds import SeedState
 from .workload import Assignment
@@ -48,8 +48,8 @@ class Screen:
         if row.role != Role.LINK:
             decision = seed.scope.judge_embed(row.url, media=row.kind == Kind.MEDIA)
             return Miss.blocked(decision) if decision else self._health.refusal(row.url)
-        if seed.scope.traps and (rule := trap_rule(self._reader, row)):
-            return Miss(Outcome.TRAP, Reason(Code.TRAP, rule))
+        if seed.scope.traps and (trap := trap_of(self._reader, row)):
+            return Miss(Outcome.TRAP, Reason(Code.TRAP, trap.block_regex))
         robots = self._robots_cache.known(seed, row.url)
         return (refusal(seed, row.url, robots) if robots else None) or self._health.refusal(row.url)
 

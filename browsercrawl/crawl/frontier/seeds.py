@@ -46,6 +46,6 @@ class SeedStates:
             seed = self._by_id[seed_id]
             landings, reach = seeds.learnt(self._ledger, seed_id)
             jar = CookieJar(load_credentials(seed.auth).cookies if seed.auth else ())
-            scope = scope_after(self._profile, seed, landings)
+            scope = scope_after(self._profile, seed, landings).after_sightings(seeds.sightings(self._ledger, seed_id))
             self._states[seed_id] = SeedState(seed_id, seed, scope, Reach(reach) if reach else self._reach, jar)
         return self._states[seed_id]

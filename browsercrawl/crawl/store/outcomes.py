@@ -12,7 +12,6 @@ from ...ledger.judgements import Judgement, Key, QueueId, Retry, Role, because
 from ...ledger.links import StoredLink
 from ...ledger.pages import Page
 from ...ledger.usage import CRAWL, Usage
-from ...model.filetypes import names_file
 from ...model.http import RequestKey, Truncation
 from ...model.judgement import Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
@@ -21,7 +20,7 @@ from ...scope.judge import SeedScope
 from ..frontier import novelty
 from ..frontier.budget import processing_breach
 from ..frontier.judging import MOST_REDIRECTS, Judge
-from ..protocol import Captured, Failed, Miss
+from ..protocol import Captured, Failed, LinksFound, Miss
 from .embeds import columns_of
 from .recorder import Recorder, Requester, is_trouble, reason_of, row_beside
 
@@ -42,7 +41,7 @@ class Conclusion:
 
 
 def conclude(ledger: Ledger, recorder: Recorder, conclusion: Conclusion) -> tuple[set[QueueId], SeedScope]:
-    """Returns the queues that have grown, and the seed's scope, which widens when the seed lands."""
+    """Returns the queues that have grown, and the seed's scope, which changes as its site becomes known."""
     # Read anew, because a shorter path may have been found while it was being fetched.
     if not (row := judgements.get(ledger, conclusion.key)):
         return set(), conclusion.scope
@@ -55,12 +54,13 @@ def conclude(ledger: Ledger, recorder: Recorder, conclusion: Conclusion) -> tupl
     return judge.queues, judge.scope
 
 
-def add_links(ledger: Ledger, key: Key, scope: SeedScope, found: Sequence[Link]) -> set[QueueId]:
+def add_links(ledger: Ledger, key: Key, scope: SeedScope, found: LinksFound) -> set[QueueId]:
     """For a page that is not finished yet. Returns the queues that have grown."""
     if not (row := judgements.get(ledger, key)):
         return set()
     judge = Judge(ledger, row.crawl_id, row.seed_id, scope)
-    judge.spread(row, _stored(ledger, row, found))
+    judge.recognise(found.platforms)
+    judge.spread(row, _stored(ledger, row, found.links), unweighed=True)
     return judge.queues
 
 
@@ -109,18 +109,22 @@ class _Completion:
         self._set_held(captured.kind, captured.truncated)
         if row.role == Role.EMBED:
             self._omit(captured.omissions)
-            self._judge.queues |= novelty.credit_page(self._ledger, row)
+            novelty.credit_page(self._judge, row)
             return
         if captured.kind != Kind.PAGE:  # a page's were forgotten when it was opened
             gaps.forget_omissions(self._ledger, row.seed_id, row.url_id)
         self._omit([*captured.omissions, *([Omission(Reason(Code.LIMIT, limited_by))] if limited_by else [])])
         if captured.page:
             self._enter_page(captured.page, captured.screenshot, recorder)
+        if captured.traits:
+            self._judge.recognise(captured.traits.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:
             self._land(leads_on=any(link.via == Via.REDIRECT for link in captured.links))
         self._queue_sitemaps(captured.sitemaps, row.hops + 1)
         found = _stored(self._ledger, row, captured.links)
-        self._judge.spread(row, found, barren=self._weigh_novelty(captured.page, found))
+        if traits := captured.traits:
+            novelty.weigh(self._judge, row, traits)
+        self._judge.spread(row, found, nofollow=traits.nofollow if traits else ())
         for link in found:
             if link.via == Via.REDIRECT:
                 self._check_redirect(link)
@@ -189,22 +193,6 @@ class _Completion:
             self._judge.queues.add(sitemap.queue)
             if full:
                 return
-
-    def _weigh_novelty(self, page: Page | None, found: list[StoredLink]) -> bool:
-        """Count the page for or against its families, and return whether it held nothing new."""
-        ledger, row = self._ledger, self._row
-        if not page or not self._judge.scope.traps:
-            return False
-        files = {link.url_id for link in found if names_file(link.url)}
-        if (
-            not row.novel
-            and pages.seen_elsewhere(ledger, row.seed_id, row.url_id, page.fingerprint)
-            and len(judgements.among(ledger, row.seed_id, Role.LINK, files)) == len(files)
-        ):
-            novelty.count_barren(ledger, row)
-            return True
-        self._judge.queues |= novelty.count_novel(ledger, row)
-        return False
 
     def _check_redirect(self, link: StoredLink) -> None:
         """A site may send a visitor in a circle once, to set a cookie. Twice is a loop."""

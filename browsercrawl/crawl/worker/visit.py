@@ -22,7 +22,6 @@ from ...network.proxy import Proxy
 from ...profile.auth import Credentials
 from ...scope.judge import SeedScope
 from ...scope.processing import ProcessRules
-from ...scope.traps import with_files
 from ..protocol import (
     Captured,
     CookiesChanged,
@@ -197,12 +196,12 @@ class _Visitor:
             links.append(Link(redirect, Via.REDIRECT))
         if study:
             links += study.links
-            fingerprint = study.fingerprint if wanted else with_files(study.fingerprint, study.resources)
-            page = Page(study.title, study.text, fingerprint, bool(visit), study.content, study.unprocessed_by)
+            page = Page(study.title, study.text, bool(visit), study.content, study.unprocessed_by)
             if wanted:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
-        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, tuple(self._omissions))
+        traits = study.traits if study else None
+        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, tuple(self._omissions), traits)
 
     async def _is_wanted(self, response: Response, body: Body) -> bool:
         """Whether the page gets its embeds, and a tab if it needs one."""
@@ -273,7 +272,8 @@ class _Visitor:
         if self._lease.is_seed:  # a visitor's browser asks for it unprompted; the headless one does not
             await self._subresources.want([Resource(f"{origin_of(self._lease.url)}/favicon.ico")], 1, spare=True)
         if players := [player for player in study.players if not self._kit.scope.judge_embed(player, media=True)]:
-            await self._fetcher.report(LinksFound(tuple(links)))  # a platform may be slow to answer
+            # A video platform may be slow to answer.
+            await self._fetcher.report(LinksFound(tuple(links), tuple(study.traits.platforms)))
             await self._fetcher.report(Entered(Stage.READING))
         for player in players:
             await self._want_platform_video(player)

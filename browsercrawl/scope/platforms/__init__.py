@@ -92,9 +92,11 @@ class SiteRules:
         return None
 
 
-def rule_prefix(platform: str) -> str:
-    return f"platform_rules: {platform}, "
+def platform_in(rule: str) -> str | None:
+    """The platform that a decision's rule names."""
+    match = re.match(r"platform_rules: ([^,]+), ", rule)
+    return match[1] if match else None
 
 
 def _refusal(platform: str, what: str) -> Decision:
-    return Decision(Verdict.BLOCKED, rule_prefix(platform) + what)
+    return Decision(Verdict.BLOCKED, f"platform_rules: {platform}, {what}")

@@ -1,0 +1,47 @@
+"""What each query parameter costs a crawl, and whether it changes the content."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..ledger import twins
+from ..ledger.selection import Filter, Row
+from ..model.judgement import Kind, Outcome
+from ..model.urls import authority_of
+from ..scope.home import site_of
+from ..scope.parameters import Evidence, parameters_of
+from .overview import HELD
+from .view import View
+
+COLUMNS = ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued", "compared", "example")
+_EFFECTS = ("unknown", "none", "view", "content")  # where seeds disagree, the last one holds
+
+
+def parameter_rows(view: View, where: Filter) -> Iterator[Row]:
+    """The costliest first."""
+    evidence: dict[tuple[str, str], list[Evidence]] = defaultdict(list)
+    for site, name, counts in twins.all_evidence(view.ledger, view.crawl.id, where):
+        evidence[site, name].append(counts)
+    rows: dict[tuple[str, str], Row] = {}
+    for url, kind, outcome, size in twins.links_with_parameters(view.ledger, view.crawl.id, where):
+        for name in dict.fromkeys(parameter.name for parameter in parameters_of(url)):
+            if (key := (site_of(url), name)) not in rows:
+                rows[key] = _first_row(name, url, evidence[key])
+            row = rows[key]
+            if outcome in HELD:
+                row["pages"] += kind == Kind.PAGE
+                row["bytes"] += size
+            else:
+                row["queued" if outcome == Outcome.QUEUED else "skipped"] += 1
+    return iter(
+        sorted(rows.values(), key=lambda row: (-row["pages"], -row["bytes"], -row["skipped"], row["parameter"]))
+    )
+
+
+def _first_row(name: str, url: str, evidence: list[Evidence]) -> Row:
+    return dict.fromkeys(COLUMNS, 0) | {
+        "parameter": name,
+        "host": authority_of(url),
+        "effect": max((each.effect for each in evidence), key=_EFFECTS.index, default="unknown"),
+        "compared": sum(each.same + each.rearranged + each.refigured + each.changed for each in evidence),
+        "example": url,
+    }
