@@ -13,6 +13,7 @@ from ..ledger.pages import Page
 from ..model.http import Exchange, Headers, Request, RequestKey, Truncation
 from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
+from ..model.policy import Trigger
 from ..model.reasons import Code, Omission, Reason
 from ..network.failures import Cause, FetchFailure
 from ..network.guard import Reach
@@ -36,6 +37,7 @@ class Lease:
     reach: Reach
     cookies: tuple[Cookie, ...] = field(repr=False)
     referer: str | None = None
+    page: str | None = None  # for an embed: the page that it is part of
     headers: Headers = ()  # for an embed: what its platform asks for
     is_seed: bool = False  # the seed itself, or where it redirects
     nesting: int = 0  # for an embed: how many others lie between it and its page
@@ -150,6 +152,15 @@ class RequestMissed:
 
 
 @dataclass(frozen=True, slots=True)
+class WriteSent:
+    """A request other than GET and HEAD is about to go out."""
+
+    method: str
+    url: str
+    trigger: Trigger
+
+
+@dataclass(frozen=True, slots=True)
 class Omitted:
     omission: Omission
 
@@ -182,7 +193,7 @@ class TurnedOutAFile:
 
 
 Ending = Captured | Failed | TurnedOutAFile
-Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | Ending
+Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | WriteSent | Ending
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from functools import partial
 from cachetools import LRUCache
 
 from ...archive.secrets import redacted
-from ...ledger import captures, gaps, judgements, seeds, usage
+from ...ledger import captures, gaps, judgements, seeds, usage, writes
 from ...ledger.captures import Whole
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
@@ -31,6 +31,7 @@ from ..protocol import (
     Reuse,
     Throttled,
     Ticket,
+    WriteSent,
 )
 from ..store import embeds, outcomes
 from ..store.recorder import Entry, Requester, meters_of
@@ -114,6 +115,9 @@ class CrawlAdmission:
                 self._writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)
             case RequestMissed():
                 self._writer.post(partial(embeds.enter_missed, requester=requester, missed=event))
+            case WriteSent(method, url, trigger):
+                write = method, url, requester.url, trigger
+                self._writer.post(lambda ledger: writes.add(ledger, requester.key.seed_id, *write))
             case Omitted(omission):
                 place = requester.key.seed_id, requester.page_id
                 self._writer.post(lambda ledger: gaps.add_omissions(ledger, *place, [omission]))

@@ -248,6 +248,7 @@ class Dispatcher:
             reach=seed.reach or Reach.PUBLIC,
             cookies=seed.jar.cookies(),
             referer=judgements.url_of(self._state.reader, referer_id) if referer_id else None,
+            page=judgements.url_of(self._state.reader, row.parent_id) if is_embed and row.parent_id else None,
             headers=tuple(map(tuple, json.loads(row.headers))) if row.headers else (),
             is_seed=row.depth == 0 and row.role == Role.LINK,
             nesting=row.hops if is_embed else 0,

@@ -18,6 +18,7 @@ from ...ledger.captures import Whole
 from ...model.filetypes import HTML_TYPES, is_media_type, names_media
 from ...model.http import Body, Request, Response, header, without
 from ...model.judgement import Kind
+from ...model.policy import Trigger
 from ...model.urls import host_of, normalize, origin_of, without_fragment
 from ...network.client import Client, Stream
 from ...network.cookies import CookieJar
@@ -28,7 +29,20 @@ from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
 from ..frontier.retry import quick_pause
-from ..protocol import Admission, CookiesChanged, Event, Lease, Miss, Missed, Reuse, Throttled, Ticket
+from ..protocol import (
+    Admission,
+    Captured,
+    CookiesChanged,
+    Event,
+    Lease,
+    LinksFound,
+    Miss,
+    Missed,
+    Reuse,
+    Throttled,
+    Ticket,
+    WriteSent,
+)
 from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
 from ..tasks import in_own_thread
@@ -74,6 +88,7 @@ class Fetcher:
         self.line = line
         self.lease = lease
         self.scope = scope
+        self._top_url = lease.page or lease.url  # by which a browser decides on cookies
         self.signed_in = SignedInPage(lease, scope, credentials) if credentials else None
         self._password = (
             Password(lease, credentials.authorization) if credentials and credentials.authorization else None
@@ -81,6 +96,8 @@ class Fetcher:
         self.jar = CookieJar(lease.cookies)
 
     async def report(self, event: Event) -> None:
+        if self.signed_in and isinstance(event, Captured | LinksFound):
+            event = replace(event, links=self.signed_in.marked(event.links))
         await self.line.admission.report(self.lease.id, event)
 
     def request_for(self, url: str, referer: str | None, *, navigation: bool = False) -> Request:
@@ -88,20 +105,16 @@ class Fetcher:
         url = without_fragment(url)
         build = navigation_headers if navigation else embed_headers
         headers = build(url, self.line.user_agent, self.line.profile.browser.locale, referer)
-        cookies = self.jar.header_for(url, page=None if navigation else self._page, initiator=referer)
+        cookies = self.jar.header_for(url, page=None if navigation else self._top_url, initiator=referer)
         return Request("GET", url, (*headers, ("Cookie", cookies)) if cookies else headers)
-
-    @property
-    def _page(self) -> str:
-        """The top document, by which a browser decides on cookies."""
-        lease = self.lease
-        return lease.referer if lease.referer and lease.kind in (Kind.EMBED, Kind.MEDIA) else lease.url
 
     def identified(self, request: Request) -> Request:
         headers = with_identity(request.headers, self.line.user_agent, self.line.profile.browser.locale)
         return replace(request, headers=headers)
 
-    async def open(self, request: Request, kind: Kind, reuse: Reuse, *, persistent: bool = False) -> Download:
+    async def open(
+        self, request: Request, kind: Kind, reuse: Reuse, *, persistent: bool = False, trigger: Trigger = Trigger.PAGE
+    ) -> Download:
         """Get as far as the response's head, or raise Missed. With `persistent`, a passing fault is retried."""
         request = self.identified(request)
         if kind == Kind.EMBED and names_media(request.url):
@@ -117,6 +130,8 @@ class Fetcher:
             for_a_page = kind in (Kind.EMBED, Kind.MEDIA) and self.lease.kind not in (Kind.EMBED, Kind.MEDIA)
             if for_a_page and (miss := self.line.silent_origins.get(origin_of(request.url))):
                 raise Missed(miss)
+            if request.method not in ("GET", "HEAD"):
+                await self.report(WriteSent(request.method, request.url, trigger))
             return await self._from_server(request, kind, claim, persistent)
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
@@ -153,7 +168,7 @@ class Fetcher:
             shareable &= response.media_type not in _ENDLESS_TYPES
             if miss := await line.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
-            page = self._page if kind in (Kind.EMBED, Kind.MEDIA) else None
+            page = self._top_url if kind in (Kind.EMBED, Kind.MEDIA) else None
             initiator = normalize(header(request.headers, "referer"))
             if cookies := self.jar.take(request.url, stream.response.headers, page=page, initiator=initiator):
                 await self.report(CookiesChanged(tuple(cookies)))

@@ -70,12 +70,12 @@ class SignedInPage:
             marks = await extractor.run(read_marks, self._url, response, body, snapshots, self._session_values)
             self.session, self._guarded_links = replace(self.session, tokens=marks.tokens), marks.guarded_links
 
-    def marked(self, links: Iterable[Link]) -> list[Link]:
+    def marked(self, links: Iterable[Link]) -> tuple[Link, ...]:
         """The scope judges a link without its page, so the link has to say what the page showed."""
-        return [Link(link.url, Via.ACTION) if self._is_action(link) else link for link in links]
+        return tuple(Link(link.url, Via.ACTION) if self._is_action(link) else link for link in links)
 
     def _is_action(self, link: Link) -> bool:
-        if link.via is Via.REDIRECT or not self.session.covers(link.url):
+        if link.via in (Via.REDIRECT, Via.SITEMAP) or not self.session.covers(link.url):
             return False
         return link.url in self._guarded_links or self.session.tokens.in_url(link.url)
 

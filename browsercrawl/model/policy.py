@@ -1,0 +1,34 @@
+"""What a tab and its proxy port both ask of the request policy."""
+
+from enum import StrEnum
+from typing import Any, Protocol
+
+from .http import Request
+from .reasons import Reason
+
+
+class Trigger(StrEnum):
+    """What led to a tab's request. The values are stored."""
+
+    PAGE = "page"  # unprompted
+    USER_SCRIPT = "user-script"
+    SCROLLING = "scrolling"
+    CONSENT = "consent"
+    PLAYING = "playing"
+    PAGING = "paging"
+    EXPANDING = "expanding"
+    CONTROL = "control"  # of unknown purpose
+    LINK = "link"  # with a handler of its own
+
+
+class Policy(Protocol):
+    held_back: list[tuple[Request, Reason]]  # by the page script, so that they never reached the proxy
+
+    def expect(self, trigger: Trigger) -> None:
+        """Call before each step of a visit. What the page sends from then on is put down to it."""
+
+    def permit(self, held: dict[str, Any]) -> bool:
+        """Whether the page script may let a message go."""
+
+    def admit(self, request: Request) -> Trigger | Reason:
+        """For the proxy: why the request is sent, or why it is not."""
