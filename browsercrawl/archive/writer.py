@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..model.http import Exchange
+from ..model.http import Body, Exchange, Truncation
 from ..model.urls import without_fragment
 from .heads import one_line, request_head, response_head
 from .index import index_line
@@ -67,6 +67,10 @@ class WarcFile:
     def append(self, exchange: Exchange, *, original: Original | None = None) -> Written:
         """Write the response and its request. Only a whole answer to a GET becomes a revisit of `original`."""
         request, response, body = exchange.request, exchange.response, exchange.body
+        if exchange.resource_uri:
+            return self._append_resource(
+                exchange.resource_uri, response.media_type, body, exchange.started, exchange.truncated
+            )
         if request.method != "GET" or exchange.truncated:
             original = None
         url = without_fragment(request.url)
@@ -106,12 +110,17 @@ class WarcFile:
         return self._written(fields, url_key(url), exchange.started, entry, offset, length)
 
     def append_resource(self, uri: str, media_type: str, content: bytes, date: datetime) -> Written:
-        digest = _digest(content)
-        fields = self._fields("resource", uri, date) | {"WARC-Payload-Digest": digest, "Content-Type": media_type}
+        return self._append_resource(uri, media_type, Body(len(content), _digest(content), content), date, None)
+
+    def _append_resource(
+        self, uri: str, media_type: str, body: Body, date: datetime, cut: Truncation | None
+    ) -> Written:
+        described = {"WARC-Payload-Digest": body.digest, "WARC-Truncated": cut or "", "Content-Type": media_type}
+        fields = self._fields("resource", uri, date) | described
         offset = self.length
-        with self._whole_or_nothing():
-            self._records.add(fields, b"", io.BytesIO(content), len(content))
-        entry = {"url": uri, "mime": media_type, "status": "200", "digest": digest}
+        with self._whole_or_nothing(), body.open() as payload:
+            self._records.add(fields, b"", payload, body.size)
+        entry = {"url": uri, "mime": media_type, "status": "200", "digest": body.digest}
         return self._written(fields, url_key(uri), date, entry, offset, self.length - offset)
 
     def sync(self) -> None:

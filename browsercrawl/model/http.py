@@ -94,3 +94,4 @@ class Exchange:
     started: datetime  # in UTC
     truncated: Truncation | None = None
     metadata: Mapping[str, int] | None = None  # for WARC-JSON-Metadata
+    resource_uri: str | None = None  # no server sent the body: it becomes a resource record of this name

@@ -8,6 +8,7 @@ _PATCH = "Run `browsercrawl patch` later."
 _MORE_TIME = "Raise browser.page_timeout, and crawl the page again."
 _OWN_SCRIPT = "If the rest matters, reach it with a script of your own in browser.scripts."
 _LOOK = "Compare the page's replay with the live page."
+_ALLOW = "If it only reads, admit it in auth.allow."
 _ASK_OWNER = "Ask the site's owner to admit the crawler's user agent, or for a header to send."
 
 
@@ -63,8 +64,11 @@ class Code(StrEnum):
     # Requests of a page that were not sent, or not answered.
     UNSAFE_METHOD = "unsafe-method", "{} is never sent", "None is needed: it would change the site."
     POSSIBLE_WRITE = "possible-write", "held back, because it might change the site", _LOOK
+    TOKEN = "token", "held back: it carries an anti-forgery token, or its page asks before sending it", _ALLOW
+    ADMINISTRATION = "administration", "held back: it leads to an editor or the administration", _ALLOW
+    UNREADABLE_BODY = "unreadable-body", "held back, because its body could not be read", _LOOK
     UPLOAD_TOO_LARGE = "upload-too-large", "its body is larger than {}, and was not sent", _LOOK
-    SOCKET = "socket", "a WebSocket's messages are not archived", _LOOK
+    SOCKET = "socket", "its content comes over a WebSocket, which replay can answer only as it was recorded", _LOOK
     NO_ANSWER = "no-answer", "no answer while its page was open", _MORE_TIME
     LEFT_BEHIND = "left-behind", "not awaited, because its answers change nothing", "None is needed."
 

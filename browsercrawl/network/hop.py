@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-from asyncio import StreamReader, StreamWriter
 from collections.abc import AsyncGenerator, Coroutine, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -45,6 +44,17 @@ class Reply:
     body: bytes | AsyncGenerator[bytes, None] = b""
 
 
+class SocketReader(Protocol):
+    async def read(self, size: int, /) -> bytes: ...
+
+
+class SocketWriter(Protocol):
+    @property
+    def transport(self) -> asyncio.WriteTransport: ...
+    def write(self, data: bytes, /) -> None: ...
+    async def drain(self) -> None: ...
+
+
 class Handler(Protocol):
     async def answer(self, request: Request) -> Reply | None:
         """None is a network error for the browser. Cancelled if the browser gives up."""
@@ -52,7 +62,7 @@ class Handler(Protocol):
     async def note_oversized(self, request: Request) -> None:
         """Learn of a request, given without its body, that fails because the body is too large."""
 
-    async def open_socket(self, request: Request) -> tuple[StreamReader, StreamWriter] | None:
+    async def open_socket(self, request: Request) -> tuple[SocketReader, SocketWriter] | None:
         """The connection for a WebSocket, whose URL is in its http or https form."""
 
 

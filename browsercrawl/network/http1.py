@@ -2,14 +2,25 @@
 
 import asyncio
 import logging
-from asyncio import StreamReader, StreamWriter
+from asyncio import StreamReader
 from contextlib import suppress
+from dataclasses import replace
 
 import h11
 
-from ..model.http import Request
+from ..model.http import Request, without
 from .failures import FetchFailure
-from .hop import MAX_REQUEST_BODY, Connection, Door, WireHeaders, browser_request, refuse_upload, serve
+from .hop import (
+    MAX_REQUEST_BODY,
+    Connection,
+    Door,
+    SocketReader,
+    SocketWriter,
+    WireHeaders,
+    browser_request,
+    refuse_upload,
+    serve,
+)
 from .route import split_url
 from .wire import MAX_HEAD_BYTES, header_lines, sent_headers
 
@@ -109,6 +120,8 @@ class Http1Connection(Connection):
     async def _relay(self, request: Request, frames: StreamReader) -> None:
         try:
             origin, target = split_url(request.url)
+            # Without compression, its messages can be archived as they pass.
+            request = replace(request, headers=without(request.headers, "sec-websocket-extensions"))
             handshake = (
                 f"GET {target} HTTP/1.1\r\nHost: {origin.authority}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
                 f"{header_lines(sent_headers(request))}\r\n"
@@ -125,9 +138,9 @@ class Http1Connection(Connection):
         finally:
             self.transport.close()
 
-    async def _pump(self, frames: StreamReader, reader: StreamReader, writer: StreamWriter) -> None:
+    async def _pump(self, frames: StreamReader, reader: SocketReader, writer: SocketWriter) -> None:
         async def upwards() -> None:
-            with suppress(OSError):
+            with suppress(OSError, FetchFailure):
                 while data := await frames.read(_PIECE):
                     writer.write(data)
                     await writer.drain()

@@ -12,16 +12,18 @@ from ...model.http import Request, RequestKey, Response, header, without
 from ...model.judgement import Kind, Link, Outcome
 from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic, Transfer
-from ...model.urls import host_of, normalize, port_of, without_fragment
+from ...model.urls import normalize, without_fragment
 from ...network.client import Stream
 from ...network.failures import Cause, FetchFailure
 from ...network.hop import MAX_REQUEST_BODY
 from ...network.proxy import Reply
+from ...network.websocket import SocketTap
 from ...profile.quantities import format_size
 from ..protocol import Miss, Missed, Reuse
 from .body_limit import BodyLimit
 from .download import Download
 from .fetch import Fetcher
+from .sockets import Sockets
 from .subresources import Subresources
 
 MOST_RELOADS = 2
@@ -41,6 +43,7 @@ class TabHandler:
         self._loads = 0
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
         self.traffic = Traffic()
+        self.sockets = Sockets(fetcher, subresources.note)
         self.links: list[Link] = []
         self.incomplete: Reason | None = None
         self._replayed: set[RequestKey] = set()
@@ -70,23 +73,10 @@ class TabHandler:
             if not streaming:
                 self.traffic.end(transfer)
 
-    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
-        url, fetcher = normalize(request.url), self._fetcher
-        if not url:
-            return None
-        blocked = fetcher.scope.judge_embed(url)
-        await self._subresources.note(
-            Request("WEBSOCKET", url), Miss.blocked(blocked) if blocked else Miss.failed(Code.SOCKET)
-        )
-        if blocked:
-            return None
-        tls = url.startswith("https:")
-        try:
-            return await fetcher.line.client.connect(
-                host_of(url), port_of(url), fetcher.lease.reach, tls=tls, verified_only=fetcher.is_secret(request)
-            )
-        except FetchFailure:
-            return None
+    async def open_socket(self, request: Request) -> tuple[SocketTap, SocketTap] | None:
+        url = normalize(request.url)
+        tap = await self.sockets.open(replace(request, url=url)) if url else None
+        return (tap, tap) if tap else None
 
     async def note_oversized(self, request: Request) -> None:
         await self._hold_back(request, Reason(Code.UPLOAD_TOO_LARGE, format_size(MAX_REQUEST_BODY)))

@@ -258,6 +258,7 @@ class _Visitor:
         await fetcher.report(CookiesChanged(tuple(visit.cookies)))
         await fetcher.report(Entered(Stage.READING))
         await handler.note_held_back()
+        await handler.sockets.keep(visit, self._extractor)
         await self._subresources.close_page()
         visit.links += handler.links
         if visit.failure:

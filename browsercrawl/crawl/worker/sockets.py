@@ -1,0 +1,140 @@
+"""Archiving what a page's WebSockets carry, under the same gate and limits as any embed."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from ...archive.sockets import TRANSCRIPT_TYPE, transcript_line, transcript_uri
+from ...browser.driver.tab import Visit
+from ...extract.pool import ExtractionFailed, Extractor
+from ...extract.rendered import without_scripts
+from ...model.http import Exchange, Request, Response, Truncation, header
+from ...model.judgement import Kind
+from ...model.reasons import Code
+from ...model.urls import host_of, port_of, without_fragment
+from ...network.failures import FetchFailure
+from ...network.websocket import SocketMessage, SocketTap
+from ..protocol import Miss, Missed, Reuse, Ticket
+from ..store.collection import SPOOL_FOLDER
+from .fetch import Fetcher
+from .spool import Spool
+
+MAX_TRANSCRIPT_SIZE = 100_000_000  # replay holds one in memory
+
+
+class _OwnRecord:
+    """A resource record that the crawler writes itself."""
+
+    def __init__(self, fetcher: Fetcher, request: Request, uri: str, media_type: str) -> None:
+        self._fetcher, self._admission = fetcher, fetcher.line.admission
+        self._request, self._uri, self._media_type = request, uri, media_type
+        self._spool = Spool(fetcher.line.collection / SPOOL_FOLDER)
+        self._started = datetime.now(UTC)
+        self._ticket: Ticket | None = None
+        self._truncated: Truncation | None = None
+        self._turn = asyncio.Lock()
+
+    async def claim(self) -> None:
+        """Raises Missed."""
+        async with self._turn:
+            if not self._ticket:
+                claim = await self._admission.claim(self._fetcher.lease.id, self._request, Kind.EMBED, Reuse.NONE)
+                if isinstance(claim, Miss):
+                    raise Missed(claim)
+                assert isinstance(claim, Ticket)
+                self._ticket = claim
+
+    async def write(self, piece: bytes) -> None:
+        """Whole or not at all."""
+        async with self._turn:
+            if not self._ticket or self._truncated:
+                return
+            fits = self._spool.size + len(piece) <= MAX_TRANSCRIPT_SIZE
+            if fits and self._ticket.metered:
+                fits = (await self._admission.extend(self._ticket.id, len(piece)))[0] == len(piece)
+            if fits:
+                self._spool.write(piece)
+            else:
+                self._truncated = Truncation.LENGTH
+
+    async def keep(self) -> None:
+        async with self._turn:
+            ticket, self._ticket = self._ticket, None
+        if not ticket:
+            return
+        if not self._spool.size and not self._truncated:
+            await self._admission.abandon(ticket.id)
+            return
+        response = Response(200, (("Content-Type", self._media_type),))
+        exchange = Exchange(self._request, response, self._spool.finish(), self._started, self._truncated)
+        await self._admission.store(ticket.id, replace(exchange, resource_uri=self._uri), Kind.EMBED, None)
+
+
+class Sockets:
+    """Those of one visit. `note` puts on record one that did not open."""
+
+    def __init__(self, fetcher: Fetcher, note: Callable[[Request, Miss], Awaitable[None]]) -> None:
+        self._fetcher = fetcher
+        self._note = note
+        self._transcripts: dict[str, _OwnRecord] = {}
+        self._connections = 0
+
+    async def open(self, request: Request) -> SocketTap | None:
+        fetcher, url = self._fetcher, request.url
+        key, uri = Request("WEBSOCKET", url), transcript_uri(fetcher.lease.url, url)
+        if uri not in self._transcripts:
+            self._transcripts[uri] = _OwnRecord(fetcher, key, uri, TRANSCRIPT_TYPE)
+        try:
+            fetcher.check(url)
+            await self._transcripts[uri].claim()
+            reader, writer = await fetcher.line.client.connect(
+                host_of(url),
+                port_of(url),
+                fetcher.lease.reach,
+                tls=url.startswith("https:"),
+                verified_only=fetcher.is_secret(request),
+            )
+        except (Missed, FetchFailure) as error:
+            await self._note(key, error.miss if isinstance(error, Missed) else Miss.of_failure(error))
+            return None
+        self._connections += 1
+        note = partial(self._record, self._transcripts[uri], key, self._connections, time.monotonic())
+        return SocketTap(reader, writer, note)
+
+    async def keep(self, visit: Visit, extractor: Extractor) -> None:
+        for transcript in list(self._transcripts.values()):
+            await transcript.keep()
+        main = next((snapshot for snapshot in visit.snapshots if snapshot.is_main), None)
+        if main and any(omission.reason.code == Code.SOCKET for omission in visit.omissions):
+            with suppress(ExtractionFailed):  # the same markup is read again, and the page is marked then
+                await self._keep_rendered(await extractor.run(without_scripts, main))
+
+    async def _keep_rendered(self, html: bytes) -> None:
+        """For replay tools that play no sockets."""
+        url = self._fetcher.lease.url
+        request = Request("RENDER", without_fragment(url))
+        record = _OwnRecord(self._fetcher, request, f"urn:dom:{url}", "text/html")
+        try:
+            await record.claim()
+        except Missed as missed:
+            await self._note(request, missed.miss)
+        await record.write(html)
+        await record.keep()
+
+    async def _record(
+        self, transcript: _OwnRecord, key: Request, connection: int, began: float, event: Response | SocketMessage
+    ) -> None:
+        lease, line = self._fetcher.lease, partial(transcript_line, connection, time.monotonic() - began)
+        if isinstance(event, SocketMessage):
+            # A signed-in page may send its tokens, in any format.
+            data = None if event.is_sent and lease.seed.auth else event.data
+            await transcript.write(line("sent" if event.is_sent else "received", data))
+        elif event.status == 101:
+            protocol = header(event.headers, "sec-websocket-protocol")
+            await transcript.write(line("open", url=f"ws{key.url[4:]}", page=lease.url, protocol=protocol))
+        else:
+            await self._note(key, Miss.failed(Code.HTTP_ERROR, event.status))
