@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
+from w3lib.encoding import html_to_unicode
 
 Element = Any
 
+_DECLARATION = re.compile(r"\A[\ufeff\s]*(?:<\?xml\s[^>]*>)?")
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.S)
 
 
@@ -18,13 +20,12 @@ class BadXml(Exception):
 
 def xml_events(data: bytes) -> Iterator[tuple[str, Element]]:
     """The "start" and "end" of each element."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = re.sub(r"^<\?xml[^>]*>", "", data.decode("utf-16", "replace")).encode()
+    data = _DECLARATION.sub("", html_to_unicode(None, data)[1]).encode()  # by byte order mark or declaration
     if b"<!ENTITY" in data:
         raise BadXml("it declares XML entities, which are refused")
     data = data[: data.rfind(b">") + 1]  # recovery would pass off half a URL as a whole one
     # Left alone, recovery would drop "&b" from "?a=1&b=2" without a word.
-    data = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data.lstrip(b"\xef\xbb\xbf \t\r\n"))
+    data = _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data)
     events = etree.iterparse(
         io.BytesIO(data), ("start", "end"), recover=True, resolve_entities=False, no_network=True, remove_comments=True
     )

@@ -3,15 +3,14 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from ..model.errors import UsageError
 from .addresses import looks_like_address
 from .problems import closest
-from .textfiles import open_text
+from .textfiles import read_lines
 
 MAX_LINE_LENGTH = 100_000
 _LINES_THAT_SET_LAYOUT = 100
@@ -43,24 +42,19 @@ def read_rows(path: Path, columns: Columns, on_title: Callable[[int, str], None]
     holds the addresses: without a header it is found by its content. Other columns, blank rows, comments (#) and
     titles are passed over; `on_title` hears of titles, since one might be a mistyped address.
     """
-    with open_text(path) as file:
-        lines = _lines(file, path)
-        sample = list(islice(lines, _LINES_THAT_SET_LAYOUT))
-        layout = _with_header(sample, columns, path) or _without_header(sample, next(iter(columns)), path)
-        for number, line in enumerate(sample[: layout.first_line - 1 - bool(layout.header)], 1):
-            if on_title and (title := line.strip(_PADDING + _DELIMITERS)) and not title.startswith("sep="):
-                on_title(number, title)
-        body = chain(sample[layout.first_line - 1 :], lines)
-        yield from _table_rows(body, layout, path) if layout.delimiter else _list_rows(body, layout)
+    lines = _lines(path)
+    sample = list(islice(lines, _LINES_THAT_SET_LAYOUT))
+    layout = _with_header(sample, columns, path) or _without_header(sample, next(iter(columns)), path)
+    for number, line in enumerate(sample[: layout.first_line - 1 - bool(layout.header)], 1):
+        if on_title and (title := line.strip(_PADDING + _DELIMITERS)) and not title.startswith("sep="):
+            on_title(number, title)
+    body = chain(sample[layout.first_line - 1 :], lines)
+    yield from _table_rows(body, layout, path) if layout.delimiter else _list_rows(body, layout)
 
 
-def _lines(file: TextIO, path: Path) -> Iterator[str]:
+def _lines(path: Path) -> Iterator[str]:
     """Comments become blank lines, which keeps the numbering."""
-    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), 1):
-        if len(line) > MAX_LINE_LENGTH:
-            raise UsageError(
-                f"{path}:{number}: this line is over {MAX_LINE_LENGTH:,} characters. Put one entry a line."
-            )
+    for line in read_lines(path, MAX_LINE_LENGTH):
         if '"' in line:
             line = _SPACE_AFTER_QUOTE.sub('"', line)
         # A spreadsheet's column of row numbers is often headed "#".
