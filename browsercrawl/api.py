@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .crawl.due import due_starts
 from .crawl.run import Finished, Progress, Start, run_crawl
 from .harvest.search import search
 from .model.errors import CannotContinue, UsageError
@@ -21,6 +22,7 @@ __all__ = [
     "Progress",
     "Start",
     "UsageError",
+    "due_starts",
     "load_profile",
     "processed_pages",
     "run_crawl",

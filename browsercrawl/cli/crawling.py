@@ -1,15 +1,20 @@
 """The `run` command."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..model.errors import UsageError
-from .console import load_and_warn, say
+from .console import load_and_warn, say, warn
 from .findings import exit_code
 from .patching import print_patched, run_patch
 from .process import outlast_terminal
+
+if TYPE_CHECKING:
+    from ..crawl.run import Start
+    from ..profile.profile import Profile
 
 
 def run(
@@ -26,6 +31,9 @@ def run(
     test: Annotated[
         bool, typer.Option("--test", help="Hold the crawl apart until you `keep` or `discard` it.")
     ] = False,
+    due: Annotated[
+        bool, typer.Option("--due", help="Finish an interrupted crawl, then crawl the seeds that `every` makes due.")
+    ] = False,
     verify: Annotated[bool, typer.Option("--verify", help="Then verify the crawl, and patch its gaps.")] = False,
 ) -> None:
     """Crawl a profile into WARC files, or resume its interrupted crawl.
@@ -33,30 +41,46 @@ def run(
     Exits with 0 when finished (at a limit too), 1 if it could not go on, 2 for a bad profile, 3 if a seed failed,
     was refused or has moved away, or --verify left a gap, and 130 when interrupted.
     """
-    import asyncio
-
     if carry_on and fresh:
         raise UsageError("--continue and --fresh contradict each other. Give one of them.")
+    if due and (carry_on or fresh or test):
+        raise UsageError("--due chooses the crawl by itself. Drop --continue, --fresh and --test.")
     loaded = load_and_warn(profile)
     outlast_terminal()
 
-    from ..crawl.run import Start, run_crawl
+    from ..crawl.due import due_starts
+    from ..crawl.run import Start
+
+    if due and loaded.every is None and all(seed.every is None for seed in loaded.seeds):
+        warn("The profile has no `every`, so --due crawls each seed only once. Add a line such as `every: 7d`.")
+    start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO
+    starts = due_starts(loaded, output) if due else [start]
+    codes = [_crawl(loaded, output, each, test=test, verify=verify) for each in starts]
+    if not codes and sys.stderr.isatty():  # cron would mail it
+        say("No seed is due.")
+    raise typer.Exit(min(filter(None, codes), default=0))
+
+
+def _crawl(profile: "Profile", output: Path | None, start: "Start", *, test: bool, verify: bool) -> int:
+    """Returns the exit code."""
+    import asyncio
+
+    from ..crawl.run import run_crawl
     from .progress import showing_progress
     from .summary import print_summary
 
-    start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO
     try:
         with showing_progress() as show:
-            finished = asyncio.run(run_crawl(loaded, output=output, start=start, test=test, on_progress=show))
+            finished = asyncio.run(run_crawl(profile, output=output, start=start, test=test, on_progress=show))
     except KeyboardInterrupt:
         say("Interrupted. Everything captured is safe; run the same command to resume.")
         raise typer.Exit(130) from None
-    if verify:
-        say(f"Crawl {finished.crawl} has ended. Verifying it.")
-        patched = run_patch(finished.collection, finished.crawl, loaded, part_of_run=True)
-        print_summary(finished.collection, finished.crawl, loaded)
-        say("")
-        print_patched(patched)
-        raise typer.Exit(exit_code(patched.verified) or (3 if patched.finished.troubled else 0))
-    print_summary(finished.collection, finished.crawl, loaded)
-    raise typer.Exit(3 if finished.troubled else 0)
+    if not verify:
+        print_summary(finished.collection, finished.crawl, profile)
+        return 3 if finished.troubled else 0
+    say(f"Crawl {finished.crawl} has ended. Verifying it.")
+    patched = run_patch(finished.collection, finished.crawl, profile, part_of_run=True)
+    print_summary(finished.collection, finished.crawl, profile)
+    say("")
+    print_patched(patched)
+    return exit_code(patched.verified) or (3 if patched.finished.troubled else 0)

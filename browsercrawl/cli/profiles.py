@@ -64,6 +64,7 @@ def check(
 def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
     """Folds the many columns into a few, leaving out what is as usual."""
     from ..profile.describe import describe_limits
+    from ..profile.quantities import format_duration
     from ..scope.limits import Limits
 
     for row in rows:
@@ -72,6 +73,7 @@ def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
             (row["blocked_by"], f"NOT CRAWLED, because of {row['blocked_by']}"),
             (row["max_depth"] is not None, f"max_depth: {row['max_depth']}"),
             (row["robots"] == "ignored", "robots.txt ignored"),
+            (row["every"] is not None, f"every {format_duration(row['every'])}"),
             (row["signed_in"], "signed in"),
             (row["home"] and not row["sitemaps"], "no sitemaps"),
             (row["home"] and not row["linked_documents"], "no documents outside the scope"),

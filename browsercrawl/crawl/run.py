@@ -51,6 +51,7 @@ class Start(Enum):
     AUTO = auto()  # resume an interrupted crawl, else start a new one
     FRESH = auto()  # abandon an interrupted crawl
     CONTINUE = auto()  # carry on the last crawl, under the present limits
+    DUE = auto()  # as AUTO, but a new crawl has only the seeds that are due
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def _choose(ledger: Ledger, name: str, start: Start, test: bool) -> Crawl:
     elif not last or last.state != State.UNFINISHED or start == Start.FRESH:
         if last and last.state == State.UNFINISHED:
             crawls.end(ledger, last.id, State.ABANDONED)
-        crawl = crawls.start(ledger, name, test=test)
+        crawl = crawls.start(ledger, name, test=test, due_only=start == Start.DUE)
         log.info("Starting crawl %d", crawl.id)
         return crawl
     elif last.test != test:

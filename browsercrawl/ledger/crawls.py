@@ -24,6 +24,7 @@ class Crawl:
     limits: str
     started_at: str
     ended_at: str | None
+    due_only: bool = False
 
 
 def latest(ledger: Ledger) -> Crawl | None:
@@ -41,8 +42,9 @@ def chosen(ledger: Ledger, number: int | None) -> Crawl:
     return crawls[max(crawls) if number is None else number]
 
 
-def start(ledger: Ledger, name: str, *, test: bool) -> Crawl:
-    cursor = ledger.execute("insert into crawls (name, test, started_at) values (?, ?, ?)", (name, test, now()))
+def start(ledger: Ledger, name: str, *, test: bool, due_only: bool = False) -> Crawl:
+    sql = "insert into crawls (name, test, started_at, due_only) values (?, ?, ?, ?)"
+    cursor = ledger.execute(sql, (name, test, now(), due_only))
     return chosen(ledger, cursor.lastrowid)
 
 

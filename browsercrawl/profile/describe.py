@@ -1,6 +1,7 @@
 """What a profile comes to for each seed, once both levels and the defaults are put together."""
 
 from collections.abc import Iterator
+from math import isinf
 from typing import Any
 
 from ..model.judgement import Level, SeedType
@@ -12,7 +13,7 @@ from .quantities import format_duration, format_size
 COLUMNS = (
     *("seed", "type", "tags", "home", "max_depth", "pages", "objects", "bytes", "time"),
     *("robots", "sitemaps", "linked_documents", "media", "traps", "signed_in", "blocked_by", "rules", "seed_rules"),
-    *("platform_rules", "ignore_parameters"),
+    *("platform_rules", "ignore_parameters", "every"),
 )
 _MOST_RULES_NAMED = 20
 
@@ -49,6 +50,7 @@ def describe_seeds(profile: Profile) -> Iterator[dict[str, Any]]:
             "seed_rules": _abridged([rule.name for rule in scope.written_rules(Level.SEED)]),
             "platform_rules": {"except": list(platforms)} if isinstance(platforms, tuple) else platforms,
             "ignore_parameters": scope.ignored_parameters,
+            "every": None if isinf(interval := profile.interval_for(seed)) else interval,
         }
 
 

@@ -34,6 +34,7 @@ _COMMAS = r"[,;]\s+|\n"
 _BOOLEAN = Value("true or false", values.boolean, {"enum": [True, False, *values.BOOLEANS]})
 _COUNT = Value("count", parse_count)
 _SIZE = Value("size", parse_size)
+_INTERVAL = Value("duration, or hourly, daily, weekly, monthly, quarterly, yearly or never", values.interval)
 _REGEX = Value("regex", check_regex)
 _HOST_NAME = Value("host", parse_host_name, _STRING)
 _HOSTS = ListOf(Value("hosts", parse_host, _STRING), r"[,;]?\s+|,(?=[\w*-]{1,63}\.)")
@@ -230,6 +231,7 @@ SEED = Section(
         "tags": Key(ListOf(Value("texts", values.tag), values.TAG_SEPARATOR), "Labels for reports and exports."),
         "scope": Key(SCOPE, "This seed's rules, which apply together with the collection's."),
         "limits": Key(LIMIT_GROUP, "This seed's limits. Of these and `limits.per_seed`, the lower holds."),
+        "every": Key(_INTERVAL, "How often `run --due` crawls this seed, in place of the collection's `every`."),
         "auth": Key(AUTH, "How to crawl this seed signed in."),
         "headers_env": Key(
             MapOf(Value("header", values.header_name, _STRING), Value("variable", values.variable, _STRING)),
@@ -259,6 +261,7 @@ PROFILE = Section(
             PathValue("path", values.existing_file, _STRING),
             "A file with a URL a line, or a table with the columns `url`, `type` and `tags`.",
         ),
+        "every": Key(_INTERVAL, "How often `run --due` crawls each seed.", "never"),
         "scope": Key(SCOPE, "Rules for every seed."),
         "process": Key(PROCESS, "Which pages have their content extracted for `export`."),
         "limits": Key(LIMITS, "Ceilings for the crawl, its seeds and its hosts."),

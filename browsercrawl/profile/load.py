@@ -59,6 +59,8 @@ def parse_settings(text: str, path: Path) -> Profile:
     for key in ("seeds", "seeds_file"):
         if stated.pop(key, None) and root:
             root.child(key).error("a snapshot takes its seeds from the registry's domains. Remove this key")
+    if "every" in stated and root:
+        root.child("every").error("a snapshot runs once. Remove this key")
     return _build(stated, path, problems)
 
 

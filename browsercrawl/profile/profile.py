@@ -1,5 +1,6 @@
 """A validated profile: everything that a crawl is told."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,6 +35,7 @@ class Seed:
     whole_domain: bool = False
     rules: Rules | None = None
     headers_env: tuple[tuple[str, str], ...] = ()  # header names, each with the variable that holds its value
+    every: float | None = None  # seconds between its crawls
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,7 @@ class Profile:
     seeds: Sequence[Seed] = ()
     warnings: tuple[str, ...] = ()
     rules: Rules = NO_RULES  # the collection's
+    every: float | None = None  # for the seeds that have none of their own
     process: ProcessRules = PROCESS_ALL
     limits: ProfileLimits = ProfileLimits()
     politeness: Politeness = Politeness()
@@ -114,6 +117,10 @@ class Profile:
             signed_in=seed.auth is not None,
             allow=seed.auth.allow if seed.auth else (),
         )
+
+    def interval_for(self, seed: Seed) -> float:
+        """Seconds between the seed's crawls, infinite if it is not repeated."""
+        return next(every for every in (seed.every, self.every, math.inf) if every is not None)
 
     def limits_for(self, seed: Seed) -> Limits:
         return self.limits.per_seed.lower(seed.limits)

@@ -38,10 +38,22 @@ class _Settings(NamedTuple):
     auth: Auth | None = None
     rules: Rules | None = None
     headers_env: tuple[tuple[str, str], ...] = ()
+    every: float | None = None
 
     def seed(self, url: str) -> Seed:
         fallbacks = (f"http{url[5:]}",) if self.tries_http else ()
-        return Seed(url, self.type, self.tags, fallbacks, self.limits, self.auth, False, self.rules, self.headers_env)
+        return Seed(
+            url,
+            self.type,
+            self.tags,
+            fallbacks,
+            self.limits,
+            self.auth,
+            False,
+            self.rules,
+            self.headers_env,
+            self.every,
+        )
 
 
 class SeedList(Sequence[Seed]):
@@ -87,7 +99,7 @@ class SeedGatherer:
 
     def add_written(self, seed: Seed, line: int) -> None:
         settings = _Settings(
-            seed.type, seed.tags, bool(seed.fallbacks), seed.limits, seed.auth, seed.rules, seed.headers_env
+            seed.type, seed.tags, bool(seed.fallbacks), seed.limits, seed.auth, seed.rules, seed.headers_env, seed.every
         )
         self._add(seed.url, settings, line, "seeds")
         self._from_profile = len(self._settings)
@@ -152,7 +164,7 @@ class SeedGatherer:
         path = self._profile_path if position < self._from_profile else self._path
         repeats = f"{url} is also a seed at {path.name}:{self._lines[position]}"
         joined: dict[str, Any] = {}
-        for name in "type", "limits", "auth", "rules", "headers_env":
+        for name in "type", "limits", "auth", "rules", "headers_env", "every":
             label = "scope" if name == "rules" else name
             unstated = () if name == "type" else (_Settings._field_defaults[name],)
             stated = {getattr(first, name), getattr(again, name)}.difference(unstated)

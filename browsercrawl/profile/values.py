@@ -1,6 +1,7 @@
 """Parsers for a profile's single values. Each raises ValueError with the fix."""
 
 import ipaddress
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -30,6 +31,10 @@ _OWN_HEADERS = {
     **dict.fromkeys(("accept-encoding", "connection", "content-length", "range", "transfer-encoding"), "Leave it out"),
 }
 _SEED_TYPES = {each.value.replace("-", "").replace("+", "plus"): each for each in SeedType}
+_DAY = 86_400.0
+_FREQUENCIES = {"hourly": _DAY / 24, "never": math.inf} | {
+    name: days * _DAY for name, days in {"daily": 1, "weekly": 7, "monthly": 30, "quarterly": 91, "yearly": 365}.items()
+}
 
 
 def boolean(text: str) -> bool:
@@ -120,6 +125,14 @@ def delay(text: str) -> float:
     if seconds is None:
         raise ValueError("a delay cannot be unlimited. For none, write 0")
     return seconds
+
+
+def interval(text: str) -> float:
+    """Seconds, infinite for never."""
+    if text.strip().lower() in _FREQUENCIES:
+        return _FREQUENCIES[text.strip().lower()]
+    seconds = parse_duration(text)
+    return math.inf if seconds is None else seconds
 
 
 def timeout(text: str) -> float:

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
 
 from ...ledger import crawls, frontier, judgements, links, seeds, twins, usage
 from ...ledger.crawls import Crawl
@@ -19,7 +21,10 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
     enrolled = seeds.enrolled(ledger, crawl.id)
     namesakes: Counter[str] = Counter()
     by_id: dict[int, Seed] = {}
+    is_due = due_test(ledger, profile, crawl.started_at) if crawl.due_only else None
     for seed in profile.seeds:
+        if is_due and (seed.url, namesakes[seed.url]) not in enrolled and not is_due(seed):
+            continue
         scope, twin, tags = profile.scope_for(seed), namesakes[seed.url], json.dumps(seed.tags)
         namesakes[seed.url] += 1
         if known := enrolled.pop((seed.url, twin), None):
@@ -47,6 +52,17 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
         usage.reopen(ledger, crawl.id)
     crawls.take_up(ledger, crawl.id, str(profile.path.resolve()) if profile.path else None, limits)
     return by_id
+
+
+def due_test(ledger: Ledger, profile: Profile, moment: str) -> Callable[[Seed], bool]:
+    """Tells whether a seed was never crawled, or at `moment` longer ago than its `every`."""
+    last_started, then = seeds.last_started(ledger), datetime.fromisoformat(moment)
+
+    def is_due(seed: Seed) -> bool:
+        last = last_started.get(seed.url)
+        return not last or (then - datetime.fromisoformat(last)).total_seconds() >= profile.interval_for(seed)
+
+    return is_due
 
 
 def _judge_again(judge: Judge, seed: Seed) -> None:

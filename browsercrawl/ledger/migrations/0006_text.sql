@@ -1,4 +1,5 @@
 alter table contents add column comments text;
+alter table crawls add column due_only integer not null default 0;  -- it leaves out the seeds that were not due
 
 -- Each text that the search index holds. Pages that read alike share one, in whichever crawl.
 create table search_texts (
