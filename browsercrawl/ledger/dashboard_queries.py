@@ -33,6 +33,13 @@ def seed_urls(ledger: Ledger, crawl_id: int, most: int) -> list[str]:
     return [url for (url,) in ledger.execute(sql, (crawl_id, most))]
 
 
+def last_hops(ledger: Ledger, crawl_id: int, seed: str) -> list[str]:
+    """Where the redirects of the seeds with this URL ended."""
+    sql = """select distinct urls.url from seed_outcomes cross join urls on id = last_url_id
+             where crawl_id = ? and seed_outcomes.url = ?"""
+    return [url for (url,) in ledger.execute(sql, (crawl_id, seed))]
+
+
 def screenshots(ledger: Ledger, crawl_id: int, where: Filter, window: Window) -> list[Row]:
     sql = f"""select url, title, screenshot_id from pages cross join urls on id = url_id
               where seed_id in (select id from seeds where crawl_id = :crawl and {where.conditions(seed="url = :seed")})

@@ -27,6 +27,7 @@ class Filter:
     url: str | None = None
     page: str | None = None  # the page that a link or embed was found on
     type: str | None = None  # a media type
+    reason: str | None = None  # the code of a gap
 
     def parameters(self, crawl_id: int, window: "Window") -> Row:
         patterns = _containing("text", self.text) | _containing("rule", self.rule)

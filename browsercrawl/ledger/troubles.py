@@ -15,12 +15,6 @@ class Cause(NamedTuple):
     example: str
 
 
-def incomplete(ledger: Ledger, crawl_id: int) -> list[Cause]:
-    sql = """select sentence(reason, detail), count(distinct page_id) as urls, min(page_id) as url_id from page_gaps
-             where seed_id in (select id from seeds where crawl_id = ?) group by reason"""
-    return _causes(ledger, sql, crawl_id)
-
-
 def error_statuses(ledger: Ledger, crawl_id: int) -> list[Cause]:
     """Error pages that were archived in place of what was asked for. The favicon is only ever a guess."""
     sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id from judgements

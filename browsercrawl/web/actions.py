@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
+from ..ledger import dashboard_queries
 from ..model.errors import CannotContinue, UsageError
 from ..report import overview
 from .commands import Command
@@ -61,6 +62,14 @@ def verify(here: Opened) -> Response:
 def patch(here: Opened) -> Response:
     _run(here, "patch", "patching", here.view.crawl.id)
     return here.go("verification")
+
+
+def retry(here: Opened) -> Response:
+    """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
+    view, seed = here.view, here.ask.text("seed")
+    urls = dashboard_queries.last_hops(view.ledger, view.crawl.id, seed) if seed else []
+    _run(here, "patch", "patching", view.crawl.id, *([f"--seed={seed}", *urls] if urls else ["--failed"]))
+    return here.go()
 
 
 def _decide(here: Opened, name: str, doing: str) -> Response:

@@ -51,6 +51,7 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "POST /discard": actions.discard,
     "POST /verify": actions.verify,
     "POST /patch": actions.patch,
+    "POST /retry": actions.retry,
     "POST /adopt": starters.adopt,
 }
 

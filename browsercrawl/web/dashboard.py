@@ -12,10 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from ..harvest.locating import is_registry
-from ..ledger import dashboard_queries
+from ..ledger import dashboard_queries, gaps, seeds
 from ..ledger.crawls import Crawl, State
+from ..ledger.gaps import Tally
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
+from ..model.judgement import SeedOutcome
 from ..report.view import View, viewing
 from .commands import Commands
 from .previews import Previews
@@ -103,6 +105,16 @@ class Opened:
         if self.activity and not (crawl and self.last and crawl.id < self.last.id):
             return "running" if unfinished and self.activity == "busy" else self.activity
         return "interrupted" if unfinished else crawl.state if crawl else "new"
+
+    @property
+    def seed_outcomes(self) -> dict[str, int]:
+        """How many seeds have come to each end."""
+        counts = seeds.outcome_counts(self.view.ledger, self.view.crawl.id)
+        return {outcome: count for outcome, count in counts.items() if outcome != SeedOutcome.UNFINISHED}
+
+    @property
+    def setbacks(self) -> list[Tally]:
+        return gaps.awaiting_retry(self.view.ledger, self.view.crawl.id)
 
     def link(self, page: str = "", /, **query: object) -> str:
         """To a page of the same collection and, unless `crawl` is given, of the same crawl."""

@@ -9,17 +9,19 @@ from starlette.responses import Response
 from ..ledger import checks, figures, troubles, usage
 from ..ledger.selection import Filter, Window
 from ..model.errors import CannotContinue, UsageError
-from ..model.judgement import Kind, Outcome
+from ..model.judgement import Kind, Outcome, SeedOutcome
 from ..profile.quantities import format_size
 from ..report import overview
 from ..report.advice import advise
+from ..report.gaps import gap_rows
 from ..report.view import View
 from .charts import Chart, chart
 from .dashboard import Ask, Opened, opening
 from .workspace import Collection, profile_at
 
 SEEDS_SHOWN = 5
-_GAPS = (Outcome.FAILED, Outcome.TRUNCATED, Outcome.OVER_LIMIT, Outcome.ROBOTS)
+_LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
+_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
 
 
 def home(ask: Ask) -> Response:
@@ -28,9 +30,19 @@ def home(ask: Ask) -> Response:
 
 
 def _entry(ask: Ask, collection: Collection) -> dict[str, Any]:
-    entry = {"collection": collection, "state": "unreadable", "crawls": []}
+    entry: dict[str, Any] = {
+        "collection": collection,
+        "state": "unreadable",
+        "crawls": [],
+        "seed_outcomes": {},
+        "setbacks": [],
+    }
     with suppress(UsageError, CannotContinue), opening(ask, collection) as here:
-        entry |= {"state": here.state, "crawls": overview.crawl_rows(here.view) if here.last else []}
+        entry["state"] = here.state
+        if here.last:
+            entry.update(
+                crawls=overview.crawl_rows(here.view), seed_outcomes=here.seed_outcomes, setbacks=here.setbacks
+            )
     return entry
 
 
@@ -49,20 +61,19 @@ def front(here: Opened) -> Response:
         return here.render("first.html", profile=profile, **about_profile)
     view = here.view
     ledger, number = view.ledger, view.crawl.id
-    reasons = [each for each in overview.reasons(view) if each.outcome != Outcome.QUEUED]
-    totals = overview.summary(view)
+    totals, some = overview.summary(view), Window(limit=SEEDS_SHOWN)
     return here.render(
         "overview.html",
         **about_profile,
         totals=totals,
         charts=_charts(view, totals["queued"]),
-        seeds=list(overview.seed_rows(view, Filter(), Window(limit=SEEDS_SHOWN))),
-        gaps=[each for each in reasons if each.outcome in _GAPS],
+        seeds=list(overview.seed_rows(view, Filter(), some)),
+        gaps=list(gap_rows(view)),
+        troubled=[row for outcome in _TROUBLED for row in overview.seed_rows(view, Filter(outcome=outcome), some)],
         sitemaps=figures.count_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED)),
-        incomplete=troubles.incomplete(ledger, number),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
-        left_out=[each for each in reasons if each.outcome not in _GAPS],
+        left_out=[each for each in overview.reasons(view) if each.outcome in _LEFT_OUT],
         found=checks.counts(ledger, number),
         advice=list(advise(view, profile)) if profile and not here.activity else [],
     )

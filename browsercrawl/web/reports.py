@@ -20,7 +20,7 @@ from .proposals import for_url
 
 LINKS_SHOWN = 25
 SEEDS_SHOWN = 20
-_MISSED = ("failed", "truncated", "over_limit", "trap", "blocked", "robots", "queued", "out_of_scope")
+_MISSED = ("failed", "truncated", "refused", "over_limit", "trap", "blocked", "robots", "queued", "out_of_scope")
 COLUMNS = {
     "crawls": ("crawl", "state", "started_at", "seconds", "seeds", "pages", "objects", "bytes", "new_bytes"),
     "seeds": ("seed", "outcome", "pages", "documents", "bytes", *_MISSED),
@@ -29,6 +29,8 @@ COLUMNS = {
     "urls": ("url", "outcome", "kind", "depth", "status", "bytes", "rule", "seed"),
     "links": ("page", "url", "via", "outcome", "rule", "seed"),
     "changes": ("url", "change", "since", "detail"),
+    "gaps": ("reason", "count", "example", "fix"),
+    "writes": ("url", "method", "page", "cause", "sent_at", "seed"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
 _REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}

@@ -6,20 +6,28 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ..model.reasons import Code, Reason
 from ..model.text import printable
 from ..profile.quantities import format_duration, format_size
 from ..report.formats import as_text
 from ..report.wording import counted
 
 _TONES = {
-    "good": "captured complete finished kept gained new repaired",
+    "good": "captured complete kept gained new repaired",
     "bad": "failed blocked out-of-scope robots trap skipped lost gone gap damage unreadable",
     "mixed": "truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
-    "incomplete page-limit object-limit byte-limit time-limit",
+    "incomplete gaps refused retrying page-limit object-limit byte-limit time-limit",
     "live": "running active busy stopping verifying patching keeping discarding",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
-_LABELS = {"url": "URL", "started_at": "Started", "ended_at": "Ended", "seconds": "Time", "robots": "robots.txt"}
+_LABELS = {
+    "url": "URL",
+    "started_at": "Started",
+    "ended_at": "Ended",
+    "sent_at": "Sent",
+    "seconds": "Time",
+    "robots": "robots.txt",
+}
 
 
 def _inert(value: object) -> object:
@@ -53,6 +61,7 @@ TEMPLATES.filters |= {
     "moment": _moment,
     "number": "{:,}".format,
     "prose": _prose,
+    "sentence": lambda tally: str(Reason(Code(tally.reason), tally.detail)),
     "size": format_size,
     "text": as_text,
     "tone": lambda word: _TONE_OF.get(word, "plain"),

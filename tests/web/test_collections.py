@@ -1,5 +1,6 @@
 """A collection with three seeds and two crawls that a limit ended. Tests that change it get a copy."""
 
+import json
 import re
 import shutil
 import socket
@@ -13,7 +14,7 @@ from browsercrawl.web.workspace import Workspace
 from fixtures import content
 from fixtures.server import Server
 from tests.web import council
-from tests.web.steps import expect_state, follow, press, table
+from tests.web.steps import expect_state, follow, pages_shown, press, table
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +56,26 @@ def test_an_earlier_crawl_is_not_continued_in_place_of_another(page, town):
     assert (status, "no longer the latest" in text) == (409, True)
 
 
+def test_what_seeds_share_is_counted_once(page, town):
+    page.goto(town.home)
+    expect(pages_shown(page)).to_have_text("6")
+    page.goto(f"{town.home}hosts")
+    largest, second = table(page)
+    assert (largest["Host"], second["Host"], second["Bytes"][:3]) == ("www.site.test", "cdn.other.test", "300")
+    page.goto(f"{town.home}tree")
+    expect(page.locator(".node", has_text="cdn.other.test").locator(".weight")).to_have_text(second["Bytes"])
+
+
+def test_the_overview_starts_with_the_gaps_and_their_fixes(page, town):
+    (gap,) = json.loads(town.served.command("report", "crawls/town", "gaps", "--format", "json"))
+    page.goto(town.home)
+    first = page.locator("#overview > .card").first
+    for column in "reason", "detail", "example", "fix":
+        expect(first).to_contain_text(gap[column])
+    first.get_by_role("link", name="1", exact=True).click()
+    assert [row["URL"] for row in table(page)] == [town.at("/large.zip")]
+
+
 def test_each_figure_leads_to_its_urls(page, town):
     for tab in "seeds", "hosts":
         page.goto(town.home + tab)
@@ -93,6 +114,12 @@ def test_search_marks_the_words_and_leads_to_the_crawl_that_holds_the_page(page,
     hit = page.locator(".hits li", has_text="About /news/withdrawn")
     assert " ".join(hit.locator("mark").all_inner_texts()) == phrase
     expect(hit.get_by_role("link").first).to_have_attribute("href", re.compile(r"replay\?crawl=1&url=.*withdrawn$"))
+
+
+def test_raising_a_limit_is_previewed(page, town):
+    page.goto(f"{town.home}scope")
+    page.get_by_label("Profile", exact=True).fill(town.text.replace("1MB", "5MB"))
+    expect(page.locator(".effects")).to_contain_text(re.compile(r"gained\s+1 file.*5 MB in place of 1 MB", re.DOTALL))
 
 
 def test_revert_asks_first(page, town):

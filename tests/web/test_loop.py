@@ -1,10 +1,13 @@
 """An archivist's round, in a real browser against real crawls."""
 
+import asyncio
 import re
 import subprocess
+import threading
 
 from playwright.sync_api import expect
 
+from fixtures import content
 from tests.crawling import COMMAND, read_records
 from tests.web import council
 from tests.web.steps import expect_state, follow, pages_shown, press
@@ -82,6 +85,36 @@ def test_stop_a_crawl_from_the_command_line_resume_it_and_continue_past_a_limit(
     expect_state(page, "limited", "Crawl 1")
 
 
+def test_a_site_that_goes_down_and_a_seed_that_fails_show_at_once(page, served, server):
+    up, refusing, asked = server.url("/up/", scheme="http"), server.url("/refusing/", scheme="http"), threading.Event()
+
+    async def hang(_):
+        asked.set()
+        await asyncio.sleep(600)
+
+    server.add(up, content.page(content.anchors("next")))
+    server.route(f"{up}next", hang)
+    server.add(refusing, "Not now", status=403)
+    (served.folder / "site.yml").write_text(council.profile(server, f"{refusing}\n  - {up}"))
+    page.goto(served.home("site"))
+    press(page, "Start crawl")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("A seed was not captured.*HTTP 403"))
+    assert asked.wait(60)
+    server.stop()
+    expect(page.locator("#status")).to_contain_text("1 URL to try again")
+    expect(page.get_by_role("alert").last).to_contain_text(re.compile(f"will be tried again.*{up}next", re.DOTALL))
+
+    server.add(f"{up}next", content.page("Back"))
+    server.add(refusing, content.page(content.anchors("inner")))
+    server.add(f"{refusing}inner", content.page("Inside"))
+    server.start()
+    expect_state(page, "finished", "Crawl 1")
+    expect(page.locator("#status .badge.bad")).to_have_text("1 seed: failed")
+    press(page, "Try again")
+    expect(page.locator("#status .badge")).to_have_text(["finished", "2 seeds: complete"])
+    assert server.hits(f"{refusing}inner")
+
+
 def test_a_new_collection_and_a_crawl_that_is_stopped_where_it_was_started(page, served, server):
     seed = council.install(server, host="127.0.0.1")
     page.goto(served.url)
@@ -91,5 +124,5 @@ def test_a_new_collection_and_a_crawl_that_is_stopped_where_it_was_started(page,
     expect_state(page, "running", "Crawl 1")
     press(page, "Stop")
     expect_state(page, "interrupted", "Crawl 1")
-    expect(page.locator(".reasons").first).to_contain_text("the crawl stopped before them")
+    expect(page.locator("#gaps")).to_contain_text("The crawl stopped before")
     assert seed in next(served.folder.glob("*.yml")).read_text()
