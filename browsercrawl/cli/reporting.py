@@ -14,7 +14,7 @@ from .sections import snapshot_section
 
 CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A crawl's output folder, or a snapshot's.")]
 CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A crawl other than the latest.")]
-_NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, traps or tree."
+_NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, gaps, writes, traps, parameters or tree."
 _MOST_ROWS = 2**62  # SQLite counts no further
 
 
@@ -38,6 +38,7 @@ def report(
     url: Annotated[str | None, _text("ADDRESS", "Only this URL, the links to it, or the tree below it.")] = None,
     page: Annotated[str | None, _text("URL", "Only what was found on this page.")] = None,
     type: Annotated[str | None, _text("NAME", "Only this media type, such as application/pdf.")] = None,
+    reason: Annotated[str | None, _text("CODE", "Only URLs with this reason, as the gaps report names it.")] = None,
     levels: Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="Of the tree. Default: 3.")] = None,
     limit: Annotated[int | None, typer.Option(min=0, max=_MOST_ROWS, metavar="N", help="At most N rows.")] = None,
     offset: Annotated[int, typer.Option(min=0, max=_MOST_ROWS - 1, metavar="N", help="Skip N rows.")] = 0,
@@ -53,7 +54,7 @@ def report(
     from .tree import print_tree
 
     chosen, window = report_named(name), Window(offset, limit)
-    where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page, type)
+    where = Filter(seed, host, outcome, kind, text, rule, status, incomplete, url, page, type, reason)
     if levels and chosen.name != "tree":
         raise UsageError("Only the tree report takes --levels.")
     with ExitStack() as stack:

@@ -121,6 +121,9 @@ def _judged(where: Filter) -> str:
         outcome="outcome = :outcome",
         kind="kind = :kind",
         status="status = :status",
+        reason="""(judgements.reason = :reason or role != 'embed' and (judgements.seed_id, judgements.url_id) in (
+                       select seed_id, url_id from omissions where reason = :reason
+                       union select seed_id, page_id from page_gaps where reason = :reason))""",
         type="(select media_type from captures where id = judgements.capture_id) = :type",
         incomplete=f"""(outcome = 'truncated' or role != 'embed' and (seed_id, url_id) in (
                            select seed_id, page_id from page_gaps where seed_id in ({_seeds(where)})))""",

@@ -9,6 +9,7 @@ from ..ledger import figures, listings
 from ..ledger.selection import Filter
 from ..model.errors import UsageError
 from ..model.judgement import Kind
+from ..model.reasons import Code
 from ..model.urls import normalize
 from ..profile.addresses import parse_host_name, parse_seed_url
 from .view import View
@@ -32,6 +33,7 @@ def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
         host=host,
         outcome=one_of(where.outcome, outcomes, "outcome") if where.outcome else None,
         kind=one_of(where.kind, Kind, "kind") if where.kind else None,
+        reason=one_of(where.reason, Code, "reason") if where.reason else None,
         url=_as_met(view, where.url) if where.url else None,
         page=_as_met(view, where.page) if where.page else None,
         text=_part_of_url(where.text) if where.text else None,

@@ -19,6 +19,7 @@ from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
 from ..report.view import View, viewing
+from .advising import Adviser
 from .commands import Commands
 from .previews import Previews
 from .replays import Replays
@@ -35,6 +36,7 @@ class Dashboard:
         self.registry = registry or (folder if is_registry(folder) else folder / "harvests")
         self.token = token
         self.commands = Commands()
+        self.adviser = Adviser()
         self.previews = Previews()
         self.replays = Replays()
 

@@ -11,7 +11,6 @@ from ..ledger import dashboard_queries
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
 from ..profile.locating import outline_of
-from ..report.advice import advise
 from . import actions, saving
 from .dashboard import Opened
 from .rules import KINDS, adding
@@ -27,7 +26,7 @@ def show(here: Opened) -> Response:
         return here.render("no_profile.html", seeds=seeds)
     text, version = saving.read(path)
     if topic := here.ask.text("advice"):
-        for advice in advise(here.view, parse_profile(text, path)):
+        for advice in here.ask.dashboard.adviser.about(here.view, path).result():
             try:
                 text = spliced(text, path, advice.edit) if advice.topic == topic else text
             except UsageError:

@@ -12,7 +12,7 @@ from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
 from ..profile.quantities import format_size
 from ..report import overview
-from ..report.advice import advise
+from ..report.advice import Advice
 from ..report.gaps import gap_rows
 from ..report.view import View
 from .charts import Chart, chart
@@ -20,6 +20,7 @@ from .dashboard import Ask, Opened, opening
 from .workspace import Collection, profile_at
 
 SEEDS_SHOWN = 5
+ADVICE_SECONDS = 0.5
 _LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 _TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
 
@@ -75,8 +76,16 @@ def front(here: Opened) -> Response:
         certificates=troubles.bad_certificates(ledger, number),
         left_out=[each for each in overview.reasons(view) if each.outcome in _LEFT_OUT],
         found=checks.counts(ledger, number),
-        advice=list(advise(view, profile)) if profile and not here.activity else [],
+        advice=_advice(here) if profile and not here.activity else [],
     )
+
+
+def _advice(here: Opened) -> list[Advice]:
+    """What takes longer appears when the page next renews itself."""
+    assert here.collection.profile
+    with suppress(TimeoutError):
+        return here.ask.dashboard.adviser.about(here.view, here.collection.profile).result(ADVICE_SECONDS)
+    return []
 
 
 def _charts(view: View, queued: int) -> list[Chart]:

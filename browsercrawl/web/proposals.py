@@ -23,7 +23,7 @@ def for_node(node: Node) -> Proposal | None:
     if not node.branch:
         return for_url(node.path, node.outcome, node.rule)
     # A branch that merely holds a trap, among other things, is not that trap.
-    is_trap = node.outcome == Outcome.TRAP and node.path.endswith("?")
+    is_trap = node.outcome == Outcome.TRAP and "?" in node.path
     outcome = node.outcome if is_trap or node.state == "skipped" else Outcome.CAPTURED
     return _proposal(outcome, node.rule, node.path, "contains", node.path.partition(":")[2])
 

@@ -31,6 +31,7 @@ COLUMNS = {
     "changes": ("url", "change", "since", "detail"),
     "gaps": ("reason", "count", "example", "fix"),
     "writes": ("url", "method", "page", "cause", "sent_at", "seed"),
+    "parameters": ("parameter", "effect", "pages", "bytes", "skipped", "queued", "example"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
 _REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}

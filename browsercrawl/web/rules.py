@@ -28,6 +28,7 @@ KINDS = {
     "expand.surt": RuleKind("Also follow a SURT prefix", "http://(org,example,"),
     "hosts": RuleKind("Make a host the home", "*.example.org"),
     "max_depth": RuleKind("Limit the depth to", "3", single=True),
+    "ignore_parameters": RuleKind("Ignore a query parameter", "utm_*"),
     "ignore_robots": RuleKind("Ignore robots.txt on a host", "example.org"),
 }
 

@@ -13,9 +13,9 @@ from ..report.formats import as_text
 from ..report.wording import counted
 
 _TONES = {
-    "good": "captured complete kept gained new repaired",
+    "good": "content captured complete kept gained new repaired",
     "bad": "failed blocked out-of-scope robots trap skipped lost gone gap damage unreadable",
-    "mixed": "truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
+    "mixed": "view truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
     "incomplete gaps refused retrying page-limit object-limit byte-limit time-limit",
     "live": "running active busy stopping verifying patching keeping discarding",
 }

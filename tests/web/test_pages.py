@@ -16,10 +16,12 @@ from fixtures import content
 from fixtures.server import Server
 from tests.replaying import confined_page, tool
 from tests.web import council
+from tests.web.steps import follow, table
 
 TITLE = '</title"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 ODD_PATH = "/news/'onmouseover='alert(3)&lt;b&gt;?q=`x`&amp;a=1"
 APP = "<h1></h1><script>document.querySelector('h1').textContent = location.hash || 'Home'</script>"
+APP += "<script>fetch('data', {method: 'POST', body: '{}'}); fetch('data', {method: 'DELETE'})</script>"
 TABS = ("", "search?query=council", *COLUMNS, "tree", "screenshots", "verification", "scope")
 
 
@@ -33,6 +35,7 @@ def site(tmp_path_factory, serving):
         server.add(odd := urljoin(seed, ODD_PATH), content.page("<p>Odd</p>", f"{html.escape(TITLE)}\u202e"))
         links = content.anchors(html.escape(ODD_PATH), "/news/2024/story-0", "javascript:alert(4)", "/app/#/team")
         server.add(f"{seed}app/", content.page(APP))
+        server.add(f"{seed}app/data", "{}", type="application/json")
         server.add(f"{seed}news/", content.page(f'{links}<img src="{lost}">'))
         more = "browser: {screenshots: true}\n"
         text = council.profile(server, seed, more).replace('"/search*"', '"/search*", "/calendar"')
@@ -56,6 +59,21 @@ def test_drill_down_from_seed_to_host_to_url_to_its_path(page, site):
         page.get_by_role("link", name=name, exact=True).click()
     expect(page.locator(".path a")).to_have_text([site.seed, f"{site.seed}news/", story])
     assert page.locator(".shot img").evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
+
+
+def test_writes_and_what_was_held_back_are_shown(page, site):
+    page.goto(f"{site.home}writes")
+    assert {(row["Method"], row["URL"]) for row in table(page)} == {("POST", f"{site.seed}app/data")}
+    page.goto(f"{site.home}hosts")
+    page.locator("a[href*=refused]").click()
+    follow(page, f"{site.seed}app/data")
+    expect(page.locator(".facts", has_text="refused")).to_contain_text("DELETE")
+
+
+def test_parameters_lead_to_their_urls(page, site):
+    page.goto(f"{site.home}parameters")
+    follow(page, "day")
+    assert [row["URL"] for row in table(page)] == [f"{site.seed}calendar?day=1"]
 
 
 def test_text_from_the_site_stays_text(page, site):
