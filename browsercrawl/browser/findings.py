@@ -59,6 +59,8 @@ class Findings:
             self.add_snapshots(message["snapshots"])
         elif message["kind"] == "storage":
             self.storage_users.append((frame, message))
+        elif message["kind"] == "pushed":
+            self.omit(Reason(Code.SOCKET, message["url"].partition("?")[0]))
         elif message["kind"] == "broken" and frame.is_top:
             self.omit(Reason(Code.SCRIPT_BROKEN, message["problem"]))
 

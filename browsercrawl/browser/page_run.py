@@ -5,6 +5,7 @@ import base64
 import contextlib
 import time
 from collections.abc import Sequence
+from typing import Protocol
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -27,6 +28,14 @@ MOST_RELOADS = 2
 CHECKPOINT_EVERY = 5  # seconds
 
 
+class Reader(Protocol):
+    """Takes the explorer's place once the page is settled and scrolled."""
+
+    pixel_ratio: int
+
+    async def read(self, frames: Frames, top: Frame, settler: Settler, transfers: Transfers) -> None: ...
+
+
 class PageRun:
     def __init__(
         self,
@@ -36,6 +45,7 @@ class PageRun:
         traffic: Traffic,
         memory: ControlMemory,
         findings: Findings,
+        reader: Reader | None = None,
     ) -> None:
         self.heap = 0  # bytes that the page's scripts held at the end
         self._frames = frames
@@ -51,10 +61,12 @@ class PageRun:
         self._only: set[str] | None = None  # the controls for which the page is opened again
         self._pixel_ratio = 1
         self._behaviours = all_behaviours()
+        self._reader = reader
 
     async def run(self, url: str, referer: str | None) -> None:
         companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
         try:
+            await self._set_pixel_ratio(self._reader.pixel_ratio if self._reader else 1)
             while await self._load(url, referer):
                 reopening = await self._look_around()
                 if self._must_reload():
@@ -156,6 +168,9 @@ class PageRun:
                 await settler.scroll()
                 await explorer.pass_consent()
             if self._must_reload():
+                return None
+            if self._reader:
+                await self._reader.read(self._frames, explorer.top, settler, self._transfers)
                 return None
             await self.take_screenshot()
             await self._explore(explorer)

@@ -21,6 +21,7 @@ PARTS = (
     "requests",
     "effects",
     "busy",
+    "pushed",
     "listeners",
     "background",
     "youtube",

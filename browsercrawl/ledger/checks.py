@@ -1,5 +1,6 @@
 """What verification found, page by page."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ class Found(StrEnum):
     BLOCKED = "blocked"  # left out on purpose, by a rule or a limit
     VARIES = "varies"  # asked for differently on each load
     REPAIRED = "repaired"  # an index was wrong, and has been written anew
-    TEXT = "text"  # replay lacks much of the page's text
+    TEXT = "text"  # replay lacks some of the page's text
     UNCHECKED = "unchecked"  # the page would not open
     GAP = "gap"
     DAMAGE = "damage"
@@ -54,7 +55,7 @@ class Fate(NamedTuple):
     is_by_profile: bool  # a rule of the profile decided
 
 
-FINDING_COLUMNS = ("result", "method", "url", "detail", "page", "seed")
+FINDING_COLUMNS = ("result", "method", "url", "detail", "pages", "page", "seed")
 PAGE_COLUMNS = ("page", "requests", "gaps", "blocked", "varies", "text_match", "rendered", "checked_at", "seed")
 _PAGES = """from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
             where seeds.crawl_id = :crawl and role = 'link' and outcome in ('captured', 'truncated')"""
@@ -147,16 +148,26 @@ def conclude(ledger: Ledger, crawl_id: int) -> None:
     ledger.execute(
         """insert into findings
            select seeds.crawl_id, seed_id, parent_id, 'crawl', 'gap', method, urls.url,
-                  coalesce(sentence(reason, detail), 'failed'), method != 'GET'
+                  iif(reason = 'limit', 'HTTP ' || status || ', and ' || detail || ' refused another try',
+                      coalesce(sentence(reason, detail), 'failed')),
+                  method != 'GET'
            from seeds cross join judgements on seed_id = seeds.id cross join urls on urls.id = judgements.url_id
            where seeds.crawl_id = :crawl and active and judgements.kind != 'robots' and (
                    outcome = 'failed' and reason not in ('no-answer', 'left-behind', 'socket')
+                   or outcome = 'over-limit' and status >= 400
                    or outcome != 'queued' and reason in ('broke-off', 'robots-unreadable'))
                and not exists (select 1 from findings where findings.seed_id = seeds.id and findings.url = urls.url
                                                             and result = 'gap')""",
         {"crawl": crawl_id},
     )
     ledger.execute("update verifications set ended_at = ? where crawl_id = ?", (now(), crawl_id))
+
+
+def pages_among(ledger: Ledger, seed_id: int, wanted: Iterable[str]) -> list[str]:
+    """Those that the seed captured as pages."""
+    sql = """select url from json_each(?) cross join urls on url = value
+             cross join pages on seed_id = ? and url_id = urls.id"""
+    return [url for (url,) in ledger.execute(sql, (json.dumps(list(wanted)), seed_id))]
 
 
 def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
@@ -176,10 +187,13 @@ def counts(ledger: Ledger, crawl_id: int) -> dict[str, int]:
 def findings(
     ledger: Ledger, crawl_id: int, *, results: Iterable[str] = tuple(Found), page: str | None = None
 ) -> Iterator[dict[str, Any]]:
-    """The gravest last, where a terminal leaves them in view."""
-    sql = f"""select result, method, findings.url, detail, urls.url as page, seeds.url as seed
+    """A row for each request and cause, with one of its pages. The gravest last, where a terminal shows them."""
+    address = "iif(result = 'varies', substr(findings.url, 1, instr(findings.url || '?', '?')), findings.url)"
+    sql = f"""select result, method, findings.url, detail, count(distinct page_id) as pages, min(urls.url) as page,
+                     seeds.url as seed
               from findings left join urls on urls.id = page_id left join seeds on seeds.id = seed_id
               where findings.crawl_id = :crawl and instr(:results, result) and (:page is null or urls.url = :page)
+              group by result, method, {address}, iif(result = 'varies', '', detail)
               order by {_GRAVITY}, page, findings.url"""
     return ledger.query(sql, {"crawl": crawl_id, "results": " ".join(results), "page": page})
 

@@ -38,6 +38,7 @@ class Answer(NamedTuple):
     head_offset: int
     body_path: str
     body_offset: int
+    digest: str
 
 
 class ListedPage(NamedTuple):
@@ -56,13 +57,16 @@ _STORED = """
     left join captures as original on original.id = own.original_id"""
 _ANSWERS = """
     select url, head.status, head.media_type, head.truncated, head.index_line,
-           head_file.path, head.offset, body_file.path, body.offset
-    from urls
-    cross join captures as head indexed by captures_by_url on head.url_id = urls.id and head.crawl_id = :crawl
+           head_file.path, head.offset, body_file.path, body.offset, head.digest
+    from {}
     cross join captures as body on body.id = coalesce(head.original_id, head.id)
     cross join warcs as head_file on head_file.id = head.warc_id
     cross join warcs as body_file on body_file.id = body.warc_id
     where head.method = :method and coalesce(head.owner_id, :seed) = :seed"""
+_BY_URL = (
+    "urls cross join captures as head indexed by captures_by_url on head.url_id = urls.id and head.crawl_id = :crawl"
+)
+_BY_KEY = "replay_keys cross join captures as head on head.id = capture_id cross join urls on urls.id = head.url_id"
 
 
 def in_file(ledger: Ledger, warc_id: int) -> Iterator[Stored]:
@@ -76,16 +80,27 @@ def borrowed(ledger: Ledger, crawl_ids: Sequence[int]) -> Iterator[Stored]:
     return (Stored(*row) for row in ledger.execute(sql, {"crawls": json.dumps(crawl_ids)}))
 
 
-def answers(ledger: Ledger, crawl_id: int, seed_id: int, method: str, url: str, near: str) -> Iterator[Answer]:
-    """The URL's captures, the nearest in time first."""
-    sql = f"{_ANSWERS} and url = :url order by abs(julianday(head.captured_at) - julianday(:near))"
-    parameters = {"crawl": crawl_id, "seed": seed_id, "method": method, "url": url, "near": near}
-    return (Answer(*row) for row in ledger.execute(sql, parameters).fetchall())
+def list_keys(ledger: Ledger, crawl_id: int) -> None:
+    """Prepare this connection for `answers`, with the keys of the crawl's index."""
+    ledger.execute(
+        """create temp table if not exists replay_keys (key text, capture_id integer, primary key (key, capture_id))
+           without rowid"""
+    )
+    ledger.execute("delete from replay_keys")
+    sql = "insert into replay_keys select substr(index_line, 1, instr(index_line, ' ') - 1), id from captures"
+    ledger.execute(f"{sql} where crawl_id = ?", (crawl_id,))
+
+
+def answers(ledger: Ledger, seed_id: int, method: str, key: str, near: str) -> list[Answer]:
+    """The captures that replay finds under a key, the nearest in time first."""
+    order = "order by abs(julianday(head.captured_at) - julianday(:near))"
+    parameters = {"seed": seed_id, "method": method, "key": key, "near": near}
+    return [Answer(*row) for row in ledger.execute(f"{_ANSWERS.format(_BY_KEY)} and key = :key {order}", parameters)]
 
 
 def neighbours(ledger: Ledger, crawl_id: int, seed_id: int, method: str, prefix: str) -> list[Answer]:
     """Some captures of the URLs that start alike."""
-    sql = f"{_ANSWERS} and url >= :prefix and url < :prefix || char(127) limit {MOST_NEIGHBOURS}"
+    sql = f"{_ANSWERS.format(_BY_URL)} and url >= :prefix and url < :prefix || char(127) limit {MOST_NEIGHBOURS}"
     parameters = {"crawl": crawl_id, "seed": seed_id, "method": method, "prefix": prefix}
     return [Answer(*row) for row in ledger.execute(sql, parameters)]
 

@@ -1,8 +1,11 @@
 """Reopening one page against the archive, and telling why each request went unanswered."""
 
+import asyncio
 import itertools
 import re
+import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
@@ -15,21 +18,22 @@ from ..crawl.worker.subresources import is_by_script
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
-from ..extract.study import study_page
+from ..extract.study import Study, study_page
 from ..ledger import checks
 from ..ledger.checks import Finding, Found, PageCheck
 from ..model.errors import CannotContinue
 from ..model.http import Request, Response, Truncation, header
 from ..model.judgement import Outcome
 from ..model.reasons import Code
-from ..model.urls import without_fragment
-from ..network.cookies import CookieJar
+from ..model.urls import origin_of, without_fragment
 from ..scope.judge import SeedScope
 from . import likeness
-from .lookup import Lookup, target_answered, target_of
+from .lookup import Lookup, target_of
 from .playback import Playback, Unanswered
+from .reader import Stranger
 
-LEAST_TEXT_MATCH = 0.9
+GOOD_TEXT_MATCH = 0.9
+LEAST_TEXT_MATCH = 0.75  # rotating teasers and the like stay above it
 LONGEST_BODY_SHOWN = 200
 _WORDS = re.compile(r"[\u2e80-\u9fff\u0e00-\u0eff]|[^\W\d]+")  # a character each, in scripts that leave no spaces
 _strangers = itertools.count(-1, -1)  # in place of seeds' ids, for a tab that remembers nothing
@@ -41,8 +45,22 @@ class SeedMemory:
 
     scope: SeedScope | None  # None if the profile no longer has the seed
     controls: ControlMemory = field(default_factory=ControlMemory)
-    jar: CookieJar = field(default_factory=CookieJar)
-    varying: "LRUCache[str, bool]" = field(default_factory=lambda: LRUCache(1000))  # shapes, as two loads showed
+    bodies: "LRUCache[int, int]" = field(default_factory=lambda: LRUCache(10_000))
+    followed: "LRUCache[str, bool]" = field(default_factory=lambda: LRUCache(100_000))
+    # By shape: where two loads differed in a request, and what they had in common.
+    varying: "LRUCache[str, tuple[frozenset[int], str]]" = field(default_factory=lambda: LRUCache(1000))
+
+
+@dataclass
+class _Load:
+    playback: Playback
+    visit: Visit | None = None
+    stranger: Stranger | None = None
+    ended: float = field(default_factory=time.monotonic)
+
+    @property
+    def failure(self) -> str | None:
+        return self.visit.failure if self.visit else None
 
 
 def text_match(crawled: str, replayed: str) -> float:
@@ -52,7 +70,12 @@ def text_match(crawled: str, replayed: str) -> float:
 
 
 class Inspection:
-    def __init__(self, lookup: Lookup, seed: SeedMemory, tabs: TabPool, extractor: Extractor) -> None:
+    _document: tuple[Response, Spool]
+
+    def __init__(
+        self, lookup: Lookup, seed: SeedMemory, tabs: TabPool, extractor: Extractor, page_timeout: float
+    ) -> None:
+        self._page_timeout = page_timeout
         self._lookup = lookup
         self._page = lookup.page
         self._seed = seed
@@ -71,62 +94,90 @@ class Inspection:
         url = self._page.url
         if not (own := self._lookup.exact(Request("GET", without_fragment(url)))):
             return PageCheck([Finding(Found.GAP, "GET", url, "never fetched")])
-        response, document = await self._lookup.read(own)
-        assert document.body
-        playback, visit = Playback(self._lookup, response, document), None
+        self._document = await self._lookup.read(own)
+        load = await self._load() if render else _Load(self._playback())
+        if load.failure:
+            load = await self._load(afresh=True)
+        if load.failure:
+            return PageCheck([Finding(Found.UNCHECKED, "GET", url, load.failure)], rendered=True)
+        load.playback.note_clash(Request("GET", without_fragment(url)))
+        study = await self._study(load, embeds)
+        match, again = text_match(self._page.text, study.text), load
+        if render and (await self._is_in_doubt(load) or match < LEAST_TEXT_MATCH):
+            again = await self._load_again(load)
+            match = max(match, text_match(self._page.text, (await self._study(again, embeds)).text))
+        findings = await self._explain(load, again)
         if render:
-            playback, visit = await self._load(response, document, as_stranger=False)
-            if visit.failure:
-                playback, visit = await self._load(response, document, as_stranger=True)
-            if visit.failure:
-                return PageCheck([Finding(Found.UNCHECKED, "GET", url, visit.failure)], rendered=True)
-        study = await self._study(playback, visit, response, document, embeds)
-        findings = await self._explain(playback, response, document, rendered=render)
-        match = text_match(self._page.text, study)
-        if match < LEAST_TEXT_MATCH:
-            findings.append(Finding(Found.TEXT, "GET", url, f"replay shows {match:.0%} of the text that the crawl saw"))
-        return PageCheck(findings, render, len(playback.asked), match)
+            findings += await self._read_as_stranger(study)
+        if match < GOOD_TEXT_MATCH:
+            result = Found.GAP if match < LEAST_TEXT_MATCH else Found.TEXT
+            detail = f"replay shows {match:.0%} of the text that the crawl saw"
+            findings.append(Finding(result, "GET", url, detail, by_script=True))
+        return PageCheck(list(dict.fromkeys(findings)), render, len(load.playback.asked), match)
 
-    async def _study(
-        self, playback: Playback, visit: Visit | None, response: Response, document: Spool, embeds: bool
-    ) -> str:
-        """Look up what the page could have loaded besides, and return its text."""
-        snapshots = visit.snapshots if visit else ()
+    async def _read_as_stranger(self, study: Study) -> list[Finding]:
+        """Open the page on a sharp screen, and follow those of its links that no other page has been left by."""
+        followed, url = self._seed.followed, without_fragment(self._page.url)
+        links = dict.fromkeys(without_fragment(link.url) for link in study.links)
+        near = (link for link in links if link != url and origin_of(link) == origin_of(url))
+        destinations = checks.pages_among(self._lookup.ledger, self._page.seed_id, near)
+        findings: list[Finding] = []
+        while True:
+            load = await self._load(following=[link for link in destinations if link not in followed])
+            if load.failure or not load.stranger:
+                return [*findings, Finding(Found.UNCHECKED, "GET", self._page.url, load.failure or "")]
+            followed.update(dict.fromkeys(load.stranger.tried, True))
+            findings += await self._explain(
+                load, await self._load_again(load) if await self._is_in_doubt(load) else load
+            )
+            is_done = all(link in followed for link in destinations)
+            if is_done or not (load.stranger.is_cut_short and load.stranger.tried):
+                return findings
+
+    async def _study(self, load: _Load, embeds: bool) -> Study:
+        """Read the page, and look up what it could have loaded besides."""
+        (response, document), snapshots = self._document, load.visit.snapshots if load.visit else ()
         study = await self._extractor.run(study_page, self._page.url, response, document.body, snapshots, None)
         for resource in study.resources if embeds else ():
-            if (url := without_fragment(resource.url)) not in playback.asked:
-                playback.look_up(Request("GET", url))
-        return study.text
+            if (url := without_fragment(resource.url)) not in load.playback.asked:
+                load.playback.look_up(Request("GET", url))
+        return study
 
-    async def _load(self, response: Response, document: Spool, *, as_stranger: bool) -> tuple[Playback, Visit]:
-        seed = SeedMemory(None) if as_stranger else self._seed
-        playback = Playback(self._lookup, response, document)
-        async with self._tabs.tab(next(_strangers) if as_stranger else self._page.seed_id, [], playback) as tab:
-            visit = await tab.visit(self._page.url, playback.traffic, cookies=seed.jar.cookies(), memory=seed.controls)
-        seed.jar.update(visit.cookies)
-        return playback, visit
+    def _playback(self) -> Playback:
+        return Playback(self._lookup, *self._document, self._seed.bodies)
 
-    async def _explain(
-        self, playback: Playback, response: Response, document: Spool, *, rendered: bool
-    ) -> list[Finding]:
-        if playback.unanswered:
-            await self._learn_renditions(playback)
-        known = [(each, self._known_cause(each)) for each in playback.unanswered.values()]
-        doubtful = [each for each, cause in known if not cause]
-        again = playback
-        if doubtful and rendered:
-            second, visit = await self._load(response, document, as_stranger=True)
-            if not visit.failure:
-                await self._study(second, visit, response, document, embeds=True)
-                again = second
-        shapes = {likeness.shape_of(target) for target in again.asked} if doubtful else set()
-        return [_finding(each.request, *cause or self._cause_by_reload(each, again, shapes)) for each, cause in known]
+    async def _load(self, *, following: Sequence[str] | None = None, afresh: bool = False) -> _Load:
+        """With no cookies and empty storage: by the explorer, or by a stranger who is `following` links."""
+        playback, memory = self._playback(), ControlMemory() if afresh else self._seed.controls
+        stranger = None if following is None else Stranger(playback, following, self._page_timeout / 2)
+        async with self._tabs.tab(next(_strangers) if afresh else self._page.seed_id, [], playback) as tab:
+            visit = await tab.visit(self._page.url, playback.traffic, cookies=(), memory=memory, reader=stranger)
+        return _Load(playback, visit, stranger)
+
+    async def _load_again(self, first: _Load) -> _Load:
+        await asyncio.sleep(first.ended + 1 - time.monotonic())  # so that a clock that counts seconds has moved on
+        second = await self._load(following=first.stranger.routed if first.stranger else None, afresh=True)
+        return first if second.failure else second
+
+    async def _is_in_doubt(self, load: _Load) -> bool:
+        await self._learn_renditions(load.playback)
+        return not all(map(self._known_cause, load.playback.unanswered.values()))
+
+    async def _explain(self, load: _Load, again: _Load) -> list[Finding]:
+        if not (unanswered := load.playback.unanswered.values()):
+            return []
+        asked = again.playback.asked
+        twins = {likeness.shape_of(target): target for target in asked - load.playback.asked}
+        return [
+            _finding(each.request, *self._known_cause(each) or self._cause_by_reload(each, asked, twins))
+            for each in unanswered
+        ]
 
     async def _learn_renditions(self, playback: Playback) -> None:
         """A player may try another rendition than it did in the crawl. Replay tools offer it only the captured one."""
         height = self._seed.scope.media_max_height if self._seed.scope else 1080
         found = {}
-        for playlist in playback.playlists:
+        for playlist in playback.playlists if playback.unanswered else ():
             response, spool = await self._lookup.read(playlist)
             found[playlist.url] = await self._extractor.run(references_in, playlist.url, response, spool.body, height)
         for url in {url for references in found.values() for url in references.passed_over}:
@@ -136,6 +187,8 @@ class Inspection:
         request, poor, scope = unanswered.request, unanswered.poor, self._seed.scope
         if unanswered.damage:
             return Found.GAP, unanswered.damage
+        if unanswered.clash:
+            return Found.GAP, unanswered.clash
         if unanswered.refusal:
             return Found.BLOCKED, unanswered.refusal
         media = header(request.headers, "sec-fetch-dest") in ("audio", "video")
@@ -160,32 +213,30 @@ class Inspection:
         if request.url in self._other_renditions:
             return Found.BLOCKED, "another rendition of the stream was captured"
         target = target_of(request)
-        if unanswered.alike and likeness.tells_the_time(target, target_answered(unanswered.alike)):
-            return _varies(unanswered)
-        return _varies(unanswered) if self._variety(unanswered) in self._seed.varying else None
+        positions, common = self._seed.varying.get(likeness.shape_of(target), (frozenset(), None))
+        return _varies(unanswered) if likeness.masked(target, positions) == common else None
 
-    def _cause_by_reload(self, unanswered: Unanswered, again: Playback, shapes: set[str]) -> tuple[Found, str]:
+    def _cause_by_reload(self, unanswered: Unanswered, asked: set[str], twins: dict[str, str]) -> tuple[Found, str]:
+        """`asked` is what a second fresh load asked for, and `twins`, by shape, what only that one did."""
         target = target_of(unanswered.request)
-        if target in again.asked:
+        if target in asked:
             return Found.GAP, "never fetched"
         shape = likeness.shape_of(target)
-        if shape in shapes:
-            if not unanswered.alike and likeness.stem_of(shape) == likeness.stem_of(target):
-                return Found.GAP, "differs on each load, and nothing like it was fetched"
-            self._seed.varying[self._variety(unanswered)] = True
+        if not (positions := likeness.differences(target, twins.get(shape, ""))):
+            return Found.VARIES, "only one of two loads asked for it"
+        if not unanswered.alike and likeness.stem_of(shape) == likeness.stem_of(target):
+            return Found.GAP, "differs on each load, and nothing like it was fetched"
+        self._seed.varying[shape] = positions, likeness.masked(target, positions)
         return _varies(unanswered)
-
-    def _variety(self, unanswered: Unanswered) -> str:
-        return f"{bool(unanswered.alike)} {likeness.shape_of(target_of(unanswered.request))}"
 
 
 def _varies(unanswered: Unanswered) -> tuple[Found, str]:
-    held = f"; the archive has {unanswered.alike.url}" if unanswered.alike else ""
-    return Found.VARIES, f"differs on each load{held}"
+    outcome = f"plays {unanswered.alike.url}" if unanswered.alike and unanswered.is_stood_in else "has no answer"
+    return Found.VARIES, f"differs on each load; replay {outcome}"
 
 
 def _finding(request: Request, result: Found, detail: str) -> Finding:
-    if request.body:  # which alone tells apart the POSTs to one URL
-        detail += f" (sending {target_of(request).partition('__wb_method=')[2].partition('&')[2][:LONGEST_BODY_SHOWN]})"
+    if sent := target_of(request).partition("__wb_method=")[2].partition("&")[2]:  # what tells POSTs to one URL apart
+        detail += f" (sending {sent[:LONGEST_BODY_SHOWN]})"
     by_script = request.method != "GET" or (bool(request.headers) and is_by_script(request))
     return Finding(result, request.method, request.url, detail, by_script)

@@ -1,15 +1,12 @@
 """Requests that differ only in values that a page makes up on each load, such as the time or a random number."""
 
 import re
-import time
 from collections.abc import Iterable
 
 from ..archive.secrets import REDACTED
 
-RECENT_SECONDS = 2 * 86400  # a clock value may be rounded to the day, in any time zone
 _SEPARATORS = re.compile(r"([/?&=;,])")
 _MADE_UP = re.compile(r"\d{5}|\d\.\d{3}|\d{4}-\d\d-\d\d|^(?=[\w.%-]{7,}$)(?=.*\d)(?=.*[A-Za-z])", re.ASCII)
-_CLOCK = re.compile(r"(?<![\d.])(\d{10})(?:\d{3})?(?!\d)")
 
 
 def stem_of(target: str) -> str:
@@ -23,17 +20,16 @@ def shape_of(target: str) -> str:
     return "".join([*tokens[:5], *("*" if _MADE_UP.search(token) else token for token in tokens[5:])])  # the host stays
 
 
-def tells_the_time(target: str, earlier: str) -> bool:
-    """Whether it differs from `earlier` only in readings of the clock, which two quick loads may share."""
-    now, differing = (
-        time.time(),
-        [new for new, old in zip(_tokens(target), _tokens(earlier), strict=False) if new != old],
-    )
-    today = {time.strftime("%Y-%m-%d", time.gmtime(now + days * 86400)) for days in (-1, 0, 1)}
-    return all(
-        token[:10] in today or any(abs(int(seconds) - now) < RECENT_SECONDS for seconds in _CLOCK.findall(token))
-        for token in differing
-    )
+def differences(target: str, other: str) -> frozenset[int] | None:
+    """The positions in which two targets differ, or None unless these all look made up."""
+    tokens, others = _tokens(target), _tokens(other)
+    if _distance(tokens, others) is None or tokens[:5] != others[:5]:
+        return None
+    return frozenset(position for position, pair in enumerate(zip(tokens, others, strict=True)) if pair[0] != pair[1])
+
+
+def masked(target: str, positions: frozenset[int]) -> str:
+    return "".join("*" if position in positions else token for position, token in enumerate(_tokens(target)))
 
 
 def nearest(target: str, candidates: Iterable[str]) -> str | None:

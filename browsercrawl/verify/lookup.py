@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..archive.index import entry_of
-from ..archive.keys import request_query, with_request
+from ..archive.keys import request_query, url_key, with_request
 from ..archive.reader import read_exchange
 from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.recorder import is_trouble
@@ -15,7 +15,7 @@ from ..ledger.checks import DuePage
 from ..ledger.database import Ledger
 from ..ledger.holdings import Answer
 from ..model.http import Body, Request, Response
-from . import likeness
+from . import likeness, matching
 
 
 def target_of(request: Request) -> str:
@@ -45,13 +45,21 @@ class Lookup:
     page: DuePage
 
     def exact(self, request: Request) -> Answer | None:
-        """The best capture, which may be a poor one."""
-        page, target = self.page, target_of(request)
-        found = holdings.answers(
-            self.ledger, self.crawl_id, page.seed_id, request.method, request.url, page.captured_at
-        )
-        matching = (answer for answer in found if request.method == "GET" or target_answered(answer) == target)
-        return min(matching, key=_poverty, default=None)
+        """The best capture under the request's key, which may be a poor one."""
+        found = self.under_key(request)
+        own = [answer for answer in found if answer.url == request.url]
+        # Another spelling's redirect may lead to this very URL.
+        respelt = [
+            answer
+            for answer in found
+            if not 300 <= answer.status < 400 and not matching.differs_in_case(request.url, answer.url)
+        ]
+        return min(own or respelt, key=_poverty, default=None)
+
+    def under_key(self, request: Request) -> list[Answer]:
+        """All that replay cannot tell from an answer to this request."""
+        key = url_key(target_of(request))
+        return holdings.answers(self.ledger, self.page.seed_id, request.method, key, self.page.captured_at)
 
     def alike(self, request: Request) -> Answer | None:
         """A good capture of a request that differs only in values that look made up."""

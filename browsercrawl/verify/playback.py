@@ -2,9 +2,11 @@
 
 import asyncio
 import re
+from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
+from ..archive.keys import url_key
 from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
 from ..crawl.worker.tab_handler import MOST_RELOADS, unsafe
@@ -15,6 +17,7 @@ from ..model.http import Headers, Request, Response, header, without
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
+from . import matching
 from .lookup import Lookup, target_of
 
 MOST_REQUESTS = 100_000  # that one page is held to account for
@@ -26,7 +29,9 @@ _ALLOW = "Access-Control-Allow-"
 class Unanswered:
     request: Request
     poor: Answer | None = None  # a capture that is an error, or cut
-    alike: Answer | None = None  # one that was played in its place
+    alike: Answer | None = None  # a capture of a request that differs only in made-up values
+    is_stood_in: bool = False  # replay plays that in its place
+    clash: str | None = None  # why replay may play another request's answer
     refusal: str | None = None  # why a crawl would never send it
     damage: str | None = None
 
@@ -34,13 +39,16 @@ class Unanswered:
 class Playback:
     """Implements the proxy's `Handler`, for one load of one page."""
 
-    def __init__(self, lookup: Lookup, response: Response, document: Spool) -> None:
+    def __init__(self, lookup: Lookup, response: Response, document: Spool, bodies: MutableMapping[int, int]) -> None:
+        """`bodies` outlasts the load. It has the first body that was sent under each key, both as hashes."""
         self._lookup = lookup
+        self._bodies = bodies
         self._url = unquote(without_fragment(lookup.page.url))
         self._document = response, document
         self._loads = 0
         self._ranged: dict[str, tuple[Response, Spool]] = {}
         self.traffic = Traffic()
+        self.traffic.admits = lambda url: False  # following links is for the stranger, and not the explorer
         self.asked: set[str] = set()
         self.unanswered: dict[str, Unanswered] = {}
         self.playlists: set[Answer] = set()
@@ -50,7 +58,9 @@ class Playback:
             return None
         transfer = self.traffic.begin(request)
         try:
-            return await self._reply(replace(request, url=url))
+            if reply := await self._reply(replace(request, url=url)):
+                self.traffic.answer(transfer, Response(reply.status, reply.headers))
+            return reply
         finally:
             self.traffic.end(transfer)
 
@@ -66,13 +76,31 @@ class Playback:
         if len(self.asked) < MOST_REQUESTS:
             self.asked.add(target_of(request))
         if not (found := self._lookup.exact(request)):
-            found = self._lookup.alike(request)
-            self._note(Unanswered(request, alike=found))
+            alike = self._lookup.alike(request)
+            found = (
+                alike
+                if alike and matching.stands_in(request.url, request.method, alike.url, alike.media_type)
+                else None
+            )
+            self._note(Unanswered(request, alike=alike, is_stood_in=bool(found)))
         elif is_trouble(found.status) or found.truncated:
             self._note(Unanswered(request, poor=found))
+        else:
+            self.note_clash(request)
         if found and (found.media_type in PLAYLIST_TYPES or extension_of(found.url) in ("m3u8", "mpd")):
             self.playlists.add(found)
         return found
+
+    def note_clash(self, request: Request) -> None:
+        """Note the request if replay keeps another's answer, which differs, under the same key."""
+        good = [answer for answer in self._lookup.under_key(request) if 200 <= answer.status < 300]
+        if len({answer.digest for answer in good}) < 2:
+            return
+        body = hash(request.body)
+        if other := next((each.url for each in good if matching.differs_in_case(request.url, each.url)), None):
+            self._note(Unanswered(request, clash=f"pywb cannot tell it from {other}, whose answer differs"))
+        elif request.body and self._bodies.setdefault(hash(url_key(target_of(request))), body) != body:
+            self._note(Unanswered(request, clash="replay cannot tell it from another POST, whose answer differs"))
 
     def _note(self, unanswered: Unanswered) -> None:
         if len(self.unanswered) < MOST_REQUESTS:
@@ -95,7 +123,7 @@ class Playback:
             self._note(Unanswered(request, refusal=str(refusal)))
             return None
         if not (found := self.look_up(request)):
-            return None
+            return Reply(404, (*_cors(request), ("Cache-Control", "no-store")))  # as replay does
         try:
             stored = self._ranged.get(request.url) or await self._lookup.read(found)
         except CannotContinue as error:

@@ -18,7 +18,7 @@ from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import Extractor
-from ..ledger import checks, crawls
+from ..ledger import checks, crawls, holdings
 from ..ledger.checks import DuePage, Finding, Found, PageCheck
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
@@ -110,6 +110,7 @@ async def bring_up_to_date(
     pages = checks.count_pages(ledger, crawl_id)
     with ledger.atomic():
         checks.plan(ledger, crawl_id, sample.of(pages) if sample else None)
+        holdings.list_keys(ledger, crawl_id)
     after = checks.last_sound_warc(ledger, crawl_id)
     files = asyncio.create_task(check_files(subject.collection, crawl_id, after=after))
     try:
@@ -160,7 +161,9 @@ class _PageChecker:
         for page in self._due:
             lookup = Lookup(subject.collection, subject.ledger, subject.crawl.id, page)
             embeds = bool(page.rendered or page.processed) or subject.profile.browser.render == "all"
-            inspection = Inspection(lookup, self._memory_of(page.seed_id), tabs, extractor)
+            inspection = Inspection(
+                lookup, self._memory_of(page.seed_id), tabs, extractor, subject.profile.browser.page_timeout
+            )
             check = await inspection.run(render=embeds and bool(page.rendered or self._render_all), embeds=embeds)
             self._unsaved.append((page, check))
             if len(self._unsaved) >= PAGES_PER_COMMIT:

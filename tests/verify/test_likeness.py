@@ -1,9 +1,8 @@
-import time
-
 import pytest
 
 from browsercrawl.verify.inspection import text_match
-from browsercrawl.verify.likeness import nearest, shape_of, tells_the_time
+from browsercrawl.verify.likeness import differences, masked, nearest, shape_of
+from browsercrawl.verify.matching import differs_in_case, stands_in
 
 API = "https://cdn12345.site.test/api"
 
@@ -28,9 +27,28 @@ def test_shape_keeps_the_host():
     assert shape_of(f"{API}/1234567?a=1&b=0.1234") == f"{API}/*?a=1&b=*"
 
 
-def test_only_the_present_time_is_a_clock():
-    assert tells_the_time(f"{API}?t={int(time.time())}", f"{API}?t=1500000000")
-    assert not tells_the_time(f"{API}?t=1500000001", f"{API}?t=1500000000")
+def test_only_what_differed_between_two_loads_is_masked():
+    first, second = f"{API}?id=1234567&r=0.8312", f"{API}?id=1234567&r=0.1199"
+    assert masked(first, differences(first, second)) == f"{API}?id=1234567&r=*"
+    assert differences(f"{API}?topic=tides", f"{API}?topic=boats") is None
+
+
+@pytest.mark.parametrize(
+    ("asked", "held", "played"),
+    [
+        ("?a=1&_=1700000000001", "?_=1700000000000&a=1", True),
+        ("?a=1&r=0.8312", "?a=1&r=0.1199", False),
+        ("/load.php?version=1x9k2", "/load.php?version=7b3m1", False),
+        ("/data.json?r=0.8312", "/data.json?r=0.1199", True),
+    ],
+)
+def test_stand_ins_are_those_of_replay(asked, held, played):
+    assert stands_in(API + asked, "GET", API + held, "text/plain") == played
+
+
+def test_letter_case_tells_pages_apart_and_spelling_does_not():
+    assert differs_in_case("https://site.test/wiki/RED", "https://site.test/wiki/Red")
+    assert not differs_in_case("http://www.site.test/A%2fb?x=1&Y=2", "https://site.test/A%2Fb/?Y=2&x=1")
 
 
 def test_text_match():

@@ -113,7 +113,7 @@ def test_a_request_that_the_crawl_never_saw_and_a_failed_post(crawler, server, t
     crawler.write_profile(browser={"viewport": "500x700"})
     rows = findings(crawler, code=3)
     assert [(row["result"], row["method"], row["url"]) for row in rows] == [
-        ("text", "GET", server.url()),
+        ("gap", "GET", server.url()),
         ("gap", "POST", server.url("/api")),
         ("gap", "GET", small),
     ]
@@ -121,6 +121,59 @@ def test_a_request_that_the_crawl_never_saw_and_a_failed_post(crawler, server, t
     assert findings(crawler, command="patch", code=0) == []
     assert small in crawler.archived()
     assert {hit.method for hit in server.hits("/api")} == {"POST"}
+
+
+ROUTER = """onclick = async event => {
+    event.preventDefault(); history.pushState(0, '', event.target.href);
+    const answer = await fetch(location.pathname + '.json');
+    if (answer.ok) document.body.append(await answer.text()); else if (location.pathname == '/sturdy') location.reload() }"""
+
+
+def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(crawler, server):
+    """The script changes nothing during the crawl, whose browser is given the profile's locale."""
+    script = f"""if (navigator.language == 'eu') {{ {ROUTER};
+        if (devicePixelRatio == 2) new Image().src = '/sharp' + '.png';
+        if (!localStorage.seen && !document.cookie) fetch('/welcome.json');
+        localStorage.seen = document.cookie = 'seen=1' }}"""
+    lacking = {server.add(path, "Text") for path in ("/a.json", "/sharp.png", "/welcome.json")}
+    server.add("/sturdy.json", "Text")
+    server.add("/", page(f"{anchors('/a', '/sturdy', '/private')}<script>{script}</script>"))
+    for path in "/a", "/sturdy":
+        server.add(path, page(f"{words(path)}<script>{script}</script>"))
+    scope = {"block": [{"contains": "/private"}]}
+    crawler.run(scope=scope)
+    crawler.write_profile(scope=scope, browser={"locale": "eu", "explore": False})
+    rows = findings(crawler, code=3)
+    assert sorted((row["url"], row["pages"]) for row in rows) == list(zip(sorted(lacking), (1, 3, 3), strict=True))
+    assert findings(crawler, command="patch", code=0) == []
+    assert lacking <= crawler.archived()
+
+
+def test_requests_that_replay_cannot_tell_apart_are_gaps(crawler, server):
+    async def echo(request):
+        return web.Response(text=await request.text())
+
+    rows, same = server.route("/rows", echo), server.add("/same", "ok")
+    script = "for (url of ['/rows', '/same']) for (body of ['[1]', '[2]']) fetch(url, {method: 'POST', body})"
+    twins = [server.add(path, page(words(path))) for path in ("/Red", "/RED")]
+    server.add("/", page(f"{anchors(*twins)}<script>{script}</script>"))
+    crawler.run()
+    assert same in crawler.archived()
+    assert urls_with("gap", findings(crawler, code=3)) == {rows, *twins}
+
+
+def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):
+    server.add("/", page(f'<p>{words(1)}</p><img src="/busy.png">{anchors("/busy.csv")}'))
+    for path in "/busy.png", "/busy.csv":
+        server.add(path, "Busy", status=500)
+    crawler.run(limits={"file_size": "10kB"})
+    for path in "/busy.png", "/busy.csv":
+        server.add(path, bytes(50_000))
+    done = crawler.command("patch", crawler.collection, "--format", "jsonl", code=3)
+    details = {row["url"]: row["detail"] for row in map(json.loads, done.stdout.splitlines())}
+    named = "HTTP 500, and limits.file_size: 10 kB refused another try"
+    assert details == {server.url("/busy.png"): named, server.url("/busy.csv"): named}
+    assert "limits.file_size: 10 kB refused 2 gaps" in done.stderr
 
 
 def test_named_urls_obey_rules_and_limits(crawler, server):

@@ -13,7 +13,7 @@ from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic
 from ..explore.memory import ControlMemory
 from ..findings import Findings, Visit
-from ..page_run import PageRun
+from ..page_run import PageRun, Reader
 from ..page_scripts import UserScript
 from ..settings import BrowserSettings
 from .cookies import TabCookies
@@ -60,10 +60,11 @@ class Tab:
         cookies: Sequence[Cookie],
         memory: ControlMemory,
         referer: str | None = None,
+        reader: Reader | None = None,
     ) -> Visit:
         """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result."""
         findings = Findings(url)
-        page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
+        page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings, reader)
         self._frames.on_message = findings.receive
         self._visits += 1
         self._is_sound = False

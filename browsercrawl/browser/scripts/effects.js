@@ -8,7 +8,6 @@ const effects = (() => {
   const words = new Set();
   const origins = new WeakMap(); // Response or XMLHttpRequest -> its request
   const targets = new WeakMap(); // XMLHttpRequest -> its URL
-  const sockets = new Set();
   let handling = []; // the requests whose answers the page is handling now
   let timer = null; // the timer that the page is handling now
   const noNews = () => ({ sent: [], heard: [], useful: [], polled: [] });
@@ -80,14 +79,6 @@ const effects = (() => {
   });
   observeCalls(Navigator.prototype, "sendBeacon", (_, args) => noteRequest(args[0]));
 
-  const noteSocket = guarded((socket) => {
-    sockets.add(socket);
-    const forget = guarded(() => sockets.delete(socket));
-    listen(socket, "close", forget);
-    return socket;
-  });
-  interceptNew("WebSocket", (original, args, target) => noteSocket(construct(original, args, target)));
-
   const causes = () => (timer ? timer.causes : handling);
 
   const credit = guarded(() => {
@@ -122,7 +113,8 @@ const effects = (() => {
       const taken = news;
       news = noNews();
       const upcoming = clock.upcomingRequests();
-      const listening = [...sockets].map((socket) => socket.url);
+      pushed.look();
+      const listening = pushed.open();
       const dormant = clock.hasDormant();
       const isOpen = mayChange || dormant || upcoming.length > 0 || listening.length > 0;
       if (isTop && (isOpen || signs.length)) signs = busy.signs();
