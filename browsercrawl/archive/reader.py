@@ -3,6 +3,8 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -25,19 +27,34 @@ def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]
 
     A revisit gives an empty body.
     """
+    with _record_at(path, offset) as record:
+        response, head_size = _response_of(record)
+        digest = None if record.rec_type == "revisit" else record.rec_headers.get_header("WARC-Payload-Digest")
+        return response, _read_body(record.raw_stream, record.length - head_size, digest, spool)
+
+
+def read_response(path: Path, offset: int) -> Response:
+    """Without its body."""
+    with _record_at(path, offset) as record:
+        return _response_of(record)[0]
+
+
+@contextmanager
+def _record_at(path: Path, offset: int) -> Iterator[Any]:
     with open_warc(path) as file:
         file.seek(offset)
         try:
-            record = next(ArchiveIterator(file, no_record_parse=True))
-            head = read_head(record.raw_stream)
-            protocol, status, reason, headers = parse_response_head(head)
-            fields = record.rec_headers
-            digest = None if record.rec_type == "revisit" else fields.get_header("WARC-Payload-Digest")
-            body = _read_body(record.raw_stream, record.length - len(head), digest, spool)
+            yield next(ArchiveIterator(file, no_record_parse=True))
         except (ArchiveLoadFailed, StopIteration, ValueError) as error:
             raise CannotContinue(f"{path} is damaged at offset {offset}. Restore it from a copy.") from error
+
+
+def _response_of(record: Any) -> tuple[Response, int]:
+    """With the size of its head."""
+    head, fields = read_head(record.raw_stream), record.rec_headers
+    protocol, status, reason, headers = parse_response_head(head)
     protocol = _PROTOCOLS.get(fields.get_header("WARC-Protocol"), protocol)
-    return Response(status, headers, reason, protocol, fields.get_header("WARC-IP-Address", "")), body
+    return Response(status, headers, reason, protocol, fields.get_header("WARC-IP-Address", "")), len(head)
 
 
 def open_warc(path: Path) -> BinaryIO:

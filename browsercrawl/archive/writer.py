@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..model.http import Body, Exchange, Truncation
+from ..model.http import Body, Exchange, Response, Truncation
 from ..model.urls import without_fragment
 from .heads import one_line, request_head, response_head
 from .index import index_line
@@ -20,7 +20,8 @@ from .sealing import open_name, sync_file, sync_folder
 
 ROTATE_AT = 1_000_000_000
 PROTOCOL_IDS = {"HTTP/1.0": "http/1.0", "HTTP/1.1": "http/1.1", "HTTP/2": "h2", "HTTP/3": "h3"}
-_REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +85,7 @@ class WarcFile:
         }
         if original:
             fields |= {
-                "WARC-Profile": _REVISIT_PROFILE,
+                "WARC-Profile": _NOT_MODIFIED if exchange.not_modified else _SAME_PAYLOAD,
                 "WARC-Truncated": "length",  # WARC 1.1 asks for it where the block holds only the response's head
                 "WARC-Refers-To": original.record_id,
                 "WARC-Refers-To-Target-URI": without_fragment(original.url),
@@ -100,6 +101,8 @@ class WarcFile:
             self._records.add(fields, response_head(exchange), payload, 0 if original else body.size)
             length = self._position - offset
             self._records.add(request_fields, request_head(request), io.BytesIO(request.body), len(request.body))
+            if exchange.not_modified:
+                self._add_not_modified(exchange.not_modified, url, exchange.started, fields["WARC-Record-ID"])
 
         mime = "warc/revisit" if original else response.media_type or "unk"
         entry = {"url": url, "mime": mime, "status": str(response.status), "digest": body.digest}
@@ -108,6 +111,13 @@ class WarcFile:
             entry |= {"method": request.method, "requestBody": query}
             url = with_request(url, request.method, query)
         return self._written(fields, url_key(url), exchange.started, entry, offset, length)
+
+    def _add_not_modified(self, answer: Response, url: str, date: datetime, revisit_id: str) -> None:
+        """The 304 stands apart, because pywb replays a revisit that has it for its head as an empty body."""
+        described = {"WARC-Concurrent-To": revisit_id, "Content-Type": "application/warc-fields"}
+        lines = [f"status: {answer.status}", *(f"header: {name}: {value}" for name, value in answer.headers)]
+        content = "".join(f"{one_line(line)}\r\n" for line in lines).encode()
+        self._records.add(self._fields("metadata", url, date) | described, b"", io.BytesIO(content), len(content))
 
     def append_resource(self, uri: str, media_type: str, content: bytes, date: datetime) -> Written:
         return self._append_resource(uri, media_type, Body(len(content), _digest(content), content), date, None)

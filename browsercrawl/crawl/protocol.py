@@ -202,6 +202,7 @@ class Ticket:
 
     id: int
     metered: bool  # a byte limit applies, so room must be asked for as the body grows
+    earlier: Whole | None = None  # an earlier crawl's capture, which the server may confirm
 
 
 class Admission(Protocol):

@@ -41,7 +41,9 @@ class Whole(NamedTuple):
     variant: str | None
     status: int
     media_type: str
-    bytes: int
+    bytes: int  # as received, so none after a 304
+    size: int
+    digest: str
     head_path: str
     head_offset: int
     body_path: str
@@ -63,20 +65,38 @@ def add(ledger: Ledger, capture: Capture) -> int:
     return ledger.execute(sql, [getattr(capture, column) for column in columns]).lastrowid or 0
 
 
+_WHOLES = """
+    select head.id, head.kind, head.variant, head.status, head.media_type, head.bytes, body.bytes, body.digest,
+           head_file.path, head.offset, body_file.path, body.offset
+    from urls
+    cross join captures as head on head.url_id = urls.id
+    cross join captures as body on body.id = coalesce(head.original_id, head.id)
+    cross join warcs as head_file on head_file.id = head.warc_id
+    cross join warcs as body_file on body_file.id = body.warc_id"""
+
+
 def whole_answers(ledger: Ledger, crawl_id: int, request: RequestKey, owner_id: int | None) -> list[Whole]:
     """This crawl's latest usable captures of a request, newest first."""
-    sql = """
-        select head.id, head.kind, head.variant, head.status, head.media_type, head.bytes,
-               head_file.path, head.offset, body_file.path, body.offset
-        from urls
-        cross join captures as head on head.url_id = urls.id
-        cross join captures as body on body.id = coalesce(head.original_id, head.id)
-        cross join warcs as head_file on head_file.id = head.warc_id
-        cross join warcs as body_file on body_file.id = body.warc_id
+    sql = f"""{_WHOLES}
         where head.method = ? and url = ? and head.body_digest = ? and head.crawl_id = ? and head.owner_id is ?
               and head.truncated is null and head.status < 500 and head.status not in (206, 401, 408, 429)
         order by head.id desc limit 8"""
     return [Whole(*row) for row in ledger.execute(sql, (*request, crawl_id, owner_id))]
+
+
+def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> Whole | None:
+    """The latest whole 200 of earlier kept crawls.
+
+    What a signed-in seed got serves only that seed again, and a test crawl stands alone.
+    """
+    sql = f"""{_WHOLES}
+        cross join crawls on crawls.id = head.crawl_id
+        where urls.url = :url and head.crawl_id < :crawl and not test and head.method = 'GET' and head.status = 200
+              and head.truncated is null and not (select test from crawls where id = :crawl)
+              and (select url from seeds where id = head.owner_id) is (select url from seeds where id = :owner)
+        order by head.crawl_id desc, head.id desc limit 1"""
+    row = ledger.execute(sql, {"url": url, "crawl": crawl_id, "owner": owner_id}).fetchone()
+    return Whole(*row) if row else None
 
 
 def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Source | None:

@@ -95,3 +95,9 @@ class Exchange:
     truncated: Truncation | None = None
     metadata: Mapping[str, int] | None = None  # for WARC-JSON-Metadata
     resource_uri: str | None = None  # no server sent the body: it becomes a resource record of this name
+    not_modified: Response | None = None  # the 304 that confirmed an earlier `response`; `body` is then only named
+
+    @property
+    def received(self) -> int:
+        """Bytes of the body."""
+        return 0 if self.not_modified else self.body.size

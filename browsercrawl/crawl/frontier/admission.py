@@ -36,6 +36,7 @@ from ..protocol import (
 from ..store import embeds, outcomes
 from ..store.recorder import Entry, Requester, meters_of
 from ..worker.reuse import answers
+from ..worker.revalidation import is_worth_revalidating
 from .budget import Meter, Unit, give_back, take
 from .retry import LONGEST_QUICK_PAUSE
 from .seeds import SeedState
@@ -187,7 +188,13 @@ class CrawlAdmission:
         if role != Role.EMBED and (seat := assignment.seat):
             self._state.queues.keep_distance(host_of(assignment.row.url), seat.queue.lane, assignment.delay)
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
-        return Ticket(ticket_id, metered and bool(meters))
+        return Ticket(ticket_id, metered and bool(meters), self._to_revalidate(assignment, request, reuse))
+
+    def _to_revalidate(self, assignment: Assignment, request: Request, reuse: Reuse) -> Whole | None:
+        if request.method != "GET" or reuse == Reuse.NONE:
+            return None
+        whole = captures.last_kept(self._reader, self._crawl_id, request.url, assignment.seed.owner_id)
+        return whole if whole and is_worth_revalidating(whole) else None
 
     def _meters_for(self, seed: SeedState, url: str) -> list[Meter]:
         budget = self._budget
@@ -230,7 +237,7 @@ class CrawlAdmission:
             return
         assignment = fetch.assignment
         assignment.tickets.remove(ticket_id)
-        give_back(fetch.meters, "bytes", fetch.reserved - exchange.body.size)
+        give_back(fetch.meters, "bytes", fetch.reserved - exchange.received)
         fetch.handed_in = True
         self.save_clocks(fetch.meters)
         if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):

@@ -157,7 +157,7 @@ class Recorder:
             kind=entry.kind,
             status=response.status,
             media_type=response.media_type[:100],
-            bytes=body.size,
+            bytes=exchange.received,
             digest=body.digest,
             captured_at=exchange.started.isoformat(),
             record_id=written.record_id,
@@ -172,10 +172,11 @@ class Recorder:
             certificate_error=response.certificate_error or None,
             original_id=source.id if source else None,
         )
-        held = {"capture_id": captures.add(ledger, capture), "status": response.status, "bytes": body.size}
+        held = {"capture_id": captures.add(ledger, capture), "status": response.status, "bytes": exchange.received}
         _note_capture(ledger, requester, entry.request, entry.kind, exchange.truncated, **held, new=not source)
         if Role.of(entry.kind) != Role.GUIDE:
-            usage.add(ledger, self._crawl.id, meters_of(requester.key.seed_id, url), Usage(objects=1, bytes=body.size))
+            used = Usage(objects=1, bytes=exchange.received)
+            usage.add(ledger, self._crawl.id, meters_of(requester.key.seed_id, url), used)
 
 
 def new_row(requester: Requester, url: str, key: UrlKey, kind: Kind) -> Judgement:

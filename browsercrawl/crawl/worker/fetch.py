@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import itertools
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -12,11 +12,12 @@ from pathlib import Path
 from cachetools import TTLCache
 
 from ...archive.reader import read_exchange
-from ...extract.limits import MAX_SITEMAP_SIZE
+from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
 from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
+from ...model.errors import CannotContinue
 from ...model.filetypes import HTML_TYPES, is_media_type, names_media
-from ...model.http import Body, Request, Response, header, without
+from ...model.http import Body, Exchange, Request, Response, header, without
 from ...model.judgement import Kind
 from ...model.policy import Trigger
 from ...model.urls import host_of, normalize, origin_of, without_fragment
@@ -50,7 +51,8 @@ from . import ranges
 from .download import Download, Source, expected_length
 from .owner_headers import may_get_owner_headers
 from .partials import Partial
-from .reuse import is_shareable
+from .reuse import is_shareable, variant_of
+from .revalidation import Revalidation
 from .signing_in import Password, SignedInPage
 from .spool import Spool
 
@@ -132,7 +134,7 @@ class Fetcher:
                 raise Missed(miss)
             if request.method not in ("GET", "HEAD"):
                 await self.report(WriteSent(request.method, request.url, trigger))
-            return await self._from_server(request, kind, claim, persistent)
+            return await self._from_server(request, kind, claim, reuse, persistent)
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
             raise
@@ -156,10 +158,21 @@ class Fetcher:
         signed_in = self.lease.seed.auth is not None and (header(request.headers, "cookie") or request.body)
         return bool(signed_in or header(request.headers, "authorization"))
 
-    async def _from_server(self, request: Request, kind: Kind, ticket: Ticket, persistent: bool) -> Download:
+    async def _from_server(
+        self, request: Request, kind: Kind, ticket: Ticket, reuse: Reuse, persistent: bool
+    ) -> Download:
         line, started = self.line, datetime.now(UTC)
         timeout = asyncio.get_running_loop().time() + line.profile.browser.page_timeout
+        earlier = await asyncio.to_thread(Revalidation.of, line.collection, ticket.earlier) if ticket.earlier else None
+        plain, request = request, earlier.added_to(request) if earlier else request
         stream, partial, unread = await self._go_on_or_start(request, persistent)
+        if earlier and stream.response.status == 304:
+            stream.close()
+            exchange = earlier.exchange(request, stream.response, started)
+            if earlier.is_confirmed_by(stream.response):
+                with suppress(CannotContinue):  # the earlier body is damaged
+                    return await self._unchanged(exchange, kind, ticket, earlier.whole, reuse)
+            return await self._from_server(plain, kind, replace(ticket, earlier=None), reuse, persistent)
         response = partial.response if partial else stream.response
         try:
             kind = self._kind_by_head(request.url, kind, response)
@@ -204,6 +217,15 @@ class Fetcher:
             unread=unread,
         )
         return Download(request, response, kind, spool, source)
+
+    async def _unchanged(self, exchange: Exchange, kind: Kind, ticket: Ticket, whole: Whole, reuse: Reuse) -> Download:
+        """Archive a revisit, and answer from the earlier crawl's capture."""
+        download = await self._from_archive(exchange.request, kind, whole, reuse)
+        if miss := await self.line.admission.admit(ticket.id, download.kind, 0, True):
+            raise Missed(miss)
+        variant = variant_of(exchange.request, exchange.response)
+        await self.line.admission.store(ticket.id, exchange, download.kind, variant)
+        return download
 
     async def _go_on_or_start(self, request: Request, persistent: bool) -> tuple[Stream, Partial | None, bytes]:
         """If an earlier try left the start of the body, also that and the first bytes after it."""
@@ -282,8 +304,10 @@ class Fetcher:
         kind = self._kind_by_head(request.url, kind, response)
         if reuse == Reuse.ANY:
             wanted = 300 <= whole.status < 400 or refers_to_others(request.url, response)
+        elif kind == Kind.FILE:  # for its links and its text
+            wanted = whole.size <= MAX_DOCUMENT_SIZE
         else:
-            wanted = whole.bytes <= LARGEST_REPLAYED_MEDIA or kind not in (Kind.MEDIA, Kind.FILE)
+            wanted = whole.size <= LARGEST_REPLAYED_MEDIA or kind != Kind.MEDIA
         body = Body(0, "", b"")
         if wanted:
             response, body = await asyncio.to_thread(_read, self.line.collection, whole)
