@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from fixtures.content import page
-from tests.crawling import COMMAND, add_site
+from tests.crawling import COMMAND, Crawler, add_site
 from tests.endurance.kills import survives_kills
 
 
@@ -42,18 +42,24 @@ def test_a_stop_seals_the_archive_and_leaves_no_process(crawler, server, stop_wi
     assert crawler.query("select id, state from crawls") == [(1, "finished")]
 
 
-def test_a_killed_worker_process_is_replaced(crawler, server):
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_killed_or_frozen_worker_process_is_replaced_and_leaves_nothing(server, tmp_path, fault):
+    watchful = "from browsercrawl.crawl.worker import processes; processes.FROZEN_AFTER = 6"
+    crawler = Crawler.patched(server, tmp_path, watchful)
     server.latency = 0.05
     pages, pictures = add_site(server, 12)
     crawler.write_profile(browser={"processes": 2}, limits={"pages": 12})
     process = crawler.start()
     while not server.hits(pages[1]):
         time.sleep(0.005)
+    family = psutil.Process(process.pid).children(recursive=True)
     for worker in psutil.Process(process.pid).children():
-        worker.kill()
-    process.communicate(timeout=120)
+        worker.send_signal(fault)
+    process.communicate(timeout=200)
     assert (process.returncode, crawler.archived()) == (0, {*pages, *pictures})
     assert crawler.seed_outcomes() == {pages[0]: "complete"}
+    _, alive = psutil.wait_procs(family, timeout=10)
+    assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
 
 
 def test_a_collection_has_one_writer_and_fresh_abandons(crawler, server):

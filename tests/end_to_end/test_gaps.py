@@ -1,0 +1,77 @@
+"""Every miss is on record, and only those in the site's own content mark a seed."""
+
+import json
+
+from aiohttp import web
+
+from fixtures.content import anchors, image, page, words
+
+
+def post(url, body):
+    return f"fetch('{url}', {{method: 'POST', body: {json.dumps(body)}}})"
+
+
+def test_each_miss_has_a_row_and_the_gaps_report_puts_the_sites_own_first(crawler, server):
+    async def api(request):
+        return web.Response(status=500) if await request.text() == "page=2" else web.json_response({})
+
+    api_url, upload, socket = server.route("/api", api), server.url("/upload"), server.url("/live")
+    script = f"""{post("/api", "page=1")}; {post("/api", "page=2")}; fetch('/api', {{method: 'DELETE'}});
+        fetch('/upload', {{method: 'POST', body: 'x'.repeat(34e6)}}); new WebSocket('{socket.replace("http", "ws")}')"""
+    lacking = server.add("/lacking/", page(f"{words(1)}<script>{script}</script>"))
+    broken = server.add("/failing/broken", status=500)
+    failing = server.add("/failing/", page(anchors(broken)))
+    dead = server.add(server.url("/pixel.png", "ads.other.test"), status=503)
+    noisy = server.add("/noisy/", page(f'<img src="{dead}">{anchors("no-such-page")}'))
+    summary = crawler.run(lacking, failing, noisy).stderr
+
+    assert crawler.seed_outcomes() == {lacking: "gaps", failing: "gaps", noisy: "complete"}
+    rows = crawler.rows("report", crawler.collection, "urls")
+    requests = [(row["method"], row["outcome"], row["reason"]) for row in rows if row["url"] == api_url]
+    assert sorted(requests) == [
+        ("DELETE", "refused", "unsafe-method"),
+        ("POST", "captured", None),
+        ("POST", "failed", "http-error"),
+    ]
+    assert [row["reason"] for row in rows if row["url"] == upload] == ["upload-too-large"]
+    assert [row["outcome"] for row in rows if row["url"] == socket] == ["failed"]
+    assert [row["url"] for row in rows if row["incomplete"]] == [lacking]
+    first, *others = crawler.rows("report", crawler.collection, "gaps")
+    assert (first["reason"], first["count"], first["own_content"]) == ("http-error", 3, True)
+    assert first["example"] in (api_url, broken) and first["fix"] in summary
+    assert {row["reason"] for row in others} >= {"unsafe-method", "upload-too-large"}
+
+
+def test_a_page_whose_post_was_turned_away_is_opened_again_and_repeats_only_that(crawler, server):
+    async def api(request):
+        if len(server.hits("/busy")) == 1:
+            return web.Response(status=429, headers={"Retry-After": "1"})
+        return web.json_response({})
+
+    server.route("/busy", api)
+    server.add("/quick", "{}", type="application/json")
+    picture = server.add("/drawn.png", image(1))
+    draw = "then((answer) => answer.json()).then(() => (new Image().src = '/drawn' + '.png'))"
+    home = server.add("/", page(f"<script>{post('/quick', 'a=1')}.then(() => {post('/busy', 'b=1')}).{draw}</script>"))
+    crawler.run()
+    assert picture in crawler.archived()
+    assert [len(server.hits(path)) for path in ("/", "/quick", "/busy")] == [1, 1, 2]
+    assert crawler.seed_outcomes() == {home: "complete"}
+
+
+def test_what_seeds_share_counts_once_except_by_seed(crawler, server):
+    picture = server.add(server.url("/shared.png", "cdn.other.test"), image(1, 100))
+    news = server.add("/news/", page(f'{words(1)}<img src="{picture}">{anchors("https://elsewhere.test/")}'))
+    home = server.add("/", page(f'{words(2)}<img src="{picture}">{anchors(news)}'))
+    crawler.run(home, news)
+
+    def report(*arguments):
+        return crawler.rows("report", crawler.collection, *arguments)
+
+    size = len(image(1, 100))
+    hosts = {row["host"]: row for row in report("hosts")}
+    assert (hosts["cdn.other.test"]["bytes"], hosts["elsewhere.test"]["out_of_scope"]) == (size, 1)
+    assert [(row["pages"], row["out_of_scope"]) for row in report("summary")] == [(2, 1)]
+    assert {row["bytes"] for row in report("tree") if "cdn.other.test" in row["path"]} == {size}
+    assert [row["pages"] for row in report("seeds")] == [2, 1]
+    assert [row["bytes"] for row in report("hosts", "--seed", news, "--host", "cdn.other.test")] == [size]
