@@ -169,15 +169,15 @@ SCRIPTS = st.dictionaries(
 def test_any_site_is_worked_off_within_its_limits_and_politely(tmp_path_factory, script, most_pages):
     site, outcomes = crawl(tmp_path_factory.mktemp("scripted"), script, f"limits: {{pages: {most_pages}}}")
     assert outcomes.keys() == site.script.keys()
+    pages = {url for url in outcomes if not url.endswith((".zip", ".png", ".mp4"))}
     for url, (_, failures) in script.items():
-        is_page = url[-1].isdigit()
         assert site.tries[url] <= (2 if url.endswith((".png", ".mp4")) else 4)
         if outcomes[url] == "over-limit":
-            assert is_page and most_pages == 3
+            assert url in pages and most_pages == 3
         else:
             assert outcomes[url] == ("captured" if site.tries[url] > failures else "failed")
             assert failures > 1 or outcomes[url] == "captured"
-    assert sum(outcome == "captured" and url[-1] in "/0123456789" for url, outcome in outcomes.items()) <= most_pages
+    assert sum(outcomes[url] == "captured" for url in pages) <= most_pages
     assert all(most <= 2 * LANE_WIDTHS[lane] for (_, lane), most in site.most_open.items())
     for name in "a.test", "b.test":
         paced = [at for host, lane, at in site.starts if host == name and lane in (Lane.PAGE, Lane.FILE)]
