@@ -126,7 +126,8 @@ def test_a_request_that_the_crawl_never_saw_and_a_failed_post(crawler, server, t
 ROUTER = """onclick = async event => {
     event.preventDefault(); history.pushState(0, '', event.target.href);
     const answer = await fetch(location.pathname + '.json');
-    if (answer.ok) document.body.append(await answer.text()); else if (location.pathname == '/sturdy') location.reload() }"""
+    if (answer.ok) document.body.append(await answer.text());
+    else if (location.pathname == '/sturdy') location.reload() }"""
 
 
 def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(crawler, server):
