@@ -9,6 +9,7 @@ from typing import Protocol
 
 from playwright.async_api import Error as PlaywrightError
 
+from ..model.policy import Trigger
 from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
@@ -113,7 +114,8 @@ class PageRun:
         frames, findings = self._frames, self._findings
         findings.is_prompted = findings.has_explored = bool(self._returns)
         findings.may_reload, findings.wants_reload = not self._returns, False
-        self._traffic.posts_allowed, self._traffic.returning = True, bool(self._returns)
+        self._traffic.returning = bool(self._returns)
+        self._traffic.policy.expect(Trigger.PAGE)
         if url != without_fragment(url):
             await frames.send("Page.navigate", {"url": "about:blank"})  # or only the fragment might change
         previous, self._top = frames.top, None
@@ -162,9 +164,11 @@ class PageRun:
             self._findings.is_prompted, self._findings.may_reload = True, False
             if not self._returns:
                 await self._run_scripts(settler)
+            self._traffic.policy.expect(Trigger.SCROLLING)
             settler.horizon = GESTURE_HORIZON
             await explorer.pass_consent()
             if settler.frames_with("scrollable"):
+                self._traffic.policy.expect(Trigger.SCROLLING)
                 await settler.scroll()
                 await explorer.pass_consent()
             if self._must_reload():
@@ -191,6 +195,7 @@ class PageRun:
     async def _run_scripts(self, settler: Settler) -> None:
         for script in self._scripts:
             assert self._top
+            self._traffic.policy.expect(Trigger.USER_SCRIPT)
             answer = await self._frames.evaluate(
                 self._top, f"{script.function}()", patience=self._settings.page_timeout
             )

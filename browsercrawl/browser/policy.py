@@ -7,11 +7,10 @@ The proxy has the last word on every request, also those of workers, and a permi
 import re
 from collections import defaultdict
 from collections.abc import Hashable
-from enum import StrEnum
 
 from ..model.http import Request, header
+from ..model.policy import Trigger
 from ..model.reasons import Code, Reason
-from ..model.traffic import Traffic
 from ..model.urls import normalize, origin_of, without_fragment
 from ..scope.session import Session, objection_to_get
 from ..scope.tokens import is_named_token
@@ -26,88 +25,71 @@ _NUMBERS = re.compile(r"[0-9a-f-]{16,}|\d+")
 _WRITE = Reason(Code.POSSIBLE_WRITE)
 
 
-class Cause(StrEnum):
-    """What led to a request. The values are stored."""
-
-    PAGE = "page"  # unprompted
-    USER_SCRIPT = "user-script"
-    SCROLLING = "scrolling"
-    CONSENT = "consent"
-    PLAYING = "playing"
-    PAGING = "paging"
-    EXPANDING = "expanding"
-    CONTROL = "control"  # of unknown purpose
-    LINK = "link"  # with a handler of its own
-
-    @classmethod
-    def of(cls, purpose: Purpose) -> "Cause":
-        return _CAUSES.get(purpose, cls.CONTROL)
-
-
-_CAUSES = {
-    Purpose.CONSENT: Cause.CONSENT,
-    Purpose.PLAY: Cause.PLAYING,
-    Purpose.ONWARD: Cause.PAGING,
-    Purpose.PAGE: Cause.PAGING,
-    Purpose.EXPAND: Cause.EXPANDING,
-    Purpose.LINK: Cause.LINK,
+_TRIGGERS = {
+    Purpose.CONSENT: Trigger.CONSENT,
+    Purpose.PLAY: Trigger.PLAYING,
+    Purpose.ONWARD: Trigger.PAGING,
+    Purpose.PAGE: Trigger.PAGING,
+    Purpose.EXPAND: Trigger.EXPANDING,
+    Purpose.LINK: Trigger.LINK,
 }
-_TURNING = (Cause.SCROLLING, Cause.PAGING)
-_READING = (*_TURNING, Cause.CONSENT, Cause.PLAYING)
+_TURNING = (Trigger.SCROLLING, Trigger.PAGING)
+_READING = (*_TURNING, Trigger.CONSENT, Trigger.PLAYING)
+
+
+def trigger_of(purpose: Purpose) -> Trigger:
+    return _TRIGGERS.get(purpose, Trigger.CONTROL)
 
 
 class RequestPolicy:
-    """One visit's judge. What it has refused once stays refused, so that a retry cannot slip out later."""
+    """Implements `Policy`, for one visit. What it has refused stays refused, so that no retry slips out."""
 
-    def __init__(self, url: str, traffic: Traffic, session: Session | None = None) -> None:
+    def __init__(self, url: str, session: Session | None = None) -> None:
         self._origin = origin_of(url)
-        self._traffic = traffic
+        self.held_back: list[tuple[Request, Reason]] = []
         self._session = session
-        self._cause = Cause.PAGE
+        self._trigger = Trigger.PAGE
         self._is_in_doubt = False  # a control that may write was operated, and its requests may come late
-        self._permits: defaultdict[Hashable, list[Cause]] = defaultdict(list)
+        self._permits: defaultdict[Hashable, list[Trigger]] = defaultdict(list)
         self._habits: set[Hashable] = set()  # the page's own POSTs, which a filter or pager tends to make again
         self._refused: dict[Hashable, Reason] = {}
 
-    def expect(self, cause: Cause) -> None:
-        """Call before each step of a visit. What the page sends from then on is put down to it."""
-        self._cause = cause
-        self._is_in_doubt = cause is not Cause.PAGE and (self._is_in_doubt or cause in (Cause.CONTROL, Cause.LINK))
-        self._traffic.posts_allowed = cause in (Cause.PAGE, Cause.USER_SCRIPT, *_READING)
+    def expect(self, trigger: Trigger) -> None:
+        self._trigger = trigger
+        self._is_in_doubt = trigger is not Trigger.PAGE and (
+            self._is_in_doubt or trigger in (Trigger.CONTROL, Trigger.LINK)
+        )
 
     def permit(self, held: Message) -> bool:
-        """Whether the page script may let a message go."""
         url = normalize(re.sub(r"^ws", "http", held["url"]))
         if not url:
             return True  # data: and the like reach no server
         message = Outgoing(held["method"], without_fragment(url), held["body"])
-        cause = Cause.CONTROL if held["unprompted"] else self._cause
-        if reason := _WRITE if held["declined"] else self._judge(message, cause):
+        trigger = Trigger.CONTROL if held["unprompted"] else self._trigger
+        if reason := _WRITE if held["declined"] else self._judge(message, trigger):
             self._hold_back(message, reason)
             return False
         if message.method == "POST":
-            self._permits[message.form].append(cause)
-            self._traffic.posts_allowed = True
+            self._permits[message.form].append(trigger)
         return True
 
-    def admit(self, request: Request) -> Cause | Reason:
-        """For the proxy: why the request is sent, or why it is not."""
+    def admit(self, request: Request) -> Trigger | Reason:
         message = Outgoing.of(request)
         if permits := self._permits.get(message.form) if message.method == "POST" else None:
-            cause = permits.pop(0)
+            trigger = permits.pop(0)
         elif message.method == "POST" and self._is_in_doubt and not self._is_foreign(request):
-            cause = Cause.LINK if self._cause is Cause.LINK else Cause.CONTROL
+            trigger = Trigger.LINK if self._trigger is Trigger.LINK else Trigger.CONTROL
         else:
-            cause = self._cause
+            trigger = self._trigger
         # Frameworks put a token in the headers of every request, so that it counts only where all else is unknown.
-        is_unknown = cause is Cause.CONTROL and not (self._allows(request.url) or message.is_known_to_read)
+        is_unknown = trigger is Trigger.CONTROL and not (self._allows(request.url) or message.is_known_to_read)
         if self._session and is_unknown and any(is_named_token(name, value) for name, value in request.headers):
-            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
-        if reason := self._judge(message, cause):
+            return Reason(Code.TOKEN)
+        if reason := self._judge(message, trigger):
             return reason
-        if cause is Cause.PAGE and message.method == "POST":
+        if trigger in (Trigger.PAGE, Trigger.SCROLLING) and message.method == "POST":
             self._habits.add(message.form)
-        return cause
+        return trigger
 
     def _is_foreign(self, request: Request) -> bool:
         """Whether another origin's frame made it, such as a player that has just been started."""
@@ -118,34 +100,34 @@ class RequestPolicy:
 
     def _hold_back(self, message: Outgoing, reason: Reason) -> None:
         request = Request(message.method, message.url, body=(message.body or "").encode(errors="replace"))
-        if (request, reason) not in self._traffic.held_back:
-            self._traffic.held_back.append((request, reason))
+        if (request, reason) not in self.held_back:
+            self.held_back.append((request, reason))
 
-    def _judge(self, message: Outgoing, cause: Cause) -> Reason | None:
+    def _judge(self, message: Outgoing, trigger: Trigger) -> Reason | None:
         if message.method not in ("GET", "HEAD", "OPTIONS", "POST", "SEND"):
             return Reason(Code.UNSAFE_METHOD, message.method)
-        if message.method == "OPTIONS" or cause is Cause.USER_SCRIPT or self._allows(message.url):
+        if message.method == "OPTIONS" or trigger is Trigger.USER_SCRIPT or self._allows(message.url):
             return None
         if message.method in ("GET", "HEAD"):
-            return self._judge_get(message, cause)
+            return self._judge_get(message, trigger)
         if message.method == "SEND" and _HEARTBEAT.fullmatch(message.body or ""):
             return None
         shape = message.method, _NUMBERS.sub("", message.url), _NUMBERS.sub("", message.body or "")
-        if cause is Cause.PAGE:
+        if trigger is Trigger.PAGE:
             is_retry = shape in self._refused and message.form not in self._habits
             return self._refused[shape] if is_retry else self._judge_own(message)
-        if reason := self._refused.get(shape) or self._judge_caused(message, cause):
+        if reason := self._refused.get(shape) or self._judge_prompted(message, trigger):
             self._refused[shape] = reason
         return reason
 
-    def _judge_get(self, message: Outgoing, cause: Cause) -> Reason | None:
+    def _judge_get(self, message: Outgoing, trigger: Trigger) -> Reason | None:
         if message.declares_write:
             return _WRITE
-        if cause is Cause.PAGE or message.is_known_to_read:
+        if trigger is Trigger.PAGE or message.is_known_to_read:
             return None
         # What scrolling and playing load is often signed, and no button stands behind it.
         return objection_to_get(
-            message.url, self._session, suspects_random=cause not in (Cause.SCROLLING, Cause.PLAYING)
+            message.url, self._session, suspects_random=trigger not in (Trigger.SCROLLING, Trigger.PLAYING)
         )
 
     def _judge_own(self, message: Outgoing) -> Reason | None:
@@ -157,32 +139,34 @@ class RequestPolicy:
         if message.names_read or message.is_query:
             return None
         if self._session.covers(message.url) and self._session.tokens.in_fields(message.fields):
-            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+            return Reason(Code.TOKEN)
         return _WRITE if message.names_write else None
 
-    def _judge_caused(self, message: Outgoing, cause: Cause) -> Reason | None:
+    def _judge_prompted(self, message: Outgoing, trigger: Trigger) -> Reason | None:
         if message.body is None:
-            return Reason(Code.POSSIBLE_WRITE, "UNREADABLE_BODY")
+            return Reason(Code.UNREADABLE_BODY)
         if message.is_known_to_read:
             return None
-        if message.declares_write or cause is Cause.LINK:
+        if message.declares_write or trigger is Trigger.LINK:
             return _WRITE
         if self._session:
-            return self._judge_signed_in(self._session, message, cause)
+            return self._judge_signed_in(self._session, message, trigger)
         said = f"{split(message.url)} {message.operation} {message.field_names}"
-        if cause is Cause.CONSENT and vocabulary.CONSENT.search(said):
+        if trigger is Trigger.CONSENT and vocabulary.CONSENT.search(said):
             return None
+        if trigger is Trigger.SCROLLING and not self._is_in_doubt:
+            return None  # whatever it is called, it is how the page loads the rest of itself
         if message.is_postback:  # its other fields are the whole page's
-            reads = cause is Cause.PAGING and not vocabulary.WRITING.search(message.operation)
+            reads = trigger is Trigger.PAGING and not vocabulary.WRITING.search(message.operation)
             return None if reads else _WRITE
         if message.names_write:
             return _WRITE
-        is_opening = cause is Cause.EXPANDING and message.names_read
-        reads = cause in _READING or message.form in self._habits or message.is_query or message.turns_a_page
+        is_opening = trigger is Trigger.EXPANDING and message.names_read
+        reads = trigger in _READING or message.form in self._habits or message.is_query or message.turns_a_page
         return None if reads or is_opening else _WRITE
 
-    def _judge_signed_in(self, session: Session, message: Outgoing, cause: Cause) -> Reason | None:
+    def _judge_signed_in(self, session: Session, message: Outgoing, trigger: Trigger) -> Reason | None:
         if session.tokens.in_fields(message.fields) and not message.is_postback:
-            return Reason(Code.POSSIBLE_WRITE, "TOKEN")
-        is_paging = message.only_turns_a_page or (cause in _TURNING and message.turns_a_page)
+            return Reason(Code.TOKEN)
+        is_paging = message.only_turns_a_page or (trigger in _TURNING and message.turns_a_page)
         return None if (is_paging or message.is_query) and not message.names_write else _WRITE

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from .http import Request, Response
-from .reasons import Reason
+from .policy import Policy, Trigger
 
 MOST_STANDSTILL = 20  # times a visit's own limit, since a page may never stop asking
 
@@ -69,6 +69,7 @@ class Transfer:
     clock: PageClock
     started: float
     is_prompted: bool = False  # it was made after scrolling or a gesture
+    trigger: Trigger = Trigger.PAGE  # once the policy has admitted it
     response: Response | None = None  # once its head has arrived
     # Set by the tab's side, on evidence that its answers change nothing on the page. It then ends with the page,
     # and its failure is no gap. Any other transfer may finish at the proxy after the tab is released.
@@ -97,17 +98,17 @@ class Transfer:
 
 
 class Traffic:
-    """One visit's requests. The proxy's side reports them; the tab's side says which may be sent."""
+    """One visit's requests. The proxy's side reports them; the tab's side tells the policy what prompts them."""
 
-    def __init__(self) -> None:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
         self.clock = PageClock()
         self.is_prompted = False  # the page has been scrolled or operated
         self.open: set[Transfer] = set()
         self.begun: list[Transfer] = []  # since the waiter last cleared it, so that it misses no quick one
         self.requested: set[str] = set()  # every URL so far, refused ones too
-        self.held_back: list[tuple[Request, Reason]] = []  # by the page script, so that they never reached the proxy
+        self.held_back = policy.held_back
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
-        self.posts_allowed = True  # false while the explorer tries a control that might change the site
         self.admits: Callable[[str], bool] = lambda url: True  # whether the crawl would follow a link of this page
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
 

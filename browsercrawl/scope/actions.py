@@ -97,13 +97,13 @@ def objection_to(url: str, *, signed_in: bool) -> Reason | None:
         return Reason(Code.POSSIBLE_WRITE)
     has_token = any(is_named_token(name, value) for name, value in fields)
     if not signed_in:
-        return Reason(Code.POSSIBLE_WRITE) if has_token and _names_unknown_operation(fields) else None
+        return Reason(Code.TOKEN) if has_token and _names_unknown_operation(fields) else None
     if names_asset(url) and not _names_unknown_operation(fields):
         return None
     if has_token:
-        return Reason(Code.POSSIBLE_WRITE)
+        return Reason(Code.TOKEN)
     if _is_administration(url, fields):
-        return Reason(Code.POSSIBLE_WRITE)
+        return Reason(Code.ADMINISTRATION)
     if _names_unknown_operation(fields) or does_harm(url):
         return Reason(Code.POSSIBLE_WRITE)
     return None

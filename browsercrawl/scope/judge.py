@@ -221,7 +221,7 @@ class SeedScope:
         signed_in = self._signed_in and not (via is Via.REDIRECT and self.leaves_domain(url))
         reason = objection_to(url, signed_in=signed_in)
         if via is Via.ACTION and not reason:
-            reason = Reason(Code.POSSIBLE_WRITE)
+            reason = Reason(Code.TOKEN if self._signed_in else Code.POSSIBLE_WRITE)
         return Decision(Verdict.BLOCKED, str(reason), held_back=reason) if reason else None
 
     def _heeds(self, platform: str) -> bool:

@@ -28,5 +28,5 @@ def objection_to_get(url: str, session: Session | None, *, suspects_random: bool
     if not session or not session.covers(url):
         return objection_to(url, signed_in=False)
     if session.tokens.in_url(url) if suspects_random else session.tokens.is_known_in(url):
-        return Reason(Code.POSSIBLE_WRITE, "TOKEN")
+        return Reason(Code.TOKEN)
     return objection_to(url, signed_in=True)

@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from ..archive.keys import url_key
+from ..browser.policy import RequestPolicy
 from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
-from ..crawl.worker.tab_handler import MOST_RELOADS, unsafe
+from ..crawl.worker.tab_handler import MOST_RELOADS
 from ..ledger.holdings import Answer
 from ..model.errors import CannotContinue
 from ..model.filetypes import PLAYLIST_TYPES
 from ..model.http import Headers, Request, Response, header, without
+from ..model.reasons import Reason
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
@@ -47,7 +49,7 @@ class Playback:
         self._document = response, document
         self._loads = 0
         self._ranged: dict[str, tuple[Response, Spool]] = {}
-        self.traffic = Traffic()
+        self.traffic = Traffic(RequestPolicy(lookup.page.url))
         self.traffic.admits = lambda url: False  # following links is for the stranger, and not the explorer
         self.asked: set[str] = set()
         self.unanswered: dict[str, Unanswered] = {}
@@ -119,7 +121,7 @@ class Playback:
         if request.method == "OPTIONS" and (method := header(headers, "access-control-request-method")):
             allowed = header(headers, "access-control-request-headers")
             return Reply(204, (*_cors(request), (f"{_ALLOW}Methods", method), (f"{_ALLOW}Headers", allowed)))
-        if refusal := unsafe(request, posts_allowed=self.traffic.posts_allowed):
+        if isinstance(refusal := self.traffic.policy.admit(request), Reason):
             self._note(Unanswered(request, refusal=str(refusal)))
             return None
         if not (found := self.look_up(request)):

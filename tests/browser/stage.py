@@ -13,8 +13,10 @@ from aiohttp import web
 from browsercrawl.browser.driver.browser import Browser, BrowserSettings
 from browsercrawl.browser.driver.tab import Visit
 from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.extract.study import study_page
 from browsercrawl.model.http import Body, Response
+from browsercrawl.model.reasons import Reason
 from browsercrawl.model.traffic import Traffic
 from browsercrawl.model.urls import host_of, port_of
 from browsercrawl.network.client import Client
@@ -58,14 +60,14 @@ class Seen:
 
 
 class Relay:
-    """Passes everything on, except a POST that the tab has forbidden."""
+    """Passes everything on, except what the policy refuses."""
 
     def __init__(self, client):
         self.client = client
-        self.traffic = Traffic()
+        self.traffic = Traffic(RequestPolicy("https://www.site.test/"))
 
     async def answer(self, request):
-        if request.method == "POST" and not self.traffic.posts_allowed:
+        if isinstance(self.traffic.policy.admit(request), Reason):
             return None
         traffic = self.traffic
         transfer = traffic.begin(request)
@@ -147,7 +149,7 @@ class Stage:
             await self.tab.close()
             self.tab = None
         self.tab = self.tab or await self.browser.open_tab(self._port.url, origins=origins)
-        traffic = self.traffic = self._relay.traffic = Traffic()
+        traffic = self.traffic = self._relay.traffic = Traffic(RequestPolicy(url))
         return await self.tab.visit(url, traffic, cookies=cookies, memory=memory or ControlMemory(), **options)
 
     async def _start(self):

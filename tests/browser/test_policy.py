@@ -1,10 +1,10 @@
-"""Which requests are sent, by their cause and by what they say. No browser is needed to tell."""
+"""Which requests are sent, by their trigger and by what they say. No browser is needed to tell."""
 
 import pytest
 
-from browsercrawl.browser.policy import Cause, RequestPolicy
+from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.model.http import Request
-from browsercrawl.model.traffic import Traffic
+from browsercrawl.model.policy import Trigger
 from browsercrawl.scope.session import Session
 from browsercrawl.scope.tokens import Tokens
 
@@ -15,16 +15,16 @@ STATE = "__VIEWSTATE=dDwtMTI3OTMzNDM4NDs7Pg&ctl00$Newsletter$Email="
 MULTIPART = '--b\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n--b--\r\n'
 
 
-def policy_for(cause, session=None):
-    policy = RequestPolicy(f"{SITE}/", Traffic(), session)
-    policy.expect(cause)
+def policy_for(trigger, session=None):
+    policy = RequestPolicy(f"{SITE}/", session)
+    policy.expect(trigger)
     return policy
 
 
 def is_sent(policy, line, body="", headers=()):
     method, path = line.split(" ", 1)
     request = Request(method, path if "://" in path else SITE + path, headers, body.encode("latin-1"))
-    return isinstance(policy.admit(request), Cause)
+    return isinstance(policy.admit(request), Trigger)
 
 
 def held(path, body):
@@ -32,57 +32,57 @@ def held(path, body):
 
 
 @pytest.mark.parametrize(
-    ("cause", "line", "body", "as_anyone", "signed_in"),
+    ("trigger", "line", "body", "as_anyone", "signed_in"),
     [
-        (Cause.PAGE, "POST /feed", "kind=1", True, True),
-        (Cause.PAGE, "POST /api", f"action=options&change=a&k={TOKEN}", True, False),
-        (Cause.PAGE, "POST /api", f"action=get_rows&k={TOKEN}", True, True),
-        (Cause.PAGE, "POST /api", '{"query": "mutation { seen }"}', True, False),
-        (Cause.PAGE, f"GET /rows?k={TOKEN}", "", True, True),
-        (Cause.PAGE, "GET /graphql?query=mutation{a}", "", False, False),
-        (Cause.USER_SCRIPT, "POST /save", "id=7", True, True),
-        (Cause.USER_SCRIPT, "DELETE /vouched", "", False, False),
-        (Cause.SCROLLING, "POST /timings", "topic=7", True, False),
-        (Cause.SCROLLING, "POST /rows", "tag=a&offset=20", True, True),
-        (Cause.CONSENT, "POST /consent/save", "all=1", True, False),
-        (Cause.PLAYING, "POST /player", "\xff\x01", False, False),
-        (Cause.PAGING, "POST /rows", f"page=2&k={TOKEN}", True, False),
-        (Cause.PAGING, "POST /rows", f"cursor={TOKEN}", True, True),
-        (Cause.PAGING, "POST /rows", "page=2&_method=delete", False, False),
-        (Cause.PAGING, "POST /api", "mutation { a }", False, False),
-        (Cause.PAGING, "POST /api", MULTIPART.format("query", "mutation { a }"), False, False),
-        (Cause.PAGING, "POST /", f"__EVENTTARGET=ctl00$Pager$ctl02&{STATE}", True, True),
-        (Cause.PAGING, "POST /", f"__EVENTTARGET=ctl00$Wizard$Save&{STATE}", False, False),
-        (Cause.EXPANDING, "POST /ajax", "action=closed-postboxes&closed=a&page=dashboard", False, False),
-        (Cause.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Page$3&{STATE}", True, True),
-        (Cause.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Delete$3&page=2&{STATE}", False, False),
-        (Cause.CONTROL, "POST /api", '{"page": "/news", "item": 7}', False, False),
-        (Cause.CONTROL, "POST /api", '{"page": 2, "item": 7}', True, False),
-        (Cause.CONTROL, "POST /api", '{"variables": {"after": "abc", "limit": 9}}', True, True),
-        (Cause.CONTROL, "POST /api", f'{{"query": "{{ a }}", "variables": {{"k": "{TOKEN}"}}}}', True, True),
-        (Cause.CONTROL, "POST /api", '[{"query": "{ a }"}, {"query": "mutation { b }"}]', False, False),
-        (Cause.CONTROL, "POST /ajax", "action=add_to_wishlist&page=2", False, False),
-        (Cause.CONTROL, "POST /ajax", "action=load_more_posts", True, True),
-        (Cause.CONTROL, "POST /api", "[" * 5000, False, False),
-        (Cause.CONTROL, "POST /vouched", f"k={TOKEN}", False, True),
-        (Cause.CONTROL, f"GET /plugins?name=a&k={TOKEN}", "", True, False),
-        (Cause.CONTROL, f"GET https://cdn.test/tile?k={TOKEN}", "", True, True),
-        (Cause.CONTROL, "GET /posts/7/like", "", False, False),
-        (Cause.CONTROL, "GET /cart/add?id=1", "", False, False),
-        (Cause.CONTROL, "GET /?add-to-cart=7", "", False, False),
-        (Cause.CONTROL, "GET /posts/7/likes", "", True, True),
-        (Cause.CONTROL, "GET /news/how-to-vote", "", True, True),
-        (Cause.LINK, "POST /rows", "page=2", False, False),
+        (Trigger.PAGE, "POST /feed", "kind=1", True, True),
+        (Trigger.PAGE, "POST /api", f"action=options&change=a&k={TOKEN}", True, False),
+        (Trigger.PAGE, "POST /api", f"action=get_rows&k={TOKEN}", True, True),
+        (Trigger.PAGE, "POST /api", '{"query": "mutation { seen }"}', True, False),
+        (Trigger.PAGE, f"GET /rows?k={TOKEN}", "", True, True),
+        (Trigger.PAGE, "GET /graphql?query=mutation{a}", "", False, False),
+        (Trigger.USER_SCRIPT, "POST /save", "id=7", True, True),
+        (Trigger.USER_SCRIPT, "DELETE /vouched", "", False, False),
+        (Trigger.SCROLLING, "POST /timings", "topic=7", True, False),
+        (Trigger.SCROLLING, "POST /rows", "tag=a&offset=20", True, True),
+        (Trigger.CONSENT, "POST /consent/save", "all=1", True, False),
+        (Trigger.PLAYING, "POST /player", "\xff\x01", False, False),
+        (Trigger.PAGING, "POST /rows", f"page=2&k={TOKEN}", True, False),
+        (Trigger.PAGING, "POST /rows", f"cursor={TOKEN}", True, True),
+        (Trigger.PAGING, "POST /rows", "page=2&_method=delete", False, False),
+        (Trigger.PAGING, "POST /api", "mutation { a }", False, False),
+        (Trigger.PAGING, "POST /api", MULTIPART.format("query", "mutation { a }"), False, False),
+        (Trigger.PAGING, "POST /", f"__EVENTTARGET=ctl00$Pager$ctl02&{STATE}", True, True),
+        (Trigger.PAGING, "POST /", f"__EVENTTARGET=ctl00$Wizard$Save&{STATE}", False, False),
+        (Trigger.EXPANDING, "POST /ajax", "action=closed-postboxes&closed=a&page=dashboard", False, False),
+        (Trigger.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Page$3&{STATE}", True, True),
+        (Trigger.CONTROL, "POST /", f"__EVENTTARGET=ctl00$Grid&__EVENTARGUMENT=Delete$3&page=2&{STATE}", False, False),
+        (Trigger.CONTROL, "POST /api", '{"page": "/news", "item": 7}', False, False),
+        (Trigger.CONTROL, "POST /api", '{"page": 2, "item": 7}', True, False),
+        (Trigger.CONTROL, "POST /api", '{"variables": {"after": "abc", "limit": 9}}', True, True),
+        (Trigger.CONTROL, "POST /api", f'{{"query": "{{ a }}", "variables": {{"k": "{TOKEN}"}}}}', True, True),
+        (Trigger.CONTROL, "POST /api", '[{"query": "{ a }"}, {"query": "mutation { b }"}]', False, False),
+        (Trigger.CONTROL, "POST /ajax", "action=add_to_wishlist&page=2", False, False),
+        (Trigger.CONTROL, "POST /ajax", "action=load_more_posts", True, True),
+        (Trigger.CONTROL, "POST /api", "[" * 5000, False, False),
+        (Trigger.CONTROL, "POST /vouched", f"k={TOKEN}", False, True),
+        (Trigger.CONTROL, f"GET /plugins?name=a&k={TOKEN}", "", True, False),
+        (Trigger.CONTROL, f"GET https://cdn.test/tile?k={TOKEN}", "", True, True),
+        (Trigger.CONTROL, "GET /posts/7/like", "", False, False),
+        (Trigger.CONTROL, "GET /cart/add?id=1", "", False, False),
+        (Trigger.CONTROL, "GET /?add-to-cart=7", "", False, False),
+        (Trigger.CONTROL, "GET /posts/7/likes", "", True, True),
+        (Trigger.CONTROL, "GET /news/how-to-vote", "", True, True),
+        (Trigger.LINK, "POST /rows", "page=2", False, False),
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_what_is_sent(cause, line, body, as_anyone, signed_in):
-    assert [is_sent(policy_for(cause, session), line, body) for session in (None, SESSION)] == [as_anyone, signed_in]
+def test_what_is_sent(trigger, line, body, as_anyone, signed_in):
+    assert [is_sent(policy_for(trigger, session), line, body) for session in (None, SESSION)] == [as_anyone, signed_in]
 
 
 def test_a_permit_covers_one_request():
-    policy = policy_for(Cause.CONTROL)
-    policy.expect(Cause.PAGING)
+    policy = policy_for(Trigger.CONTROL)
+    policy.expect(Trigger.PAGING)
     assert policy.permit(held("/rows", "kind=a"))
     assert not is_sent(policy, "POST /other", "kind=a")
     assert is_sent(policy, "POST /rows", MULTIPART.format("kind", "a"))
@@ -90,16 +90,15 @@ def test_a_permit_covers_one_request():
 
 
 def test_what_was_refused_stays_refused_and_on_record():
-    traffic = Traffic()
-    policy = RequestPolicy(f"{SITE}/", traffic)
-    for cause in Cause.CONTROL, Cause.PAGING, Cause.PAGE:
-        policy.expect(cause)
+    policy = RequestPolicy(f"{SITE}/")
+    for trigger in Trigger.CONTROL, Trigger.PAGING, Trigger.PAGE:
+        policy.expect(trigger)
         assert not policy.permit(held("/rpc", "k=7"))
-    assert [(request.url, request.body) for request, _ in traffic.held_back] == [(f"{SITE}/rpc", b"k=7")]
+    assert [(request.url, request.body) for request, _ in policy.held_back] == [(f"{SITE}/rpc", b"k=7")]
 
 
 def test_headers_are_judged_too():
     token = (("X-CSRF-Token", TOKEN),)
-    assert not is_sent(policy_for(Cause.CONTROL, SESSION), "GET /plugins/7", headers=token)
-    assert is_sent(policy_for(Cause.PAGING, SESSION), "GET /rows/2", headers=token)
-    assert not is_sent(policy_for(Cause.PAGE), "POST /rows", headers=(("X-HTTP-Method-Override", "PUT"),))
+    assert not is_sent(policy_for(Trigger.CONTROL, SESSION), "GET /plugins/7", headers=token)
+    assert is_sent(policy_for(Trigger.PAGING, SESSION), "GET /rows/2", headers=token)
+    assert not is_sent(policy_for(Trigger.PAGE), "POST /rows", headers=(("X-HTTP-Method-Override", "PUT"),))

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.browser.settle import transfers as module
 from browsercrawl.browser.settle.addresses import address_of, question_of
 from browsercrawl.browser.settle.evidence import SiteEvidence
@@ -17,7 +18,7 @@ NO_NEWS = {"sent": [], "heard": [], "useful": [], "polled": [], "signs": [], "pa
 
 class Page:
     def __init__(self, site, signs):
-        self.site, self.signs, self.traffic = site, signs, Traffic()
+        self.site, self.signs, self.traffic = site, signs, Traffic(RequestPolicy("https://site.test/"))
         self.transfers = module.Transfers(self.traffic, site.evidence, f"{SITE}{len(site.pages)}", page_timeout=90)
         self.report()
 

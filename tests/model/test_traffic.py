@@ -1,5 +1,6 @@
 import time
 
+from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.model.http import Request
 from browsercrawl.model.traffic import Traffic
 
@@ -7,7 +8,7 @@ from browsercrawl.model.traffic import Traffic
 def test_the_clock_stands_still_only_while_an_awaited_request_is_held(monkeypatch):
     now = 0
     monkeypatch.setattr(time, "monotonic", lambda: now)
-    traffic = Traffic()
+    traffic = Traffic(RequestPolicy("https://site.test/"))
     first, second, poll = (traffic.begin(Request("GET", "https://site.test/")) for _ in range(3))
     poll.is_background = True
     with traffic.clock.holding(poll):

@@ -4,10 +4,11 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
 
+from ...model.policy import Trigger
 from ...model.traffic import Traffic
 from ..driver.frames import Frame, Frames, Message
 from ..findings import Findings
-from ..policy import Cause, RequestPolicy
+from ..policy import trigger_of
 from ..settle.addresses import steady
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
 from ..settle.transfers import Transfers
@@ -36,7 +37,7 @@ class Operator:
         self._transfers = transfers
         self._settler = settler
         self._findings = findings
-        self._policy = RequestPolicy(findings.url, traffic)
+        self._policy = traffic.policy
         self._requested: set[str] = set()
         self._known: set[str] = set()
         self._followed: str | None = None  # the destination of the link that is being followed
@@ -74,7 +75,7 @@ class Operator:
     async def scroll(self) -> set[str]:
         if not self.frames_with("scrollable"):
             return set()
-        self._policy.expect(Cause.SCROLLING)
+        self._policy.expect(Trigger.SCROLLING)
         await self._settler.scroll()
         return self._news().found
 
@@ -153,13 +154,11 @@ class Operator:
         findings.may_reload = purpose is Purpose.CONSENT
         findings.is_prompted = True
         if not self._settler.judge:
-            for request in self._transfers.posts:
-                self._policy.admit(request)
             self._settler.judge = self._judge
             self._settler.horizon = GESTURE_HORIZON
             for frame in self._frames:
                 await self._frames.ask(frame, "hold")
-        self._policy.expect(Cause.of(purpose))
+        self._policy.expect(trigger_of(purpose))
         self._transfers.progressed()
 
     def _judge(self, held: Message) -> bool:

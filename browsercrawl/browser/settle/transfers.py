@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from ...model.http import Request, header
+from ...model.http import header
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import domain_of, host_of
 from ..driver.frames import Message
@@ -17,7 +17,6 @@ LONGEST_SILENCE = 30  # seconds
 GLANCE = 1.0  # seconds in which a stream or a recording can show its beginning
 TRIAL = 3.0  # seconds for an answer that is not expected, or that no code waits for
 HELD = 5.0  # seconds: a server that takes so long to say nothing, and is asked again, serves a long poll
-MOST_POSTS = 100  # remembered
 STREAMS = ("text/event-stream", "multipart/x-mixed-replace")
 
 
@@ -66,7 +65,6 @@ class Transfers:
     def __init__(self, traffic: Traffic, evidence: SiteEvidence, page: str, page_timeout: float) -> None:
         self._clock = traffic.clock
         self.last_busy = self._clock()
-        self.posts: list[Request] = []
         self.patience = min(LONGEST_SILENCE, page_timeout * 0.6)
         self._longest = page_timeout * 0.6  # for a body, or a chain of requests
         self._changed = asyncio.Event()
@@ -237,8 +235,6 @@ class Transfers:
 
     def _watch(self, transfer: Transfer, now: float) -> _Watch:
         request = transfer.request
-        if request.method == "POST" and len(self.posts) < MOST_POSTS:
-            self.posts.append(request)
         address = address_of(request)
         if not (series := self._series.get(address)):
             series = self._series[address] = _Series(address, request.url, now)

@@ -12,6 +12,7 @@ from ...extract.sniff import challenge_in, manifest_of_tile, names_resources
 from ...model.filetypes import HTML_TYPES, names_asset, names_media
 from ...model.http import Request, Truncation, header, without
 from ...model.judgement import Kind, Outcome, Resource
+from ...model.policy import Trigger
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
 from ...model.urls import extension_of, host_of, without_fragment
@@ -174,7 +175,9 @@ class Subresources:
     async def _fetch_for_tab(self, fetch: _Fetch, reuse: Reuse, head: "asyncio.Future[Download | None]") -> None:
         request = fetch.request
         try:
-            download = fetch.download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True)
+            trigger = fetch.transfer.trigger if fetch.transfer else Trigger.PAGE
+            download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True, trigger=trigger)
+            fetch.download = download
             head.set_result(download)
             # HTML that a script fetched is part of the page, and its URLs are read from there.
             await self._take_in(download, read=download.response.media_type not in HTML_TYPES)

@@ -7,9 +7,11 @@ from contextlib import aclosing
 from dataclasses import replace
 from urllib.parse import unquote
 
+from ...browser.policy import RequestPolicy
 from ...model.filetypes import is_media_type
 from ...model.http import Request, RequestKey, Response, header, without
 from ...model.judgement import Kind, Link, Outcome
+from ...model.policy import Trigger
 from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import normalize, without_fragment
@@ -42,7 +44,8 @@ class TabHandler:
         self.document = document
         self._loads = 0
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
-        self.traffic = Traffic()
+        session = fetcher.signed_in.session if fetcher.signed_in else None
+        self.traffic = Traffic(RequestPolicy(fetcher.lease.url, session))
         self.sockets = Sockets(fetcher, subresources.note)
         self.links: list[Link] = []
         self.incomplete: Reason | None = None
@@ -116,9 +119,11 @@ class TabHandler:
             if request.method == "GET":
                 self.links.append(Link(request.url))
             return Reply(204, ())  # which leaves the tab where it is
-        if refusal := self._refusal(request):
-            await self._hold_back(request, refusal)
+        verdict = self._judge(request)
+        if isinstance(verdict, Reason):
+            await self._hold_back(request, verdict)
             return None
+        transfer.trigger = verdict
         if request.method != "GET":
             return _whole(
                 await asyncio.shield(self._subresources.start(request, Kind.EMBED, self._reuse(request), transfer))
@@ -138,9 +143,10 @@ class TabHandler:
             return Reuse.SAME_PAGE
         return Reuse.CACHEABLE if request.method == "GET" else Reuse.NONE
 
-    def _refusal(self, request: Request) -> Reason | None:
-        # Before this page has loaded, a POST is the tab's last page speaking, and what prompted it is unknown.
-        return unsafe(request, posts_allowed=self.traffic.posts_allowed and not (self.document and not self._loads))
+    def _judge(self, request: Request) -> Trigger | Reason:
+        if self.document and not self._loads and request.method != "GET":
+            return Reason(Code.POSSIBLE_WRITE)  # the tab's last page is speaking, and what prompted it is unknown
+        return self.traffic.policy.admit(request)
 
     async def _page(self, request: Request) -> Reply | None:
         self._loads += not self.traffic.returning
@@ -184,15 +190,6 @@ class TabHandler:
         chunks = _relayed(stream)
         await anext(chunks)
         return Reply(stream.response.status, stream.response.headers, chunks)
-
-
-def unsafe(request: Request, *, posts_allowed: bool) -> Reason | None:
-    """Why the request is never sent, if it might change the site."""
-    if request.method in ("GET", "HEAD", "OPTIONS"):
-        return None
-    if request.method != "POST":
-        return Reason(Code.UNSAFE_METHOD, request.method)
-    return None if posts_allowed else Reason(Code.POSSIBLE_WRITE)
 
 
 def _whole(download: Download | None) -> Reply | None:

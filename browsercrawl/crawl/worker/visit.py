@@ -183,11 +183,15 @@ class _Visitor:
         response = document.response
         wanted = await self._is_wanted(response, body)
         visit = None
+        if signed_in := self._fetcher.signed_in:
+            await signed_in.read(self._extractor, response, body, ())
         if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
             self._omit(Code.PARKED, own=False)
         elif wanted and self._needs_tab(response, body):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
+            if signed_in:
+                await signed_in.read(self._extractor, response, body, visit.snapshots)
         links, page = list(visit.links) if visit else [], None
         study = await self._study(response, body, visit.snapshots if visit else ())
         if study and has_session(lease.seed) and (miss := lost_login(lease.url, study)):
