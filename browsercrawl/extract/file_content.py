@@ -8,15 +8,17 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ..model.filetypes import FILE_EXTENSIONS
+from ..model.filetypes import names_document, names_file
 from ..model.http import Body, Response, header
 from ..model.page import Content
 from ..model.urls import extension_of, path_of
 from .decoding import decoded, html_text, too_large
 from .document import parse
-from .limits import MAX_DOCUMENT_SIZE, MAX_HTML_SIZE, MAX_TAGS
+from .limits import MAX_DOCUMENT_SIZE, MAX_TAGS
 from .sniff import Format, format_of
 from .text import prepare, text_of
+
+MAX_LENGTH = 5_000_000  # characters, with their markup; the ledger is no place for a data set
 
 _TEXT_TYPES = ("text/plain", "text/csv", "text/tab-separated-values", "text/markdown")
 _TEXT_EXTENSIONS = ("txt", "csv", "tsv", "md")
@@ -43,15 +45,20 @@ class _Unreadable(Exception):
 
 def may_be_document(url: str, response: Response, body: Body) -> bool:
     """Quick enough for the event loop. Download scripts often give neither a type nor a name."""
-    if format_of(url, response, body) in (Format.PDF, Format.OFFICE) or _is_text(url, response):
+    if response.media_type in _UNTYPED:
+        return names_document(url) or not names_file(url)
+    return _is_declared_document(url, response, body)
+
+
+def _is_declared_document(url: str, response: Response, body: Body) -> bool:
+    if names_document(url) or _is_text(url, response):
         return True
-    return response.media_type in _UNTYPED and extension_of(url) not in FILE_EXTENSIONS
+    return format_of(url, response, body) in (Format.PDF, Format.OFFICE)
 
 
 def study_file(url: str, response: Response, body: Body) -> FileStudy:
     if body.size > MAX_DOCUMENT_SIZE:
-        is_known = response.media_type not in _UNTYPED or extension_of(url) in FILE_EXTENSIONS
-        return FileStudy(None, too_large(MAX_DOCUMENT_SIZE) if is_known else None)
+        return FileStudy(None, too_large(MAX_DOCUMENT_SIZE) if _is_declared_document(url, response, body) else None)
     data, problem = decoded(response, body, MAX_DOCUMENT_SIZE)
     try:
         if not (markup := _markup_of(url, response, data)):
@@ -60,7 +67,9 @@ def study_file(url: str, response: Response, body: Body) -> FileStudy:
         return FileStudy(None, problem or str(error))
     from .markdown import markdown_of
 
-    document = parse(markup.html, url)
+    if len(markup.html) > MAX_LENGTH:
+        problem = f"it is longer than the {MAX_LENGTH:,} characters that are kept"
+    document = parse(markup.html[:MAX_LENGTH], url)
     root = prepare(document.tree)
     assert root
     text, heading = text_of(root), root.css_first("h1")
@@ -82,6 +91,8 @@ def _markup_of(url: str, response: Response, data: bytes) -> _Markup | None:
     import anydoc
 
     kind = anydoc.format_from_bytes(data)
+    if kind is None and data.startswith((b"PK", b"\xd0\xcf")) and names_document(url):
+        kind = anydoc.format_from_extension(extension_of(url))  # so that it says why the file cannot be read
     if kind == "pdf":
         return _pdf(data)
     if kind:
@@ -91,7 +102,7 @@ def _markup_of(url: str, response: Response, data: bytes) -> _Markup | None:
             raise _Unreadable(str(error)) from None
         blocks = [*document.blocks, *(block for note in document.notes for block in note.blocks)]
         return _Markup("".join(islice(_blocks(blocks), 2 * MAX_TAGS)))
-    if _is_text(url, response) and "\0" not in (text := html_text(response, data[: MAX_HTML_SIZE + 1])[1]):
+    if _is_text(url, response) and "\0" not in (text := html_text(response, data[: 4 * MAX_LENGTH + 4])[1]):
         return _Markup(f"<pre>{escape(text, quote=False)}</pre>")
     return None
 
@@ -107,7 +118,7 @@ def _pdf(data: bytes) -> _Markup:
                 with closing(page):
                     text = page.get_textpage().get_text_range().translate(_HYPHENS)
                 markup.write(f"<p>{'<br>'.join(map(escape, text.splitlines()))}</p>")
-                if markup.tell() > MAX_HTML_SIZE:
+                if markup.tell() > MAX_LENGTH:
                     break
             about = pdf.get_metadata_dict()
     except pypdfium2.PdfiumError as error:

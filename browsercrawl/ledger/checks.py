@@ -58,7 +58,8 @@ class Fate(NamedTuple):
 FINDING_COLUMNS = ("result", "method", "url", "detail", "pages", "page", "seed")
 PAGE_COLUMNS = ("page", "requests", "gaps", "blocked", "varies", "text_match", "rendered", "checked_at", "seed")
 _PAGES = """from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
-            where seeds.crawl_id = :crawl and role = 'link' and outcome in ('captured', 'truncated')"""
+            where seeds.crawl_id = :crawl and role = 'link' and kind = 'page'
+                  and outcome in ('captured', 'truncated')"""
 _GRAVITY = f"instr('{' '.join(Found)}', result)"
 
 
@@ -166,7 +167,8 @@ def conclude(ledger: Ledger, crawl_id: int) -> None:
 def pages_among(ledger: Ledger, seed_id: int, wanted: Iterable[str]) -> list[str]:
     """Those that the seed captured as pages."""
     sql = """select url from json_each(?) cross join urls on url = value
-             cross join pages on seed_id = ? and url_id = urls.id"""
+             cross join pages on pages.seed_id = ? and pages.url_id = urls.id
+             cross join judgements using (seed_id, url_id) where role = 'link' and kind = 'page' """
     return [url for (url,) in ledger.execute(sql, (json.dumps(list(wanted)), seed_id))]
 
 

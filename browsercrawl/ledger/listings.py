@@ -67,7 +67,8 @@ def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
     """Without the views of other processed pages. Tags, metadata and fields are JSON."""
     return ledger.query(
         """select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, language, text, markdown,
-                  metadata, fields, pages.seed_id, pages.url_id
+                  metadata, fields, media_type as type, coalesce(comments, '') as comments, visible_text as all_text,
+                  judgements.kind, pages.seed_id, pages.url_id
            from pages cross join contents using (seed_id, url_id)
            cross join judgements on judgements.seed_id = pages.seed_id and judgements.url_id = pages.url_id
                                     and role = 'link'

@@ -6,9 +6,12 @@ AUDIO_VIDEO_EXTENSIONS = frozenset(
     {"3gp", "aac", "aif", "aiff", "avi", "flac", "flv", "m2ts", "m3u8", "m4a", "m4s", "m4v", "mid", "mkv", "mov"}
     | {"mp3", "mp4", "mpd", "mpeg", "mpg", "oga", "ogg", "ogv", "opus", "wav", "weba", "webm", "wma", "wmv"}
 )
-FILE_EXTENSIONS = AUDIO_VIDEO_EXTENSIONS | (
-    {"csv", "doc", "docx", "epub", "ics", "odg", "odp", "ods", "odt", "pdf", "pps", "ppsx", "ppt", "pptx", "ps"}
-    | {"rtf", "tsv", "txt", "xls", "xlsm", "xlsx"}
+DOCUMENT_EXTENSIONS = frozenset(  # whose text is extracted
+    {"csv", "doc", "docx", "epub", "odp", "ods", "odt", "pdf", "pps", "ppsx", "ppt", "pptx", "rtf", "tsv", "txt"}
+    | {"xls", "xlsm", "xlsx"}
+)
+FILE_EXTENSIONS = (AUDIO_VIDEO_EXTENSIONS | DOCUMENT_EXTENSIONS) | (
+    {"ics", "odg", "ps"}
     | {"7z", "bz2", "gz", "iso", "rar", "tar", "tgz", "xz", "zip", "zst"}
     | {"avif", "bmp", "gif", "heic", "ico", "jp2", "jpeg", "jpg", "png", "svg", "tif", "tiff", "webp"}
 )
@@ -28,6 +31,10 @@ def names_file(url: str) -> bool:
 def names_asset(url: str) -> bool:
     """Whether it names such a file, or a script, style sheet or font: what a server hands out as it is."""
     return extension_of(url) in _ASSET_EXTENSIONS
+
+
+def names_document(url: str) -> bool:
+    return extension_of(url) in DOCUMENT_EXTENSIONS
 
 
 def names_media(url: str) -> bool:

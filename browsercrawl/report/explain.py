@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..ledger import listings, seeds, troubles
 from ..ledger.judgements import Role
 from ..ledger.selection import Row
-from ..model.filetypes import names_file
+from ..model.filetypes import names_document, names_file
 from ..model.judgement import Decision, Kind, Level, Verdict
 from ..profile.profile import Profile, Seed
 from ..scope.judge import SeedScope
@@ -74,10 +74,14 @@ def _scope_facts(decision: Decision, basis: str) -> Row:
 def _process_facts(rules: ProcessRules, url: str, decision: Decision, kind: str) -> Row:
     if not decision.admits:
         answer = "no", "it is not crawled"
-    elif kind != Kind.PAGE:
-        answer = "no", f"it is a {kind}, not a page"
+    elif kind not in (Kind.PAGE, Kind.FILE) or (names_file(url) and kind == Kind.FILE and not names_document(url)):
+        answer = "no", f"it is a {kind}, not a page or document"
     elif refusal := rules.refusal_by_url(url):
         answer = "no", refusal
+    elif kind == Kind.FILE and rules.html_patterns:
+        answer = "no", "process.html_patterns: a file has no HTML"
+    elif kind == Kind.FILE and not names_document(url):
+        answer = "maybe", "it is a file, and must be a document"
     elif rules.html_patterns:
         answer = "maybe", f"process.html_patterns: its {rules.html_source} HTML must hold one"
     else:

@@ -12,23 +12,25 @@ from ..ledger import listings
 from ..ledger.database import LEDGER_NAME
 from ..ledger.selection import Row
 from ..model.errors import UsageError
+from ..model.judgement import Kind
 from .changes import Comparison
 from .formats import write_csv, write_jsonl
 from .view import View
 
 COLUMNS = (
     *("url", "seed", "tags", "captured_at", "status", "title", "language"),
-    *("text", "markdown", "metadata", "fields"),
+    *("text", "markdown", "metadata", "fields", "type", "comments", "all_text"),
 )
+_NOT_IN_FRONT_MATTER = ("text", "markdown", "all_text")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
-    """A row for each page and seed that processed it; with `changed`, only what earlier kept crawls lack."""
-    comparison = Comparison(view)
+    """Pages and documents, once for each seed; with `changed`, only what earlier kept crawls lack."""
+    comparisons = {kind: Comparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
     for row in listings.of_processed(view.ledger, view.crawl.id):
-        if not changed or comparison.is_news(row):
+        if not changed or comparisons[row["kind"]].is_news(row):
             row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}
             yield {column: row[column] for column in COLUMNS}
 
@@ -36,7 +38,7 @@ def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
 def write_markdown(pages: Iterable[Row], sink: TextIO) -> None:
     """Each page under its own YAML front matter."""
     for page in pages:
-        facts = (f"{name}: {_as_yaml(value)}\n" for name, value in page.items() if name not in ("text", "markdown"))
+        facts = (f"{name}: {_as_yaml(value)}\n" for name, value in page.items() if name not in _NOT_IN_FRONT_MATTER)
         sink.write(f"---\n{''.join(facts)}---\n\n{_CONTROLS.sub('', page['markdown']).strip()}\n\n")
 
 

@@ -24,7 +24,9 @@ def test_every_format_holds_the_processed_pages(desk, server, tmp_path):
         assert [(each["title"], each["text"]) for each in csv.DictReader(file)] == [(f"'{TITLE}", row["text"])]
 
     _, front, body = desk.command("export", desk.collection, "--format", "markdown").stdout.split("---\n")
-    assert YAML(typ="safe").load(front) | {"text": row["text"], "markdown": body.strip()} == row
+    assert (
+        YAML(typ="safe").load(front) | {"text": row["text"], "markdown": body.strip(), "all_text": row["text"]} == row
+    )
     with pytest.raises(UsageError, match="part of a collection"):
         desk.command("export", desk.collection, "--to", desk.collection / "ledger.sqlite")
 
