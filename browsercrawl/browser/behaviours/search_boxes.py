@@ -15,6 +15,7 @@ class SearchBoxes:
         explorer.claim(box)
         # Each page would type another word, and a server's answers to them would never run dry.
         if explorer.memory.is_done("typed", box.shape, box.names):
+            explorer.yields.note((), *box.signatures)
             return
         focused = await explorer.use(box)
         if not focused:

@@ -110,7 +110,7 @@ class Agenda:
         is_relabelled = any(
             (c.element, c.gesture) == (cause.element, cause.gesture) and c.key != cause.key for c in revealed
         )
-        if is_relabelled and not (changes.found or changes.worded or turn.fruitful):
+        if is_relabelled and not (changes.found or turn.fruitful) and (cause.discloses or not changes.worded):
             self._flipping.add(cause.shape)
         revealed = [control for control in _with_choices_last(revealed) if self._is_news(control, step)]
         self._names = {control.name: control.key for control in revealed} | self._names

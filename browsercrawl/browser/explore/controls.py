@@ -85,7 +85,8 @@ class Control:
         if self.visible and not (self.destination or self.switches) and self._is_about_consent:
             return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
         purpose = self._reading_purpose(label, own)
-        if self.destination and not (purpose.only_reads or PICTURE.search(self.destination)):
+        may_enlarge = PICTURE.search(self.destination) and not self.in_furniture
+        if self.destination and not (purpose.only_reads or may_enlarge):
             return Purpose.LINK
         return purpose if is_plain or not purpose.only_reads else Purpose.UNKNOWN
 

@@ -113,8 +113,7 @@ const affordances = (() => {
       return;
     }
     if (matches(element, SEARCH_BOX)) {
-      if (isHeard(element, "change") || listeners.has(element, "key") || listeners.has(element, "hover"))
-        yield { gesture: "type" };
+      yield { gesture: "type" };
       return;
     }
     if (matches(element, "video, audio")) {
