@@ -39,6 +39,12 @@ def read_response(path: Path, offset: int) -> Response:
         return _response_of(record)[0]
 
 
+def read_resource(path: Path, offset: int) -> bytes:
+    """The content of a record that the crawler made itself, which has no HTTP head."""
+    with _record_at(path, offset) as record:
+        return bytes(record.raw_stream.read())
+
+
 @contextmanager
 def _record_at(path: Path, offset: int) -> Iterator[Any]:
     with open_warc(path) as file:

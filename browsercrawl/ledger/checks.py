@@ -173,9 +173,10 @@ def pages_among(ledger: Ledger, seed_id: int, wanted: Iterable[str]) -> list[str
 
 
 def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
-    """What the crawl made of an embed."""
+    """What the crawl made of an embed. A refusal stands for any body, since that may hold a token or the time."""
     sql = f"""select outcome, {RULE}, reason, level != 'built-in' from urls cross join judgements on url_id = urls.id
-              where method = ? and url = ? and body_digest = ? and seed_id = ? and role = 'embed'"""
+              where method = ?1 and url = ?2 and (body_digest = ?3 or outcome = 'refused') and seed_id = ?4
+              and role = 'embed' order by body_digest != ?3"""
     rows = ledger.execute(sql, (*request, seed_id)).fetchall()
     return Fate(*rows[0]) if rows else None
 

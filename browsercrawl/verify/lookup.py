@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..archive.index import entry_of
 from ..archive.keys import request_query, url_key, with_request
-from ..archive.reader import read_exchange
+from ..archive.reader import read_exchange, read_resource
+from ..archive.sockets import transcript_uri
 from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
@@ -70,6 +71,13 @@ class Lookup:
         found = holdings.neighbours(self.ledger, self.crawl_id, self.page.seed_id, request.method, prefix)
         good = {target_answered(each): each for each in found if not is_trouble(each.status) and not each.truncated}
         return good.get(likeness.nearest(target, good) or "")
+
+    async def transcript(self, socket: str) -> bytes:
+        """The messages that this page exchanged with an address, if any."""
+        key = url_key(transcript_uri(self.page.url, socket))
+        if not (found := holdings.answers(self.ledger, self.page.seed_id, "WEBSOCKET", key, self.page.captured_at)):
+            return b""
+        return await asyncio.to_thread(read_resource, self.collection / found[0].body_path, found[0].body_offset)
 
     async def read(self, answer: Answer) -> tuple[Response, Spool]:
         response, body = await asyncio.to_thread(self._read, answer)

@@ -1,7 +1,7 @@
 """Answers a tab from the archive alone, and notes what it could not answer. Nothing here can reach a network."""
 
-import asyncio
 import re
+from collections import Counter
 from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
@@ -21,6 +21,7 @@ from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
 from . import matching
 from .lookup import Lookup, target_of
+from .sockets import SocketPlayer
 
 MOST_REQUESTS = 100_000  # that one page is held to account for
 _STAY = Reply(204, ())  # leaves the tab where it is
@@ -48,6 +49,7 @@ class Playback:
         self._url = unquote(without_fragment(lookup.page.url))
         self._document = response, document
         self._loads = 0
+        self._connections: Counter[str] = Counter()
         self._ranged: dict[str, tuple[Response, Spool]] = {}
         self.traffic = Traffic(RequestPolicy(lookup.page.url))
         self.traffic.admits = lambda url: False  # following links is for the stranger, and not the explorer
@@ -66,9 +68,20 @@ class Playback:
         finally:
             self.traffic.end(transfer)
 
-    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter] | None:
-        self._note(Unanswered(request, refusal="a WebSocket cannot be archived"))
-        return None
+    async def open_socket(self, request: Request) -> tuple[SocketPlayer, SocketPlayer] | None:
+        key, address = Request("WEBSOCKET", request.url), request.url.partition("?")[0]
+        self.asked.add(target_of(key))
+        try:
+            transcript = await self._lookup.transcript(request.url)
+        except CannotContinue as error:
+            self._note(Unanswered(key, damage=str(error)))
+            return None
+        if not transcript:
+            self._note(Unanswered(key))
+            return None
+        player = SocketPlayer(transcript, self._connections[address])
+        self._connections[address] += 1
+        return player, player
 
     async def note_oversized(self, request: Request) -> None:
         self._note(Unanswered(request, refusal="its body is too large to be sent"))

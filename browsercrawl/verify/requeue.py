@@ -74,12 +74,14 @@ class Requeuer:
         url_id = urls.intern(self._ledger, [gap.url])[gap.url].id
         rows = [row for role in Role if (row := judgements.get(self._ledger, Key(gap.seed_id, url_id, role)))]
         rows = [row for row in rows if _can_be_retried(row)]
-        if gap.asked_by_page and page:
+        # Only the crawl's own policy, with the page open, can tell whether a signed-in script's request writes.
+        may_write = gap.by_script and self._subject.seeds[gap.seed_id].auth
+        if gap.asked_by_page and page and not may_write:
             kind = Kind.MEDIA if names_media(gap.url) else Kind.EMBED
             rows.append(row_beside(self._ledger, Requester.of(page), RequestKey("GET", gap.url), kind)[0])
             if gap not in self._left_to_page and page.retry == Retry.SPENT:  # a new script may call for another look
                 judgements.change(self._ledger, page, retry=Retry.NONE)
-        untried = [row for row in rows if row.key not in self._tried]
+        untried = [row for row in rows if row.key not in self._tried and row.outcome != Outcome.REFUSED]
         self._tried.update(row.key for row in untried)
         return untried
 

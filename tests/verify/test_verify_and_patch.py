@@ -177,6 +177,24 @@ def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):
     assert "limits.file_size: 10 kB refused 2 gaps" in done.stderr
 
 
+def test_a_socket_is_played_and_what_its_messages_lead_to_is_looked_up(crawler, server):
+    async def talk(request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        async for message in socket:
+            await socket.send_str(words(message.data))
+        return socket
+
+    address, picture = server.route("/live", talk), server.add("/told.png", status=500)
+    script = f"""const socket = new WebSocket('ws{address[4:]}'); socket.onopen = () => socket.send('hello');
+        socket.onmessage = ({{data}}) => {{ document.body.append(data); new Image().src = '/told' + '.png' }}"""
+    server.add("/", page(f"<script>{script}</script>"))
+    crawler.run()
+    assert "socket" in {row["reason"] for row in crawler.rows("report", crawler.collection, "gaps")}
+    assert [(row["result"], row["url"]) for row in findings(crawler, code=3)] == [("gap", picture)]
+    assert crawler.query("select text_match from page_checks") == [(1.0,)]
+
+
 def test_named_urls_obey_rules_and_limits(crawler, server):
     pages, _ = add_site(server, 4)
     extra, private = server.add(server.url("/x.txt", "www.other.test"), "extra"), server.add("/private/a", "no")
