@@ -22,7 +22,7 @@ from .harvest_options import (
     show,
     stated,
 )
-from .listing import Format, FormatOption
+from .listing import FormatOption, ListingFormat
 
 if TYPE_CHECKING:
     from ..harvest.domains import Added
@@ -57,7 +57,7 @@ def import_list(
 
 @app.command("list")
 def list_domains(
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     text: TextOption = "",
     limit: LimitOption = None,
     offset: OffsetOption = 0,
@@ -109,7 +109,9 @@ def configure(
 
 
 @app.command()
-def history(name: Name, format: FormatOption = Format.TABLE, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
+def history(
+    name: Name, format: FormatOption = ListingFormat.TABLE, registry: RegistryOption = DEFAULT_REGISTRY
+) -> None:
     """Show how a domain fared in each snapshot."""
     from ..harvest.registry import opened
 

@@ -11,7 +11,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import ProgressLines, say
-from .listing import Format, print_rows
+from .listing import ListingFormat, print_rows
 
 if TYPE_CHECKING:
     from ..report.view import View
@@ -52,7 +52,7 @@ def print_verified(verified: "Verified", name: str | None = None) -> None:
 
 
 def print_findings(
-    views: Iterable["View"], verified: "Verified", format: Format, *, pages: bool, everything: bool
+    views: Iterable["View"], verified: "Verified", format: ListingFormat, *, pages: bool, everything: bool
 ) -> None:
     from ..ledger import checks
     from ..ledger.checks import Found
@@ -61,8 +61,8 @@ def print_findings(
     findings = (row for view in views for row in checks.findings(view.ledger, view.crawl.id, results=results))
     if pages:
         rows = (row for view in views for row in checks.checked_pages(view.ledger, view.crawl.id))
-        print_rows(rows, format, checks.PAGE_COLUMNS[:6] if format is Format.TABLE else checks.PAGE_COLUMNS)
-    elif format is not Format.TABLE:
+        print_rows(rows, format, checks.PAGE_COLUMNS[:6] if format is ListingFormat.TABLE else checks.PAGE_COLUMNS)
+    elif format is not ListingFormat.TABLE:
         print_rows(findings, format, checks.FINDING_COLUMNS)
     elif verified.counts.keys() & results:
         print_rows(findings, format, checks.FINDING_COLUMNS[:-1])

@@ -8,7 +8,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import warn
-from .listing import Format, print_rows
+from .listing import ListingFormat, print_rows
 
 DEFAULT_REGISTRY = Path("harvests")
 _MOST_ROWS = 2**62  # SQLite counts no further
@@ -54,9 +54,11 @@ def set_or_cleared(key: str, value: object, clearing_flag: str, cleared: bool) -
     return {key: value} if cleared or value is not None else {}
 
 
-def show(rows: Iterable[Mapping[str, Any]], format: Format, brief: Sequence[str], rest: Sequence[str] = ()) -> None:
+def show(
+    rows: Iterable[Mapping[str, Any]], format: ListingFormat, brief: Sequence[str], rest: Sequence[str] = ()
+) -> None:
     """A table has the `brief` columns, and sizes with units. The other formats have all, in plain numbers."""
-    if format is Format.TABLE:
+    if format is ListingFormat.TABLE:
         print_rows(_with_units(rows), format, brief)
     else:
         print_rows(rows, format, (*brief, *rest))

@@ -14,27 +14,27 @@ from ..report.formats import as_text, write_csv, write_json, write_jsonl
 ROWS_THAT_SET_WIDTHS = 1000
 
 
-class Format(StrEnum):
+class ListingFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
     JSONL = "jsonl"
 
 
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+FormatOption = Annotated[ListingFormat, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
 
 
-def print_rows(rows: Iterable[Mapping[str, Any]], format: Format, columns: Sequence[str]) -> None:
+def print_rows(rows: Iterable[Mapping[str, Any]], format: ListingFormat, columns: Sequence[str]) -> None:
     """Stream `columns` of each row to standard output."""
     chosen = ({column: row.get(column) for column in columns} for row in rows)
     match format:
-        case Format.CSV:
+        case ListingFormat.CSV:
             write_csv(chosen, columns, sys.stdout)
-        case Format.JSON:
+        case ListingFormat.JSON:
             write_json(chosen, sys.stdout)
-        case Format.JSONL:
+        case ListingFormat.JSONL:
             write_jsonl(chosen, sys.stdout)
-        case Format.TABLE:
+        case ListingFormat.TABLE:
             _print_table(chosen, columns)
 
 

@@ -18,7 +18,7 @@ from .findings import (
     print_findings,
     print_verified,
 )
-from .listing import Format, FormatOption
+from .listing import FormatOption, ListingFormat
 from .process import outlast_terminal
 from .reporting import CollectionArgument, CrawlOption
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 def patch(
     collection: CollectionArgument,
     urls: Annotated[list[str] | None, typer.Argument(metavar="[URL]...", help="Fetch these, and not the gaps.")] = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     crawl: CrawlOption = None,
     failed: Annotated[
         bool, typer.Option("--failed", help="Reopen no page first: fetch what is known to lack.")

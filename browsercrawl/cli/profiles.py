@@ -10,7 +10,7 @@ import typer
 from ..model.errors import UsageError
 from ..model.text import printable
 from .console import load_and_warn, say
-from .listing import Format, FormatOption, print_rows
+from .listing import FormatOption, ListingFormat, print_rows
 
 if TYPE_CHECKING:
     from ..profile.profile import Profile
@@ -45,13 +45,13 @@ def init(
 
 def check(
     profile: Annotated[str, typer.Argument(help="A profile's path, or a URL.")],
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
 ) -> None:
     """Validate a profile, and show each seed's scope and limits. Makes no request."""
     from ..profile.describe import COLUMNS, describe_seeds
 
     loaded = load_and_warn(profile)
-    if format is Format.TABLE:
+    if format is ListingFormat.TABLE:
         print_rows(_for_reading(describe_seeds(loaded)), format, _TABLE_COLUMNS)
         for line in _shared_settings(loaded):
             print(printable(line))

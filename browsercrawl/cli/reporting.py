@@ -9,7 +9,7 @@ import typer
 
 from ..model.errors import UsageError
 from ..model.text import printable
-from .listing import Format, FormatOption, print_rows
+from .listing import FormatOption, ListingFormat, print_rows
 from .sections import snapshot_section
 
 CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A crawl's output folder, or a snapshot's.")]
@@ -25,7 +25,7 @@ def _text(metavar: str, help: str) -> Any:
 def report(
     collection: CollectionArgument,
     name: Annotated[str, typer.Argument(metavar="[NAME]", help=_NAMES)] = "summary",
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     crawl: CrawlOption = None,
     seed: Annotated[str | None, _text("URL", "Only this seed's rows.")] = None,
     host: Annotated[str | None, _text("NAME", "Only this host's rows.")] = None,
@@ -69,7 +69,7 @@ def report(
                 rows = tree_rows(view, chosen.checked(view, where), window, levels or DEFAULT_LEVELS)
             else:
                 rows = chosen.rows(view, where, window)
-        if format is not Format.TABLE:
+        if format is not ListingFormat.TABLE:
             print_rows(rows, format, chosen.columns)
         elif chosen.name == "tree":
             print_tree(rows)

@@ -11,7 +11,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import say
-from .listing import Format, FormatOption, print_rows
+from .listing import FormatOption, ListingFormat, print_rows
 from .reporting import CollectionArgument
 from .sections import snapshot_section
 
@@ -26,7 +26,7 @@ def search(
     query: Annotated[
         list[str], typer.Argument(metavar="QUERY", help='Words, all of which must occur; "…" is a phrase.')
     ],
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     limit: Annotated[
         int | None,
         typer.Option(min=0, max=2**61, metavar="N", help=f"At most N rows. A table has {ROWS_OF_A_TABLE}."),
@@ -39,7 +39,7 @@ def search(
 
     if not (words := " ".join(query)).strip():
         raise UsageError("The query is empty. Give the words to look for.")
-    only_the_best = limit is None and format is Format.TABLE
+    only_the_best = limit is None and format is ListingFormat.TABLE
     with snapshot_section(collection, None), _indexing_bar() as show:
         most = ROWS_OF_A_TABLE + 1 if only_the_best else limit
         hits = search(collection, words, limit=most, offset=offset, on_indexing=show)

@@ -9,11 +9,11 @@ from ..report.wording import counted
 from .console import warn
 
 if TYPE_CHECKING:
-    from ..harvest.sections import Section
+    from ..harvest.sections import SnapshotSection
 
 
 @contextmanager
-def snapshot_section(folder: Path, job: int | None) -> Iterator["Section | None"]:
+def snapshot_section(folder: Path, job: int | None) -> Iterator["SnapshotSection | None"]:
     """None for an ordinary collection. In a snapshot, `--crawl` names a job."""
     from ..harvest.locating import is_in_registry
 

@@ -26,7 +26,7 @@ from .harvest_options import (
     show,
     stated,
 )
-from .listing import Format, FormatOption
+from .listing import FormatOption, ListingFormat
 from .process import outlast_terminal
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ def abort(name: Name, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
 
 
 @app.command("list")
-def list_snapshots(format: FormatOption = Format.TABLE, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
+def list_snapshots(format: FormatOption = ListingFormat.TABLE, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
     """List the snapshots with their status and totals."""
     from ..harvest.registry import opened
 
@@ -179,7 +179,7 @@ def list_snapshots(format: FormatOption = Format.TABLE, registry: RegistryOption
 @app.command()
 def history(
     name: Name,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     outcome: Annotated[str | None, typer.Option(metavar="NAME", help="Only this outcome.")] = None,
     text: TextOption = "",
     limit: LimitOption = None,

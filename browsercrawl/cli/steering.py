@@ -12,7 +12,7 @@ import typer
 from ..model.errors import UsageError
 from ..model.text import printable
 from .console import load_and_warn, say
-from .listing import Format, FormatOption, print_rows
+from .listing import FormatOption, ListingFormat, print_rows
 from .reporting import CrawlOption, for_reading
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def explain(
     url: Annotated[str, typer.Argument(metavar="URL", help="The URL in question.")],
     output: OutputOption = None,
     crawl: CrawlOption = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
 ) -> None:
     """Say for each seed whether a URL is crawled and processed, and by which rule. Makes no request."""
     from ..report import explain as explaining
@@ -44,7 +44,7 @@ def explain(
         viewing(collection, crawl) if output or crawl is not None or holds_crawl(collection) else nullcontext() as view
     ):
         rows = explaining.explain(loaded, url, view)
-        if format is not Format.TABLE:
+        if format is not ListingFormat.TABLE:
             print_rows(rows, format, explaining.COLUMNS)
             return
         for number, row in enumerate(rows):
@@ -59,7 +59,7 @@ def preview(
     profile: ProfileArgument,
     output: OutputOption = None,
     crawl: CrawlOption = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     urls: Annotated[bool, typer.Option("--urls", help="List each URL gained or lost, in place of the sums.")] = False,
 ) -> None:
     """Judge a crawl's stored links by the profile as it is now: what would be gained and lost. Makes no request."""
@@ -78,7 +78,7 @@ def preview(
             print_rows((each._asdict() | {"rule": each.decision.rule} for each in found), format, _DIFFERENCE)
             return
         result = previewing.preview(view, loaded)
-    if format is not Format.TABLE:
+    if format is not ListingFormat.TABLE:
         print_rows(_as_rows(result), format, (*_EFFECT, "level", "example", "seed", "cancelled_by", "urls"))
         return
     if result.effects:

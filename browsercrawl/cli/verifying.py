@@ -17,7 +17,7 @@ from .findings import (
     print_findings,
     print_verified,
 )
-from .listing import Format, FormatOption, print_rows
+from .listing import FormatOption, ListingFormat, print_rows
 from .reporting import CollectionArgument, CrawlOption
 from .sections import snapshot_section
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 def verify(
     collection: CollectionArgument,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = ListingFormat.TABLE,
     crawl: CrawlOption = None,
     sample: SampleOption = None,
     pages: Annotated[bool, typer.Option("--pages", help="List a row for each page, with its counts.")] = False,

@@ -11,11 +11,11 @@ from ..ledger.checks import Finding
 from ..ledger.database import open_ledger
 from ..verify.verify import OnChecked, Sample, Verified, verify_crawl, verify_files
 from .job_manager import JobManager, holding
-from .sections import Section
+from .sections import SnapshotSection
 
 
 async def verify_section(
-    section: Section, sample: Sample | None, *, render_all: bool = False, on_checked: OnChecked | None = None
+    section: SnapshotSection, sample: Sample | None, *, render_all: bool = False, on_checked: OnChecked | None = None
 ) -> Verified:
     """Each job under the settings that it ran with. The findings are in the jobs' ledgers."""
     manager = JobManager(section.registry, section.snapshot)
@@ -44,7 +44,7 @@ async def verify_section(
     return Verified(section.only or 0, pages, checked, counts)
 
 
-async def verify_files_of(section: Section) -> list[Finding]:
+async def verify_files_of(section: SnapshotSection) -> list[Finding]:
     faults: list[Finding] = []
     with holding(section.registry, section.snapshot):
         for row, folder in section.begun():

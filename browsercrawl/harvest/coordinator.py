@@ -5,7 +5,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
-from ..ledger.registry.history import Entry
+from ..ledger.registry.history import DomainEntry
 
 SILENCE = 30  # seconds without a report, after which a process is taken to be lost with its machine
 
@@ -32,7 +32,7 @@ class Coordinator:
         self._addresses: dict[str, _Address] = {}
         self._claims: dict[Ticket, _Claim] = {}
         self._heard: dict[str, float] = {}
-        self._reports: dict[int, list[Entry]] = {}
+        self._reports: dict[int, list[DomainEntry]] = {}
 
     async def enter(self, ticket: Ticket, address: str, most: int) -> None:
         """Returns once fewer than `most` pages are open at the address, to each caller in turn."""
@@ -50,7 +50,7 @@ class Coordinator:
             claim.granted.set()
             self._admit(claim.address)
 
-    async def report(self, process: str, job: int, entries: list[Entry]) -> None:
+    async def report(self, process: str, job: int, entries: list[DomainEntry]) -> None:
         self._heard[process] = time.monotonic()
         self._reports[job] = entries
 
@@ -59,7 +59,7 @@ class Coordinator:
         for ticket in [ticket for ticket in self._claims if ticket[0] == process]:
             await self.leave(ticket)
 
-    async def take_reports(self) -> dict[int, list[Entry]]:
+    async def take_reports(self) -> dict[int, list[DomainEntry]]:
         """The latest from each job that has reported since the last call."""
         for process in [process for process, at in self._heard.items() if time.monotonic() - at > SILENCE]:
             await self.forget(process)

@@ -59,7 +59,7 @@ class Driver:
         else:
             await self._manager.prepare(job)
             await self._runner.run(job, self._root)
-        await self._manager.settle(job)
+        await self._manager.collect(job)
         if witnesses := witnesses_in(self._manager.folder(job.number)):
             self._witnesses[profile_id] = witnesses
 

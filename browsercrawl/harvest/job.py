@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from ..ledger import crawls, stages
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import LEDGER_NAME, open_ledger
-from ..ledger.registry.history import Entry
+from ..ledger.registry.history import DomainEntry
 from ..ledger.registry.jobs import Member
 from ..model.judgement import SeedOutcome
 from ..profile.profile import Profile, Seed
@@ -49,10 +49,10 @@ class Job:
         browser = replace(profile.browser, tabs=profile.browser.tabs or tabs, scripts=tuple(scripts))
         return replace(profile, name=self.name, path=None, browser=browser, seeds=tuple(map(self._seed, self.members)))
 
-    def history(self, folder: Path, *, timed: bool = True) -> list[Entry]:
+    def history(self, folder: Path, *, timed: bool = True) -> list[DomainEntry]:
         """An entry for each domain, by the collection in `folder`. Finding the times reads the whole ledger."""
         by_url = {front_pages(member.domain)[0]: member for member in self.members}
-        entries = {member.domain: Entry(member.domain) for member in self.members}
+        entries = {member.domain: DomainEntry(member.domain) for member in self.members}
         if not has_begun(folder, self.name):
             return list(entries.values())
         with closing(open_ledger(folder)) as ledger, ledger.atomic():
@@ -64,7 +64,9 @@ class Job:
                     first, last = crawl.started_at, crawl.ended_at
                 whose = self._whose_limit(member, seed) if seed.outcome in LIMITED else None
                 counts = seed.pages, seed.objects, seed.bytes
-                entries[member.domain] = Entry(member.domain, seed.outcome, whose, seed.detail, *counts, first, last)
+                entries[member.domain] = DomainEntry(
+                    member.domain, seed.outcome, whose, seed.detail, *counts, first, last
+                )
         return list(entries.values())
 
     def has_ended(self, folder: Path) -> bool:

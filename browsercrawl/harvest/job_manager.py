@@ -16,7 +16,7 @@ from ..crawl.store.collection import lock_of, writing
 from ..crawl.tasks import in_own_thread
 from ..ledger.database import LEDGER_NAME, changing
 from ..ledger.registry import history, jobs, profiles
-from ..ledger.registry.history import Entry
+from ..ledger.registry.history import DomainEntry
 from ..ledger.registry.jobs import JobRow
 from ..ledger.registry.snapshots import Snapshot
 from ..model.errors import CannotContinue, UsageError
@@ -105,7 +105,7 @@ class JobManager:
             jobs.set_shipment(self._database, self.snapshot.id, job.number, token)
         return self._shipment(job.number, token, checkpoint_seconds)
 
-    async def settle(self, job: Job) -> None:
+    async def collect(self, job: Job) -> None:
         """For a job that is not running: fetch it, seal its files, and enter its history as its ledger has it."""
         folder = self.folder(job.number)
         await self._bring_home(job.number)
@@ -116,12 +116,12 @@ class JobManager:
             if ended:
                 jobs.set_done(self._database, self.snapshot.id, job.number)
 
-    async def settle_all(self) -> None:
+    async def collect_all(self) -> None:
         for row in self.unfinished():
             if row.shipment or self.folder(row.number).exists():
-                await self.settle(self.job(row))
+                await self.collect(self.job(row))
 
-    def note_progress(self, reports: dict[int, list[Entry]]) -> None:
+    def note_progress(self, reports: dict[int, list[DomainEntry]]) -> None:
         with changing(self._database):
             for number, entries in reports.items():
                 if not jobs.get(self._database, self.snapshot.id, number).done:

@@ -79,14 +79,14 @@ async def wait_until_free(folder: Path) -> None:
         await asyncio.sleep(0.1)
 
 
-class _Child:
+class _OrderRunner:
     """The other end: runs one order."""
 
     def __init__(self, channel: Channel, scratch: Path) -> None:
         self._channel = channel
         self._scratch = scratch
         self._serials = itertools.count()
-        self._errands: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
         self.work: asyncio.Task[Any] | None = None
 
     async def run(self, order: Order, name: str) -> None:
@@ -132,8 +132,8 @@ class _Child:
             raise asyncio.CancelledError from None
 
     def _run_errand(self, work: Coroutine[Any, Any, None]) -> None:
-        self._errands.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._errands.discard)
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
 
 
 async def _checkpoints(writer: Writer, shipper: "Shipper", interval: float) -> None:
@@ -145,7 +145,7 @@ async def _checkpoints(writer: Writer, shipper: "Shipper", interval: float) -> N
 
 async def _serve(descriptor: int, scratch: Path) -> None:
     channel = await Channel.over(socket.socket(fileno=descriptor))
-    child = _Child(channel, scratch)
+    child = _OrderRunner(channel, scratch)
     await channel.serve(child)
     if child.work:
         await asyncio.wait([child.work], timeout=EXIT_SECONDS - 1)

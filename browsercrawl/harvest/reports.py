@@ -15,12 +15,12 @@ from ..report import tree
 from ..report.catalogue import Report
 from ..report.view import View
 from .names import domain_named, front_pages
-from .sections import Section
+from .sections import SnapshotSection
 
 _LARGEST = 2**63
 
 
-def report_rows(section: Section, report: Report, where: Filter, window: Window, levels: int) -> Iterator[Row]:
+def report_rows(section: SnapshotSection, report: Report, where: Filter, window: Window, levels: int) -> Iterator[Row]:
     """Listings follow one another job by job, and figures are added up. `levels` is the depth of the tree."""
     if where.seed and "seed" in report.filters:
         domain = domain_named(where.seed)
@@ -40,7 +40,7 @@ def report_rows(section: Section, report: Report, where: Filter, window: Window,
     return islice(islice(rows, window.offset, None), window.limit)
 
 
-def _summary(section: Section, report: Report, of_jobs: list[Row]) -> Row:
+def _summary(section: SnapshotSection, report: Report, of_jobs: list[Row]) -> Row:
     if section.only and of_jobs:
         return of_jobs[0] | {"crawl": section.only}
     whole = section.registry.summary(section.snapshot.name)

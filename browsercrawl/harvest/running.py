@@ -47,7 +47,7 @@ def activate(
     if snapshot.profile_id and has_changed(frozen := profiles.get(registry.database, snapshot.profile_id)):
         log.warning("%s has changed since it was given. %s runs with the copy made then.", frozen.path, name)
     if snapshot.based_on:
-        _settle_base(registry, registry.snapshot(snapshot.based_on))
+        _collect_base(registry, registry.snapshot(snapshot.based_on))
     with _runner(JobManager(registry, snapshot), placement) as runner, holding(registry, snapshot):
         plan_snapshot(registry, name, slots=runner.slots, size=size, cluster=placement.cluster, store=store)
         _drive(registry, name, runner, placement, on_progress)
@@ -65,7 +65,7 @@ def resume(
         placement = Placement(cluster, placement.store, placement.at_once, placement.checkpoint_seconds)
         store = _checked_store(placement) or snapshot.store
         if store != snapshot.store:
-            asyncio.run(manager.settle_all())
+            asyncio.run(manager.collect_all())
         with _runner(manager, placement) as runner:
             snapshots.change(registry.database, snapshot.id, cluster=cluster, store=store)
             _drive(registry, name, runner, placement, on_progress)
@@ -74,7 +74,7 @@ def resume(
 def abort(registry: Registry, name: str) -> int:
     """Give up an interrupted snapshot, keeping what it captured. Returns how many domains had not ended."""
     with _interrupted(registry, name, "abort") as manager:
-        asyncio.run(manager.settle_all())
+        asyncio.run(manager.collect_all())
         with changing(registry.database):
             aborted = history.abort_unfinished(registry.database, manager.snapshot.id)
             snapshots.change(registry.database, manager.snapshot.id, state=Status.ABORTED, ended_at=now())
@@ -95,14 +95,14 @@ def _interrupted(registry: Registry, name: str, verb: str) -> Iterator[JobManage
         yield JobManager(registry, checked())
 
 
-def _settle_base(registry: Registry, base: Snapshot) -> None:
+def _collect_base(registry: Registry, base: Snapshot) -> None:
     status = registry.status(base)
     if status in (Status.INACTIVE, Status.ACTIVE):
         raise UsageError(f"This snapshot is based on {base.name}, which is {status}. Let that one finish first.")
     if status == Status.INTERRUPTED:
         log.warning("%s was interrupted. Only the domains that ended there have an outcome to go by.", base.name)
         with holding(registry, base):
-            asyncio.run(JobManager(registry, base).settle_all())
+            asyncio.run(JobManager(registry, base).collect_all())
 
 
 def _checked_store(placement: Placement) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..ledger.search_index import Rank
+from ..ledger.search_index import Relevance
 from ..model.errors import UsageError
 from ..model.words import terms_of
 from ..report.search import Hit, OnIndexing, best_hits
@@ -29,7 +29,7 @@ def search(
         return [hit for _, hit in best_hits(folder, terms, slice(offset, end), on_indexing)]
     from .sections import section_at  # slow to import
 
-    best: dict[str, tuple[Rank, Hit]] = {}
+    best: dict[str, tuple[Relevance, Hit]] = {}
     with section_at(folder) as section:
         for job, collection in section.begun():
             # A job's earlier crawls belong to the snapshot that this one is based on.

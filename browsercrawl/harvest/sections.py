@@ -23,7 +23,7 @@ from .registry import Registry, job_name, job_path, opened
 
 
 @dataclass(frozen=True)
-class Section:
+class SnapshotSection:
     """A snapshot's jobs, or one of them."""
 
     registry: Registry
@@ -58,15 +58,15 @@ class Section:
     def views(self) -> Iterator[View]:
         return (view for _, view in self.numbered_views())
 
-    def job_with(self, domain: str) -> "Section":
+    def job_with(self, domain: str) -> "SnapshotSection":
         for row in history.of_domain(self.registry.database, domain, ALL_ROWS):
             if row["snapshot"] == self.snapshot.name and self.only in (None, row["job"]):
-                return Section(self.registry, self.snapshot, row["job"])
+                return SnapshotSection(self.registry, self.snapshot, row["job"])
         raise UsageError(f"{domain} is not among these domains. `snapshot history` lists those of the snapshot.")
 
 
 @contextmanager
-def section_at(folder: Path, job: int | None = None) -> Iterator[Section]:
+def section_at(folder: Path, job: int | None = None) -> Iterator[SnapshotSection]:
     """The snapshot or job in a folder for which `is_in_registry` holds."""
     located = locate(folder)
     assert located
@@ -82,7 +82,7 @@ def section_at(folder: Path, job: int | None = None) -> Iterator[Section]:
         every = jobs.every(registry.database, snapshot.id)
         if only is not None and not 1 <= only <= len(every):
             raise UsageError(f"There is no job {only}. {name} has {counted(len(every), 'job')}.")
-        yield Section(registry, snapshot, only)
+        yield SnapshotSection(registry, snapshot, only)
 
 
 @contextmanager

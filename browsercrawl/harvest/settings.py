@@ -14,7 +14,7 @@ from ..model.errors import UsageError
 from ..profile.document import compose
 from ..profile.keys import PROFILE
 from ..profile.load import MAX_PROFILE_SIZE, load_settings, parse_settings
-from ..profile.places import Place, Source
+from ..profile.places import ProfileText, YamlPlace
 from ..profile.problems import Problems
 from ..profile.profile import Profile, ProfileLimits
 from ..profile.textfiles import read_text
@@ -100,11 +100,11 @@ def _root(text: str) -> Node | None:
     return compose(text, Path(), Problems())
 
 
-def _places(root: Node | None) -> dict[tuple[str, str], Place]:
+def _places(root: Node | None) -> dict[tuple[str, str], YamlPlace]:
     """The values of a valid profile, by section and key."""
     if not isinstance(root, MappingNode):
         return {}
-    sections = Place(Source(Path(), "", Problems(), PROFILE), root, "").entries()
+    sections = YamlPlace(ProfileText(Path(), "", Problems(), PROFILE), root, "").entries()
     return {
         (section, key): value
         for section, _, place in sections

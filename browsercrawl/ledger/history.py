@@ -9,7 +9,7 @@ from .gaps import why_incomplete
 from .selection import ALL_ROWS, HELD, IS_HOST, Filter, like
 
 
-class Sighting(NamedTuple):
+class Encounter(NamedTuple):
     crawl_id: int
     seed_id: int
     role: str
@@ -23,7 +23,7 @@ class Sighting(NamedTuple):
     title: str | None
 
 
-class Standing(NamedTuple):
+class SeedResult(NamedTuple):
     id: int
     outcome: str
     rules: str
@@ -63,22 +63,22 @@ def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filte
     return _alive_in(ledger, crawl_id, later[-1], where, unmatched)
 
 
-def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Sighting]:
+def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Encounter]:
     sql = f"""select crawl_id, seed_id, role, kind, verdict, outcome, status, {why_incomplete("this")}, parent_id,
                      {_digest("this")},
                      (select title from pages where seed_id = this.seed_id and url_id = this.url_id)
               from judgements as this indexed by judgements_by_url
               where url_id = ? and crawl_id = ? and role != 'embed'"""
-    return [Sighting(*row) for row in ledger.execute(sql, (url_id, crawl_id))]
+    return [Encounter(*row) for row in ledger.execute(sql, (url_id, crawl_id))]
 
 
-def standing(ledger: Ledger, seed_id: int, crawl_id: int) -> Standing | None:
+def standing(ledger: Ledger, seed_id: int, crawl_id: int) -> SeedResult | None:
     """How a seed fared in the given crawl, which need not be its own."""
     sql = """select other.id, outcome, other.rules from seeds as this
              cross join seeds as other on other.crawl_id = ? and other.url = this.url and other.twin = this.twin
              cross join seed_outcomes on seed_id = other.id where this.id = ?"""
     row = ledger.execute(sql, (crawl_id, seed_id)).fetchone()
-    return Standing(*row) if row else None
+    return SeedResult(*row) if row else None
 
 
 def extracted(ledger: Ledger, seed_id: int, url_id: int) -> tuple[str | None, str | None]:

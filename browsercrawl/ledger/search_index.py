@@ -16,7 +16,7 @@ _CHARACTERS_A_COMMIT = 1_000_000  # a running crawl waits for each commit
 _WEIGHTS = "8, 4, 1"  # of the title, the main text and the rest
 
 
-class Rank(NamedTuple):
+class Relevance(NamedTuple):
     """The lower, the better."""
 
     tier: int  # 0 if the title alone matches
@@ -25,7 +25,7 @@ class Rank(NamedTuple):
 
 
 class Match(NamedTuple):
-    rank: Rank
+    rank: Relevance
     seed_id: int
     url_id: int
     url: str
@@ -130,14 +130,14 @@ def _phrase(term: str) -> str:
     return f'"{" ".join(words)}" *'
 
 
-def _ranked(ledger: Ledger, expression: str) -> Iterator[tuple[Rank, int]]:
+def _ranked(ledger: Ledger, expression: str) -> Iterator[tuple[Relevance, int]]:
     for tier, table in enumerate(("search_titles", "search_words")):
         sql = f"""select bm25({table}, {_WEIGHTS}), rowid from {table}(?) where rowid < ?
                   order by rowid desc limit {RANKED_TOGETHER}"""
         before = 2**62
         for turn in count():
             scored = ledger.execute(sql, (expression, before)).fetchall()
-            yield from ((Rank(tier, turn, score), text_id) for score, text_id in sorted(scored))
+            yield from ((Relevance(tier, turn, score), text_id) for score, text_id in sorted(scored))
             if len(scored) < RANKED_TOGETHER:
                 break
             before = scored[-1][1]

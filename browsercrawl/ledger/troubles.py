@@ -9,13 +9,13 @@ from .selection import HELD
 from .usage import Usage
 
 
-class Cause(NamedTuple):
+class Trouble(NamedTuple):
     text: str
     urls: int
     example: str
 
 
-def error_statuses(ledger: Ledger, crawl_id: int) -> list[Cause]:
+def error_statuses(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     """Error pages that were archived in place of what was asked for. The favicon is only ever a guess."""
     sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id from judgements
               where seed_id in (select id from seeds where crawl_id = ?) and status >= 400 and role != 'guide'
@@ -25,7 +25,7 @@ def error_statuses(ledger: Ledger, crawl_id: int) -> list[Cause]:
     return _causes(ledger, sql, crawl_id)
 
 
-def bad_certificates(ledger: Ledger, crawl_id: int) -> list[Cause]:
+def bad_certificates(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     """One for each host."""
     sql = """select certificate_error, count(*) as urls, min(url_id) as url_id
              from captures indexed by bad_certificates cross join urls on urls.id = url_id
@@ -33,7 +33,7 @@ def bad_certificates(ledger: Ledger, crawl_id: int) -> list[Cause]:
     return _causes(ledger, sql, crawl_id)
 
 
-def unprocessed(ledger: Ledger, crawl_id: int) -> list[Cause]:
+def unprocessed(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     sql = """select unprocessed_by, count(*) as urls, min(url_id) as url_id from pages
              where seed_id in (select id from seeds where crawl_id = ?) and unprocessed_by is not null
              group by unprocessed_by"""
@@ -83,6 +83,6 @@ def refusal_to_process(ledger: Ledger, seed_id: int, url_id: int) -> tuple[bool,
     return row is not None, row and row[0]
 
 
-def _causes(ledger: Ledger, grouped: str, crawl_id: int) -> list[Cause]:
+def _causes(ledger: Ledger, grouped: str, crawl_id: int) -> list[Trouble]:
     sql = f"select found.*, url from ({grouped}) as found cross join urls on id = url_id order by found.urls desc, url"
-    return [Cause(text, urls, url) for text, urls, _, url in ledger.execute(sql, (crawl_id,))]
+    return [Trouble(text, urls, url) for text, urls, _, url in ledger.execute(sql, (crawl_id,))]

@@ -9,17 +9,17 @@ from ..scope.limits import Limits
 from ..scope.processing import ProcessRules
 from ..scope.rules import NO_RULES, Condition, Rules
 from .addresses import parse_seed_url
-from .places import ABSENT, Place
+from .places import ABSENT, YamlPlace
 from .profile import Auth, ProfileLimits, Seed
 
 Values = dict[str, Any]
 
 
-def plain(model: Callable[..., Any]) -> Callable[[Values, Place], Any]:
+def plain(model: Callable[..., Any]) -> Callable[[Values, YamlPlace], Any]:
     return lambda values, _: model(**values)
 
 
-def rules(values: Values, place: Place) -> Rules:
+def rules(values: Values, place: YamlPlace) -> Rules:
     if values.get("crawl_regex") and values.get("crawl_patterns"):
         place.child("crawl_patterns").warn("ignored, negative ones too, because `crawl_regex` replaces them")
     _warn_of_stars(values.get("crawl_patterns", ()), place.child("crawl_patterns"))
@@ -28,7 +28,7 @@ def rules(values: Values, place: Place) -> Rules:
     return Rules(**values)
 
 
-def condition(values: Values, place: Place) -> Any:
+def condition(values: Values, place: YamlPlace) -> Any:
     if len(values) > 1:
         raise ValueError("each rule has one of contains, regex or surt. Start the next one with a dash")
     for kind, text in values.items():
@@ -44,7 +44,7 @@ def bare_condition(text: str) -> Condition:
     return Condition("contains", text)
 
 
-def process(values: Values, place: Place) -> ProcessRules:
+def process(values: Values, place: YamlPlace) -> ProcessRules:
     if values.get("regex") and values.get("patterns"):
         place.child("patterns").warn("ignored, negative ones too, because `regex` replaces them")
     if any("||" in pattern for pattern in values.get("html_patterns", ())):
@@ -53,18 +53,18 @@ def process(values: Values, place: Place) -> ProcessRules:
     return ProcessRules(**values)
 
 
-def _warn_of_stars(texts: Iterable[str], place: Place) -> None:
+def _warn_of_stars(texts: Iterable[str], place: YamlPlace) -> None:
     for text in texts:
         if "*" in text:
             place.warn(f"the * in `{text}` is no wildcard here, and matches only a *. Leave it out, or use a regex")
 
 
-def limits(values: Values, _: Place) -> ProfileLimits:
+def limits(values: Values, _: YamlPlace) -> ProfileLimits:
     own = {name: values.pop(name) for name in ("pages", "objects", "bytes", "time") if name in values}
     return ProfileLimits(Limits(**own), **values)
 
 
-def auth(values: Values, place: Place) -> Any:
+def auth(values: Values, place: YamlPlace) -> Any:
     if len({"user", "password_env"} & (place.filled_keys() | set(values))) == 1:
         raise ValueError("`user` and `password_env` go together. Give both")
     if set(values) == {"allow"} and place.filled_keys() <= {"allow"}:
@@ -74,7 +74,7 @@ def auth(values: Values, place: Place) -> Any:
     return Auth(**values) if values else ABSENT
 
 
-def seed(values: Values, place: Place) -> Any:
+def seed(values: Values, place: YamlPlace) -> Any:
     if "url" not in values:
         if "url" not in place.filled_keys():
             raise ValueError("this seed has no `url`. Start it like `- url: https://example.org/`")

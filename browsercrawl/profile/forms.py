@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from .places import ABSENT, Form, Place, Schema
+from .places import ABSENT, Form, Schema, YamlPlace
 from .problems import closest
 from .textfiles import NOT_UTF8, UNREADABLE
 
@@ -21,7 +21,7 @@ class Value:
     exact: bool = False  # the spaces around it are part of it
     one_line: bool = False  # a second line can only be a second item
 
-    def read(self, place: Place) -> Any:
+    def read(self, place: YamlPlace) -> Any:
         if not isinstance(place.node, ScalarNode):
             raise ValueError(f"expected one value ({self.label}). If it has [ ] {{ }} or a colon, put it in quotes")
         if place.node.end_mark.line >= place.line and not place.node.style:  # YAML joins such lines into one value
@@ -30,7 +30,7 @@ class Value:
                 raise ValueError("these lines read as one value. Start each item with a dash, all equally indented")
         return self.convert(place.node.value, place)
 
-    def convert(self, text: str, place: Place) -> Any:
+    def convert(self, text: str, place: YamlPlace) -> Any:
         if UNREADABLE in text:
             raise ValueError(f"this {NOT_UTF8}")
         if re.fullmatch("[“‘„].*[”’“]", text.strip()) and not getattr(place.node, "style", None):
@@ -46,7 +46,7 @@ class Value:
 class PathValue(Value):
     """A path, which starts at the profile's folder. `parse` is given the whole of it."""
 
-    def convert(self, text: str, place: Place) -> Any:
+    def convert(self, text: str, place: YamlPlace) -> Any:
         typed = Value("path", Path).convert(text.replace("\\", "/"), place)
         try:
             return self.parse(str(place.source.path.absolute().parent / typed.expanduser()))
@@ -65,7 +65,7 @@ class ListOf:
     def label(self) -> str:
         return f"list of {self.item.label}"
 
-    def read(self, place: Place) -> tuple[Any, ...]:
+    def read(self, place: YamlPlace) -> tuple[Any, ...]:
         nodes = place.node.value if isinstance(place.node, SequenceNode) else [place.node]
         items = (place.at(piece).read(self.item) for node in nodes for piece in self._pieces(node))
         return tuple(item for item in items if item is not ABSENT)
@@ -91,7 +91,7 @@ class MapOf:
     def label(self) -> str:
         return f"{self.key.label}: {self.value.label}"
 
-    def read(self, place: Place) -> dict[Any, Any]:
+    def read(self, place: YamlPlace) -> dict[Any, Any]:
         if not isinstance(place.node, MappingNode):
             raise ValueError(f"expected entries of the form `{self.label}`")
         entries = {}
@@ -116,7 +116,7 @@ class Either:
     first: Form
     second: Form
 
-    def read(self, place: Place) -> Any:
+    def read(self, place: YamlPlace) -> Any:
         return (self.first if self.is_first(place.node) else self.second).read(place)
 
     def schema(self) -> Schema:
@@ -133,7 +133,7 @@ class Located:
     def label(self) -> str:
         return self.item.label
 
-    def read(self, place: Place) -> Any:
+    def read(self, place: YamlPlace) -> Any:
         value = self.item.read(place)
         return ABSENT if value is ABSENT else (value, place.line)
 
@@ -141,7 +141,7 @@ class Located:
         return self.item.schema()
 
 
-class Key(NamedTuple):
+class Setting(NamedTuple):
     form: Form
     help: str
     default: str = ""  # as a user would write it
@@ -152,10 +152,10 @@ class Section:
     """Fixed keys. `build` makes the model from those that are present and right."""
 
     label: str
-    build: Callable[[dict[str, Any], Place], Any]
-    keys: Mapping[str, Key]
+    build: Callable[[dict[str, Any], YamlPlace], Any]
+    keys: Mapping[str, Setting]
 
-    def read(self, place: Place) -> Any:
+    def read(self, place: YamlPlace) -> Any:
         if not isinstance(place.node, MappingNode):
             example = f"`{next(iter(self.keys))}: …`"
             raise ValueError(f"expected keys with values, such as {example}, with a space after the colon and no dash")

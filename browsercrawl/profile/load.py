@@ -14,7 +14,7 @@ from .addresses import looks_like_address
 from .builders import bare_seed
 from .document import compose
 from .keys import PROFILE
-from .places import ABSENT, Place, Source
+from .places import ABSENT, ProfileText, YamlPlace
 from .problems import Problems
 from .profile import Profile
 from .seeds import SeedGatherer
@@ -36,12 +36,12 @@ def parse_profile(text: str, path: Path) -> Profile:
     """Reads `text` as if it were saved at `path`."""
     problems = Problems()
     stated, _ = _read_keys(text, path, problems)
-    subresources = SeedGatherer(path, stated.get("scope", NO_RULES), problems)
+    gatherer = SeedGatherer(path, stated.get("scope", NO_RULES), problems)
     for seed, line in stated.pop("seeds", ()):
-        subresources.add_written(seed, line)
+        gatherer.add_written(seed, line)
     if "seeds_file" in stated:
-        subresources.add_list(stated.pop("seeds_file"))
-    seeds = subresources.finish()
+        gatherer.add_list(stated.pop("seeds_file"))
+    seeds = gatherer.finish()
     if not seeds and not problems:
         fix = "List URLs under `seeds`, or name a file that has some in `seeds_file`"
         problems.error(path, 1, "seeds", f"there are no seeds. {fix}")
@@ -94,14 +94,14 @@ def _read(path: Path) -> str:
     return read_text(path, MAX_PROFILE_SIZE)
 
 
-def _read_keys(text: str, path: Path, problems: Problems) -> tuple[dict[str, Any], Place | None]:
+def _read_keys(text: str, path: Path, problems: Problems) -> tuple[dict[str, Any], YamlPlace | None]:
     if len(text) > MAX_PROFILE_SIZE:
         raise UsageError(f"{path} is larger than the limit of {MAX_PROFILE_SIZE // 1_000_000} MB.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     node = compose(text, path, problems)
     if node is None:
         return {}, None
-    root = Place(Source(path, text, problems, PROFILE), node, "")
+    root = YamlPlace(ProfileText(path, text, problems, PROFILE), node, "")
     if not isinstance(node, MappingNode) and node.value:
         root.error(
             "a profile has keys, such as `seeds:`. If this is a list of URLs, name it in a profile's `seeds_file`"

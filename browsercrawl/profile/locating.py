@@ -13,7 +13,7 @@ from ..model.errors import UsageError
 from .document import compose
 from .keys import PROFILE
 from .load import MAX_PROFILE_SIZE, default_output, load_profile
-from .places import Place, Source
+from .places import ProfileText, YamlPlace
 from .problems import Problems, closest
 from .textfiles import read_text
 
@@ -98,7 +98,9 @@ def _outline(path: Path, *_state: int) -> Outline | None:
     root = compose(text, path, problems) or compose(text := "\n".join(_PLACING_LINE.findall(text)), path, problems)
     for key, node in root.value if isinstance(root, MappingNode) else ():
         if isinstance(key, ScalarNode) and key.value in ("name", "output"):
-            value = Place(Source(path, text, problems, PROFILE), node, key.value).read(PROFILE.keys[key.value].form)
+            value = YamlPlace(ProfileText(path, text, problems, PROFILE), node, key.value).read(
+                PROFILE.keys[key.value].form
+            )
             stated[key.value] = value if isinstance(value, str | Path) else None
     name, output = stated.get("name"), stated.get("output")
     return Outline(str(name or path.stem), Path(output).resolve() if output else None)

@@ -19,14 +19,14 @@ class Form(Protocol):
     @property
     def label(self) -> str: ...
 
-    def read(self, place: "Place") -> Any:
+    def read(self, place: "YamlPlace") -> Any:
         """Raises ValueError with the cause and the fix."""
 
     def schema(self) -> Schema: ...
 
 
 @dataclass(frozen=True)
-class Source:
+class ProfileText:
     """One profile while it is being read."""
 
     path: Path
@@ -36,8 +36,8 @@ class Source:
     anchored: dict[tuple[int, int], Any] = field(default_factory=dict)  # so that an alias is not read again
 
 
-class Place(NamedTuple):
-    source: Source
+class YamlPlace(NamedTuple):
+    source: ProfileText
     node: Node
     key: str
 
@@ -51,10 +51,10 @@ class Place(NamedTuple):
     def warn(self, message: str) -> None:
         self.source.problems.warn(self.source.path, self.line, self.key, message)
 
-    def at(self, node: Node, name: str = "") -> "Place":
-        return Place(self.source, node, f"{self.key}.{name}".strip("."))
+    def at(self, node: Node, name: str = "") -> "YamlPlace":
+        return YamlPlace(self.source, node, f"{self.key}.{name}".strip("."))
 
-    def child(self, name: str) -> "Place":
+    def child(self, name: str) -> "YamlPlace":
         """The place of a key that is written here, or else this place."""
         pairs = self.node.value if isinstance(self.node, MappingNode) else ()
         return next((self.at(key, name) for key, _ in pairs if key.value == name), self)
@@ -71,7 +71,7 @@ class Place(NamedTuple):
             self.source.anchored[key] = self._read(form)
         return self.source.anchored[key]
 
-    def entries(self) -> Iterator[tuple[str, "Place", "Place"]]:
+    def entries(self) -> Iterator[tuple[str, "YamlPlace", "YamlPlace"]]:
         """Each key's name and place, and its value's place. Keys merged in with << yield to the others."""
         lines: dict[str, int] = {}
         merged: list[Node] = []

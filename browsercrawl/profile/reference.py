@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from .document import MAX_ALIASED_VALUES
-from .forms import Key, Section, section_of, sections_in
+from .forms import Section, Setting, section_of, sections_in
 from .keys import PROFILE
 from .load import MAX_PROFILE_SIZE
 from .places import Schema
@@ -93,7 +93,7 @@ def _table(section: Section) -> str:
     return "\n".join([f"## {title}", "", "| Key | Value | Default | Meaning |", "|---|---|---|---|", *rows, ""])
 
 
-def _row(name: str, key: Key) -> str:
+def _row(name: str, key: Setting) -> str:
     inner = section_of(key.form)
     value = f"[{key.form.label}](#{inner.label})" if inner else key.form.label
     return f"| `{name}` | {value} | {f'`{key.default}`' if key.default else ''} | {key.help} |"
@@ -108,7 +108,7 @@ def _object(section: Section) -> Schema:
     return {"type": "object", "properties": properties, "additionalProperties": False, **required}
 
 
-def _described(key: Key) -> str:
+def _described(key: Setting) -> str:
     return f"{key.help} Default: {key.default}." if key.default else key.help
 
 

@@ -12,11 +12,11 @@ from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
 from . import gaps, overview, parameters, tree
-from .changes import CHANGES, Comparison
+from .changes import CHANGES, CrawlComparison
 from .filters import given, one_of, tidy
 from .view import View
 
-Source = Callable[[View, Filter, Window], Iterable[Row]]
+RowSource = Callable[[View, Filter, Window], Iterable[Row]]
 DEFAULT_LEVELS = 3
 COMPARED = (Kind.PAGE, Kind.FILE)
 
@@ -24,7 +24,7 @@ COMPARED = (Kind.PAGE, Kind.FILE)
 @dataclass(frozen=True)
 class Report:
     name: str
-    source: Source
+    source: RowSource
     columns: tuple[str, ...]
     brief: tuple[str, ...]  # the columns that suit a terminal
     filters: tuple[str, ...] = ()
@@ -64,14 +64,14 @@ def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
 def change_rows(view: View, where: Filter, window: Window, kinds: Iterable[str] = (Kind.PAGE,)) -> Iterator[Row]:
     """`kinds` are compared unless the filter names one."""
     kinds = [one_of(where.kind, COMPARED, "comparison of the kind")] if where.kind else kinds
-    return _within(window, (row for kind in kinds for row in Comparison(view, kind).rows(where)))
+    return _within(window, (row for kind in kinds for row in CrawlComparison(view, kind).rows(where)))
 
 
 def _within(window: Window, rows: Iterable[Row]) -> Iterator[Row]:
     return islice(rows, window.offset, None if window.limit is None else window.offset + window.limit)
 
 
-def _stored(query: Callable[[Ledger, int, Filter, Window], Iterable[Row]]) -> Source:
+def _stored(query: Callable[[Ledger, int, Filter, Window], Iterable[Row]]) -> RowSource:
     return lambda view, where, window: query(view.ledger, view.crawl.id, where, window)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from ..ledger import history
-from ..ledger.history import Sighting
+from ..ledger.history import Encounter
 from ..ledger.judgements import Role
 from ..ledger.selection import EVERYTHING, Filter, Row
 from ..model.judgement import Kind, Outcome, SeedOutcome, Verdict
@@ -20,7 +20,7 @@ CHANGES = ("new", "changed", "gone")
 _NO_LONGER_THERE = (404, 410)
 
 
-class Comparison:
+class CrawlComparison:
     """A crawl against the kept crawls before it, for pages or for files."""
 
     def __init__(self, view: View, kind: str = Kind.PAGE) -> None:
@@ -73,14 +73,14 @@ class Comparison:
             return {"change": "gone", "title": before[0].title, "since": before[0].crawl_id, "detail": why}
         return None
 
-    def _alive(self, crawl: int, url_id: int) -> list[Sighting]:
+    def _alive(self, crawl: int, url_id: int) -> list[Encounter]:
         return [
             each
             for each in self._sightings(crawl, url_id)
             if each.kind == self._kind and each.outcome in HELD and 200 <= (each.status or 0) < 300
         ]
 
-    def _last_known(self, url_id: int) -> list[Sighting]:
+    def _last_known(self, url_id: int) -> list[Encounter]:
         """The latest earlier captures; none if the page was found gone after them."""
         for place in reversed(range(len(self.earlier))):
             if before := self._alive(self.earlier[place], url_id):
@@ -88,7 +88,7 @@ class Comparison:
                 return [] if went else before
         return []
 
-    def _why_gone(self, url_id: int, before: list[Sighting], crawl: int) -> str | None:
+    def _why_gone(self, url_id: int, before: list[Encounter], crawl: int) -> str | None:
         met = self._sightings(crawl, url_id)
         for each in met:
             if each.outcome in HELD and each.status in _NO_LONGER_THERE:
@@ -97,7 +97,7 @@ class Comparison:
                 return "redirects now"
         return "no longer linked" if not met and all(self._unlinked(each, crawl) for each in before) else None
 
-    def _unlinked(self, step: Sighting, crawl: int) -> bool:
+    def _unlinked(self, step: Encounter, crawl: int) -> bool:
         """Whether the seed ran to its end, and the site itself has broken the path that once led to the page."""
         then, now = self._standing(step.seed_id, step.crawl_id), self._standing(step.seed_id, crawl)
         if not then or not now or now.outcome not in (SeedOutcome.COMPLETE, SeedOutcome.GAPS):
@@ -114,6 +114,6 @@ class Comparison:
         return False
 
 
-def _gave_all_links(page: Sighting) -> bool:
+def _gave_all_links(page: Encounter) -> bool:
     answered = (page.status or 0) < 400 or page.status in _NO_LONGER_THERE
     return answered and page.outcome == Outcome.CAPTURED and page.verdict == Verdict.FOLLOWED and not page.incomplete

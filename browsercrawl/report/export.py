@@ -13,7 +13,7 @@ from ..ledger.database import LEDGER_NAME
 from ..ledger.selection import Row
 from ..model.errors import UsageError
 from ..model.judgement import Kind
-from .changes import Comparison
+from .changes import CrawlComparison
 from .formats import write_csv, write_jsonl
 from .view import View
 
@@ -28,7 +28,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
     """Pages and documents, once for each seed; with `changed`, only what earlier kept crawls lack."""
-    comparisons = {kind: Comparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
+    comparisons = {kind: CrawlComparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
     for row in listings.of_processed(view.ledger, view.crawl.id):
         if not changed or comparisons[row["kind"]].is_news(row):
             row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}

@@ -77,7 +77,7 @@ class Preview:
 
 
 def preview(view: View, profile: Profile) -> Preview:
-    audit = _Audit(profile)
+    audit = _RuleWatch(profile)
     effects: dict[tuple[str, str, str], Effect] = {}
     for difference in _differences(view, profile, audit):
         key = difference.change, difference.decision.rule, difference.decision.level
@@ -93,7 +93,7 @@ def differences(view: View, profile: Profile) -> Iterator[Difference]:
     return (each for each in _differences(view, profile, None) if each.certain)
 
 
-class _Audit:
+class _RuleWatch:
     """Watches the seeds' walks for rules that are idle or cancelled."""
 
     def __init__(self, profile: Profile) -> None:
@@ -122,7 +122,7 @@ class _Audit:
         self._shared, self._untried = unmatched(self._shared, self._untried), []
 
 
-def _differences(view: View, profile: Profile, audit: _Audit | None) -> Iterator[Difference]:
+def _differences(view: View, profile: Profile, audit: _RuleWatch | None) -> Iterator[Difference]:
     ledger = view.ledger
     enrolled = seeds.enrolled(ledger, view.crawl.id)
     removed = {seed.id: url for (url, _), seed in enrolled.items() if seed.active}

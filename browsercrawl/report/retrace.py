@@ -16,7 +16,7 @@ _VIAS = {via.value: via for via in Via}
 _NO_SITEMAPS = Decision(Verdict.OUT_OF_SCOPE, "sitemaps: false")
 
 
-class Step(NamedTuple):
+class LinkStep(NamedTuple):
     decision: Decision
     depth: int
     via: Via
@@ -43,15 +43,15 @@ class Retrace:
     def __init__(self, ledger: Ledger, seed_id: int, scope: SeedScope) -> None:
         self.scope = scope
         self.urls = graph.urls_of(ledger, seed_id)
-        self.steps: dict[int, Step] = {}
+        self.steps: dict[int, LinkStep] = {}
         self.unread_sitemaps: dict[int, Decision] = {}
         self._ledger = ledger
         self._seed_id = seed_id
         self._linking = graph.pages_with_links(ledger, seed_id)
-        self._pending: deque[tuple[int, Step]] = deque()
+        self._pending: deque[tuple[int, LinkStep]] = deque()
         if (start := graph.start_of(ledger, seed_id)) is None:
             return
-        self._take(start, Step(scope.judge_seed(self.urls[start]), 0, Via.SEED))
+        self._take(start, LinkStep(scope.judge_seed(self.urls[start]), 0, Via.SEED))
         self._follow(deepest=0)
         self._read_sitemaps()
         self._follow()
@@ -92,14 +92,14 @@ class Retrace:
             if url_id not in self.urls:
                 self.urls[url_id] = judgements.url_of(self._ledger, url_id)
             decision = self.scope.judge_link(self.urls[url_id], depth=depth, via=via, on_leaf=on_leaf)
-            step = Step(decision, depth, via, on_leaf)
+            step = LinkStep(decision, depth, via, on_leaf)
             if decision.admits and via is not Via.REDIRECT and (twin := self._earlier_twin(url_id, step)):
                 self._offer(*twin)
                 refusal = self.scope.judge_twin(self.urls[url_id], self.urls[twin[0]])
                 step = step._replace(decision=refusal or decision)
             self._offer(url_id, step)
 
-    def _earlier_twin(self, url_id: int, step: Step) -> tuple[int, Step] | None:
+    def _earlier_twin(self, url_id: int, step: LinkStep) -> tuple[int, LinkStep] | None:
         """The URL that differs only in ignored parameters and stands for this one, with the step that leads to it."""
         if not (key := self.scope.page_key(self.urls[url_id])):
             return None
@@ -117,18 +117,18 @@ class Retrace:
         wanted = twins.wanted_links(self._ledger, self._seed_id)
         return {self.scope.page_key(self.urls[url_id]): url_id for url_id in reversed(wanted)}
 
-    def _offer(self, url_id: int, step: Step) -> None:
+    def _offer(self, url_id: int, step: LinkStep) -> None:
         old = self.steps.get(url_id)
         if not old or (_RANK[step.decision.verdict], -step.depth) > (_RANK[old.decision.verdict], -old.depth):
             self._take(url_id, step)
 
-    def _is_final(self, old: Step, via: Via, on_leaf: bool) -> bool:
+    def _is_final(self, old: LinkStep, via: Via, on_leaf: bool) -> bool:
         """Whether a link that is no nearer than `old` could not fare better."""
         if old.decision.verdict is Verdict.FOLLOWED:
             return True
         return via is not Via.REDIRECT and (on_leaf or (old.via is via and not old.on_leaf))
 
-    def _take(self, url_id: int, step: Step) -> None:
+    def _take(self, url_id: int, step: LinkStep) -> None:
         self.steps[url_id] = step
         if url_id in self._linking and step.decision.admits:
             (self._pending.appendleft if step.via is Via.REDIRECT else self._pending.append)((url_id, step))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from ..model.judgement import Decision, Level
 from ..model.urls import authority_of
-from ..scope.matching import Host, host_keys
+from ..scope.matching import HostPattern, host_keys
 from ..scope.rulebook import Rule
 
 URLS_AT_ONCE = 2000
@@ -24,8 +24,8 @@ class Cancellation:
 def unmatched(rules: Iterable[Rule], urls: Iterable[str]) -> list[Rule]:
     """The rules that fit none of the URLs."""
     left, remaining = list(rules), iter(urls)
-    by_host = any(isinstance(rule.matcher, Host) for rule in left)
-    by_text = [rule for rule in left if not isinstance(rule.matcher, Host)]
+    by_host = any(isinstance(rule.matcher, HostPattern) for rule in left)
+    by_text = [rule for rule in left if not isinstance(rule.matcher, HostPattern)]
     authorities: set[str] = set()
     while (by_text or by_host) and (batch := list(islice(remaining, URLS_AT_ONCE))):
         if by_host:
@@ -34,7 +34,11 @@ def unmatched(rules: Iterable[Rule], urls: Iterable[str]) -> list[Rule]:
         by_text = [rule for rule in by_text if rule.matcher.needle not in text or not _fits_any(rule, batch)]
     keys = {key for authority in authorities for key in host_keys(authority)}
     idle = set(by_text)
-    return [rule for rule in left if (rule.matcher.key not in keys if isinstance(rule.matcher, Host) else rule in idle)]
+    return [
+        rule
+        for rule in left
+        if (rule.matcher.key not in keys if isinstance(rule.matcher, HostPattern) else rule in idle)
+    ]
 
 
 def _fits_any(rule: Rule, urls: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..ledger import holdings, search_index
 from ..ledger.database import LEDGER_NAME, Ledger, open_ledger
-from ..ledger.search_index import Rank
+from ..ledger.search_index import Relevance
 from ..model.errors import CannotContinue
 from .snippets import Snippets, Span
 
@@ -30,7 +30,7 @@ class Hit:
 
 def best_hits(
     collection: Path, terms: Sequence[str], window: slice, on_indexing: OnIndexing, *, last_crawl_only: bool = False
-) -> list[tuple[Rank, Hit]]:
+) -> list[tuple[Relevance, Hit]]:
     with _indexed(collection, on_indexing) as ledger:
         crawl_ids = holdings.kept_crawls(ledger)
         matches = search_index.matches(ledger, terms, crawl_ids[-1:] if last_crawl_only else crawl_ids)

@@ -83,7 +83,7 @@ class Surt:
         return f"{labels},{':' if port else ''}{port}){rest}".startswith(self._prefix)
 
 
-class Host:
+class HostPattern:
     """`example.org` or `*.example.org`, either with an optional port."""
 
     needle = ""

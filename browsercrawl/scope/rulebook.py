@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from ..model.judgement import Decision, Level, Verdict
 from ..model.urls import authority_of
-from .matching import AsTyped, Contains, Host, Matcher, PathGlob, Pattern, Regex, Surt, host_keys
+from .matching import AsTyped, Contains, HostPattern, Matcher, PathGlob, Pattern, Regex, Surt, host_keys
 from .rules import Condition, Rules
 
 
@@ -88,7 +88,7 @@ class HostTable:
     def __init__(self, key: str, hosts: Iterable[str], verdict: Verdict, level: Level, *, subdomains: bool) -> None:
         self._rules: dict[str, Rule] = {}
         for text in hosts:
-            matcher = Host("*." + text.removeprefix("*.") if subdomains else text)
+            matcher = HostPattern("*." + text.removeprefix("*.") if subdomains else text)
             self._rules.setdefault(matcher.key, Rule(key, Decision(verdict, f"{key}: {text}", level), matcher))
 
     def __iter__(self) -> Iterator[Rule]:

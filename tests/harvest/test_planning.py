@@ -47,8 +47,8 @@ def test_jobs_are_even_and_hold_one_profile_each(registry, tmp_path):
 def test_a_later_stage_takes_what_a_limit_stopped(registry, options, more):
     limited = ["byte-limit", "object-limit", "page-limit", "time-limit"]
     outcomes = [*limited, "complete", "failed", "aborted", "unfinished", "robots", "redirected"]
-    entries = [history.Entry(f"{outcome}.org", outcome, bytes=5) for outcome in outcomes]
-    entries += [history.Entry("removed.org", "byte-limit"), history.Entry("alias.org", "byte-limit")]
+    entries = [history.DomainEntry(f"{outcome}.org", outcome, bytes=5) for outcome in outcomes]
+    entries += [history.DomainEntry("removed.org", "byte-limit"), history.DomainEntry("alias.org", "byte-limit")]
     add_domains(registry, [entry.domain for entry in entries])
     create_snapshot(registry, "one")
     plan(registry, "one")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from browsercrawl.cli.listing import Format
+from browsercrawl.cli.listing import ListingFormat
 from browsercrawl.cli.profiles import check, init
 from browsercrawl.model.errors import UsageError
 from browsercrawl.profile.load import load_profile, parse_profile
@@ -31,7 +31,7 @@ def test_every_commented_setting_of_the_starter_works(tmp_path):
 
 
 def test_check_gives_what_holds_for_each_seed(capsys):
-    check(EXAMPLE, Format.JSON)
+    check(EXAMPLE, ListingFormat.JSON)
     rows = json.loads(capsys.readouterr().out)
     assert [(row["home"], row["max_depth"], row["bytes"], row["robots"]) for row in rows] == [
         (["library.example.org/"], 6, 5_000_000_000, "obeyed"),

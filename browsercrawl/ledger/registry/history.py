@@ -11,7 +11,7 @@ from .domains import holds_text
 ABORTED = "aborted"
 
 
-class Entry(NamedTuple):
+class DomainEntry(NamedTuple):
     domain: str
     outcome: str = "unfinished"
     stopped_by: str | None = None
@@ -23,13 +23,13 @@ class Entry(NamedTuple):
     ended_at: str | None = None
 
 
-_COLUMNS = ", ".join(f"history.{name}" for name in (*Entry._fields, "job"))
+_COLUMNS = ", ".join(f"history.{name}" for name in (*DomainEntry._fields, "job"))
 _CHOSEN = f"snapshot_id = :snapshot and (:outcome is null or outcome = :outcome) and {holds_text('domain')}"
 
 
-def record(registry: Ledger, snapshot_id: int, job: int, entries: Iterable[Entry]) -> None:
+def record(registry: Ledger, snapshot_id: int, job: int, entries: Iterable[DomainEntry]) -> None:
     """Replaces what was known, and adds to nothing, so a job that is run or reported twice counts once."""
-    assignments = ", ".join(f"{name} = ?" for name in Entry._fields[1:])
+    assignments = ", ".join(f"{name} = ?" for name in DomainEntry._fields[1:])
     registry.conn.executemany(
         f"update history set {assignments} where snapshot_id = ? and domain = ?",
         ((*entry[1:], snapshot_id, entry.domain) for entry in entries),
