@@ -17,6 +17,7 @@ from ..profile.quantities import format_duration, format_size
 from ..report import overview
 from ..report.advice import advise
 from ..report.gaps import gap_rows
+from ..report.time_spent import main_cause
 from ..report.view import View, viewing
 from ..report.wording import counted
 from ..scope.platforms import platform_in
@@ -35,6 +36,8 @@ def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
         _print_misses(view)
         if totals["pages"] and (why := nothing_processed(view)):
             say(f"\n{printable(why)}", "yellow")
+        if cause := main_cause(view, totals, profile):
+            say(f"\n{printable(cause)}")
         for advice in advise(view, profile):
             say(f"\n{printable(advice.finding)}", "cyan")
             say(f"{printable(advice.remedy)}\n\n{advice.lines.rstrip()}")

@@ -19,7 +19,7 @@ def of_urls(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: W
                iif(reason is null, level, null) as level, verdict, depth, via,
                (select url from urls where id = parent_id) as parent, found.status, found.bytes,
                media_type as type, {why_incomplete("found")} as incomplete,
-               certificate_error, captured_at, title, screenshot_id
+               certificate_error, captured_at, title, screenshot_id, round(pages.seconds, 2) as seconds, gestures
         from (
             select * from judgements
             where seed_id in ({_seeds(where)}) and {guides} and {page} and {_judged(where)}

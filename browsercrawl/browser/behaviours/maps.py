@@ -45,9 +45,11 @@ class Maps:
         pans = [c for c in explorer.met if c.frame is cause.frame and c.gesture.startswith(("swipe", "Arrow", "wheel"))]
         pans = _nearest(pans, self._zoom[0] if self._zoom else cause)
         explorer.claim(*self._zoom, *pans)
+        if _is_named_by_manifest(step, explorer.operator.requested):
+            explorer.findings.fruitful_controls.discard(cause.key)
+            return
         await self._walk_levels(explorer, begun=is_zooming)
-        if not _is_named_by_manifest(step, explorer.operator.requested):
-            await self._look_around(explorer, pans, cause)
+        await self._look_around(explorer, pans, cause)
         await explorer.look_again()
 
     async def _walk_levels(self, explorer: Explorer, *, begun: bool) -> None:
