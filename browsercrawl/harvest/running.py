@@ -106,7 +106,7 @@ def _collect_base(registry: Registry, base: Snapshot) -> None:
 
 
 def _checked_store(placement: Placement) -> str | None:
-    """The store's lasting name, once it has proved that it can be written."""
+    """The store's lasting name, once it has proved usable."""
     url = placement.store
     if not placement.cluster and (url or placement.checkpoint_seconds):
         raise UsageError("--store and --checkpoint-every need --cluster. Local jobs work in the registry itself.")
@@ -118,9 +118,7 @@ def _checked_store(placement: Placement) -> str | None:
         from .store import Store
 
     url = url if "://" in url else str(Path(url).resolve())
-    store = Store(url)
-    store.touch(".probe")
-    store.remove(".probe")
+    Store(url).probe()
     return url
 
 

@@ -37,6 +37,19 @@ class Store:
         protocol = self._files.protocol
         self._atomic = bool(_ATOMIC_PUTS & ({protocol} if isinstance(protocol, str) else set(protocol)))
 
+    def probe(self) -> None:
+        """Try all that a job will need, before any job is under way."""
+        key = f".probe-{secrets.token_hex(4)}"
+        self.touch(key)
+        try:
+            self.size(key)
+        finally:
+            self.remove(key)
+        try:
+            self.size(key)
+        except CannotContinue as error:  # S3 says that a key is missing only to those who may list the bucket
+            raise CannotContinue(f"{error} Allow listing it too (on S3, s3:ListBucket).") from error
+
     def size(self, key: str) -> int | None:
         with self._trouble(), suppress(FileNotFoundError):
             return int(self._files.size(self._at(key)))

@@ -1,5 +1,6 @@
 """A real S3 server on loopback: Ceph's gateway, with one monitor and one storage daemon that keeps all in memory."""
 
+import json
 import shutil
 import socket
 import subprocess
@@ -18,6 +19,7 @@ ENVIRONMENT = {
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
+GUEST = "guest"  # the name, key and secret of a user who may do only what a bucket's policy allows
 CONFIGURATION = """
 [global]
 fsid = {fsid}
@@ -76,9 +78,22 @@ def s3_server(folder):
         start("ceph-osd --id 0 -f")
         keys = f"--access-key {ENVIRONMENT['AWS_ACCESS_KEY_ID']} --secret {ENVIRONMENT['AWS_SECRET_ACCESS_KEY']}"
         run(f"radosgw-admin user create --uid harvest --display-name harvest {keys}")
+        run(f"radosgw-admin user create --uid guest --display-name guest --access-key {GUEST} --secret {GUEST}")
         start("radosgw -f")
         wait_for(_listening)
         yield
+
+
+def allow_guest(files, bucket, *actions):
+    statement = {
+        "Effect": "Allow",
+        "Principal": {"AWS": [f"arn:aws:iam:::user/{GUEST}"]},
+        "Action": [f"s3:{action}" for action in actions],
+        "Resource": [f"arn:aws:s3:::{bucket}", f"arn:aws:s3:::{bucket}/*"],
+    }
+    files.call_s3(
+        "put_bucket_policy", Bucket=bucket, Policy=json.dumps({"Version": "2012-10-17", "Statement": [statement]})
+    )
 
 
 def _listening():

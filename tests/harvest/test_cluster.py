@@ -1,6 +1,7 @@
 """A real Ray cluster and a real S3 server, in a network that has only loopback."""
 
 import importlib.util
+import os
 import secrets
 import shutil
 import subprocess
@@ -8,10 +9,12 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
 
+from browsercrawl.model.errors import CannotContinue
 from tests.crawling import read_records
 from tests.harvest import s3
 from tests.harvest.support import add_domain, alive, assert_revisits_resolve, column, wait_for, whole_urls
@@ -79,6 +82,18 @@ def cluster(harvester, monkeypatch):
         shutil.rmtree(started.folder, ignore_errors=True)
 
 
+def assert_probe_needs_listing(bucket):
+    from browsercrawl.harvest.store import Store
+
+    with mock.patch.dict(os.environ, AWS_ACCESS_KEY_ID=s3.GUEST, AWS_SECRET_ACCESS_KEY=s3.GUEST):
+        s3.allow_guest(bucket, "harvests", "GetObject", "PutObject", "DeleteObject")
+        with pytest.raises(CannotContinue, match="s3:ListBucket"):
+            Store("s3://harvests/guest").probe()
+        s3.allow_guest(bucket, "harvests", "GetObject", "PutObject", "DeleteObject", "ListBucket")
+        Store("s3://harvests/guest").probe()
+    assert not bucket.find("harvests")
+
+
 def test_a_cluster_that_loses_a_node_and_its_driver_ends_like_a_local_run(harvester, cluster):
     server, registry = harvester.server, harvester.registry
     urls = {
@@ -96,6 +111,7 @@ def test_a_cluster_that_loses_a_node_and_its_driver_ends_like_a_local_run(harves
 
         bucket = fsspec.filesystem("s3", use_listings_cache=False, skip_instance_cache=True)
         bucket.mkdir("harvests")
+        assert_probe_needs_listing(bucket)
 
         def checkpoints():
             return [key for key in bucket.find("harvests/far") if "/checkpoint-" in key]
