@@ -8,6 +8,8 @@
   const bare = (url) => url.replace(/^\w+:\/\/(www\.)?/, "");
   const top = window.__WB_replay_top ?? window;
   const [page, fragment] = [top.wbinfo.url.split("#")[0], top.location.hash];
+  let hasReaderActed = false;
+  for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (hasReaderActed = true), true);
 
   /** The connections that this page made to an address. Each is a list of events. */
   async function load(address) {
@@ -82,7 +84,7 @@
       let index = this.#events.findIndex((event, at) => at >= this.#next && isSame(event));
       if (index < 0) index = this.#events.findLastIndex(isSame);
       // But what a page says as it loads means the same each time, though it holds a clock or a random number.
-      const isLoading = !navigator.userActivation?.isActive && performance.now() - this.#opened < LOADING_MILLISECONDS;
+      const isLoading = !hasReaderActed && performance.now() - this.#opened < LOADING_MILLISECONDS;
       if (index < 0 && isLoading && this.#next < this.#events.length) {
         index = this.#next;
         const [before, now] = [this.#events[index].text, text].map((each) => each?.match(IDENTIFIER) ?? []);

@@ -34,7 +34,9 @@ const post = (type, body) => ask("/api", {method: "POST", headers: {"Content-Typ
   ])).join(" ");
 })();
 """
-PLAYER = "const player = new Hls({enableWorker: false}); player.loadSource('/media/stream/index.m3u8');"
+# It plays only in replay, so that the archive holds no segment but those that the crawler chose.
+PLAYER = """const player = new Hls({enableWorker: false, autoStartLoad: "wbinfo" in window});
+player.loadSource("/all.m3u8"); player.attachMedia(stream)"""
 
 
 async def answer_post(request):
@@ -55,9 +57,16 @@ def add_harbour(server):
     server.redirect("/old", "/new")
     server.add("/new", page('<h1 id="moved">Moved here</h1>'))
     server.mount("/media/", MEDIA)
+    master = "#EXTM3U\n"
+    for height in 360, 720, 1080:
+        server.mount(f"/{height}/", MEDIA / "stream")
+        master += (
+            f"#EXT-X-STREAM-INF:BANDWIDTH={height}000,RESOLUTION={height * 16 // 9}x{height}\n{height}/index.m3u8\n"
+        )
+    server.add("/all.m3u8", master, type="application/vnd.apple.mpegurl")
     server.add("/film", page('<video id="film" muted src="/media/film.mp4"></video>'))
     server.add("/hls.js", tool("hls.js/dist/hls.light.min.js").read_bytes())
-    scripts = f'<script src="/hls.js"></script><script>{PLAYER} player.attachMedia(stream)</script>'
+    scripts = f'<script src="/hls.js"></script><script>{PLAYER}</script>'
     server.add("/stream", page(f'<video id="stream" muted></video>{scripts}'))
 
 
