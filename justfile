@@ -11,7 +11,8 @@ list:
 # Install the project, its tools and Chromium
 setup:
     @test -d .venv || "{{ uv }}" venv --quiet
-    @"{{ uv }}" pip install --quiet --constraints .ci/constraints.txt --editable . --group dev
+    @"{{ uv }}" pip install --quiet --compile-bytecode --constraints .ci/constraints.txt --editable . --group dev
+    @python -m compileall -q browsercrawl  # or each command compiles it anew where writing bytecode is turned off
     @.ci/install-chromium
 
 # Install what the replay, cluster and S3 tests need; without it they are skipped

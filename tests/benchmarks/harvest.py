@@ -16,7 +16,7 @@ from pathlib import Path
 from fixtures.content import SYLLABLES
 from fixtures.server import Server
 from tests.crawling import COMMAND
-from tests.harvest.support import Harvester, add_domain, keep_bytecode, private_network
+from tests.harvest.support import Harvester, add_domain, private_network
 
 MILLION = 1_000_000
 DEAD_EVERY, PAGES = 5, 5
@@ -97,7 +97,6 @@ def harvesting(folder, *, script):
 
 
 if __name__ == "__main__":
-    keep_bytecode(os.environ, Path(__file__).parents[2] / ".cache" / "bytecode")
     for part in sys.argv[1:] or ("planning", "static", "scripted"):
         print(f"{part}:")
         with tempfile.TemporaryDirectory() as scratch:

@@ -74,14 +74,13 @@ def test_a_time_limit_keeps_a_pages_links_and_continue_finishes_its_video(crawle
 def test_a_file_that_stalls_or_trickles_is_tried_again(server, tmp_path):
     hasty = "from browsercrawl.crawl.worker import download, local; download.STALL_SECONDS = local.SHORTEST_STALL = 2"
     crawler = Crawler.patched(server, tmp_path, hasty)
-    whole, body = head(4, type="application/zip") + b"PK\3\4", page(anchors("/silent.zip", "/slow.zip")).encode()
+    whole, body = head(4, type="application/zip"), page(anchors("/silent.zip", "/slow.zip")).encode()
     chunked = b"HTTP/1.1 200 OK\r\nContent-Type: application/zip\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nPK\r\n"
     routes = {
         "/": head(len(body)) + body,
-        "/silent.zip": in_turn(stall(chunked), whole),
-        "/slow.zip": in_turn(Flood(10**6, piece=1, pause=0.1), whole),
+        "/silent.zip": in_turn(stall(chunked), whole + b"mute"),
+        "/slow.zip": in_turn(Flood(10**6, piece=1, pause=0.1), whole + b"slow"),
     }
     with RawServer(routes) as raw:
         crawler.run(raw.url(), network={"resolve": raw.resolve}, browser={"page_timeout": "3s"})
-    for path in "/silent.zip", "/slow.zip":
-        assert [record.body for record in crawler.answers(raw.url(path))] == [b"PK\3\4"]
+    assert [[record.body for record in crawler.answers(raw.url(path))] for path in routes][1:] == [[b"mute"], [b"slow"]]

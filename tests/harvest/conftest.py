@@ -1,19 +1,10 @@
-import os
 from contextlib import closing
-from unittest import mock
 
 import pytest
 
 from browsercrawl.harvest.registry import opened
 from fixtures.server import Server
-from tests.harvest.support import Harvester, keep_bytecode, private_network
-
-
-@pytest.fixture(autouse=True)
-def bytecode(tmp_path_factory):
-    with mock.patch.dict(os.environ):
-        keep_bytecode(os.environ, tmp_path_factory.getbasetemp() / "bytecode")
-        yield
+from tests.harvest.support import Harvester, private_network
 
 
 @pytest.fixture

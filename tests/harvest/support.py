@@ -33,12 +33,6 @@ def private_network():
             assert library.setns(outside.fileno(), CLONE_NEWNET) == 0
 
 
-def keep_bytecode(environment, folder):
-    """Let commands start as quickly as an installed copy's, even where writing bytecode is turned off."""
-    if environment.pop("PYTHONDONTWRITEBYTECODE", None):
-        environment["PYTHONPYCACHEPREFIX"] = str(folder)
-
-
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not condition():
