@@ -11,7 +11,7 @@ from .reader import open_warc
 
 
 def read_screenshot(path: Path, offset: int) -> bytes:
-    """A JPEG that the crawler took. Nothing that a site sent is a resource record."""
+    """A JPEG that the crawler took. No picture that a site sent is a resource record."""
     with open_warc(path) as file, suppress(ArchiveLoadFailed, StopIteration):
         file.seek(offset)
         record = next(ArchiveIterator(file, no_record_parse=True))
