@@ -46,11 +46,12 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
     """The seeds' own content first, then the most frequent. What a rule left out is no gap."""
     chosen = f"(select id from seeds where crawl_id = :crawl and {where.conditions(seed='url = :seed')})"
     sql = f"""
-        with needed as materialized (
-            select seed_id, url_id from page_gaps where seed_id in {chosen} and url_id != page_id
-        ), missing as (
+        with missing as (
             select reason, seed_id, url_id, method || body_digest as request, role, method, body_digest,
-                   own or role = 'link' and reason = 'limit' or role = 'embed' and (seed_id, url_id) in needed as own
+                   own or reason = 'limit' or role = 'embed' and reason not in ('endless', 'endless-again') and exists (
+                       select 1 from needs where own and (seed_id, url_id, method, body_digest)
+                           = (judgements.seed_id, judgements.url_id, judgements.method, judgements.body_digest)
+                   ) as own
             from judgements indexed by misses
             where crawl_id = :crawl and reason is not null and reason not in ('rule', 'robots', 'withdrawn')
                   and outcome not in ('captured', 'queued') and role != 'guide' and +seed_id in {chosen}

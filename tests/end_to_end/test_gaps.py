@@ -37,9 +37,9 @@ def test_each_miss_has_a_row_and_the_gaps_report_puts_the_sites_own_first(crawle
     assert [row["outcome"] for row in rows if row["url"] == socket] == ["failed"]
     assert [row["url"] for row in rows if row["incomplete"]] == [lacking]
     first, *others = crawler.rows("report", crawler.collection, "gaps")
-    assert (first["reason"], first["count"], first["own_content"]) == ("http-error", 3, True)
+    assert (first["reason"], first["count"], first["own_content"]) == ("http-error", 4, True)
     assert first["example"] in (api_url, broken) and first["fix"] in summary
-    assert {row["reason"] for row in others} >= {"unsafe-method", "upload-too-large"}
+    assert {row["reason"]: row["own_content"] for row in others} == {"unsafe-method": False, "upload-too-large": False}
 
 
 def test_a_page_whose_post_was_turned_away_is_opened_again_and_repeats_only_that(crawler, server):
