@@ -1,13 +1,14 @@
 """The URLs that a GET form's menus, radio buttons and checkboxes make, one field at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from ..scope.actions import does_harm
+from ..model.judgement import Via
+from ..scope.actions import does_harm, is_command
 from .found import Found, Place
 from .limits import MAX_FORM_URLS
 
@@ -38,8 +39,9 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
             continue
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
-            if not does_harm(target := f"{action.partition('#')[0].partition('?')[0]}?{query}"):
-                found.link(target, place)
+            target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
+            may_write = does_harm(target) or is_command(target)
+            found.link(target, replace(place, via=Via.ACTION) if may_write else place)
         if next(queries, None) is not None:
             found.fell_short(f"a form offers more than the {MAX_FORM_URLS:,} choices that are followed")
 

@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from browsercrawl.model.judgement import Via
 from tests.extract.samples import HOME, names, references, study
 
 FILTERS = """<form action="list?dropped"><input type=hidden name=h value="a b~*"><input name=q>
@@ -33,13 +34,18 @@ def test_form_changes_one_field_at_a_time():
         ("<form action=x method=POST>{}</form>", []),
         ("<form action=x>{}<textarea name=message></textarea></form>", []),
         ("<form action=x>{}<input name=q required></form>", []),
-        ("<form action=cart/add>{}</form>", []),
         ("<form action=mailto:a@b>{}</form>", []),
     ],
 )
 def test_which_forms_give_links(form, expected):
     html = form.format("<select name=s><option>&eacute;</select>")
     assert names(study(html, type="text/html; charset=latin1").links) == expected
+
+
+@pytest.mark.parametrize("action", ["cart/add", "poll/vote", "posts/7/delete"])
+def test_form_that_commands_is_put_on_record_as_an_action(action):
+    (link,) = study(f"<form action={action}><input type=radio name=choice value=2></form>").links
+    assert link.via is Via.ACTION
 
 
 def test_form_with_too_many_choices_marks_its_page():
