@@ -20,6 +20,7 @@ class Visit:
     links: list[Link] = field(default_factory=list)  # only those that are not in the markup
     redirect: str | None = None  # where the page sent itself, unprompted
     cookies: list[Cookie] = field(default_factory=list)  # changed, or deleted (expires 0)
+    explored_cookies: list[Cookie] = field(default_factory=list)  # the same, once exploring went beyond consent
     omissions: list[Omission] = field(default_factory=list)  # one for each code
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
@@ -36,6 +37,7 @@ class Findings:
         self.visit = Visit()
         self.is_prompted = False  # we have scrolled or operated something
         self.has_explored = False  # more than a consent wall
+        self.cookies_before_exploring: list[Cookie] | None = None
         self.may_reload = True
         self.wants_reload = False
         self.has_service_worker = False

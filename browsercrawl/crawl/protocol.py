@@ -120,6 +120,7 @@ class Throttled:
 @dataclass(frozen=True, slots=True)
 class CookiesChanged:
     cookies: tuple[Cookie, ...] = field(repr=False)
+    by_exploring: bool = False  # by a control that a visitor need not touch, such as for the language
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,6 +178,7 @@ class Captured:
     screenshot: bytes | None = None
     omissions: tuple[Omission, ...] = ()
     traits: Traits | None = None  # of a page that could be read
+    is_moved: bool = False  # a redirect that says it is permanent
 
     def has_omission(self, *codes: Code) -> bool:
         return any(omission.own and omission.reason.code in codes for omission in self.omissions)
@@ -205,11 +207,28 @@ class Ticket:
     earlier: Whole | None = None  # an earlier crawl's capture, which the server may confirm
 
 
+@dataclass(frozen=True, slots=True)
+class TurnWanted:
+    """Each time that a request is sent, it needs a turn with its host."""
+
+    number: int  # chosen by the worker, which can thus give up a turn that it is still waiting for
+    url: str
+    kind: Kind
+    is_exploring: bool  # a data request that scrolling or a gesture caused
+
+
 class Admission(Protocol):
     """What a worker asks of the scheduler's side while it holds a lease."""
 
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
         """Get leave to send a request, or a capture that answers it."""
+
+    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | None:
+        """Return when the request may be sent."""
+
+    def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None: ...
+
+    def end_turn(self, lease_id: int, number: int) -> None: ...
 
     async def admit(self, ticket_id: int, kind: Kind, length: int | None, shareable: bool) -> Miss | None:
         """Reserve room for the body whose head has arrived."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
 from ..ledger import crawls, seeds, usage
+from ..ledger.cookie_file import CookieFile, remove_cookie_file
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
 from ..ledger.judgements import Role
@@ -98,6 +99,8 @@ async def run_crawl(
         load_credentials(auth)
     load_owner_headers({header for seed in profile.seeds for header in seed.headers_env})
     with writing(collection, create=start != Start.CONTINUE) as ledger:
+        if start == Start.FRESH:
+            remove_cookie_file(collection)
         with ledger.atomic(), _cancellable(ledger):
             crawl = _choose(ledger, profile.name, start, test)
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
@@ -119,9 +122,14 @@ async def work_off(
 ) -> None:
     """Fetch what is queued, and end the crawl. The caller holds the collection."""
     is_signed_in = any(seed.auth for seed in seeds_by_id.values())
-    with closing(open_ledger(collection)) as reader, masking_tokens() if is_signed_in else nullcontext():
-        seed_states = SeedStates(profile, seeds_by_id, reader, reach)
+    with (
+        closing(open_ledger(collection)) as reader,
+        closing(CookieFile(collection)) as cookie_file,
+        masking_tokens() if is_signed_in else nullcontext(),
+    ):
+        seed_states = SeedStates(profile, seeds_by_id, reader, cookie_file, reach)
         await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
+    remove_cookie_file(collection)
     is_limited = seeds.any_limited(ledger, crawl.id)
     if not is_limited:
         shutil.rmtree(collection / PARTIAL_FOLDER, ignore_errors=True)

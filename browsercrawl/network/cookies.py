@@ -56,10 +56,10 @@ class CookieJar:
                     changes += self._store(cookie)
         return changes
 
-    def update(self, cookies: Iterable[Cookie]) -> None:
-        for cookie in cookies:
-            if not CONTROL.search(cookie.name + cookie.value):
-                self._store(cookie)
+    def update(self, cookies: Iterable[Cookie]) -> list[Cookie]:
+        """Store cookies as they are, and return the changes."""
+        sendable = (cookie for cookie in cookies if not CONTROL.search(cookie.name + cookie.value))
+        return [change for cookie in sendable for change in self._store(cookie)]
 
     def forget(self, url: str, pairs: Iterable[str]) -> list[Cookie]:
         """Delete the cookies that these pairs of a Cookie header for `url` stand for, and return the changes."""

@@ -58,6 +58,7 @@ class Turn:
     origin: str
     path: str
     is_download: bool = False
+    distance: float = 0  # seconds before the next turn that has one too
     started: float = 0
     granted: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -72,6 +73,7 @@ class Throttle:
         self._multiplexed: set[str] = set()  # origins where all requests share one connection
         self._waiting: dict[Turn, None] = {}
         self._connected: set[Turn] = set()
+        self._spaced_until = -math.inf
         self._alarm: asyncio.TimerHandle | None = None
 
     def ask(self, turn: Turn) -> None:
@@ -102,16 +104,23 @@ class Throttle:
     def _grant(self) -> None:
         if self._alarm:
             self._alarm.cancel()
-        while turn := next(filter(self._has_room, self._waiting), None):
-            if (now := self._loop.time()) < self._pace.next_start:
-                self._alarm = self._loop.call_at(self._pace.next_start, self._grant)
-                return
+        now, wake = self._loop.time(), math.inf
+        for turn in list(self._waiting):
+            if not self._has_room(turn):
+                continue
+            if now < (start := max(self._pace.next_start, self._spaced_until if turn.distance else now)):
+                wake = min(wake, start)
+                continue
             del self._waiting[turn]
             if turn.origin not in self._multiplexed:
                 self._connected.add(turn)
+            if turn.distance:
+                self._spaced_until = now + turn.distance
             self._pace.start(now)
             turn.started = now
             turn.granted.set()
+        if wake < math.inf:
+            self._alarm = self._loop.call_at(wake, self._grant)
 
     def _has_room(self, turn: Turn) -> bool:
         if turn.origin in self._multiplexed:

@@ -14,8 +14,8 @@ from ..browser.driver.tab import Visit
 from ..browser.explore.memory import ControlMemory
 from ..crawl.store.recorder import is_trouble, reason_of
 from ..crawl.worker.spool import Spool
-from ..crawl.worker.subresources import is_by_script
 from ..crawl.worker.tabs import TabPool
+from ..crawl.worker.turns import is_by_script
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
 from ..extract.study import Study, study_page

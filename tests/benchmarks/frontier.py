@@ -16,6 +16,7 @@ from browsercrawl.crawl.protocol import Captured
 from browsercrawl.crawl.store.collection import writing
 from browsercrawl.crawl.store.outcomes import Conclusion, conclude
 from browsercrawl.ledger import crawls, frontier
+from browsercrawl.ledger.cookie_file import CookieFile
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.pages import Page
 from browsercrawl.model.judgement import Kind, Link
@@ -62,7 +63,10 @@ def measure(count):
             with ledger.atomic():
                 by_id = enrol(ledger, crawls.latest(ledger), profile, lift_limits=False)
             queues = frontier.queues(ledger, 1)
-            resuming, seed = time.perf_counter() - started, SeedStates(profile, by_id, ledger, None)[1]
+            resuming, seed = (
+                time.perf_counter() - started,
+                SeedStates(profile, by_id, ledger, CookieFile(folder), None)[1],
+            )
 
             menu = [words(line, 2) for line in range(40)]
             texts = ("\n".join(menu + [words((turn, line)) for line in range(20)]) for turn in range(PAGES))

@@ -17,6 +17,7 @@ from browsercrawl.crawl.store.warc_files import WarcFiles
 from browsercrawl.crawl.store.writer import Writer
 from browsercrawl.crawl.worker.spool import Spool
 from browsercrawl.ledger import crawls, judgements
+from browsercrawl.ledger.cookie_file import CookieFile
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.model.http import Exchange, Request, Response
 from browsercrawl.model.judgement import Kind
@@ -66,7 +67,7 @@ async def one_run(folder, fetches):
             crawl = crawls.latest(ledger) or crawls.start(ledger, "limits", test=False)
             by_id = enrol(ledger, crawl, profile, lift_limits=False)
         writer = Writer(folder, ledger, WarcFiles(folder, ledger, crawl))
-        states = SeedStates(profile, by_id, reader, None)
+        states = SeedStates(profile, by_id, reader, CookieFile(folder), None)
         state = build_state(profile, folder, crawl, reader, writer, states, client=None, tasks=None, tabs=1)
         admission = CrawlAdmission(state, None)
         for number, seed_id in enumerate(by_id):

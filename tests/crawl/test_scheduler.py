@@ -19,6 +19,7 @@ from browsercrawl.crawl.frontier.state import build_state
 from browsercrawl.crawl.protocol import Captured, EmbedsFound, Failed, Miss
 from browsercrawl.crawl.tasks import alongside, task_group
 from browsercrawl.ledger import crawls
+from browsercrawl.ledger.cookie_file import CookieFile
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.judgements import Lane
 from browsercrawl.model.judgement import Kind, Link, Resource
@@ -116,7 +117,9 @@ def crawl(folder, script, limits=""):
     async def schedule(ledger):
         with ledger.atomic():
             started = crawls.start(ledger, "scripted", test=False)
-            seeds = SeedStates(profile, enrol(ledger, started, profile, lift_limits=False), ledger, None)
+            seeds = SeedStates(
+                profile, enrol(ledger, started, profile, lift_limits=False), ledger, CookieFile(folder), None
+            )
         async with task_group() as tasks:
             state = build_state(profile, folder, started, ledger, InlineWriter(ledger), seeds, site, tasks, site.tabs)
             site.admission = CrawlAdmission(state, tasks)

@@ -1,7 +1,14 @@
 """What a site's owner sees of the crawler, and what stands in front of real sites."""
 
-from fixtures.content import anchors, page, words
+import asyncio
+import json
+import time
+
+from aiohttp import web
+
+from fixtures.content import anchors, image, page, words
 from fixtures.misbehaviour import RawServer, head, in_turn, with_lines
+from tests.crawling import SCRIPT
 
 IDENTITY = ("user-agent", "accept-language", "sec-ch-ua", "sec-ch-ua-platform")
 
@@ -45,3 +52,72 @@ def test_a_robots_txt_that_breaks_off_or_answers_429_is_no_permission(crawler):
     assert crawler.seed_outcomes() == dict(zip(seeds, ("complete", "robots", "robots"), strict=True))
     assert not any(b"/closed" in request for request in mended.log)
     assert all(b"/robots.txt" in request for request in broken.log + limited.log)
+
+
+def test_all_workers_together_keep_to_the_connections_and_to_a_rate_limit(crawler, server):
+    at_once, most, refused, allowance, at = 0, 0, 0, 10.0, time.monotonic()
+
+    async def counted(request):
+        nonlocal at_once, most
+        at_once += 1
+        most = max(most, at_once)
+        await asyncio.sleep(0.1)
+        at_once -= 1
+        return web.Response(body=image(request.path), content_type="image/png")
+
+    async def limited(request):
+        nonlocal refused, allowance, at
+        allowance, at = min(10, allowance + 25 * (time.monotonic() - at)), time.monotonic()
+        if allowance < 1:
+            refused += 1
+            return web.Response(status=429)
+        allowance -= 1
+        return web.Response(body=image(request.path), content_type="image/png")
+
+    folders = [
+        server.route(server.url("/", f"{each.__name__}.other.test"), each, below=True) for each in (counted, limited)
+    ]
+    seeds, pictures = [], []
+    for host in "a", "b":
+        own = [f"{folder}{host}{number}.png" for folder in folders for number in range(50)]
+        markup = "".join(f'<img src="{url}">' for url in own)
+        seeds.append(server.add(server.url("/", f"{host}.site.test"), page(markup + SCRIPT)))
+        pictures += own
+    crawler.run(*seeds, browser={"processes": 2}, politeness={"pages_per_host": 1})
+    assert crawler.archived() >= set(pictures)
+    assert most <= 6
+    assert refused < 25
+
+
+def test_crawl_delay_paces_exploring_and_does_not_use_up_the_page_s_time(crawler, server):
+    server.add("/robots.txt", "User-agent: *\nCrawl-delay: 3")
+    parts = [server.add(f"/part{number}.json", json.dumps(words(number))) for number in range(6)]
+    load = "fetch('{}').then(answer => answer.json()).then(text => document.body.append(text))"
+    server.add("/", page("".join(f'<button onclick="{load.format(url)}">{words(url, 2)}</button>' for url in parts)))
+    crawler.run(browser={"page_timeout": 12}, scope={"sitemaps": False})
+    assert crawler.archived() >= set(parts)
+    assert crawler.seed_outcomes() == {server.url(): "complete"}
+    times = sorted(hit.at for url in parts for hit in server.hits(url))
+    assert times[-1] - times[0] > 13
+
+
+def test_hsts_a_challenge_for_a_picture_and_planted_links(crawler, server):
+    strict = server.add("/strict.js", "1", headers={"Strict-Transport-Security": "max-age=9999"})
+    challenge = server.add(
+        "/a.png", "<p>Wait", status=202, type="text/html", headers={"x-amzn-waf-action": "challenge"}
+    )
+    planted = [server.url(path, scheme="http") for path in ("/cdn-cgi/content?id=1", "/hidden")]
+    bait = f'''<a href="{planted[0]}"></a><a href="{planted[1]}" rel="nofollow" style="display: none"> </a>'''
+    seeds, rendered = [], []
+    for host in "www.site.test", "preloaded.dev":  # Chromium's list holds the whole of .dev
+        for path, onward in ("/", "/second"), ("/second", "/"):
+            rendered.append(server.add(server.url(f"/{host}{path}.json", "other.test"), "{}"))
+            script = f"<script src='{strict}'></script><script>fetch('{rendered[-1]}')</script>"
+            link = anchors(server.url(onward, host, "http"))
+            server.add(
+                server.url(path, host, "http"), page(f'{words(path)}{link}<img src="{challenge}">{bait}{script}')
+            )
+        seeds.append(server.url("/", host, "http"))
+    crawler.run(*seeds, browser={"tabs": 1})
+    assert crawler.archived() >= set(rendered)
+    assert (crawler.outcomes()[challenge], crawler.answers(challenge)) == ("failed", [])

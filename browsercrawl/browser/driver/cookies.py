@@ -24,13 +24,10 @@ class TabCookies:
         if changes:
             await self.changes()  # a rejected cookie is not one that the page deleted
 
-    async def changes(self) -> list[Cookie]:
-        """What was set or deleted since the last call."""
-        try:
-            answer = await self._frames.send("Network.getAllCookies")
-        except PlaywrightError:
-            return []
-        return self._change_to(_from_protocol(cookie) for cookie in answer["cookies"])
+    async def changes(self, until: list[Cookie] | None = None) -> list[Cookie]:
+        """What was set or deleted since the last call, until now or until the tab held these."""
+        held = await cookies_of(self._frames) if until is None else until
+        return [] if held is None else self._change_to(held)
 
     def _change_to(self, cookies: Iterable[Cookie]) -> list[Cookie]:
         old, new = self._known, {cookie.key: cookie for cookie in cookies}
@@ -43,6 +40,14 @@ class TabCookies:
             await self._frames.send("Network.setCookies", {"cookies": cookies})
             return True
         return False
+
+
+async def cookies_of(frames: Frames) -> list[Cookie] | None:
+    try:
+        answer = await frames.send("Network.getAllCookies")
+    except PlaywrightError:
+        return None
+    return [_from_protocol(cookie) for cookie in answer["cookies"]]
 
 
 def _to_protocol(cookie: Cookie) -> Message:

@@ -105,7 +105,7 @@ class Tab:
         try:
             async with asyncio.timeout(self._frames.patience):
                 await page_run.finish()
-                findings.visit.cookies = await self._cookies.changes()
+                await self._take_cookies(findings)
                 is_fresh = await self._storage.clear(findings.storage_users)
         except (TimeoutError, ScriptLoop):
             findings.omit(Reason(Code.SCRIPT_LOOP))
@@ -115,6 +115,11 @@ class Tab:
             is_clean = is_fresh and not findings.has_service_worker and not findings.visit.incomplete
             self._is_sound = is_clean and page_run.heap < LARGEST_HEAP
 
+    async def _take_cookies(self, findings: Findings) -> None:
+        findings.visit.cookies = await self._cookies.changes(until=findings.cookies_before_exploring)
+        if findings.cookies_before_exploring is not None:
+            findings.visit.explored_cookies = await self._cookies.changes()
+
     async def _rescue(self, page_run: PageRun, findings: Findings) -> None:
         """Take what there is from a page that may be stuck in a script."""
         finishing = asyncio.ensure_future(page_run.finish())
@@ -123,7 +128,7 @@ class Tab:
                 if not (await asyncio.wait([finishing], timeout=1))[0]:
                     await self._frames.halt_scripts()
                 await finishing
-                findings.visit.cookies = await self._cookies.changes()
+                await self._take_cookies(findings)
                 await page_run.take_screenshot()
         except (TimeoutError, ScriptLoop):
             pass

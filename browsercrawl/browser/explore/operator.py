@@ -6,6 +6,7 @@ from typing import Any
 
 from ...model.policy import Trigger
 from ...model.traffic import Traffic
+from ..driver.cookies import cookies_of
 from ..driver.frames import Frame, Frames, Message
 from ..findings import Findings
 from ..policy import trigger_of
@@ -150,6 +151,8 @@ class Operator:
         purpose, findings = control.purpose, self._findings
         if purpose is Purpose.CONSENT and findings.has_explored:
             purpose = Purpose.UNKNOWN  # a dialog that a control opened may be asking to confirm anything
+        if purpose is not Purpose.CONSENT and findings.cookies_before_exploring is None:
+            findings.cookies_before_exploring = await cookies_of(self._frames)
         findings.has_explored |= purpose is not Purpose.CONSENT
         findings.may_reload = purpose is Purpose.CONSENT
         findings.is_prompted = True

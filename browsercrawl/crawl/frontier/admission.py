@@ -31,6 +31,7 @@ from ..protocol import (
     Reuse,
     Throttled,
     Ticket,
+    TurnWanted,
     WriteSent,
 )
 from ..store import embeds, outcomes
@@ -38,7 +39,6 @@ from ..store.recorder import Entry, Requester, meters_of
 from ..worker.reuse import answers
 from ..worker.revalidation import is_worth_revalidating
 from .budget import Meter, Unit, give_back, take
-from .retry import LONGEST_QUICK_PAUSE
 from .seeds import SeedState
 from .state import CrawlState
 from .workload import Assignment
@@ -90,6 +90,7 @@ class CrawlAdmission:
         self._leases.pop(assignment.id, None)
         for ticket_id in list(assignment.tickets):
             self._abandon(ticket_id)
+        self._state.turns.end_all(assignment.id)
         self.release_page(assignment)
 
     async def all_recorded(self) -> None:
@@ -106,8 +107,8 @@ class CrawlAdmission:
                 state.workload.enter(assignment, stage)
             case Throttled(host, seconds):
                 state.queues.slow_down(host, seconds)
-            case CookiesChanged(cookies):
-                assignment.seed.jar.update(cookies)
+            case CookiesChanged():
+                assignment.take_cookies(event)
             case LinksFound():
                 self._writer.post(
                     partial(outcomes.add_links, key=requester.key, scope=scope, found=event), state.queues.offer
@@ -170,14 +171,8 @@ class CrawlAdmission:
         if lease_id not in self._leases:
             return _CLOSED
         meters = [] if role == Role.GUIDE else self._meters_for(assignment.seed, request.url)
-        if role == Role.EMBED:
-            if miss := self._embed_refusal(assignment, request.url, meters):
-                return miss
-            if request.method == "GET" and (pause := self._state.queues.asked_pause(host_of(request.url))):
-                if pause > LONGEST_QUICK_PAUSE:
-                    return Miss.failed(Code.HOST_PAUSED, passing=True)
-                await asyncio.sleep(pause)
-                return await self.claim(lease_id, request, kind, reuse)
+        if role == Role.EMBED and (miss := self._embed_refusal(assignment, request.url, meters)):
+            return miss
         if full := take(meters, "objects", 1):
             return self._no_room(assignment, kind, full, "objects")
         ticket_id, fetch = next(self._ticket_ids), _Fetch(assignment, share_key, kind, meters)
@@ -189,6 +184,17 @@ class CrawlAdmission:
             self._state.queues.keep_distance(host_of(assignment.row.url), seat.queue.lane, assignment.delay)
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
         return Ticket(ticket_id, metered and bool(meters), self._to_revalidate(assignment, request, reuse))
+
+    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | None:
+        if not (assignment := self._leases.get(lease_id)):
+            return _CLOSED
+        return await self._state.turns.take(assignment, wanted)
+
+    def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None:
+        self._state.turns.note_answer(lease_id, number, status, multiplexed)
+
+    def end_turn(self, lease_id: int, number: int) -> None:
+        self._state.turns.end(lease_id, number)
 
     def _to_revalidate(self, assignment: Assignment, request: Request, reuse: Reuse) -> Whole | None:
         if request.method != "GET" or reuse == Reuse.NONE:

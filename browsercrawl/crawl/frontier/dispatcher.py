@@ -213,6 +213,7 @@ class Dispatcher:
             again_at_end=again_at_end,
             limited_by=assignment.limited_by,
             sitemaps=tuple(state.robots.sitemaps(seed, row.url)) if row.depth == 0 and row.role == Role.LINK else (),
+            behind_gate=self._behind_gate(assignment, ending),
             most_processed=state.profile.process.max_pages,
         )
         screenshot = ending.screenshot if isinstance(ending, Captured) else None
@@ -235,10 +236,22 @@ class Dispatcher:
             return home
         return min(self._workers, key=lambda worker: self._load[worker] / worker.tabs)
 
+    def _behind_gate(self, assignment: Assignment, ending: Ending) -> frozenset[int]:
+        """The URLs that this ending may have opened the way to."""
+        row = assignment.row
+        if row.role != Role.LINK or not isinstance(ending, Captured):
+            return frozenset()
+        linked_from = self._parent_of(row) if row.via == Via.LINK else ""
+        return frozenset(assignment.seed.gates.review(row.url, row.url_id, linked_from, ending, assignment.new_cookies))
+
+    def _parent_of(self, row: Judgement) -> str:
+        return judgements.url_of(self._state.reader, row.parent_id) if row.parent_id else ""
+
     def _lease(self, assignment: Assignment, last_try: bool = True) -> Lease:
         row, seed = assignment.row, assignment.seed
         is_embed = row.role == Role.EMBED
         referer_id = row.referer_id or row.parent_id if is_embed or (row.depth and row.via != Via.SITEMAP) else None
+        parent = self._parent_of(row)
         return Lease(
             id=assignment.id,
             url=row.url,
@@ -246,13 +259,13 @@ class Dispatcher:
             seed_id=seed.id,
             seed=seed.seed,
             reach=seed.reach or Reach.PUBLIC,
-            cookies=seed.jar.cookies(),
+            cookies=assignment.hand_out_cookies(parent),
             referer=judgements.url_of(self._state.reader, referer_id) if referer_id else None,
-            page=judgements.url_of(self._state.reader, row.parent_id) if is_embed and row.parent_id else None,
+            page=parent if is_embed and parent else None,
             headers=tuple(map(tuple, json.loads(row.headers))) if row.headers else (),
             is_seed=row.depth == 0 and row.role == Role.LINK,
             nesting=row.hops if is_embed else 0,
-            fresh=bool(row.looped),
+            fresh=bool(row.looped) or (not is_embed and seed.gates.is_tried_again(row.url)),
             reopening=row.retry == Retry.SPENT,
             last_try=last_try,
         )

@@ -1,18 +1,20 @@
 """What the scheduler's side holds in memory about the seeds that are at work."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 
 from cachetools import LRUCache
 
 from ...ledger import seeds
+from ...ledger.cookie_file import CookieFile
 from ...ledger.database import Ledger
-from ...network.cookies import CookieJar
 from ...network.guard import Reach
 from ...profile.auth import load_credentials
 from ...profile.profile import Profile, Seed
 from ...scope.judge import SeedScope
+from .cookies import SeedCookies
+from .gates import Gates
 
 
 @dataclass(slots=True)
@@ -21,7 +23,8 @@ class SeedState:
     seed: Seed
     scope: SeedScope
     reach: Reach | None  # fixed when the seed is first resolved
-    jar: CookieJar = field(repr=False)
+    cookies: SeedCookies
+    gates: Gates
 
     @property
     def owner_id(self) -> int | None:
@@ -34,7 +37,10 @@ def scope_after(profile: Profile, seed: Seed, landings: Iterable[str]) -> SeedSc
 
 
 class SeedStates:
-    def __init__(self, profile: Profile, by_id: Mapping[int, Seed], ledger: Ledger, reach: Reach | None) -> None:
+    def __init__(
+        self, profile: Profile, by_id: Mapping[int, Seed], ledger: Ledger, cookie_file: CookieFile, reach: Reach | None
+    ) -> None:
+        self._cookie_file = cookie_file
         self._profile = profile
         self._by_id = by_id
         self._ledger = ledger
@@ -45,7 +51,10 @@ class SeedStates:
         if seed_id not in self._states:
             seed = self._by_id[seed_id]
             landings, reach = seeds.learnt(self._ledger, seed_id)
-            jar = CookieJar(load_credentials(seed.auth).cookies if seed.auth else ())
+            cookies = SeedCookies(self._cookie_file, seed_id, load_credentials(seed.auth).cookies if seed.auth else ())
+            gates = Gates(self._cookie_file, seed_id, cookies)
             scope = scope_after(self._profile, seed, landings).after_sightings(seeds.sightings(self._ledger, seed_id))
-            self._states[seed_id] = SeedState(seed_id, seed, scope, Reach(reach) if reach else self._reach, jar)
+            self._states[seed_id] = SeedState(
+                seed_id, seed, scope, Reach(reach) if reach else self._reach, cookies, gates
+            )
         return self._states[seed_id]

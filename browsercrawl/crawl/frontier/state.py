@@ -20,6 +20,7 @@ from .peers import Places
 from .robots import RobotsCache
 from .screening import Screen
 from .seeds import SeedStates
+from .turns import Turns
 from .workload import Workload
 
 
@@ -35,6 +36,7 @@ class CrawlState:
     queues: HostQueues
     workload: Workload
     robots: RobotsCache
+    turns: Turns
     health: HostHealth
     connectivity: Connectivity
     screen: Screen
@@ -65,6 +67,7 @@ def build_state(
         queues=queues,
         workload=Workload(queues, tabs),
         robots=robots,
+        turns=Turns(profile.politeness, queues, robots),
         health=health,
         connectivity=Connectivity(client, tasks),
         screen=Screen(crawl.id, reader, writer, client, robots, health),

@@ -5,9 +5,11 @@ import itertools
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ...ledger.judgements import Judgement, Lane
-from ..protocol import Ending, Stage
+from ...ledger.judgements import Judgement, Lane, Role
+from ...model.page import Cookie
+from ..protocol import CookiesChanged, Ending, Stage
 from .budget import Meter
+from .cookies import news_among
 from .hosts import HostQueues, Seat
 from .seeds import SeedState
 
@@ -30,8 +32,28 @@ class Assignment:
     holds_page: bool = False  # room for a page is taken, in case it is one
     counted: bool = False
     limited_by: str | None = None  # a limit refused or cut something of it
+    page: str = ""  # whose cookies it has
+    first_cookies: tuple[Cookie, ...] = field(default=(), repr=False)
+    new_cookies: list[Cookie] = field(default_factory=list, repr=False)
     tickets: set[int] = field(default_factory=set)
     ending: "asyncio.Future[Ending]" = field(default_factory=asyncio.Future)
+
+    def hand_out_cookies(self, parent: str) -> tuple[Cookie, ...]:
+        """`parent` is the URL that its own was found on, if any. An embed has the cookies of its page."""
+        cookies = self.seed.cookies
+        self.page = parent if parent and self.row.role == Role.EMBED else self.row.url
+        if parent and self.page != parent:
+            cookies.inherit(self.page, parent)
+        self.first_cookies = cookies.for_page(self.page)
+        return self.first_cookies
+
+    def take_cookies(self, event: CookiesChanged) -> None:
+        seed = self.seed
+        self.new_cookies += news_among(event.cookies, self.first_cookies)
+        if event.by_exploring:
+            seed.gates.offer(self.page, seed.cookies.share_all_but_choices(self.page, event.cookies))
+        else:
+            seed.cookies.take(self.page, event.cookies, is_entrance=self.row.depth == 0 and self.row.role == Role.LINK)
 
     def end(self, ending: Ending) -> None:
         """The first ending holds."""

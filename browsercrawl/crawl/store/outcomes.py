@@ -38,6 +38,7 @@ class Conclusion:
     limited_by: str | None = None
     sitemaps: tuple[str, ...] = ()  # those to read if this is where the seed landed
     most_processed: int | None = None
+    behind_gate: frozenset[int] = frozenset()  # URLs to fetch again
 
 
 def conclude(ledger: Ledger, recorder: Recorder, conclusion: Conclusion) -> tuple[set[QueueId], SeedScope]:
@@ -51,6 +52,9 @@ def conclude(ledger: Ledger, recorder: Recorder, conclusion: Conclusion) -> tupl
         completion.enter_miss(conclusion.ending.miss)
     else:
         completion.enter_capture(conclusion.ending, recorder)
+    for gated in judgements.among(ledger, row.seed_id, Role.LINK, conclusion.behind_gate).values():
+        if gated.outcome in (Outcome.CAPTURED, Outcome.FAILED):
+            judge.queue(gated)
     return judge.queues, judge.scope
 
 

@@ -43,6 +43,10 @@ class Channel:
         finally:
             del self._asked[call_id]
 
+    def notify(self, method: str, *arguments: object) -> None:
+        """Run a plain method of the other side's target, without waiting."""
+        self._send("notice", 0, (method, arguments))
+
     async def serve(self, target: object) -> None:
         """Until the other side closes."""
         async with task_group() as tasks:
@@ -67,6 +71,9 @@ class Channel:
     def _receive(self, tasks: asyncio.TaskGroup, target: object, kind: str, call_id: int, payload: Any) -> None:
         if kind == "call":
             self._answering[call_id] = tasks.create_task(self._answer(target, call_id, *payload))
+        elif kind == "notice":
+            method, arguments = payload
+            getattr(target, method)(*arguments)
         elif kind == "cancel":
             if task := self._answering.pop(call_id, None):
                 task.cancel()

@@ -3,7 +3,8 @@
 import asyncio
 import functools
 import itertools
-from contextlib import ExitStack, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -19,10 +20,12 @@ from ...model.errors import CannotContinue
 from ...model.filetypes import HTML_TYPES, is_media_type, names_media
 from ...model.http import Body, Exchange, Request, Response, header, without
 from ...model.judgement import Kind
+from ...model.page import Cookie
 from ...model.policy import Trigger
+from ...model.traffic import Transfer
 from ...model.urls import host_of, normalize, origin_of, without_fragment
 from ...network.client import Client, Stream
-from ...network.cookies import CookieJar
+from ...network.cookies import CookieJar, thinned
 from ...network.failures import Cause, FetchFailure
 from ...network.headers import embed_headers, navigation_headers, with_identity
 from ...profile.auth import Credentials, load_owner_headers
@@ -55,11 +58,15 @@ from .reuse import is_shareable, variant_of
 from .revalidation import Revalidation
 from .signing_in import Password, SignedInPage
 from .spool import Spool
+from .turns import in_turn
 
 REDIRECTS = (301, 302, 303, 307, 308)
 LARGEST_REPLAYED_MEDIA = 64_000_000  # unpacking a larger one for every page that shows it would be too slow
 # No limit of the profile covers these, and no more of them is read.
 _LARGEST_GUIDES = {Kind.ROBOTS: 2 * robots.MAX_SIZE, Kind.SITEMAP: MAX_SITEMAP_SIZE + 1}
+SMALLEST_REFUSED_COOKIES = 3500  # bytes. The strictest servers read 4 kB of headers
+_HEAD_TOO_LARGE = (400, 413, 431, 494, 520)  # the last two are nginx's and Cloudflare's own
+_Send = Callable[[Request], Awaitable[Stream]]
 _ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
@@ -115,10 +122,31 @@ class Fetcher:
         return replace(request, headers=headers)
 
     async def open(
-        self, request: Request, kind: Kind, reuse: Reuse, *, persistent: bool = False, trigger: Trigger = Trigger.PAGE
+        self, request: Request, kind: Kind, reuse: Reuse, *, persistent: bool = False, transfer: Transfer | None = None
     ) -> Download:
-        """Get as far as the response's head, or raise Missed. With `persistent`, a passing fault is retried."""
+        """Get as far as the response's head, or raise Missed. With `persistent`, a passing fault is retried.
+
+        Where the server finds the cookies too many, they are thinned out, and for good if that helps.
+        """
         request = self.identified(request)
+        dropped: list[str] = []
+        while True:
+            download = await self._open(request, kind, reuse, persistent, transfer)
+            cookies = header(request.headers, "cookie")
+            if download.response.status not in _HEAD_TOO_LARGE:
+                await self._note_cookies(self.jar.forget(request.url, dropped) if dropped else [])
+                return download
+            if request.method != "GET" or len(cookies) < SMALLEST_REFUSED_COOKIES or "; " not in cookies:
+                return download
+            await download.discard()
+            cookies, pairs = thinned(cookies)
+            dropped += pairs
+            request = replace(request, headers=(*without(request.headers, "cookie"), ("Cookie", cookies)))
+
+    async def _open(
+        self, request: Request, kind: Kind, reuse: Reuse, persistent: bool, transfer: Transfer | None
+    ) -> Download:
+        send = functools.partial(self._insist, kind=kind, transfer=transfer, persistent=persistent)
         if kind == Kind.EMBED and names_media(request.url):
             kind = Kind.MEDIA
         if kind in (Kind.EMBED, Kind.MEDIA):
@@ -133,8 +161,10 @@ class Fetcher:
             if for_a_page and (miss := self.line.silent_origins.get(origin_of(request.url))):
                 raise Missed(miss)
             if request.method not in ("GET", "HEAD"):
-                await self.report(WriteSent(request.method, request.url, trigger))
-            return await self._from_server(request, kind, claim, reuse, persistent)
+                await self.report(
+                    WriteSent(request.method, request.url, transfer.trigger if transfer else Trigger.PAGE)
+                )
+            return await self._from_server(request, kind, claim, reuse, send, transfer)
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
             raise
@@ -143,8 +173,8 @@ class Fetcher:
         if refusal := self.scope.judge_embed(url, media=media):
             raise Missed(Miss.blocked(refusal))
 
-    async def connect(self, request: Request) -> Stream:
-        """Send a request that has passed the gate. Secrets go only over a verified certificate."""
+    async def connect(self, request: Request, kind: Kind = Kind.EMBED, transfer: Transfer | None = None) -> Stream:
+        """Send a request that has passed the gate, in its turn. Secrets go only over a verified certificate."""
         if self._password:
             request = self._password.added_to(request)
         seed, is_secret = self.lease.seed, self.is_secret(request)
@@ -152,27 +182,28 @@ class Fetcher:
             given = load_owner_headers(seed.headers_env)
             others = without(request.headers, *(name.lower() for name, _ in given))
             request, is_secret = replace(request, headers=(*others, *given)), True
-        return await self.line.client.open(request, self.lease.reach, verified_only=is_secret)
+        send = functools.partial(self.line.client.open, request, self.lease.reach, verified_only=is_secret)
+        return await in_turn(self.line.admission, self.lease.id, request, kind, transfer, send)
 
     def is_secret(self, request: Request) -> bool:
         signed_in = self.lease.seed.auth is not None and (header(request.headers, "cookie") or request.body)
         return bool(signed_in or header(request.headers, "authorization"))
 
     async def _from_server(
-        self, request: Request, kind: Kind, ticket: Ticket, reuse: Reuse, persistent: bool
+        self, request: Request, kind: Kind, ticket: Ticket, reuse: Reuse, send: _Send, transfer: Transfer | None
     ) -> Download:
         line, started = self.line, datetime.now(UTC)
-        timeout = asyncio.get_running_loop().time() + line.profile.browser.page_timeout
         earlier = await asyncio.to_thread(Revalidation.of, line.collection, ticket.earlier) if ticket.earlier else None
         plain, request = request, earlier.added_to(request) if earlier else request
-        stream, partial, unread = await self._go_on_or_start(request, persistent)
+        stream, partial, unread = await self._go_on_or_start(request, send)
+        timeout = asyncio.get_running_loop().time() + line.profile.browser.page_timeout
         if earlier and stream.response.status == 304:
             stream.close()
             exchange = earlier.exchange(request, stream.response, started)
             if earlier.is_confirmed_by(stream.response):
                 with suppress(CannotContinue):  # the earlier body is damaged
                     return await self._unchanged(exchange, kind, ticket, earlier.whole, reuse)
-            return await self._from_server(plain, kind, replace(ticket, earlier=None), reuse, persistent)
+            return await self._from_server(plain, kind, replace(ticket, earlier=None), reuse, send, transfer)
         response = partial.response if partial else stream.response
         try:
             kind = self._kind_by_head(request.url, kind, response)
@@ -183,8 +214,8 @@ class Fetcher:
                 raise Missed(miss)
             page = self._top_url if kind in (Kind.EMBED, Kind.MEDIA) else None
             initiator = normalize(header(request.headers, "referer"))
-            if cookies := self.jar.take(request.url, stream.response.headers, page=page, initiator=initiator):
-                await self.report(CookiesChanged(tuple(cookies)))
+            cookies = self.jar.take(request.url, stream.response.headers, page=page, initiator=initiator)
+            await self._note_cookies(cookies, by_exploring=bool(transfer and transfer.trigger != Trigger.PAGE))
             is_file = kind == Kind.FILE and not is_media_type(response.media_type)
             is_finite = length is not None or (is_file and response.media_type not in _ENDLESS_TYPES)
             if partial:
@@ -210,13 +241,17 @@ class Fetcher:
             ticket,
             stream,
             started=partial.started if partial else started,
-            reopen=self.connect,
+            reopen=functools.partial(self.connect, kind=Kind.FILE),
             deadline=None if is_finite and kind != Kind.ROBOTS else timeout,
             most_bytes=_LARGEST_GUIDES.get(kind),
             partial=partial,
             unread=unread,
         )
         return Download(request, response, kind, spool, source)
+
+    async def _note_cookies(self, changes: list[Cookie], *, by_exploring: bool = False) -> None:
+        if changes:
+            await self.report(CookiesChanged(tuple(changes), by_exploring))
 
     async def _unchanged(self, exchange: Exchange, kind: Kind, ticket: Ticket, whole: Whole, reuse: Reuse) -> Download:
         """Archive a revisit, and answer from the earlier crawl's capture."""
@@ -227,13 +262,13 @@ class Fetcher:
         await self.line.admission.store(ticket.id, exchange, download.kind, variant)
         return download
 
-    async def _go_on_or_start(self, request: Request, persistent: bool) -> tuple[Stream, Partial | None, bytes]:
+    async def _go_on_or_start(self, request: Request, send: _Send) -> tuple[Stream, Partial | None, bytes]:
         """If an earlier try left the start of the body, also that and the first bytes after it."""
         partial = Partial.take_up(self.line.collection, self.lease, request.url) if request.method == "GET" else None
         if partial and (held := partial.file.tell()) >= ranges.SMALLEST_TO_RESUME:
             with ExitStack() as unless_it_goes_on:
                 unless_it_goes_on.callback(partial.file.close)
-                stream = await self._insist(ranges.for_the_rest(request, partial.response, held), persistent)
+                stream = await send(ranges.for_the_rest(request, partial.response, held))
                 if stream.response.status not in (206, 416):  # a new body, or a fault that may pass
                     if not is_trouble(stream.response.status):
                         partial.remove()
@@ -250,14 +285,14 @@ class Fetcher:
                     return stream, partial, unread
         if partial:
             partial.remove()
-        return await self._insist(request, persistent), None, b""
+        return await send(request), None, b""
 
-    async def _insist(self, request: Request, persistent: bool) -> Stream:
+    async def _insist(self, request: Request, *, kind: Kind, transfer: Transfer | None, persistent: bool) -> Stream:
         origin, failing = origin_of(request.url), self.line.failing_origins
         may_repeat = persistent and request.method == "GET" and origin not in failing
         for failures in itertools.count():
             try:
-                stream = await self.connect(request)
+                stream = await self.connect(request, kind, transfer)
             except FetchFailure as failure:
                 miss = Miss.of_failure(failure)
                 if not may_repeat or (pause := quick_pause(miss, failures)) is None:
@@ -271,13 +306,15 @@ class Fetcher:
                 if not is_trouble(status := stream.response.status):
                     break
                 asked = _retry_after(stream.response) if status in (429, 503) else None
-                pause = quick_pause(Miss.of_status(status), failures, asked) if may_repeat else None
+                miss = Miss.of_status(status)
+                pause = quick_pause(miss, failures, asked) if may_repeat else None
                 if persistent and (asked or (status == 429 and pause is None)):
                     await self.report(Throttled(host_of(request.url), asked))
                 if pause is None:
                     break
                 stream.close()
-            await asyncio.sleep(pause)
+            with transfer.clock.holding(transfer) if transfer and miss.slow_down else nullcontext():
+                await asyncio.sleep(pause)
         return stream
 
     async def _note_silence(self, url: str, miss: Miss) -> None:

@@ -122,6 +122,8 @@ def _kill(pid: int) -> None:
 class _RemoteAdmission:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
+        self.note_answer = partial(channel.notify, "note_answer")
+        self.end_turn = partial(channel.notify, "end_turn")
 
     def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
         return partial(self._channel.call, method)

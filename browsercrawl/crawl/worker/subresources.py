@@ -12,16 +12,16 @@ from ...extract.sniff import challenge_in, manifest_of_tile, names_resources
 from ...model.filetypes import HTML_TYPES, names_asset, names_media
 from ...model.http import Request, Truncation, header, without
 from ...model.judgement import Kind, Outcome, Resource
-from ...model.policy import Trigger
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
-from ...model.urls import extension_of, host_of, without_fragment
+from ...model.urls import host_of, without_fragment
 from ...scope.session import objection_to_get
 from ...scope.tokens import query_of
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
+from .turns import is_by_script
 
 # Seconds after a page has closed, until its audio and video are left to their own lane,
 HANDOVER_SECONDS = 2
@@ -175,8 +175,7 @@ class Subresources:
     async def _fetch_for_tab(self, fetch: _Fetch, reuse: Reuse, head: "asyncio.Future[Download | None]") -> None:
         request = fetch.request
         try:
-            trigger = fetch.transfer.trigger if fetch.transfer else Trigger.PAGE
-            download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True, trigger=trigger)
+            download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True, transfer=fetch.transfer)
             fetch.download = download
             head.set_result(download)
             # HTML that a script fetched is part of the page, and its URLs are read from there.
@@ -195,7 +194,7 @@ class Subresources:
             await download.discard()
             raise
         url, response = download.request.url, download.response
-        if response.status >= 400 and (challenge := challenge_in(response, body)):
+        if challenge := challenge_in(response, body):
             await download.discard()
             raise Missed(Miss.failed(Code.CHALLENGE, challenge))
         found = None
@@ -233,15 +232,6 @@ class Subresources:
 
     async def _omit(self, reason: Reason) -> None:
         await self._fetcher.report(Omitted(Omission(reason)))
-
-
-def is_by_script(request: Request) -> bool:
-    """Over plain http a browser does not say what a request is for, so the URL has to."""
-    if request.method != "GET":
-        return True
-    if destination := header(request.headers, "sec-fetch-dest"):
-        return destination == "empty"
-    return extension_of(request.url) in ("", "json", "php") and "image/" not in header(request.headers, "accept")
 
 
 def _shapes_page(request: Request) -> bool:

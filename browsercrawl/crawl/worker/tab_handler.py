@@ -43,6 +43,7 @@ class TabHandler:
         self._subresources = subresources
         self.document = document
         self._loads = 0
+        self._is_upgraded = False
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
         session = fetcher.signed_in.session if fetcher.signed_in else None
         self.traffic = Traffic(RequestPolicy(fetcher.lease.url, session))
@@ -111,8 +112,7 @@ class TabHandler:
 
     async def _reply(self, request: Request, transfer: Transfer) -> Reply | None:
         headers = request.headers
-        # Chromium escapes a few characters, such as `|`, that the URL standard leaves alone.
-        if self.document and request.method == "GET" and unquote(request.url) == unquote(self.document.request.url):
+        if request.method == "GET" and self._names_document(request.url):
             if not self._loads or header(headers, "upgrade-insecure-requests"):
                 return await self._page(request)
         elif header(headers, "sec-fetch-dest") == "document":
@@ -136,6 +136,15 @@ class TabHandler:
             self._ranged[request.url] = self._subresources.start(whole, kind, self._reuse(whole), transfer)
         return await self._part(request, await asyncio.shield(self._ranged[request.url]))
 
+    def _names_document(self, url: str) -> bool:
+        """Chromium escapes a few characters, such as `|`, and asks by https for a host on its HSTS preload list."""
+        if not self.document:
+            return False
+        asked, own = unquote(url), unquote(self.document.request.url)
+        is_secure_twin = own.startswith("http:") and asked == f"https{own[4:]}"
+        self._is_upgraded |= is_secure_twin and not self._loads
+        return asked == own or (is_secure_twin and self._is_upgraded)
+
     def _reuse(self, request: Request) -> Reuse:
         """A page that is opened again gets its slow answers at once. What it then asks for again is a poll."""
         if self._fetcher.lease.reopening and request.key not in self._replayed:
@@ -155,6 +164,8 @@ class TabHandler:
         document = self.document
         if document and self._loads > 1 and not self.traffic.returning:
             whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
+            if self._is_upgraded:  # the tab's headers are meant for https, and may hold Secure cookies
+                whole = self._fetcher.request_for(whole.url, self._fetcher.lease.referer, navigation=True)
             document = await asyncio.shield(self._subresources.start(whole, Kind.PAGE, Reuse.NONE))
         if not document:
             return Reply(204, ())
@@ -184,7 +195,7 @@ class TabHandler:
         """Pass on a piece, unrecorded, of a body that is being archived whole."""
         try:
             self._fetcher.check(request.url)
-            stream = await self._fetcher.connect(request)
+            stream = await self._fetcher.connect(self._fetcher.identified(request))
         except (FetchFailure, Missed):
             return None
         chunks = _relayed(stream)

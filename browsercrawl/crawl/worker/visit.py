@@ -143,7 +143,8 @@ class _Visitor:
             return await self._visit_page(download, body)
         # As in a browser, a route is carried over to a target that names no fragment of its own.
         route = "" if "#" in header(response.headers, "location") else lease.url.removeprefix(request.url)
-        return Captured(Kind.REDIRECT, download.truncated, links=(Link(target + route, Via.REDIRECT),))
+        links = (Link(target + route, Via.REDIRECT),)
+        return Captured(Kind.REDIRECT, download.truncated, links, is_moved=response.status in (301, 308))
 
     async def _fault(self, download: Download, body: Body) -> Miss | None:
         """Why this answer is not the page, and should not be archived as if it were."""
@@ -259,7 +260,10 @@ class _Visitor:
                 lease.url, handler.traffic, cookies=cookies, memory=kit.memory, referer=lease.referer
             )
         fetcher.jar.update(visit.cookies)
-        await fetcher.report(CookiesChanged(tuple(visit.cookies)))
+        if visit.cookies:
+            await fetcher.report(CookiesChanged(tuple(visit.cookies)))
+        if visit.explored_cookies:
+            await fetcher.report(CookiesChanged(tuple(visit.explored_cookies), by_exploring=True))
         await fetcher.report(Entered(Stage.READING))
         await handler.note_held_back()
         await handler.sockets.keep(visit, self._extractor)
