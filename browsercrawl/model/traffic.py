@@ -71,6 +71,7 @@ class Transfer:
     is_prompted: bool = False  # it was made after scrolling or a gesture
     trigger: Trigger = Trigger.PAGE  # once the policy has admitted it
     response: Response | None = None  # once its head has arrived
+    received: int = 0  # bytes of its body
     # Set by the tab's side, on evidence that its answers change nothing on the page. It then ends with the page,
     # and its failure is no gap. Any other transfer may finish at the proxy after the tab is released.
     is_background: bool = False

@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from browsercrawl.browser.policy import RequestPolicy
-from browsercrawl.browser.settle import transfers as module
 from browsercrawl.browser.settle.addresses import address_of, question_of
 from browsercrawl.browser.settle.evidence import SiteEvidence
+from browsercrawl.browser.settle.transfers import Transfers
+from browsercrawl.model import traffic
 from browsercrawl.model.http import Request, Response
 from browsercrawl.model.traffic import Traffic
 
@@ -19,7 +20,7 @@ NO_NEWS = {"sent": [], "heard": [], "useful": [], "polled": [], "signs": [], "pa
 class Page:
     def __init__(self, site, signs):
         self.site, self.signs, self.traffic = site, signs, Traffic(RequestPolicy("https://site.test/"))
-        self.transfers = module.Transfers(self.traffic, site.evidence, f"{SITE}{len(site.pages)}", page_timeout=90)
+        self.transfers = Transfers(self.traffic, site.evidence, f"{SITE}{len(site.pages)}", page_timeout=90)
         self.report()
 
     def report(self, **news):
@@ -27,7 +28,6 @@ class Page:
 
     def ask(self, url, *, heard=True, dest="empty"):
         transfer = self.traffic.begin(Request("GET", url, (("Sec-Fetch-Dest", dest),)))
-        transfer.started = self.site.now
         if dest == "empty":
             self.report(sent=[url], heard=[url] if heard else [])
         return transfer
@@ -39,8 +39,9 @@ class Page:
             self.site.now += 0.25
         return self.site.now - started
 
-    def answer(self, transfer, *, useful=False, type="application/json", ends=True):
-        self.traffic.answer(transfer, Response(200, (("Content-Type", type),)))
+    def answer(self, transfer, *, useful=False, type="application/json", ends=True, status=200, size=10):
+        transfer.received = size
+        self.traffic.answer(transfer, Response(status, (("Content-Type", type),)))
         if ends:
             self.traffic.end(transfer)
         self.report(useful=[transfer.request.url] if useful else [])
@@ -60,7 +61,7 @@ def site(monkeypatch):
         return site.pages[-1]
 
     site = SimpleNamespace(now=1000.0, evidence=SiteEvidence(), pages=[], open=open_page)
-    monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: site.now))
+    monkeypatch.setattr(traffic, "time", SimpleNamespace(monotonic=lambda: site.now))
     return site
 
 
@@ -142,16 +143,31 @@ def test_a_long_poll_is_left_once_it_has_said_nothing_and_until_it_says_somethin
     assert site.open().is_awaited(f"{SITE}updates?after=0", 20)
 
 
+@pytest.mark.parametrize("answer", [{"status": 504}, {"size": 5000}, {"useful": True}])
+def test_a_slow_server_is_not_taken_for_a_long_poll(site, answer):
+    page = site.open()
+    assert page.is_awaited(f"{SITE}rows", 20, **answer)
+    assert page.is_awaited(f"{SITE}rows", 20)
+
+
+def test_a_slow_poll_that_never_mattered_holds_no_later_page(site):
+    page = site.open()
+    assert not [page.is_awaited(f"{SITE}wait", 2) for _ in range(9)][-1]
+    page.transfers.conclude([f"{SITE}wait"], [])
+    assert not site.open().is_awaited(f"{SITE}wait", 2, useful=True)
+    assert site.open().is_awaited(f"{SITE}wait", 2)
+
+
 def test_a_poll_is_watched_for_a_while_and_again_after_an_answer_that_mattered(site):
     def awaited(page, count, **answer):
-        outcomes = [page.is_awaited(f"{SITE}status", 1, **answer) for _ in range(count)]
+        outcomes = [page.is_awaited(f"{SITE}status", 0.5, **answer) for _ in range(count)]
         page.transfers.conclude([f"{SITE}status"], [])
         return sum(outcomes)
 
-    assert awaited(site.open(), 20) == 10
+    assert awaited(site.open(), 40) == 20
     assert awaited(page := site.open(), 20) == 2
     assert awaited(page, 2, useful=True) == 1
-    assert awaited(site.open(), 20) == 10
+    assert awaited(site.open(), 40) == 20
 
 
 def test_what_a_gesture_asks_of_a_poll_s_address_is_awaited(site):

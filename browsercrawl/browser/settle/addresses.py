@@ -1,9 +1,9 @@
-"""Tells when two requests ask the same, and when they only go to the same place."""
+"""Tells when two requests ask the same, when they only go to the same place, and who in the browser asks."""
 
 import re
 import time
 
-from ...model.http import Request
+from ...model.http import Request, header
 
 NUMBERS = re.compile(r"[0-9a-f-]{16,}|\d+")
 STAMPS = re.compile(r"[?&][^&]*\d{10,}[^&]*")
@@ -37,6 +37,20 @@ def address_of(request: Request) -> str:
 def question_of(request: Request) -> int:
     """Equal for requests that differ only in a random number or the time of asking. An old date is a cursor."""
     return hash(LONG_NUMBERS.sub(_unless_volatile, f"{request.url} {_body_of(request)}"))
+
+
+def is_for_script(request: Request) -> bool:
+    """Over plain http a browser does not say what a request is for, but names the types of pictures and pages."""
+    if destination := header(request.headers, "sec-fetch-dest"):
+        return destination == "empty"
+    return not header(request.headers, "accept").startswith(("image/", "text/html", "text/css"))
+
+
+def is_for_player(request: Request) -> bool:
+    is_unpacked = header(request.headers, "accept-encoding").startswith(
+        "identity;q=1"
+    )  # as only Chromium's player asks
+    return is_unpacked or header(request.headers, "sec-fetch-dest") in ("audio", "video")
 
 
 def _body_of(request: Request) -> str:
