@@ -57,6 +57,7 @@ def add_harbour(server):
     server.redirect("/old", "/new")
     server.add("/new", page('<h1 id="moved">Moved here</h1>'))
     server.mount("/media/", MEDIA)
+    server.add("/media/film.mp4", (MEDIA / "film.mp4").read_bytes(), headers={"ETag": '"film"'})
     master = "#EXTM3U\n"
     for height in 360, 720, 1080:
         server.mount(f"/{height}/", MEDIA / "stream")
@@ -163,6 +164,8 @@ def test_second_crawl_is_made_of_revisits(harbour):
     sql = "select count(*), count(original_id) from captures where crawl_id = 2 and method = 'GET' and status = 200"
     ((answers, revisits),) = harbour.crawler.query(sql)
     assert answers == revisits > 10
+    *_, film = harbour.crawler.answers(harbour.url("/media/film.mp4"))
+    assert film.warc_headers["WARC-Profile"].endswith("/server-not-modified")
 
 
 @pytest.mark.parametrize("name", ["second", "all in blocks"])
