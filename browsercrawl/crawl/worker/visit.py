@@ -39,6 +39,7 @@ from ..protocol import (
 from ..store.recorder import is_trouble
 from ..tasks import task_group
 from .body_limit import MOST_MARKUP
+from .documents import process_document
 from .download import Download
 from .fetch import REDIRECTS, Fetcher, Line, redirect_target
 from .signing_in import has_session, lost_login
@@ -177,7 +178,11 @@ class _Visitor:
             self._omit(Code.PARTLY_READ, found.incomplete)
         await download.keep(metadata=found.metadata)
         await self._subresources.want(found.resources, 1)
-        return Captured(Kind.FILE, download.truncated, tuple(found.links), omissions=tuple(self._omissions))
+        page = None
+        if not download.truncated:
+            page, omissions = await process_document(self._extractor, self._profile.process, url, response, body)
+            self._omissions += omissions
+        return Captured(Kind.FILE, download.truncated, tuple(found.links), (), page, None, tuple(self._omissions))
 
     async def _visit_page(self, document: Download, body: Body) -> Captured:
         lease, truncated = self._lease, document.truncated
