@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from ..model.filetypes import names_media
 from ..model.http import Response
+from ..model.judgement import Via
 from .attributes import header_links, lazy_urls, parse_refresh, srcset_urls
 from .css import css_urls
 from .document import Document, parse
@@ -40,6 +41,7 @@ _INERT_ATTRIBUTES = frozenset(
 _BINDINGS = ("on", "aria-", "xmlns", ":", "@", "v-", "x-", "[", "(", "#", "*")  # values that are code or prose
 _PAGE_ATTRIBUTES = ("data-href", "data-link")
 _RAW_MARKUP = ("noscript", "noframes", "noembed")
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _TEMPLATE_TYPES = re.compile(r"text/(?:html|.*template)", re.IGNORECASE)
 
 
@@ -80,7 +82,7 @@ class _Reader:
         place, found = self.place, self.found
         if name == "href" or name.endswith(":href"):
             if tag in ("a", "area") and name in ("href", "xlink:href"):
-                found.link(value, place)
+                found.link(value, replace(place, via=Via.PLANTED) if _is_planted(node) else place)
             elif tag in _SVG_LOADERS and name != ":href":
                 found.resource(value, place)
         elif name == "src":
@@ -190,6 +192,15 @@ _ELEMENTS = {
     "script": _Reader.script,
     "template": _Reader.template,
 } | dict.fromkeys(_RAW_MARKUP, _Reader.raw_markup)
+
+
+def _is_planted(anchor: LexborNode) -> bool:
+    """Each of these alone is common in real links: it has no content, is hidden, and asks not to be followed."""
+    attributes = anchor.attributes
+    if "nofollow" not in (attributes.get("rel") or "").lower() or "download" in attributes:
+        return False
+    is_hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "")
+    return bool(is_hidden) and not anchor.text(strip=True) and not any(child.is_element_node for child in anchor.iter())
 
 
 def _plays(node: LexborNode, tag: str) -> bool:

@@ -24,6 +24,7 @@ class Via(StrEnum):
     REDIRECT = "redirect"  # by HTTP, refresh or script
     EMBED = "embed"
     ACTION = "action"  # a link that its page shows to be a change, as by a token
+    PLANTED = "planted"  # a link that no visitor can follow, put there to catch crawlers
 
 
 class Kind(StrEnum):

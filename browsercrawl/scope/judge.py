@@ -1,6 +1,7 @@
 """The one place that decides whether a URL belongs to a seed's crawl."""
 
 import copy
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -24,6 +25,9 @@ _SEED_MOVED_AWAY = Decision(Verdict.LEAF, "the seed's redirect to another domain
 _REDIRECTED_OUT = Decision(Verdict.LEAF, "redirect from a link in scope")
 _TOO_LONG = Decision(Verdict.BLOCKED, f"URL longer than {MAX_URL_LENGTH} characters")
 _LOGOUT = Decision(Verdict.BLOCKED, "logout link")
+_PLANTED = Decision(Verdict.BLOCKED, "a link planted for crawlers")
+# Cloudflare answers below this path itself, and only its resized pictures and video are the site's.
+_CLOUDFLARE_OWN = re.compile(r"/cdn-cgi/(?!image/|imagedelivery/|media/)")
 _ON_LEAF = Decision(Verdict.OUT_OF_SCOPE, "found on a leaf")
 _ONE_PAGE = Decision(Verdict.OUT_OF_SCOPE, "type: one-page", Level.SEED)
 _ONE_PAGE_PLUS = Decision(Verdict.LEAF, "type: one-page+", Level.SEED)
@@ -100,7 +104,7 @@ class SeedScope:
                 return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
             decision = self._admission(url, depth, Via.LINK, on_leaf)
             return self._objection(url, via) or (decision if decision.admits else _REDIRECTED_OUT)
-        decision = self._admission(url, depth, Via.LINK if via is Via.ACTION else via, on_leaf)
+        decision = self._admission(url, depth, Via.LINK if via in (Via.ACTION, Via.PLANTED) else via, on_leaf)
         return (self._objection(url, via) or decision) if decision.admits else decision
 
     def allows(self, url: str) -> bool:
@@ -215,6 +219,8 @@ class SeedScope:
         """What built-in rules have against a link that the profile admits."""
         if self.allows(url):
             return None
+        if via is Via.PLANTED or (via is not Via.REDIRECT and _CLOUDFLARE_OWN.match(path_of(url))):
+            return _PLANTED
         if refusal := self._platform_refusal(url, redirect=via is Via.REDIRECT):
             return refusal
         # A server that redirects to another domain with a token is handing out a download, or signing us in.

@@ -121,3 +121,7 @@ def test_hsts_a_challenge_for_a_picture_and_planted_links(crawler, server):
     crawler.run(*seeds, browser={"tabs": 1})
     assert crawler.archived() >= set(rendered)
     assert (crawler.outcomes()[challenge], crawler.answers(challenge)) == ("failed", [])
+    assert not any(map(server.hits, planted))
+    assert (
+        crawler.query("select rule from judgements where outcome = 'blocked'") == [("a link planted for crawlers",)] * 2
+    )

@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from browsercrawl.extract import limits
+from browsercrawl.extract.document import parse
+from browsercrawl.extract.found import Found, Place
+from browsercrawl.extract.markup import read_markup
 from browsercrawl.model.judgement import Link, Via
 from browsercrawl.model.page import Snapshot
 from fixtures.content import image
@@ -183,3 +186,21 @@ def test_covers_all_that_chromium_loads_from_a_plain_page(server, browser_type_l
     loaded = {hit.url for hit in server.log if "favicon" not in hit.url} - {url}
     assert len(loaded) > 15
     assert loaded - {resource.url for resource in study(html, url=url, type="text/html", Link=link).resources} == set()
+
+
+@pytest.mark.parametrize(
+    ("anchor", "via"),
+    [
+        ('rel="noopener NoFollow" style="visibility : hidden"> ', Via.PLANTED),
+        ('rel="nofollow" hidden></a><a href="/a">Also in the menu', Via.LINK),
+        ('rel="nofollow" hidden>Next page', Via.LINK),
+        ('rel="nofollow" hidden><img src="b.png">', Via.LINK),
+        ('rel="nofollow" hidden download>', Via.LINK),
+        ('rel="nofollow" class="icon">', Via.LINK),
+        ('style="display: none" data-gallery="1">', Via.LINK),
+    ],
+)
+def test_only_an_empty_hidden_nofollow_link_is_taken_for_bait(anchor, via):
+    found = Found("https://example.org/")
+    read_markup(parse(f'<a href="/a" {anchor}</a>', found.url), Place(found.url), found)
+    assert [link.via for link in found.references().links] == [via]
