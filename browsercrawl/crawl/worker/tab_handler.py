@@ -66,6 +66,7 @@ class TabHandler:
             response = Response(reply.status, reply.headers)
             self.traffic.answer(transfer, response)
             if isinstance(reply.body, bytes):
+                transfer.received = len(reply.body)
                 return reply if self._within(BodyLimit(response), reply.body) else None
             # A player keeps only a window of what it is given.
             body_limit = None if is_media_type(response.media_type) else BodyLimit(response)
@@ -104,6 +105,7 @@ class TabHandler:
             yield b""
             async with aclosing(chunks):
                 async for chunk in chunks:
+                    transfer.received += len(chunk)
                     if body_limit and not self._within(body_limit, chunk):
                         raise FetchFailure(Cause.RESET, "the body is too large")
                     yield chunk
