@@ -99,7 +99,8 @@ async def run_crawl(
         load_credentials(auth)
     load_owner_headers({header for seed in profile.seeds for header in seed.headers_env})
     with writing(collection, create=start != Start.CONTINUE) as ledger:
-        if start == Start.FRESH:
+        last = crawls.latest(ledger)
+        if start == Start.FRESH or not last or last.state != State.UNFINISHED:
             remove_cookie_file(collection)
         with ledger.atomic(), _cancellable(ledger):
             crawl = _choose(ledger, profile.name, start, test)

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 from ...ledger import crawls, test_crawls
+from ...ledger.cookie_file import remove_cookie_file
 from ...ledger.database import Ledger
 from ...model.errors import UsageError
 from .collection import writing
@@ -35,6 +36,8 @@ def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
         number = _chosen(ledger, crawl)
         if keep:
             recover(collection, ledger)
+        if (last := crawls.latest(ledger)) and last.id == number and not keep:
+            remove_cookie_file(collection)
         test_crawls.begin(ledger, number, keep=keep)
         finish_decisions(collection, ledger)
         log.info("%s test crawl %d", "Kept" if keep else "Discarded", number)

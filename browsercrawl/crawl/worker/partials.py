@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from ...archive.sealing import sync_file
 from ...model.http import Response, without
 from ..protocol import Lease
 from ..store.collection import PARTIAL_FOLDER
@@ -57,7 +58,7 @@ class Partial:
     def checkpoint(self, size: int) -> None:
         """Vouch for the first `size` bytes. Safe in any thread."""
         with self.path.open("rb") as file:
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         facts = {"name": self.path.name, "size": size, "started": self.started.isoformat()}
         draft = self.path.with_suffix(f".{size}")
         draft.write_text(json.dumps(facts | {"response": asdict(self.response)}))
