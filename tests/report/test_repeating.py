@@ -120,6 +120,6 @@ def test_documents_are_exported_searched_and_compared(desk, server):
     assert desk.paths(desk.rows("export", desk.collection, "--changed")) == ["/b.docx"]
     assert desk.paths(desk.rows("search", desk.collection, "dredging")) == ["/a.pdf"]
     assert "text-failed" in [row["reason"] for row in desk.report("gaps")]
-    assert desk.paths(desk.rows("verify", desk.collection, "--pages")) == ["/"]
+    assert desk.paths(desk.rows("verify", desk.collection, "--pages"), "page") == ["/"]
     explained = [desk.rows("explain", desk.profile_path, server.url(path))[0] for path in ("/a.pdf", "/d.zip")]
     assert [row["processed"] for row in explained] == ["yes", "no"]
