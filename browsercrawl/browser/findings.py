@@ -25,6 +25,7 @@ class Visit:
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
     gestures: int = 0
+    seconds: float = 0
     exploring_seconds: float = 0
 
     @property

@@ -39,6 +39,8 @@ class Lease:
     referer: str | None = None
     page: str | None = None  # for an embed: the page that it is part of
     headers: Headers = ()  # for an embed: what its platform asks for
+    depth: int = 0
+    is_leaf: bool = False
     is_seed: bool = False  # the seed itself, or where it redirects
     nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do

@@ -117,6 +117,7 @@ _ALL = (
         (
             *("url", "outcome", "seed", "kind", "parent", "depth", "status", "bytes", "rule", "level", "verdict"),
             *("via", "incomplete", "type", "title", "captured_at", "certificate_error", "method", "reason"),
+            *("seconds", "gestures"),
         ),
         ("outcome", "kind", "depth", "status", "bytes", "url", "rule"),
         _OF_URLS,

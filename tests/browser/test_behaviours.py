@@ -40,8 +40,10 @@ def test_a_map_is_taken_at_every_level_and_around_its_first_view_for_each_layer(
 
 
 def test_tiles_are_told_from_a_gallery():
-    assert tile_layers(f"https://{'abc'[x]}.maps.test/4/{x}/{y}@2x.png" for x in range(3) for y in range(2))
-    assert not tile_layers(f"https://www.site.test/2024/{n % 2}/photo-{n}-300x200.jpg" for n in range(20))
+    rows = [{f"https://{'abc'[x]}.maps.test/4/{x}/{y}@2x.png" for x in range(3)} for y in range(2)]
+    photos = {f"https://www.site.test/2024/{n % 2}/photo-{n}-300x200.jpg" for n in range(20)}
+    assert tile_layers(rows[1], rows[0] | rows[1])
+    assert not tile_layers(photos, rows[0] | rows[1] | photos)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from urllib.parse import urlsplit
 
 from ...model.reasons import Code, Reason
@@ -13,6 +13,7 @@ from ..explore.operator import Step
 
 MOST_LEVELS = 30
 KEY_PANS = 4
+MOST_COMPARED = 100
 # From the first view around its eight neighbours and back.
 RING = [(1, 0), (0, 1), (-1, 0), (-1, 0), (0, -1), (0, -1), (1, 0), (1, 0), (-1, 1)]
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -26,14 +27,14 @@ class Maps:
         self._zoom: list[Control] = []  # one way, and the other
 
     def applies(self, explorer: Explorer) -> bool:
-        return explorer.last is not None and bool(tile_layers(explorer.last.changes.found))
+        return explorer.last is not None and bool(tile_layers(explorer.last.changes.found, explorer.operator.requested))
 
     async def run(self, explorer: Explorer) -> None:
         step, explorer.last = explorer.last, None
         assert step
         if explorer is not self._explorer:
             self._explorer, self._layers, self._zoom = explorer, set(), []
-        cause, layers = step.control, tile_layers(step.changes.found)
+        cause, layers = step.control, tile_layers(step.changes.found, explorer.operator.requested)
         is_zooming = _zooms(cause)
         if cause.repeats:
             explorer.claim(cause)  # a map has no last page
@@ -74,16 +75,25 @@ class Maps:
             explorer.findings.omit(Reason(Code.MAP_GOES_FURTHER), own=not cause.in_furniture)
 
 
-def tile_layers(urls: Iterable[str]) -> set[str]:
-    """The shapes of the URLs whose numbers span a grid: two columns that share two rows. Hosts may take turns."""
-    numbers: defaultdict[str, list[list[str]]] = defaultdict(list)
-    for url in urls:
-        address = url.split("/", 3)[-1] if "//" in url[:8] else url
-        numbers[NUMBER.sub("#", address.replace("#", ""))].append(NUMBER.findall(address.replace("#", ""))[-12:])
-    return {shape for shape, tiles in numbers.items() if len(tiles) >= 4 and _is_grid(tiles[:100])}
+def tile_layers(found: Set[str], requested: Set[str]) -> set[str]:
+    """The shapes of the found URLs whose numbers, with those of earlier ones, span a grid. Hosts may take turns."""
+    new = _by_shape(found & requested)
+    if not (shapes := {shape for shape, tiles in new.items() if len(tiles) > 1}):
+        return set()
+    known = _by_shape(requested)
+    return {shape for shape in shapes if _is_grid(known[shape][:MOST_COMPARED])}
+
+
+def _by_shape(urls: Iterable[str]) -> dict[str, list[list[str]]]:
+    numbers = defaultdict(list)
+    for url in sorted(urls):
+        address = url.split("/", 3)[-1]
+        numbers[NUMBER.sub("#", address)].append(NUMBER.findall(address)[-8:])
+    return numbers
 
 
 def _is_grid(tiles: list[list[str]]) -> bool:
+    """Whether two columns share two rows."""
     for x in range(len(tiles[0])):
         for y in range(x):
             columns = defaultdict(set)

@@ -31,7 +31,7 @@ class Browser:
         self._dead_end_proxy = dead_end_proxy
         self._spki = spki
         self._executable = find_chromium(settings.executable)
-        self._scripts = [UserScript.read(path) for path in settings.scripts]
+        self.scripts = [UserScript.read(path) for path in settings.scripts]
         self._sandbox = settings.sandbox
         self._isolates_sites = False
         self._current: Launch | None = None
@@ -41,7 +41,7 @@ class Browser:
     async def __aenter__(self) -> Self:
         try:
             await self._running()
-            if self._scripts:
+            if self.scripts:
                 tab = await self.open_tab(self._dead_end_proxy)
                 await tab.check_scripts()
                 await tab.close()
@@ -89,7 +89,7 @@ class Browser:
             if launch is not self._current and not launch.tabs:
                 await self._discard(launch)
 
-        return Tab(await Frames.attach(await context.new_page()), self._settings, self._scripts, close, origins)
+        return Tab(await Frames.attach(await context.new_page()), self._settings, self.scripts, close, origins)
 
     async def _running(self, *, isolating: bool = False) -> Launch:
         """A process for each site costs time and memory, so that begins with the first tab that is signed in."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -87,6 +88,7 @@ class Tab:
             findings.visit.failure = f"the browser failed: {error.message.splitlines()[0]}"
         finally:
             self._frames.on_message = lambda frame, message: None
+        findings.visit.seconds = time.monotonic() - findings.started
         return findings.visit
 
     async def check_scripts(self) -> None:

@@ -239,8 +239,10 @@ class Agenda:
             return True
         if control.place == cause.place and cause.repeats and control.repeats and cause.purpose is not Purpose.ONWARD:
             return True  # probably the way back
-        is_twin = control.shape == cause.shape or (control.shape, control.label) in self._idle
-        is_paging = control.label.isdigit() or control.is_key or (control.place == cause.place and is_twin)
+        is_idle = (control.shape, control.label) in self._idle
+        is_twin = control.place == cause.place and (control.shape == cause.shape or is_idle)
+        # A carousel moves to a slide that gets the focus.
+        is_paging = control.label.isdigit() or control.is_key or is_twin or (is_idle and control.gesture == "hover")
         return cause.repeats and is_paging
 
     def _is_passed_over(self, control: Control) -> bool:

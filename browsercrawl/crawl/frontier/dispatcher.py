@@ -11,7 +11,7 @@ from dataclasses import replace
 from ...ledger import frontier, judgements, usage
 from ...ledger.judgements import Judgement, Lane, Retry, Role, because
 from ...ledger.usage import CRAWL
-from ...model.judgement import Kind, Outcome, Via
+from ...model.judgement import Kind, Outcome, Verdict, Via
 from ...model.reasons import Reason
 from ...network.failures import Cause
 from ...network.guard import Reach
@@ -256,6 +256,8 @@ class Dispatcher:
             id=assignment.id,
             url=row.url,
             kind=Kind(row.kind),
+            depth=row.depth,
+            is_leaf=row.verdict == Verdict.LEAF,
             seed_id=seed.id,
             seed=seed.seed,
             reach=seed.reach or Reach.PUBLIC,

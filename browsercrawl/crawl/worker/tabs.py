@@ -36,6 +36,9 @@ class TabPool:
         self._spare = spare
         self._waiters: list[_Waiter] = []
 
+    def has_script_for(self, url: str) -> bool:
+        return any(script.applies_to(url) for script in self._browser.scripts)
+
     @asynccontextmanager
     async def tab(
         self, seed_id: int, origins: list[dict[str, Any]], handler: Handler, *, signed_in: bool = False

@@ -12,7 +12,7 @@ from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
 from ...extract.sniff import challenge_in, format_of, is_html, needs_browser
 from ...extract.study import Study, study_page, will_process_source
-from ...ledger.pages import Page
+from ...ledger.pages import Cost, Page
 from ...model.http import Body, Response, Truncation, header
 from ...model.judgement import Kind, Link, Resource, Via
 from ...model.page import Snapshot
@@ -94,6 +94,7 @@ class _Visitor:
         self._admission = equipment.line.admission
         self._extractor = equipment.reading.extractor
         self._omissions: list[Omission] = []
+        self._cost: Cost | None = None
 
     async def run(self) -> Ending:
         """Raises Missed."""
@@ -206,7 +207,8 @@ class _Visitor:
             links.append(Link(redirect, Via.REDIRECT))
         if study:
             links += study.links
-            page = Page(study.title, study.text, bool(visit), study.content, study.unprocessed_by)
+            links = [link for link in links if link.via is Via.REDIRECT or not self._kit.memory.has_shown(link.url)]
+            page = Page(study.title, study.text, bool(visit), study.content, study.unprocessed_by, self._cost)
             if wanted:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
@@ -225,10 +227,8 @@ class _Visitor:
             return True
 
     def _needs_tab(self, response: Response, body: Body) -> bool:
-        browser = self._profile.browser
-        return body.size <= MOST_MARKUP and bool(
-            browser.screenshots or browser.scripts or needs_browser(response, body)
-        )
+        is_asked_for = self._profile.browser.screenshots or self._equipment.tabs.has_script_for(self._lease.url)
+        return body.size <= MOST_MARKUP and (is_asked_for or needs_browser(response, body))
 
     async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study | None:
         """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
@@ -254,6 +254,7 @@ class _Visitor:
     async def _render(self, document: Download) -> tuple[Visit, Download]:
         lease, kit, fetcher = self._lease, self._kit, self._fetcher
         handler = TabHandler(fetcher, self._subresources, document)
+        handler.traffic.admits = self._admits
         await fetcher.report(Entered(Stage.WAITING))
         origins = kit.credentials.origins if kit.credentials else []
         async with self._equipment.tabs.tab(
@@ -273,6 +274,7 @@ class _Visitor:
         await handler.note_held_back()
         await handler.sockets.keep(visit, self._extractor)
         await self._subresources.close_page()
+        self._cost = Cost(visit.seconds, visit.exploring_seconds, visit.gestures)
         visit.links += handler.links
         if visit.failure:
             self._omit(Code.TAB_FAILED, visit.failure)
@@ -280,6 +282,9 @@ class _Visitor:
         if handler.incomplete:
             self._omissions.append(Omission(handler.incomplete))
         return visit, handler.document or document
+
+    def _admits(self, url: str) -> bool:
+        return self._kit.scope.judge_link(url, depth=self._lease.depth + 1, on_leaf=self._lease.is_leaf).admits
 
     async def _want_embeds(self, study: Study, links: Sequence[Link], *, was_rendered: bool) -> None:
         await self._subresources.want(study.resources, spare=was_rendered)
