@@ -16,6 +16,7 @@ from . import vocabulary
 from .vocabulary import split
 
 _VERB_FIELDS = OPERATION_FIELDS | {"operationname", "method", "type", "event"}
+_FETCHING = READING_VERBS - {"history", "index", "page", "read", "view"}  # a POST to these tends to count a visit
 _GRAPHQL = re.compile(r"\s*+(?:#[^\n]*+\n\s*+)*+(?:(?:query|fragment|mutation)\b[^{]*+)?\{\s*+[\w.#]")
 _PART = re.compile(r'name="([^"\r\n]*+)"[^\r\n]*+\r\n(?:[^\r\n]++\r\n)*+\r\n(.*)\r\n', re.S)
 _GRID_PAGE = re.compile(r"Page\$(\d+|Next|Prev|First|Last)")
@@ -68,7 +69,16 @@ class Outgoing:
 
     @property
     def names_read(self) -> bool:
-        return not (READING_VERBS - {"index", "read", "view", "page"}).isdisjoint(self.operation.split())
+        """Whether its operation begins with such a verb, as `/orders/list` does and `/list/add` does not."""
+        verbs = [value for name, value in self.fields if name.lower() in OPERATION_FIELDS]
+        names = verbs or [segment for segment in path_of(self.url).split("/") if not segment.isdigit() and segment][-1:]
+        return self._is_stored_query or (
+            bool(names) and all(split(name).partition(" ")[0] in _FETCHING for name in names)
+        )
+
+    @property
+    def _is_stored_query(self) -> bool:
+        return any(name == "operationName" and value.endswith("Query") for name, value in self.fields)
 
     @property
     def is_known_to_read(self) -> bool:
@@ -79,8 +89,7 @@ class Outgoing:
 
     @property
     def is_query(self) -> bool:
-        is_stored = any(name == "operationName" and value.endswith("Query") for name, value in self.fields)
-        return is_stored or bool(vocabulary.READING.search(self.operation))
+        return self._is_stored_query or bool(vocabulary.READING.search(self.operation))
 
     @property
     def is_postback(self) -> bool:

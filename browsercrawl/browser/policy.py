@@ -126,9 +126,8 @@ class RequestPolicy:
         if trigger is Trigger.PAGE or message.is_known_to_read:
             return None
         # What scrolling and playing load is often signed, and no button stands behind it.
-        return objection_to_get(
-            message.url, self._session, suspects_random=trigger not in (Trigger.SCROLLING, Trigger.PLAYING)
-        )
+        is_passive = trigger in (Trigger.SCROLLING, Trigger.PLAYING) and not self._is_in_doubt
+        return objection_to_get(message.url, self._session, suspects_random=not is_passive)
 
     def _judge_own(self, message: Outgoing) -> Reason | None:
         """A page's own POSTs bring its content. But signed in, a page also saves things as it opens."""
@@ -136,7 +135,7 @@ class RequestPolicy:
             return None
         if message.declares_write:
             return _WRITE
-        if message.names_read or message.is_query:
+        if message.names_read:
             return None
         if self._session.covers(message.url) and self._session.tokens.in_fields(message.fields):
             return Reason(Code.TOKEN)
@@ -169,4 +168,5 @@ class RequestPolicy:
         if session.tokens.in_fields(message.fields) and not message.is_postback:
             return Reason(Code.TOKEN)
         is_paging = message.only_turns_a_page or (trigger in _TURNING and message.turns_a_page)
-        return None if (is_paging or message.is_query) and not message.names_write else _WRITE
+        is_query = message.is_query and message.names_read
+        return None if (is_paging or is_query) and not message.names_write else _WRITE

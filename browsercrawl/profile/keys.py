@@ -195,7 +195,7 @@ BROWSER = Section(
             Value("text", values.user_agent, _STRING),
             "In place of the browser's own. `browsercrawl/VERSION` and the contact still follow it.",
         ),
-        "sandbox": Setting(_BOOLEAN, "Run Chromium in its sandbox, which is not possible as root.", "true"),
+        "sandbox": Setting(_BOOLEAN, "Run Chromium in its sandbox.", "true"),
     },
 )
 

@@ -211,7 +211,7 @@ class _SeedComparison:
 
 
 def _was_wanted(row: Judged) -> bool:
-    return row.outcome not in _REFUSED and row.outcome != Outcome.ROBOTS
+    return row.outcome not in (*_REFUSED, Outcome.ROBOTS, Outcome.REFUSED)
 
 
 def _size(row: Judged) -> int | None:

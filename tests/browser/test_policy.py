@@ -38,6 +38,9 @@ def held(path, body):
         (Trigger.PAGE, "POST /api", f"action=options&change=a&k={TOKEN}", True, False),
         (Trigger.PAGE, "POST /api", f"action=get_rows&k={TOKEN}", True, True),
         (Trigger.PAGE, "POST /api", '{"query": "mutation { seen }"}', True, False),
+        (Trigger.PAGE, "POST /orders/list", "", True, True),
+        (Trigger.PAGE, "POST /list/add", "", True, False),
+        (Trigger.CONTROL, "POST /search/7/pin", "", True, False),
         (Trigger.PAGE, f"GET /rows?k={TOKEN}", "", True, True),
         (Trigger.PAGE, "GET /graphql?query=mutation{a}", "", False, False),
         (Trigger.USER_SCRIPT, "POST /save", "id=7", True, True),
@@ -95,6 +98,14 @@ def test_what_was_refused_stays_refused_and_on_record():
         policy.expect(trigger)
         assert not policy.permit(held("/rpc", "k=7"))
     assert [(request.url, request.body) for request, _ in policy.held_back] == [(f"{SITE}/rpc", b"k=7")]
+
+
+def test_a_late_request_is_not_put_down_to_scrolling():
+    policy = policy_for(Trigger.SCROLLING, SESSION)
+    assert is_sent(policy, f"GET /rows?k={TOKEN}")
+    policy.expect(Trigger.CONTROL)
+    policy.expect(Trigger.SCROLLING)
+    assert not is_sent(policy, f"GET /switch?k={TOKEN}")
 
 
 def test_headers_are_judged_too():
