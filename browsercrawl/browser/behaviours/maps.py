@@ -7,6 +7,7 @@ from collections.abc import Iterable, Set
 from urllib.parse import urlsplit
 
 from ...model.reasons import Code, Reason
+from ..driver.frames import Frame
 from ..explore.controls import Control, Purpose
 from ..explore.explorer import Explorer
 from ..explore.operator import Step
@@ -22,57 +23,60 @@ MANIFEST = re.compile(r"(.+)(?:info\.json|\.dzi|ImageProperties\.xml)(?:\?.*)?")
 
 class Maps:
     def __init__(self) -> None:
-        self._explorer: Explorer | None = None
-        self._layers: set[str] = set()
-        self._zoom: list[Control] = []  # one way, and the other
+        self._layers: defaultdict[Frame, set[str]] = defaultdict(set)  # those that were gone through
+        self._zooms: dict[Frame, list[Control]] = {}  # one way, and the other
 
     def applies(self, explorer: Explorer) -> bool:
-        return explorer.last is not None and bool(tile_layers(explorer.last.changes.found, explorer.operator.requested))
+        return bool(_layers_found(explorer))
 
     async def run(self, explorer: Explorer) -> None:
-        step, explorer.last = explorer.last, None
+        step, layers = explorer.last, _layers_found(explorer)
+        explorer.last = None
         assert step
-        if explorer is not self._explorer:
-            self._explorer, self._layers, self._zoom = explorer, set(), []
-        cause, layers = step.control, tile_layers(step.changes.found, explorer.operator.requested)
-        is_zooming = _zooms(cause)
+        cause, frame = step.control, step.control.frame
         if cause.repeats:
             explorer.claim(cause)  # a map has no last page
-        if not (is_zooming or layers - self._layers):
+        if not (_zooms(cause) or layers - self._layers[frame]):
             return
-        self._layers |= layers
-        if is_zooming or not self._zoom:
-            self._zoom = _zoom_pair(explorer, cause)
-        pans = [c for c in explorer.met if c.frame is cause.frame and c.gesture.startswith(("swipe", "Arrow", "wheel"))]
-        pans = _nearest(pans, self._zoom[0] if self._zoom else cause)
-        explorer.claim(*self._zoom, *pans)
+        self._layers[frame] |= layers
+        if _zooms(cause) or not self._zooms.get(frame):
+            self._zooms[frame] = _zoom_pair(explorer, cause)
+        zoom = self._zooms[frame]
+        pans = [c for c in explorer.met if c.frame is frame and c.gesture.startswith(("swipe", "Arrow", "wheel"))]
+        pans = _nearest(pans, zoom[0] if zoom else cause)
+        explorer.claim(*zoom, *pans)
+        # A map listens for keys anew whenever it gets the focus.
+        explorer.agenda.ignore_revealed(lambda control: control.frame is frame and control.gesture.startswith("Arrow"))
         if _is_named_by_manifest(step, explorer.operator.requested):
             explorer.findings.fruitful_controls.discard(cause.key)
             return
-        await self._walk_levels(explorer, begun=is_zooming)
-        await self._look_around(explorer, pans, cause)
+        if zoom:
+            await _walk_levels(explorer, zoom, depth=int(_zooms(cause)))
+        await _look_around(explorer, pans, cause)
         await explorer.look_again()
 
-    async def _walk_levels(self, explorer: Explorer, *, begun: bool) -> None:
-        if not self._zoom:
-            return
-        one_way, *others = self._zoom
-        depth = begun + await _repeat(explorer, one_way, MOST_LEVELS)
-        for way_back in others:
-            depth -= await _repeat(explorer, way_back, MOST_LEVELS)
-            await _repeat(explorer, one_way, -depth)
 
-    async def _look_around(self, explorer: Explorer, pans: list[Control], cause: Control) -> None:
-        steps: list[Step | None] = []
-        if surface := next((pan for pan in pans if pan.gesture == "swipe"), None):
-            if cause is surface:
-                await explorer.use(surface, direction=(1, 0))
-            steps = [await explorer.use(surface, direction=direction) for direction in RING]
-        else:
-            arrows = (pan for pan in pans if pan.gesture.startswith("Arrow"))
-            steps = [await explorer.use(arrow) for arrow in arrows for _ in range(KEY_PANS)]
-        if any(step and step.changes.moved for step in steps) or any(step and step.changes.found for step in steps):
-            explorer.findings.omit(Reason(Code.MAP_GOES_FURTHER), own=not cause.in_furniture)
+def _layers_found(explorer: Explorer) -> set[str]:
+    return tile_layers(explorer.last.changes.found, explorer.operator.requested) if explorer.last else set()
+
+
+async def _walk_levels(explorer: Explorer, zoom: list[Control], depth: int) -> None:
+    """To both ends, and back to the first level, which lies `depth` steps behind."""
+    one_way, *others = zoom
+    depth += await _repeat(explorer, one_way, MOST_LEVELS)
+    for way_back in others:
+        depth -= await _repeat(explorer, way_back, MOST_LEVELS)
+        await _repeat(explorer, one_way, -depth)
+
+
+async def _look_around(explorer: Explorer, pans: list[Control], cause: Control) -> None:
+    if surface := next((pan for pan in pans if pan.gesture == "swipe"), None):
+        way_back = [(1, 0)] if cause is surface else []
+        steps = [await explorer.use(surface, direction=direction) for direction in way_back + RING]
+    else:
+        steps = [await explorer.use(pan) for pan in pans if pan.gesture.startswith("Arrow") for _ in range(KEY_PANS)]
+    if any(step and (step.changes.found or step.changes.moved) for step in steps):
+        explorer.findings.omit(Reason(Code.MAP_GOES_FURTHER), own=not cause.in_furniture)
 
 
 def tile_layers(found: Set[str], requested: Set[str]) -> set[str]:

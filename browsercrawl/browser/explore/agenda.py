@@ -47,6 +47,7 @@ class Agenda:
         self._original: set[str] = set()  # the controls that no other revealed
         self._names: dict[tuple[str, str], str] = {}  # the key under which each was first met
         self._claimed: set[str] = set()
+        self._ignored: list[Callable[[Control], bool]] = []
         self._closer: Control | None = None  # the latest control that only took something away
         self._may_close = False
         self._missed: set[str] = set()  # were not there at their turn
@@ -55,13 +56,14 @@ class Agenda:
         self._used_elements: set[int] = set()
 
     def add(self, controls: list[Control]) -> None:
-        controls = [control for control in _with_choices_last(controls) if control.key not in self._claimed]
+        controls = [control for control in _with_choices_last(controls) if not self._is_claimed(control)]
         self._original.update(control.key for control in controls)
         self._names = {control.name: control.key for control in controls} | self._names
         self._turns += (Turn(control) for control in reversed(controls))
 
     def put_first(self, control: Control) -> None:
-        self._turns.append(Turn(control))
+        if not self._is_claimed(control):
+            self._turns.append(Turn(control))
 
     def pending(self) -> list[Control]:
         return [turn.control for turn in reversed(self._turns)]
@@ -70,6 +72,10 @@ class Agenda:
         """Leave these to a behaviour, for good."""
         self._claimed.update(control.key for control in controls)
         self._drop_where(lambda turn: turn.control.key in self._claimed)
+
+    def ignore_revealed(self, test: Callable[[Control], bool]) -> None:
+        """Also leave alone the controls yet to appear that pass `test`."""
+        self._ignored.append(test)
 
     def peek(self) -> Control | None:
         while self._turns and self._is_passed_over(self._turns[-1].control):
@@ -156,7 +162,7 @@ class Agenda:
     def _is_news(self, control: Control, step: Step) -> bool:
         """Whether a control that a gesture revealed could lead anywhere that exploring has not been."""
         cause = step.control
-        if control.key in self._claimed or self._last_uses.get(control.key) == self._progress:
+        if self._is_claimed(control) or self._last_uses.get(control.key) == self._progress:
             return False
         if control.shape in self._flipping and control.element in self._used_elements:
             return False
@@ -244,6 +250,9 @@ class Agenda:
         # A carousel moves to a slide that gets the focus.
         is_paging = control.label.isdigit() or control.is_key or is_twin or (is_idle and control.gesture == "hover")
         return cause.repeats and is_paging
+
+    def _is_claimed(self, control: Control) -> bool:
+        return control.key in self._claimed or any(test(control) for test in self._ignored)
 
     def _is_passed_over(self, control: Control) -> bool:
         is_idle_link = control.purpose is Purpose.LINK and self._barren[control.shape] >= LINK_PATIENCE
