@@ -30,7 +30,7 @@ _FURNITURE = (
 _WRITTEN = frozenset(
     {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "pre", "blockquote", "details"}
 )
-_STRUCTURES = "pre,table,blockquote,ol,dl"
+_STRUCTURES = "pre,code,table,blockquote,ol,dl"
 _WRAPPERS = frozenset({"div", "section", "article", "aside", "header", "footer", "form", "center", "figure"})
 
 
@@ -187,11 +187,14 @@ def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
     """What the template put among the author's paragraphs, and the few lines that only lead to other pages."""
     parts = [part for part in parts if not _is_illustration(part)]
     for part in _unchosen_wrappers(parts):
-        if not part.node.css_first(_STRUCTURES):
+        is_list = part.node.css_first("ul") and not part.node.css_first("img") and not _link_share(part)  # no gallery
+        if not is_list and not part.node.css_first(_STRUCTURES):
             yield part
     prose = sum(part.chosen for part in parts if part.node.tag == "p")
-    insets = [part for part in parts if _is_wrapper(part.node) and not part.node.css_first(f"{_STRUCTURES},p,ul,h2,h3")]
-    pointers = [part for part in parts if not part.node.css_first(f"{_STRUCTURES},ul") and _link_share(part) > _MOSTLY]
+    plain = [part for part in parts if not part.node.css_first(f"{_STRUCTURES},ul")]
+    blocks = [part for part in plain if _is_wrapper(part.node) or part.node.tag in _WRITTEN]
+    insets = [part for part in blocks if _is_wrapper(part.node) and not part.node.css_first("p,h2,h3")]
+    pointers = [part for part in blocks if _link_share(part) > _MOSTLY]
     for minor in insets, pointers:
         if sum(part.length for part in minor) < prose / 2:
             yield from minor
@@ -232,12 +235,13 @@ def _is_illustration(part: _Part) -> bool:
 
 def _link_share(part: _Part) -> float:
     """How much of its text leads to other pages. A link to a file is content."""
-    links = [link for link in part.node.css("a") if (href := link.attributes.get("href")) and not _names_file(href)]
+    links = [link for link in part.node.css("a") if _is_other_page(link.attributes.get("href") or "")]
     return sum(map(length_of, links)) / part.length
 
 
-def _names_file(reference: str) -> bool:
-    return reference.partition("?")[0].rpartition(".")[2].lower() in FILE_EXTENSIONS
+def _is_other_page(reference: str) -> bool:
+    address = reference.partition("#")[0]
+    return bool(address) and address.partition("?")[0].rpartition(".")[2].lower() not in FILE_EXTENSIONS
 
 
 def _kind(node: LexborNode) -> tuple[str | None, str | None]:

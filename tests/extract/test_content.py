@@ -130,12 +130,13 @@ def test_a_text_extractor_that_never_ends_costs_the_text_only(monkeypatch):
 
 @pytest.mark.parametrize("head", ["", ARTICLE], ids=["page", "article"])
 def test_lists_tables_and_code_survive(head):
-    html = f"""{head}<div>{MENU}</div><div>{STORY}
-        <ul><li><a href=a.pdf>Minutes</a><li><a href=b>Agenda</a></ul><div class=example><pre>if a:\n  b()</pre></div>
+    html = f"""{head}<div>{MENU}</div><div>{STORY}<h2><a href=#more>More</a></h2>See <a href=c>this</a>
+        <div class=ingredients><ul><li>Salt<li>Kelp</ul></div><ul><li><a href=a.pdf>Minutes</a><li><a href=b>Agenda</a></ul><div class=example><pre>if a:\n  b()</pre></div>
         <div class=scroller><table><tr><th>Berth<th>Fee<tr><td>North<td>12</table></div><dl><dt>-v<dd>Say more</dl>
         <p><a href=plan.pdf>The plan</a></div><div id=footer>{MENU}</div>"""
     content = study(html).content
     assert content.text.endswith("Minutes\nAgenda\n\nif a:\n  b()\n\nBerth\tFee\nNorth\t12\n\n-v\nSay more\n\nThe plan")
+    assert "More\n\nSee this\nSalt\nKelp\n" in content.text
     assert "more more" not in content.text
     for piece in f"- [Agenda]({HOME}b)", "```\nif a:\n  b()\n```", "| North | 12 |":
         assert piece in content.markdown
