@@ -50,8 +50,8 @@ _SWITCHES = _words("activate approve disable enable hide publish reset restore r
 # Fields whose value names the operation, where one address serves many.
 OPERATION_FIELDS = _words("act action aktion accion cmd command do op operation task")
 READING_VERBS = _words(
-    "backlink browse diff display download export feed fetch filter find get history index info list load more opensearch page "
-    "parse print query raw read recent render results revisions search show view"
+    "backlink browse diff display download export feed fetch filter find get history index info list load more "
+    "opensearch page parse print query raw read recent render results revisions search show view"
 )
 _EDITORS = _words("add bearbeiten create edit editar editor modifier new postnew")
 _ADMINISTRATION = _words("adm admin admincp administrator backend preferences settings")
