@@ -217,6 +217,7 @@ class TurnWanted:
     url: str
     kind: Kind
     is_exploring: bool  # a data request that scrolling or a gesture caused
+    stops_clock: bool = False  # a tab's clock stands still meanwhile, so the worker must hear of a host that is stuck
 
 
 class Admission(Protocol):
@@ -225,8 +226,8 @@ class Admission(Protocol):
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
         """Get leave to send a request, or a capture that answers it."""
 
-    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | None:
-        """Return when the request may be sent."""
+    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | bool:
+        """True when the request may be sent. False, with no turn taken, if it `stops_clock` and the host is stuck."""
 
     def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None: ...
 

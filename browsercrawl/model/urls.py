@@ -94,7 +94,7 @@ def domain_of(host: str) -> str:
     return f"{parts.domain}.{parts.suffix}" if parts.domain else host
 
 
-def site_of(url: str) -> str:
+def schemeful_site_of(url: str) -> str:
     """The scheme and domain, which is what browsers compare to tell same-site from cross-site."""
     domain = domain_of(host_of(url))
     return f"{url.partition(':')[0]}://{f'[{domain}]' if ':' in domain else domain}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..model.http import Headers
 from ..model.page import Cookie, CookieKey
-from ..model.urls import host_and_parents, host_of, path_of, site_of
+from ..model.urls import host_and_parents, host_of, path_of, schemeful_site_of
 from .headers import is_trustworthy
 from .set_cookie import CONTROL, parse_set_cookie
 
@@ -32,7 +32,7 @@ class CookieJar:
         """The value of a GET's Cookie header, or an empty string."""
         if not self._hosts:
             return ""
-        partition, same_site = site_of(page or url), _is_same_site(url, page, initiator)
+        partition, same_site = schemeful_site_of(page or url), _is_same_site(url, page, initiator)
         sent = [
             cookie
             for cookie in self._matching(url)
@@ -128,7 +128,7 @@ def thinned(cookie_header: str) -> tuple[str, list[str]]:
 
 
 def _is_same_site(url: str, *documents: str | None) -> bool:
-    return all(site_of(document) == site_of(url) for document in documents if document)
+    return all(schemeful_site_of(document) == schemeful_site_of(url) for document in documents if document)
 
 
 def _pair(cookie: Cookie) -> str:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..model.filetypes import AUDIO_VIDEO_EXTENSIONS
 from ..model.http import Headers, header
-from ..model.urls import extension_of, host_of, origin_of, site_of, without_fragment
+from ..model.urls import extension_of, host_of, origin_of, schemeful_site_of, without_fragment
 
 ACCEPT_ENCODING = "gzip, br"  # replay tools decode nothing else
 # Without JPEG XL, which not every browser could replay.
@@ -105,7 +105,7 @@ def _relation(url: str, referer: str | None) -> str:
         return "none"
     if origin_of(url) == origin_of(referer):
         return "same-origin"
-    return "same-site" if site_of(url) == site_of(referer) else "cross-site"
+    return "same-site" if schemeful_site_of(url) == schemeful_site_of(referer) else "cross-site"
 
 
 @lru_cache(maxsize=8)

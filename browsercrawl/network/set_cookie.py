@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from ..model.page import Cookie
-from ..model.urls import domain_of, host_of, is_address, path_of, site_of
+from ..model.urls import domain_of, host_of, is_address, path_of, schemeful_site_of
 from .headers import is_trustworthy
 
 MAX_COOKIE_BYTES = 4096
@@ -51,7 +51,7 @@ def parse_set_cookie(line: str, url: str, page: str) -> Cookie | None:
         secure,
         "httponly" in attributes,
         same_site if same_site in ("Strict", "Lax", "None") else "",
-        site_of(page) if partitioned else "",
+        schemeful_site_of(page) if partitioned else "",
     )
 
 

@@ -3,11 +3,13 @@
 import asyncio
 import math
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
 CONNECTIONS_A_PAGE = 6  # what a browser opens over HTTP/1.1
+STUCK_AFTER = 5  # seconds in which all connections are taken and no answer comes
 LOWEST_RATE = 0.1  # requests a second
 HIGHEST_RATE = 200  # above it the host has recovered, and is no longer paced
 REST_AFTER_CUT = 1  # second, in which the server's allowance refills
@@ -74,11 +76,22 @@ class Throttle:
         self._waiting: dict[Turn, None] = {}
         self._connected: set[Turn] = set()
         self._spaced_until = -math.inf
+        self._answered_at = -math.inf
         self._alarm: asyncio.TimerHandle | None = None
 
     def ask(self, turn: Turn) -> None:
         self._waiting[turn] = None
         self._grant()
+
+    async def wait(self, turn: Turn, *, unless_stuck: bool = False) -> bool:
+        """Whether the turn was granted."""
+        while not turn.granted.is_set():
+            if unless_stuck and self._is_stuck():
+                return False
+            with suppress(TimeoutError):
+                async with asyncio.timeout(STUCK_AFTER / 4 if unless_stuck else None):
+                    await turn.granted.wait()
+        return True
 
     def end(self, turn: Turn) -> None:
         """Give up a turn, whether or not it was granted."""
@@ -87,6 +100,7 @@ class Throttle:
         self._grant()
 
     def note_answer(self, turn: Turn, status: int, *, multiplexed: bool) -> None:
+        self._answered_at = self._loop.time()
         if status in (429, 503):
             self._pace.refuse(turn.path, turn.started, self._loop.time())
         else:
@@ -121,6 +135,11 @@ class Throttle:
             turn.granted.set()
         if wake < math.inf:
             self._alarm = self._loop.call_at(wake, self._grant)
+
+    def _is_stuck(self) -> bool:
+        if len(self._connected) < self._connections:
+            return False
+        return self._loop.time() - max(self._answered_at, min(turn.started for turn in self._connected)) > STUCK_AFTER
 
     def _has_room(self, turn: Turn) -> bool:
         if turn.origin in self._multiplexed:

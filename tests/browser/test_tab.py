@@ -15,7 +15,7 @@ from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.browser.page_scripts import UserScript
 from browsercrawl.model.errors import UsageError
 from browsercrawl.model.page import Cookie
-from browsercrawl.model.urls import normalize, site_of
+from browsercrawl.model.urls import normalize, schemeful_site_of
 from tests.browser.stage import Stage, document
 
 
@@ -121,7 +121,7 @@ def test_a_partitioned_cookie_keeps_its_partition_from_one_tab_to_the_next(stage
     widget = stage.server.add(stage.server.url("/widget.html", "www.other.test", "https"), "<p>Widget", headers=setting)
     body = f'<iframe src="{widget}"></iframe>'
     (cookie,) = stage.show(body).visit.cookies
-    assert cookie.partition == site_of(stage.server.url())
+    assert cookie.partition == schemeful_site_of(stage.server.url())
     for partition, sent in (cookie.partition, "k=2"), ("https://elsewhere.test", None):
         stage.show(body, cookies=[replace(cookie, value="2", partition=partition)])
         assert stage.server.hits(widget)[0].headers.get("Cookie") == sent

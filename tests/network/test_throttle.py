@@ -72,3 +72,16 @@ def test_connections_are_limited_until_http2_is_seen_and_downloads_leave_room():
         assert late.started >= embeds[4].started + 0.01
 
     run(scenario())
+
+
+def test_a_wait_behind_requests_that_get_no_answer_is_told_from_a_polite_one(monkeypatch):
+    monkeypatch.setattr("browsercrawl.network.throttle.STUCK_AFTER", 0.01)
+
+    async def scenario():
+        throttle, first, second = Throttle(1), Turn("https://a.test", "/"), Turn("https://a.test", "/")
+        throttle.pause(0.05)
+        throttle.ask(first)
+        throttle.ask(second)
+        return [await throttle.wait(turn, unless_stuck=True) for turn in (first, second)]
+
+    assert run(scenario()) == [True, False]

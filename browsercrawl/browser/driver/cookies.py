@@ -7,7 +7,7 @@ from dataclasses import replace
 from playwright.async_api import Error as PlaywrightError
 
 from ...model.page import Cookie, CookieKey
-from ...model.urls import site_of
+from ...model.urls import schemeful_site_of
 from .frames import Frames, Message
 
 
@@ -58,7 +58,7 @@ def _to_protocol(cookie: Cookie) -> Message:
     if cookie.same_site:
         fields["sameSite"] = cookie.same_site
     if cookie.partition:
-        own_site = site_of(f"{cookie.partition.partition(':')[0]}://{cookie.domain.lstrip('.')}/")
+        own_site = schemeful_site_of(f"{cookie.partition.partition(':')[0]}://{cookie.domain.lstrip('.')}/")
         fields["partitionKey"] = {
             "topLevelSite": cookie.partition,
             "hasCrossSiteAncestor": own_site != cookie.partition,

@@ -185,7 +185,7 @@ class CrawlAdmission:
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
         return Ticket(ticket_id, metered and bool(meters), self._to_revalidate(assignment, request, reuse))
 
-    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | None:
+    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | bool:
         if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
         return await self._state.turns.take(assignment, wanted)

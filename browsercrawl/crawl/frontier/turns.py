@@ -22,7 +22,7 @@ class Turns:
         self._throttles: LRUCache[str, Throttle] = LRUCache(5000)
         self._taken: dict[int, dict[int, tuple[Throttle, Turn]]] = {}  # by lease and number
 
-    async def take(self, assignment: Assignment, wanted: TurnWanted) -> Miss | None:
+    async def take(self, assignment: Assignment, wanted: TurnWanted) -> Miss | bool:
         """An embed does not wait out a long Retry-After, since a tab may be waiting with it."""
         url, host = wanted.url, host_of(wanted.url)
         is_embed, is_download = wanted.kind in (Kind.EMBED, Kind.MEDIA), wanted.kind in (Kind.FILE, Kind.MEDIA)
@@ -36,9 +36,11 @@ class Turns:
             turn = Turn(origin_of(url), path_of(url), is_download, distance)
             self._taken.setdefault(assignment.id, {})[wanted.number] = throttle, turn
             throttle.ask(turn)
-            await turn.granted.wait()
+            if not await throttle.wait(turn, unless_stuck=wanted.stops_clock):
+                self.end(assignment.id, wanted.number)
+                return False
             if not self._queues.asked_pause(host):  # which it may have asked for meanwhile
-                return None
+                return True
             self.end(assignment.id, wanted.number)
         return Miss.failed(Code.HOST_PAUSED, passing=True)
 

@@ -2,15 +2,11 @@
 
 import asyncio
 import functools
-import itertools
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from pathlib import Path
-
-from cachetools import TTLCache
 
 from ...archive.reader import read_exchange
 from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
@@ -23,16 +19,15 @@ from ...model.judgement import Kind
 from ...model.page import Cookie
 from ...model.policy import Trigger
 from ...model.traffic import Transfer
-from ...model.urls import host_of, normalize, origin_of, without_fragment
+from ...model.urls import normalize, without_fragment
 from ...network.client import Client, Stream
 from ...network.cookies import CookieJar, thinned
-from ...network.failures import Cause, FetchFailure
+from ...network.failures import FetchFailure
 from ...network.headers import embed_headers, navigation_headers, with_identity
-from ...profile.auth import Credentials, load_owner_headers
+from ...profile.auth import Credentials
 from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
-from ..frontier.retry import quick_pause
 from ..protocol import (
     Admission,
     Captured,
@@ -43,22 +38,19 @@ from ..protocol import (
     Miss,
     Missed,
     Reuse,
-    Throttled,
     Ticket,
-    WriteSent,
 )
 from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
 from ..tasks import in_own_thread
 from . import ranges
 from .download import Download, Source, expected_length
-from .owner_headers import may_get_owner_headers
 from .partials import Partial
 from .reuse import is_shareable, variant_of
 from .revalidation import Revalidation
-from .signing_in import Password, SignedInPage
+from .sending import OriginFaults, Sender
+from .signing_in import SignedInPage
 from .spool import Spool
-from .turns import in_turn
 
 REDIRECTS = (301, 302, 303, 307, 308)
 LARGEST_REPLAYED_MEDIA = 64_000_000  # unpacking a larger one for every page that shows it would be too slow
@@ -79,9 +71,7 @@ class Line:
     admission: Admission
     client: Client
     user_agent: str
-    failing_origins: "TTLCache[str, bool]" = field(default_factory=lambda: TTLCache(1000, 60))
-    # They take no connection and say nothing, so that each page which embeds from them would wait for a timeout.
-    silent_origins: "TTLCache[str, Miss]" = field(default_factory=lambda: TTLCache(1000, 600))
+    faults: OriginFaults = field(default_factory=OriginFaults)
 
 
 def redirect_target(url: str, response: Response) -> str | None:
@@ -99,9 +89,7 @@ class Fetcher:
         self.scope = scope
         self._top_url = lease.page or lease.url  # by which a browser decides on cookies
         self.signed_in = SignedInPage(lease, scope, credentials) if credentials else None
-        self._password = (
-            Password(lease, credentials.authorization) if credentials and credentials.authorization else None
-        )
+        self.sender = Sender(line.admission, line.client, line.faults, lease, scope, credentials)
         self.jar = CookieJar(lease.cookies)
 
     async def report(self, event: Event) -> None:
@@ -146,7 +134,7 @@ class Fetcher:
     async def _open(
         self, request: Request, kind: Kind, reuse: Reuse, persistent: bool, transfer: Transfer | None
     ) -> Download:
-        send = functools.partial(self._insist, kind=kind, transfer=transfer, persistent=persistent)
+        send = functools.partial(self.sender.insist, kind=kind, transfer=transfer, persistent=persistent)
         if kind == Kind.EMBED and names_media(request.url):
             kind = Kind.MEDIA
         if kind in (Kind.EMBED, Kind.MEDIA):
@@ -157,13 +145,6 @@ class Fetcher:
         if isinstance(claim, Whole):
             return await self._from_archive(request, kind, claim, reuse)
         try:
-            for_a_page = kind in (Kind.EMBED, Kind.MEDIA) and self.lease.kind not in (Kind.EMBED, Kind.MEDIA)
-            if for_a_page and (miss := self.line.silent_origins.get(origin_of(request.url))):
-                raise Missed(miss)
-            if request.method not in ("GET", "HEAD"):
-                await self.report(
-                    WriteSent(request.method, request.url, transfer.trigger if transfer else Trigger.PAGE)
-                )
             return await self._from_server(request, kind, claim, reuse, send, transfer)
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
@@ -172,22 +153,6 @@ class Fetcher:
     def check(self, url: str, *, media: bool = False) -> None:
         if refusal := self.scope.judge_embed(url, media=media):
             raise Missed(Miss.blocked(refusal))
-
-    async def connect(self, request: Request, kind: Kind = Kind.EMBED, transfer: Transfer | None = None) -> Stream:
-        """Send a request that has passed the gate, in its turn. Secrets go only over a verified certificate."""
-        if self._password:
-            request = self._password.added_to(request)
-        seed, is_secret = self.lease.seed, self.is_secret(request)
-        if seed.headers_env and may_get_owner_headers(seed.url, self.scope, request.url):
-            given = load_owner_headers(seed.headers_env)
-            others = without(request.headers, *(name.lower() for name, _ in given))
-            request, is_secret = replace(request, headers=(*others, *given)), True
-        send = functools.partial(self.line.client.open, request, self.lease.reach, verified_only=is_secret)
-        return await in_turn(self.line.admission, self.lease.id, request, kind, transfer, send)
-
-    def is_secret(self, request: Request) -> bool:
-        signed_in = self.lease.seed.auth is not None and (header(request.headers, "cookie") or request.body)
-        return bool(signed_in or header(request.headers, "authorization"))
 
     async def _from_server(
         self, request: Request, kind: Kind, ticket: Ticket, reuse: Reuse, send: _Send, transfer: Transfer | None
@@ -241,7 +206,7 @@ class Fetcher:
             ticket,
             stream,
             started=partial.started if partial else started,
-            reopen=functools.partial(self.connect, kind=Kind.FILE),
+            reopen=functools.partial(self.sender.send, kind=Kind.FILE),
             deadline=None if is_finite and kind != Kind.ROBOTS else timeout,
             most_bytes=_LARGEST_GUIDES.get(kind),
             partial=partial,
@@ -287,43 +252,6 @@ class Fetcher:
             partial.remove()
         return await send(request), None, b""
 
-    async def _insist(self, request: Request, *, kind: Kind, transfer: Transfer | None, persistent: bool) -> Stream:
-        origin, failing = origin_of(request.url), self.line.failing_origins
-        may_repeat = persistent and request.method == "GET" and origin not in failing
-        for failures in itertools.count():
-            try:
-                stream = await self.connect(request, kind, transfer)
-            except FetchFailure as failure:
-                miss = Miss.of_failure(failure)
-                if not may_repeat or (pause := quick_pause(miss, failures)) is None:
-                    if failure.cause in (Cause.DNS, Cause.REFUSED, Cause.UNREACHABLE, Cause.TIMEOUT):
-                        failing[origin] = True
-                    if persistent and failure.cause == Cause.TIMEOUT:
-                        await self._note_silence(request.url, miss)
-                    raise Missed(miss) from None
-            else:
-                self.line.silent_origins.pop(origin, None)
-                if not is_trouble(status := stream.response.status):
-                    break
-                asked = _retry_after(stream.response) if status in (429, 503) else None
-                miss = Miss.of_status(status)
-                pause = quick_pause(miss, failures, asked) if may_repeat else None
-                if persistent and (asked or (status == 429 and pause is None)):
-                    await self.report(Throttled(host_of(request.url), asked))
-                if pause is None:
-                    break
-                stream.close()
-            with transfer.clock.holding(transfer) if transfer and miss.slow_down else nullcontext():
-                await asyncio.sleep(pause)
-        return stream
-
-    async def _note_silence(self, url: str, miss: Miss) -> None:
-        if not await self.line.client.knock(url, self.lease.reach):
-            self.line.silent_origins[origin_of(url)] = miss
-
-    async def back_off(self, download: Download) -> None:
-        await self.report(Throttled(host_of(download.request.url), _retry_after(download.response)))
-
     def _kind_by_head(self, url: str, kind: Kind, response: Response) -> Kind:
         if kind in (Kind.ROBOTS, Kind.SITEMAP):
             return kind
@@ -363,13 +291,3 @@ def _read(collection: Path, whole: Whole) -> tuple[Response, Body]:
     if (whole.body_path, whole.body_offset) != (whole.head_path, whole.head_offset):
         body = read_exchange(collection / whole.body_path, whole.body_offset, folder)[1]
     return response, body
-
-
-def _retry_after(response: Response) -> float | None:
-    value = header(response.headers, "retry-after").strip()
-    if value.isascii() and value.isdigit():
-        return float(value)
-    try:
-        return max(0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError, OverflowError):
-        return None

@@ -18,7 +18,7 @@ async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor) -> Captured:
     response = download.response
     if is_trouble(response.status):
         if response.status == 429 or header(response.headers, "retry-after"):
-            await fetcher.back_off(download)
+            await fetcher.sender.back_off(download.request.url, response)
         raise Missed(Miss.failed(Code.HTTP_ERROR, response.status, passing=True))
     if response.status != 200:
         return Captured(Kind.SITEMAP, download.truncated)

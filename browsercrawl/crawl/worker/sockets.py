@@ -96,7 +96,7 @@ class Sockets:
                 port_of(url),
                 fetcher.lease.reach,
                 tls=url.startswith("https:"),
-                verified_only=fetcher.is_secret(request),
+                verified_only=fetcher.sender.is_secret(request),
             )
         except (Missed, FetchFailure) as error:
             await self._note(key, error.miss if isinstance(error, Missed) else Miss.of_failure(error))

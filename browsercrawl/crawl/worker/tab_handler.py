@@ -197,7 +197,7 @@ class TabHandler:
         """Pass on a piece, unrecorded, of a body that is being archived whole."""
         try:
             self._fetcher.check(request.url)
-            stream = await self._fetcher.connect(self._fetcher.identified(request))
+            stream = await self._fetcher.sender.send(self._fetcher.identified(request))
         except (FetchFailure, Missed):
             return None
         chunks = _relayed(stream)

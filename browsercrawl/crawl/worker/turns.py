@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from ...model.http import Request, header
@@ -11,7 +11,7 @@ from ...model.policy import Trigger
 from ...model.traffic import Transfer
 from ...model.urls import extension_of
 from ...network.client import Stream
-from ..protocol import Admission, Missed, TurnWanted
+from ..protocol import Admission, Miss, Missed, TurnWanted
 
 _numbers = itertools.count()
 
@@ -30,9 +30,13 @@ async def in_turn(
     wanted = TurnWanted(next(_numbers), request.url, kind, is_exploring)
     end = partial(admission.end_turn, lease_id, wanted.number)
     try:
-        with transfer.clock.holding(transfer) if transfer else nullcontext():
-            if miss := await admission.take_turn(lease_id, wanted):
-                raise Missed(miss)
+        answer: Miss | bool = False
+        if transfer:
+            with transfer.clock.holding(transfer):
+                answer = await admission.take_turn(lease_id, replace(wanted, stops_clock=True))
+        # Waiting behind requests that get no answer is not politeness, and counts against the page's time.
+        if isinstance(answer := answer or await admission.take_turn(lease_id, wanted), Miss):
+            raise Missed(answer)
         stream = await send()
     except BaseException:
         end()
@@ -54,13 +58,11 @@ class _StreamInTurn:
     def __init__(self, stream: Stream, end: Callable[[], None]) -> None:
         self.response = stream.response
         self._stream = stream
-        self._end: Callable[[], None] | None = end
+        self._end = end
 
     async def read(self) -> bytes:
         return await self._stream.read()
 
     def close(self) -> None:
         self._stream.close()
-        end, self._end = self._end, None
-        if end:
-            end()
+        self._end()

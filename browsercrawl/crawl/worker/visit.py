@@ -154,7 +154,7 @@ class _Visitor:
         if challenge := challenge_in(response, body):
             return Miss.failed(Code.CHALLENGE, challenge)
         if response.status in (429, 503):
-            await self._fetcher.back_off(download)
+            await self._fetcher.sender.back_off(lease.url, response)
         if not lease.last_try and is_trouble(response.status):
             return Miss.of_status(response.status)
         if not lease.last_try and download.truncated == Truncation.DISCONNECT:
