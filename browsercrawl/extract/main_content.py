@@ -187,14 +187,15 @@ def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
     """What the template put among the author's paragraphs, and the few lines that only lead to other pages."""
     parts = [part for part in parts if not _is_illustration(part)]
     for part in _unchosen_wrappers(parts):
-        is_list = part.node.css_first("ul") and not part.node.css_first("img") and not _link_share(part)  # no gallery
+        is_list = (
+            part.node.css_first("ul") and not part.node.css_first("img,li div") and not _link_share(part)
+        )  # no gallery
         if not is_list and not part.node.css_first(_STRUCTURES):
             yield part
     prose = sum(part.chosen for part in parts if part.node.tag == "p")
     plain = [part for part in parts if not part.node.css_first(f"{_STRUCTURES},ul")]
-    blocks = [part for part in plain if _is_wrapper(part.node) or part.node.tag in _WRITTEN]
-    insets = [part for part in blocks if _is_wrapper(part.node) and not part.node.css_first("p,h2,h3")]
-    pointers = [part for part in blocks if _link_share(part) > _MOSTLY]
+    insets = [part for part in plain if _is_wrapper(part.node) and not part.node.css_first("p,h2,h3")]
+    pointers = [part for part in plain if _link_share(part) > _MOSTLY and not _is_in_sentence(part.node)]
     for minor in insets, pointers:
         if sum(part.length for part in minor) < prose / 2:
             yield from minor
@@ -228,6 +229,10 @@ def _is_wrapper(node: LexborNode) -> bool:
     return node.tag in _WRAPPERS or (node.tag not in _WRITTEN and node.css_first("div,p") is not None)
 
 
+def _is_in_sentence(node: LexborNode) -> bool:
+    return any(each and each.is_text_node and length_of(each) for each in (node.prev, node.next))
+
+
 def _is_illustration(part: _Part) -> bool:
     figure = part.node.css_first("figure")
     return figure is not None and length_of(figure) == part.length and _link_share(part) < _MOSTLY
@@ -240,8 +245,9 @@ def _link_share(part: _Part) -> float:
 
 
 def _is_other_page(reference: str) -> bool:
-    address = reference.partition("#")[0]
-    return bool(address) and address.partition("?")[0].rpartition(".")[2].lower() not in FILE_EXTENSIONS
+    if not reference or (reference.startswith("#") and reference != "#"):  # a bare # is a script's button
+        return False
+    return reference.partition("#")[0].partition("?")[0].rpartition(".")[2].lower() not in FILE_EXTENSIONS
 
 
 def _kind(node: LexborNode) -> tuple[str | None, str | None]:
