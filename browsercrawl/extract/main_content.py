@@ -202,10 +202,13 @@ def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
 
 
 def _strays_in_page(parts: list[_Part]) -> Iterator[_Part]:
-    """Any other page may be a list, a form or a catalogue, so it loses only what plainly surrounds it."""
+    """Any other page may be a list, a form or a catalogue, so it loses only what plainly surrounds it, and a reply box."""
     places = [place for place, part in enumerate(parts) if part.chosen]
     amid = {part.node.mem_id for part in parts[places[0] : places[-1]]}
     prose = sum(part.chosen for part in parts)
+    for part in parts:
+        if _is_skip_link(part.node) or (_is_reply_box(part) and part.length < prose / 2):
+            yield part
     for part in _unchosen_wrappers(parts):
         node = part.node
         if node.mem_id in amid or node.css_first("h1"):
@@ -227,6 +230,15 @@ def _unchosen_wrappers(parts: list[_Part]) -> Iterator[_Part]:
 
 def _is_wrapper(node: LexborNode) -> bool:
     return node.tag in _WRAPPERS or (node.tag not in _WRITTEN and node.css_first("div,p") is not None)
+
+
+def _is_reply_box(part: _Part) -> bool:
+    form = part.node.css_first("form:has(textarea)")
+    return form is not None and length_of(form) > _MOSTLY * part.length
+
+
+def _is_skip_link(node: LexborNode) -> bool:
+    return node.tag == "a" and (node.attributes.get("href") or "").startswith("#") and not _is_in_sentence(node)
 
 
 def _is_in_sentence(node: LexborNode) -> bool:

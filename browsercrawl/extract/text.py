@@ -70,10 +70,12 @@ def _part_neighbours(body: LexborNode) -> None:
 def _are_two_words(left: LexborNode, last: str, right: LexborNode, first: str) -> bool:
     if first.isupper() and (last.islower() or last.isdigit() or last in ",:;)!?"):
         return True
+    if left.is_element_node and last.islower() and first.isdigit():
+        return True
     if not (left.is_element_node and right.is_element_node and last.isalnum()):
         return False
     has_case = first.isupper() or first.islower()
-    return left.tag == right.tag == "a" or (last.islower() and first.isdigit()) or (last.isdigit() and has_case)
+    return left.tag == right.tag == "a" or (last.isdigit() and has_case)
 
 
 def text_of(node: LexborNode) -> str:

@@ -22,6 +22,7 @@ ARTICLE = "<meta property=og:type content=article>"
         f"<p>Site</p><div id=content>{STORY}</div>",
         f"<div class=sidebar>Site</div><div class='has sidebar'>{STORY}<div class=share>Share</div></div>",
         f"<div><div>{MENU}</div><div>{STORY}</div><div id=footer>End</div></div>",
+        f"<div>Site</div><main><a href=#end>Skip</a>{STORY}<div><form>Your reply <textarea></textarea></form></div>",
         f"<form><header>Site</header><div>{STORY}</div></form>",
     ],
     ids=lambda html: html[:25],
