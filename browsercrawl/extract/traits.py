@@ -31,6 +31,9 @@ class TraitReader:
         self._directives = set(re.split(r"[\s,]+", ",".join(stated).lower()))
         self._canonical = next(self._targets(tree, "link[rel~=canonical i]"), None)
         self._nofollow = frozenset(self._targets(tree, "a[rel~=nofollow i]"))
+        forms = tree.css("form:not([method=post i])")
+        self._actions = {path_of(place.resolve(form.attributes.get("action") or "") or url) for form in forms}
+        self._offered = set(self._targets(tree, "a[href], link[href]")) if forms else set()
         self._filters = set(self._filter_lines(tree))
         # A frame's address stands for its content. It is read like text, since share buttons put the page's URL there.
         frames = (node.attributes.get("src") or "" for node in tree.css("iframe[src], frame[src], embed[src]"))
@@ -54,6 +57,9 @@ class TraitReader:
             canonical=None if self._canonical == self._url else self._canonical,
             noindex=not self._directives.isdisjoint({"noindex", "none"}),
             nofollow=frozenset(link.url for link in references.links) if is_closed else self._nofollow,
+            guesses=frozenset(
+                url for url in named if "?" in url and url not in self._offered and path_of(url) in self._actions
+            ),
         )
 
     def _targets(self, tree: LexborHTMLParser, selector: str) -> Iterator[str]:

@@ -10,10 +10,12 @@ from .judgements import Lane, QueueId
 MOST_QUERIES = 60  # the simplest ones tell whether parameters are combined
 
 
-def count(ledger: Ledger, seed_id: int, keys: Iterable[str], *, wanted: bool, barren: bool) -> None:
+def count(ledger: Ledger, seed_id: int, keys: Iterable[str], *, wanted: bool, barren: bool | None) -> None:
+    """With `barren` None, the page neither lengthens nor ends a run of barren ones."""
     ledger.conn.executemany(
-        """insert into families (seed_id, key, pages, wanted, barren) values (?1, ?2, 1, ?3, ?4)
-           on conflict do update set pages = pages + 1, wanted = wanted + ?3, barren = iif(?4, barren + 1, 0)""",
+        """insert into families (seed_id, key, pages, wanted, barren) values (?1, ?2, 1, ?3, ?4 is 1)
+           on conflict do update set pages = pages + 1, wanted = wanted + ?3,
+                                     barren = case ?4 when 1 then barren + 1 when 0 then 0 else barren end""",
         [(seed_id, key, wanted, barren) for key in keys],
     )
 

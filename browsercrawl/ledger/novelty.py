@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from ..scope.blocks import Block
 from ..scope.novelty import Novelty
 from .database import Ledger
 
@@ -58,12 +59,18 @@ def clocks(ledger: Ledger, seed_id: int) -> set[int]:
     return {skeleton for (skeleton,) in ledger.execute(sql, (seed_id,))}
 
 
-def count_lone_figure(ledger: Ledger, seed_id: int, skeleton: int, url_id: int) -> tuple[int, int]:
-    """Returns how many pages have been new by this block's figures alone, and the first of them."""
-    sql = """insert into lone_figures values (?, ?, 1, ?, 0) on conflict do update set pages = pages + 1
+def count_lone_figure(ledger: Ledger, seed_id: int, block: Block, url_id: int) -> tuple[int, int]:
+    """Returns how many pages had new figures in such a block, and the first of them."""
+    sql = """insert into lone_figures values (?, ?, 1, ?, ?, 0) on conflict do update set pages = pages + 1
              returning pages, url_id"""
-    ((pages, first),) = ledger.execute(sql, (seed_id, skeleton, url_id)).fetchall()
+    ((pages, first),) = ledger.execute(sql, (seed_id, block.skeleton, url_id, block.text)).fetchall()
     return pages, first
+
+
+def has_changed(ledger: Ledger, seed_id: int, url_id: int, block: Block) -> bool:
+    """Whether this very page showed the block with other figures."""
+    sql = "select 1 from lone_figures where seed_id = ? and skeleton = ? and url_id = ? and text != ?"
+    return ledger.execute(sql, (seed_id, block.skeleton, url_id, block.text)).fetchone() is not None
 
 
 def discount_figures(ledger: Ledger, seed_id: int, figures: int) -> None:
@@ -78,5 +85,5 @@ def novelties(ledger: Ledger, seed_id: int) -> dict[int, Novelty]:
 
 
 def add_clocks(ledger: Ledger, seed_id: int, url_id: int, skeletons: Iterable[int]) -> None:
-    sql = "insert into lone_figures values (?, ?, 0, ?, 1) on conflict do update set is_clock = 1"
+    sql = "insert into lone_figures values (?, ?, 0, ?, 0, 1) on conflict do update set is_clock = 1"
     ledger.conn.executemany(sql, [(seed_id, skeleton, url_id) for skeleton in skeletons])

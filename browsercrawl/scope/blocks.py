@@ -40,6 +40,7 @@ class Block(NamedTuple):
     unechoed: int  # without what repeats the page's own URL
     undated: int  # also without dates, runs such as 1 2 3, and a filter's count
     skeleton: int  # also without figures and ids
+    wording: int  # without figures alone. A clock's line stays the same in this, whichever of its words a URL has
     is_verbatim: bool  # it has figures, and no part of it is an echo, a date or a count
 
     @property
@@ -95,11 +96,14 @@ def blocks_of(url: str, title: str, text: str, files: Iterable[str] = (), filter
         unechoed, plain = " ".join(token for token in tokens if token not in echoes), f"{words} {figures}".strip()
         hashes = {form: hash_of(kind + form) if form else NOTHING for form in (whole, unechoed, plain)}
         skeleton = hash_of(kind, shape, "#") if figures else hashes[plain]
+        wording = hash_of(*filter(str.isalpha, tokens), "#") if figures and words else skeleton
         is_verbatim = bool(figures) and len(undated) == len(tokens)
-        blocks.append(Block(part, len(whole), hashes[whole], hashes[unechoed], hashes[plain], skeleton, is_verbatim))
+        blocks.append(
+            Block(part, len(whole), hashes[whole], hashes[unechoed], hashes[plain], skeleton, wording, is_verbatim)
+        )
     for address in list(dict.fromkeys(files))[:MOST_BLOCKS]:
         file = hash_of("file:", address)
-        blocks.append(Block(Part.FILE, 0, file, file, file, file, False))
+        blocks.append(Block(Part.FILE, 0, file, file, file, file, file, False))
     return list(dict.fromkeys(blocks))
 
 

@@ -9,6 +9,7 @@ from .blocks import NOTHING, Block, Part, hash_of
 from .platforms import Sighting
 
 LABEL_SIZE = 80  # letters; a view's own wording, such as "Reply to Ann" or the filters in force, stays below this
+LEAST_ROWS = 3
 SEVERAL_FIGURES = 4  # a list states its length in up to three places
 
 
@@ -21,6 +22,10 @@ class Traits:
     canonical: str | None = None  # if it names another URL
     noindex: bool = False
     nofollow: frozenset[str] = frozenset()  # links
+    guesses: frozenset[str] = frozenset()  # links that are made from its forms, and that it does not offer
+
+
+NO_TRAITS = Traits()
 
 
 class Novelty(IntEnum):
@@ -43,7 +48,7 @@ class Appraisal:
     retitled: bool  # no page had its title
     new_size: int  # of the blocks that it is the first to show
     sources: Counter[int]  # the pages that first showed the others, each with their size
-    lone_figures: list[int]  # the skeletons of its new figures that are no list's items. Any may be a clock
+    lone_figures: list[Block]  # those with new figures that are no list's items. Any may be a clock
     rests_on_lone_figures: bool  # without them it would be barren
 
 
@@ -58,12 +63,19 @@ class Layout:
         self.template = hash_of(
             *(each.undated if each.skeleton in self._listed else (each.skeleton, each.is_verbatim) for each in blocks)
         )
-        self.blocks = [each for each in blocks if each.skeleton in self._listed or each.skeleton not in clocks]
+        self.lone = [each for each in blocks if each.has_figures and each.skeleton not in self._listed]
+        ticking = {each for each in self.lone if each.skeleton in clocks or each.wording in clocks}
+        self.blocks = [each for each in blocks if each not in ticking]
+        self._rows = [each for each in self.blocks if each.part is Part.ROW or each.skeleton in self._listed]
         # Small figures soon have all been seen. Together they are still new.
-        self._figures = hash_of(self.template, *(each.text for each in self.blocks if each.is_verbatim))
+        self._figures, self._row_figures = (
+            hash_of(self.template, *(each.text for each in some if each.is_verbatim))
+            for some in (self.blocks, self._rows)
+        )
 
     def hashes(self) -> set[int]:
-        return {self.template, self._figures, *(each for block in self.blocks for each in block.hashes)} - {NOTHING}
+        of_blocks = (each for block in self.blocks for each in block.hashes)
+        return {self.template, self._figures, self._row_figures, *of_blocks} - {NOTHING}
 
     def is_retitled(self, known: Collection[int]) -> bool:
         return any(block.part is Part.TITLE and block.text not in known for block in self.blocks[:1])
@@ -88,18 +100,21 @@ class Layout:
                 if not is_listed:
                     lone_figures.append(block)
             else:
-                wording += block.size
+                wording += block.size if block.part is not Part.TITLE else 0  # which repeats a heading
                 is_label = variant and block.part in (Part.TITLE, Part.LINE) and not is_listed and wording < LABEL_SIZE
                 found = Novelty.SLIGHT if is_label else Novelty.NEW
             novelty = max(novelty, found)
-        only_figures_differ = self.template in known and (lone_figures or self._figures not in known)
+        if variant and len(self._rows) >= LEAST_ROWS:  # a new figure above a filtered list is its length
+            only_figures_differ = self.template in known and self._row_figures not in known
+        else:
+            only_figures_differ = self.template in known and (bool(lone_figures) or self._figures not in known)
         are_data = len(lone_figures) >= SEVERAL_FIGURES or any(block.part is Part.ROW for block in lone_figures)
-        rests_on_figures = novelty.is_barren and bool(only_figures_differ or are_data)
+        rests_on_figures = novelty.is_barren and (only_figures_differ or are_data)
         return Appraisal(
             Novelty.FIGURES if rests_on_figures else novelty,
             self.is_retitled(known),
             new_size,
             sources,
-            [block.skeleton for block in lone_figures],
+            lone_figures,
             rests_on_figures and bool(lone_figures),
         )

@@ -18,9 +18,11 @@ from .parameters import UUID, is_id, parameters_of
 
 BARREN_LIMIT = 40  # with the pages that are open by then, a trap costs about 50
 TRIAL = 3  # pages by which a family is judged where less is at stake, or its neighbours have reached the limit
+PAGER_LIMIT = 400  # pages of a list whose rows its filters and sort orders have already shown
 
 _URL_TOKEN = re.compile(rf"{UUID}|(?:%[0-9A-Fa-f]{{2}}|[A-Za-z0-9])+|.")
 _URL_PIECE = re.compile(r"(?:%[0-9A-Fa-f]{2}|[A-Za-z])+|\d+|.")
+_DATED = r"(?:19|20)\d\d(?:\D?\d\d?){0,2}|\d{10}|\d{13}"
 _NUMBER_SHAPE, _ID_SHAPE, _DATE_SHAPE = r"\d+", r"[\w-]+", r"[A-Za-z%\d]+"
 
 
@@ -74,10 +76,12 @@ class Kinship:
             f"/{top} and below, each of another shape", f"/{top_regex}(?:/[^/?#]*){{{path.count('/') - 1}}}(?:[?#]|$)"
         )
         self._combinations = self._family(f"{place} with combined parameters", place_regex + r"\?.*[&;]")
+        # A form that filters a table makes a family for each column and comparison.
+        self._queries = self._family(f"{place} with any query", place_regex + r"\?")
 
     def keys(self) -> list[str]:
         """Every key that a question about this URL may need."""
-        pools = self.place, self._section, self._strays.key, self._combinations.key
+        pools = self._pool, self._section, self._strays.key, self._combinations.key
         return [*(family.key for family in self.families), *pools, *self._keys_of_combined_names()]
 
     def keys_to_count(self, yields: Yields, *, suspect: bool, combined: bool, barren: bool) -> list[str]:
@@ -89,7 +93,20 @@ class Kinship:
             keys.append(self._strays.key)
         if combined:
             keys += [self._combinations.key, *self._keys_of_combined_names()]
-        return keys if self._names else [*keys, self.place]
+        return [*keys, self._pool]
+
+    def is_paging(self, yields: Yields) -> bool:
+        """Whether it may be one of a list's pages. However well known their rows are, the next one's may not be."""
+        rest = self._url[self._url.index("/", 8) :]
+        variable = [each.value for each in parameters_of(self._url)] or re.findall(r"\d+", rest)
+        if len(variable) != 1 or len(self._names) > 1 or not self._own or re.fullmatch(_DATED, variable[0]):
+            return False
+        so_far = yields.get(self._own[0], _UNTRIED)
+        return any(map(str.isdigit, variable[0])) and so_far.pages - so_far.wanted < PAGER_LIMIT
+
+    def reshapes(self, other: "Kinship") -> bool:
+        """Whether it asks the same page with other parameters, as a filter's link does."""
+        return bool(self._names) and self._names != other._names and path_of(self._url) == path_of(other._url)
 
     def is_combined(self, queries_at: Callable[[str], Iterable[str]]) -> bool:
         """Whether it joins parameters that pages at its place have each had without the other."""
@@ -103,7 +120,9 @@ class Kinship:
     def rank(self, yields: Yields, *, combined: bool) -> Rank:
         if combined:
             return Rank.COMBINED
-        keys = [*self._own, f"{self.place}?{_joined(self._names)}" if self._names else self.place]
+        keys = [*self._own, f"{self.place}?{_joined(self._names)}"]
+        if not self._is_promising(yields):
+            keys.append(self._pool)
         nearest = next((yields[key] for key in keys if yields.get(key, _UNTRIED).pages >= TRIAL), None)
         return Rank.POOR if nearest and nearest.wanted * TRIAL <= nearest.pages else Rank.USUAL
 
@@ -113,29 +132,39 @@ class Kinship:
         def barren(key: str) -> int:
             return yields.get(key, _UNTRIED).barren
 
-        if any(barren(key) < min(TRIAL, yields[key].pages) for key in self._own if key in yields):
-            return None  # its nearest kin have just yielded something
-        if combined and barren(self._combinations.key) >= BARREN_LIMIT:
-            if all(map(barren, self._keys_of_combined_names())):
-                return self._combinations
-            return None  # each parameter gets a try
+        if self._is_promising(yields):
+            return None
+        were_all_tried = all(map(barren, self._keys_of_combined_names()))
+        if combined and were_all_tried and barren(self._combinations.key) >= BARREN_LIMIT:
+            return self._combinations
         if not suspect:
             return None
         most = max((barren(family.key) for family in self.families), default=0)
         if most >= BARREN_LIMIT or (most >= TRIAL and barren(self._section) >= BARREN_LIMIT):
             return next(family for family in self.families if 2 * barren(family.key) > most)
+        if self._names and barren(self._queries.key) >= BARREN_LIMIT:
+            return self._queries
         return self._strays if barren(self._strays.key) >= BARREN_LIMIT and self._is_stray(yields) else None
 
-    def trap_regexes(self) -> list[str]:
-        """Those of the families under which URLs like this one are set aside for being barren."""
-        return [family.block_regex for family in (*self.families, self._combinations, self._strays)]
+    def acquitted(self) -> tuple[list[str], list[str]]:
+        """The keys and the traps' regexes that are cleared when this page leads to something new."""
+        cleared = [*self.families, self._strays]
+        return [self._section, *(each.key for each in cleared)], [each.block_regex for each in cleared]
 
     def parameter_family(self, name: str) -> Family:
         written = next((each for each in _query_names(self._url) if unquote(each) == name), name)
         return self._family(f" with the parameter {name}", rf"/(?:.*[?&;(])?{_escape(written)}(?:[=&(]|$)")
 
+    @property
+    def _pool(self) -> str:
+        return self._queries.key if self._names else self.place
+
     def _family(self, key: str, regex: str) -> Family:
         return Family(self._authority + key, f"^https?://{_escape(self._authority)}{regex}")
+
+    def _is_promising(self, yields: Yields) -> bool:
+        """Its nearest kin have just yielded something."""
+        return any(yields[key].barren < min(TRIAL, yields[key].pages) for key in self._own if key in yields)
 
     def _is_stray(self, yields: Yields) -> bool:
         return not any(family.key in yields for family in self.families)

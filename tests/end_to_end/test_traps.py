@@ -95,10 +95,19 @@ def test_real_sites_with_pages_that_say_little_survive(crawler, server):
         station = int(request.query.get("station", 0))
         return f"<p>Votes: {random.Random(station).randrange(999)}</p>" + anchors(f"?station={min(station + 1, 60)}")
 
-    roots = [serve(server, site) for site in (archive, book, turnout)]
+    def register(request):
+        """Its filters show the rows of the list's first fifty pages before those are reached."""
+        start, numbers = int(request.query.get("start", 0)), range(120)
+        shown = (
+            numbers[start : start + 2] if "half" not in request.query else numbers[int(request.query["half"]) : 102 : 2]
+        )
+        onward = anchors("?half=0", "?half=1", f"?start={min(start + 2, 118)}")
+        return "".join(f"<p>{words(number, 4)}</p>" for number in shown) + onward
+
+    roots = [serve(server, site) for site in (archive, book, turnout, register)]
     crawler.run(*roots, **PLAIN)
     assert sum(url.endswith("story") for url in fetched(server, roots[0])) == 72
-    assert [len(set(fetched(server, root))) for root in roots[1:]] == [61, 61]
+    assert [len(set(fetched(server, root))) for root in roots[1:]] == [61, 61, 62]
 
 
 def test_a_catalogue_keeps_its_rows_and_single_filters_but_not_their_combinations(crawler, server):
@@ -125,6 +134,9 @@ def test_a_catalogue_keeps_its_rows_and_single_filters_but_not_their_combination
     singles = {f"?{name}={value}" for name, values in choices.items() for value in values}
     assert set(order[:75]) == {"", *NAMES, *singles}
     assert len(order) <= 75 + 55
+    groups = crawler.rows("report", crawler.collection, "tree", "--url", f"{root}?")
+    assert [row["path"] for row in groups if not row["level"]] == [f"{root}?{name}=" for name in sorted(choices)]
+    assert sum(row["captured"] for row in groups if not row["level"]) == sum("?" in url for url in order)
 
 
 def test_views_come_last_are_learnt_and_stay_out_of_the_export(crawler, server):

@@ -13,6 +13,7 @@ from ...model.judgement import Decision, Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code
 from ...scope.blocks import hash_of
 from ...scope.judge import SeedScope
+from ...scope.novelty import NO_TRAITS, Traits
 from ...scope.platforms import Sighting
 from ...scope.traps import Rank
 from .prospects import first_rank, rank_of, ranked
@@ -40,14 +41,14 @@ class Judge:
         self.earlier_twin(url, link.url_id)
 
     def spread(
-        self, page: Judgement, found: Sequence[StoredLink], *, nofollow: Collection[str] = (), unweighed: bool = False
+        self, page: Judgement, found: Sequence[StoredLink], *, traits: Traits = NO_TRAITS, unweighed: bool = False
     ) -> None:
         """Judge a page's links. One that is now nearer, or no longer a leaf, has its stored links judged in turn."""
-        improved = deque(self._judge(page, found, nofollow, unweighed or self._is_barren(page)))
+        improved = deque(self._judge(page, found, traits, unweighed or self._is_barren(page)))
         while improved:
             page = improved.popleft()
             stored = links.on_page(self.ledger, self.seed_id, page.url_id)
-            improved += self._judge(page, stored, (), self._is_barren(page))
+            improved += self._judge(page, stored, NO_TRAITS, self._is_barren(page))
 
     def recognise(self, sightings: Collection[Sighting]) -> None:
         """Apply the rules of the platforms that a page has shown, to links that were found before it too."""
@@ -81,9 +82,7 @@ class Judge:
         appraised = novelty.appraisal(self.ledger, self.seed_id, page.url_id) if page.kind == Kind.PAGE else None
         return appraised.novelty.is_barren if appraised else bool(page.suspect)
 
-    def _judge(
-        self, page: Judgement, found: Sequence[StoredLink], nofollow: Collection[str], barren: bool
-    ) -> list[Judgement]:
+    def _judge(self, page: Judgement, found: Sequence[StoredLink], traits: Traits, barren: bool) -> list[Judgement]:
         known = judgements.among(self.ledger, self.seed_id, Role.LINK, (link.url_id for link in found))
         on_leaf = page.verdict != Verdict.FOLLOWED
         turns = seeds.take_turns(
@@ -98,9 +97,9 @@ class Judge:
         for link in found:
             redirect = link.via == Via.REDIRECT
             depth = page.depth + (not redirect)
-            suspect = bool(page.suspect) if redirect else barren
+            suspect = bool(page.suspect) if redirect else barren or link.url in traits.guesses
             old = known.get(link.url_id) or added.get(link.url_id)
-            doubtful = suspect or link.url in nofollow
+            doubtful = suspect or link.url in traits.nofollow
             if old and not suspect and link.url_id in known:
                 self._vouch_for(old, doubtful)
             if old and old.verdict == Verdict.FOLLOWED and old.depth <= depth:
@@ -128,7 +127,7 @@ class Judge:
             else:
                 added[link.url_id] = row
         judgements.add(self.ledger, added.values())
-        return improved + (self._judge(page, stand_ins, nofollow, barren) if stand_ins else [])
+        return improved + (self._judge(page, stand_ins, traits, barren) if stand_ins else [])
 
     def _row(self, link: StoredLink, decision: Decision, *, depth: int, parent_id: int | None) -> Judgement:
         kind = Kind.FILE if names_file(link.url) else Kind.PAGE

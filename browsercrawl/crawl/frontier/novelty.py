@@ -1,17 +1,19 @@
 """Weighing each page against all that its seed has been shown, and passing the result on to its families."""
 
+from collections.abc import Iterable
+
 from ...ledger import families, judgements, links, novelty, twins
 from ...ledger.judgements import Judgement
 from ...ledger.novelty import Appraised
-from ...scope.blocks import hash_of
-from ...scope.novelty import Appraisal, Layout, Novelty, Traits
+from ...scope.blocks import Block, hash_of
+from ...scope.novelty import SEVERAL_FIGURES, Appraisal, Layout, Novelty, Traits
 from ...scope.traps import Rank, kinship_of
 from .judging import Judge
 from .prospects import is_combined, ranked
 from .views import Comparison
 
 MOST_INDEX_LEVELS = 4  # such as decade, year, month and day
-SECOND_LOOKS = (5, 40, 320, 2560)  # after this many pages that were new only by one block's figures
+SECOND_LOOKS = (5, 40, 320, 2560)  # after this many pages with no new words, and new figures in one block
 
 
 def weigh(judge: Judge, row: Judgement, traits: Traits) -> None:
@@ -24,29 +26,32 @@ def weigh(judge: Judge, row: Judgement, traits: Traits) -> None:
     # Sites that name one canonical URL for all of their pages still give each its own title.
     is_declared = traits.canonical and not layout.is_retitled(known)
     canonical = novelty.appraisal_at(ledger, seed_id, traits.canonical or "") if is_declared else None
-    appraisal = layout.appraise(known, variant=combined or canonical is not None)
+    kinship = kinship_of(row.url)
+    is_filtered = bool(row.parent_id and kinship.reshapes(kinship_of(judgements.url_of(ledger, row.parent_id))))
+    appraisal = layout.appraise(known, variant=combined or is_filtered or canonical is not None)
     if earlier := novelty.appraisal(ledger, seed_id, row.url_id):
-        _weigh_again(judge, row, earlier, appraisal)
+        _weigh_again(judge, row, earlier, layout, appraisal)
         return
 
     found = Novelty.NEW if row.novel else appraisal.novelty
     comparison = Comparison(ledger, row, layout.template, appraisal, found, canonical)
     view_of = comparison.original(combined=combined) if row.depth else None
     comparison.record()
-    figures = hash_of(*appraisal.lone_figures) if appraisal.rests_on_lone_figures and not row.novel else None
+    figures = _hash_of_skeletons(appraisal.lone_figures) if appraisal.rests_on_lone_figures and not row.novel else None
     novelty.save(ledger, seed_id, Appraised(row.url_id, found, appraisal.new_size, view_of, figures))
 
-    kinship = kinship_of(row.url)
     yields = families.yields(ledger, seed_id, kinship.keys())
     keys = kinship.keys_to_count(yields, suspect=bool(row.suspect), combined=combined, barren=found.is_barren)
     # A post that a list has already shown in full is no news, but it is what a visitor comes for.
     is_own = not found.is_barren or (appraisal.retitled and "?" not in row.url)
     wanted = is_own and not traits.noindex and not canonical
-    families.count(ledger, seed_id, dict.fromkeys(keys), wanted=wanted, barren=found.is_barren)
+    is_known_list = found.is_barren and layout.template not in known and kinship.is_paging(yields)
+    is_neutral = is_known_list or (figures is not None and (combined or is_filtered))
+    families.count(ledger, seed_id, dict.fromkeys(keys), wanted=wanted, barren=None if is_neutral else found.is_barren)
     if not found.is_barren:
         _acquit_lists_above(judge, row)
-    if figures is not None and judge.scope.traps:
-        _consider_second_look(judge, row, appraisal.lone_figures[0])
+    if found is not Novelty.NEW and appraisal.lone_figures and judge.scope.traps:
+        _consider_second_look(judge, row, appraisal.lone_figures)
 
 
 def credit_page(judge: Judge, embed: Judgement) -> None:
@@ -58,13 +63,15 @@ def credit_page(judge: Judge, embed: Judgement) -> None:
         judge.spread(page, links.on_page(judge.ledger, page.seed_id, page.url_id))
 
 
-def _weigh_again(judge: Judge, row: Judgement, earlier: Appraised, appraisal: Appraisal) -> None:
+def _weigh_again(judge: Judge, row: Judgement, earlier: Appraised, layout: Layout, appraisal: Appraisal) -> None:
     """All that the page showed the first time is known, so what is new now has changed by itself, or had failed."""
     if earlier.second_look:
         novelty.save(judge.ledger, row.seed_id, earlier._replace(second_look=False))
-        if appraisal.lone_figures:
-            novelty.add_clocks(judge.ledger, row.seed_id, row.url_id, appraisal.lone_figures)
-            novelty.discount_figures(judge.ledger, row.seed_id, hash_of(*appraisal.lone_figures))
+        changed = (each for each in layout.lone if novelty.has_changed(judge.ledger, row.seed_id, row.url_id, each))
+        if clocks := {*appraisal.lone_figures, *changed}:
+            hashes = (each for clock in clocks for each in (clock.skeleton, clock.wording))
+            novelty.add_clocks(judge.ledger, row.seed_id, row.url_id, hashes)
+            novelty.discount_figures(judge.ledger, row.seed_id, _hash_of_skeletons(clocks))
             twins.forget_figures(judge.ledger, row.seed_id)
     elif earlier.novelty.is_barren and (row.novel or not appraisal.novelty.is_barren):
         _find_new_after_all(judge, row, earlier)
@@ -86,20 +93,24 @@ def _acquit_lists_above(judge: Judge, row: Judgement) -> None:
 
 
 def _acquit(judge: Judge, page: Judgement) -> None:
-    kinship = kinship_of(page.url)
-    families.acquit(judge.ledger, page.seed_id, kinship.keys())
-    judge.queues |= families.release(judge.ledger, page.crawl_id, page.seed_id, kinship.trap_regexes())
+    keys, regexes = kinship_of(page.url).acquitted()
+    families.acquit(judge.ledger, page.seed_id, keys)
+    judge.queues |= families.release(judge.ledger, page.crawl_id, page.seed_id, regexes)
 
 
-def _consider_second_look(judge: Judge, row: Judgement, skeleton: int) -> None:
+def _consider_second_look(judge: Judge, row: Judgement, figures: list[Block]) -> None:
     """A clock makes every page new. That matters only where such pages can multiply."""
     ledger, seed_id = judge.ledger, row.seed_id
     parent = novelty.appraisal(ledger, seed_id, row.parent_id)
     if "?" not in row.url and (not parent or parent.novelty is Novelty.NEW):
         return
-    pages, first_id = novelty.count_lone_figure(ledger, seed_id, skeleton, row.url_id)
-    if pages in SECOND_LOOKS:
-        first, earlier = judgements.link(ledger, seed_id, first_id), novelty.appraisal(ledger, seed_id, first_id)
-        if first and earlier and not first.reason:
-            novelty.save(ledger, seed_id, earlier._replace(second_look=True))
-            judge.queue(first, looped=True, turn=ranked(first.turn, Rank.URGENT))
+    counts = [novelty.count_lone_figure(ledger, seed_id, each, row.url_id) for each in figures[-SEVERAL_FIGURES:]]
+    first_id = min((first_id for pages, first_id in counts if pages in SECOND_LOOKS), default=None)
+    first, earlier = judgements.link(ledger, seed_id, first_id), novelty.appraisal(ledger, seed_id, first_id)
+    if first and earlier and not first.reason:
+        novelty.save(ledger, seed_id, earlier._replace(second_look=True))
+        judge.queue(first, looped=True, turn=ranked(first.turn, Rank.URGENT))
+
+
+def _hash_of_skeletons(blocks: Iterable[Block]) -> int:
+    return hash_of(*sorted(block.skeleton for block in blocks))

@@ -17,6 +17,7 @@ from ...model.judgement import Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import domain_of, host_of
 from ...scope.judge import SeedScope
+from ...scope.novelty import NO_TRAITS
 from ..frontier import novelty
 from ..frontier.budget import processing_breach
 from ..frontier.judging import MOST_REDIRECTS, Judge
@@ -128,7 +129,7 @@ class _Completion:
         found = _stored(self._ledger, row, captured.links)
         if traits := captured.traits:
             novelty.weigh(self._judge, row, traits)
-        self._judge.spread(row, found, nofollow=traits.nofollow if traits else ())
+        self._judge.spread(row, found, traits=traits or NO_TRAITS)
         for link in found:
             if link.via == Via.REDIRECT:
                 self._check_redirect(link)

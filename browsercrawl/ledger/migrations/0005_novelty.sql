@@ -43,6 +43,7 @@ create table lone_figures (
     skeleton integer not null,
     pages integer not null,
     url_id integer not null,  -- the page to look at again
+    text integer not null default 0,  -- the block as that page showed it
     is_clock integer not null default 0,
     primary key (seed_id, skeleton)
 ) without rowid;
