@@ -33,11 +33,12 @@ def read_dash(url: str, data: bytes, max_height: int, served_at: str) -> Referen
     periods = list(_spans(manifest, _live_edge(manifest, served_at) if live else None))
     groups = {period: _adaptation_sets(period, max_height) for period, _ in periods}
     limits = _limits([best(group, max_height) for each in groups.values() for group in each])
+    applied = [limits, DEFAULT_LIMITS] if len(periods) == 1 else []  # wabac.js leaves several periods as they are
     room = MAX_SEGMENTS
     for period, span in periods:
         if period.get("{http://www.w3.org/1999/xlink}href"):
             found.fell_short("one of its periods is kept in another file")
-        for rendition in _choose(groups[period], limits, max_height):
+        for rendition in _choose(groups[period], applied, max_height):
             levels = [manifest, period, rendition.source.getparent(), rendition.source]
             place = _place(url, levels)
             for reference in islice(segment_urls(levels, place.base, span, found), room):
@@ -80,11 +81,12 @@ def _limits(wanted: list[Rendition]) -> ReplayLimits:
     return ReplayLimits(max([1, *pixels]), max([1, *bandwidths]))
 
 
-def _choose(groups: list[list[Rendition]], limits: ReplayLimits, max_height: int) -> Iterator[Rendition]:
-    """Of each adaptation set the best, and what replay leaves of it."""
+def _choose(groups: list[list[Rendition]], limits: list[ReplayLimits], max_height: int) -> Iterator[Rendition]:
+    """Of each adaptation set the best, and what replay leaves of it under each of the limits, which may be all."""
     for group in groups:
-        replayed = (_replayed(group, each) for each in (limits, DEFAULT_LIMITS))
-        yield from dict.fromkeys([best(group, max_height), *(r for r in replayed if r and r.fits(max_height))])
+        picks = [_replayed(group, each) for each in limits]
+        left = list(filter(None, picks)) if picks and all(picks) else group
+        yield from dict.fromkeys([best(group, max_height), *(each for each in left if each.fits(max_height))])
 
 
 def _replayed(group: list[Rendition], limits: ReplayLimits) -> Rendition | None:
