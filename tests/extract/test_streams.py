@@ -127,9 +127,9 @@ def test_dash_takes_what_replay_leaves_of_each_adaptation_set():
     assert found.metadata == {"adaptive_max_resolution": 1920 * 1080, "adaptive_max_bandwidth": 2}
 
 
-@pytest.mark.parametrize(("periods", "bandwidth", "expected"), [(1, 5, "b"), (2, 5, "b a"), (1, 5_000_000, "b a")])
+@pytest.mark.parametrize(("periods", "bandwidth", "expected"), [(1, 5, "y"), (2, 5, "y x"), (1, 5_000_000, "y x")])
 def test_dash_that_replay_leaves_uncut_is_stored_in_every_rendition(periods, bandwidth, expected):
-    both = f'<Representation id="a" bandwidth="{bandwidth}"/><Representation id="b" bandwidth="{bandwidth + 1}"/>'
+    both = f'<Representation id="x" bandwidth="{bandwidth}"/><Representation id="y" bandwidth="{bandwidth + 1}"/>'
     one = f'<Period><SegmentTemplate media="$RepresentationID$"/><AdaptationSet>{both}</AdaptationSet></Period>'
     assert names(dash(one * periods).resources) == expected.split()
 
