@@ -68,7 +68,6 @@ class Transfer:
     request: Request
     clock: PageClock
     started: float
-    is_prompted: bool = False  # it was made after scrolling or a gesture
     trigger: Trigger = Trigger.PAGE  # once the policy has admitted it
     response: Response | None = None  # once its head has arrived
     received: int = 0  # bytes of its body
@@ -104,7 +103,6 @@ class Traffic:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.clock = PageClock()
-        self.is_prompted = False  # the page has been scrolled or operated
         self.open: set[Transfer] = set()
         self.begun: list[Transfer] = []  # since the waiter last cleared it, so that it misses no quick one
         self.requested: set[str] = set()  # every URL so far, refused ones too
@@ -114,7 +112,7 @@ class Traffic:
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
 
     def begin(self, request: Request) -> Transfer:
-        transfer = Transfer(request, self.clock, self.clock(), self.is_prompted)
+        transfer = Transfer(request, self.clock, self.clock())
         self.open.add(transfer)
         self.begun.append(transfer)
         self.requested.add(request.url)

@@ -133,7 +133,6 @@ class Transfers:
 
     def progressed(self) -> None:
         """The page is being scrolled or operated, so what it asks for next may be a reaction."""
-        self._traffic.is_prompted = True
         for series in self._series.values():
             series.is_prompted = True
 
