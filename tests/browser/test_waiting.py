@@ -139,7 +139,8 @@ def test_a_long_poll_is_left_once_it_has_said_nothing_and_until_it_says_somethin
     assert (first.wait(), transfer.is_background) == (0, True)
     first.transfers.conclude([], [])
     assert first.transfers.overdue is None
-    assert not site.open().is_awaited(f"{SITE}updates?after=0", 20, useful=True)
+    assert not site.open().is_awaited(f"{SITE}updates?after=0", 20, useful=True)  # by coincidence: it is empty again
+    assert not site.open().is_awaited(f"{SITE}updates?after=0", 20, useful=True, size=80)
     assert site.open().is_awaited(f"{SITE}updates?after=0", 20)
 
 

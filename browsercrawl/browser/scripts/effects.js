@@ -9,6 +9,7 @@ const effects = (() => {
   const origins = new WeakMap(); // Response or XMLHttpRequest -> its request
   const targets = new WeakMap(); // XMLHttpRequest -> its URL
   let handling = []; // the requests whose answers the page is handling now
+  let delivered = null; // the one of them that this very task began with
   let timer = null; // the timer that the page is handling now
   const noNews = () => ({ sent: [], heard: [], useful: [], polled: [] });
   let news = noNews();
@@ -33,6 +34,8 @@ const effects = (() => {
   /** What the page does in the next few tasks is put down to this answer. Frameworks render a task or two later. */
   const noteAnswer = guarded((request) => {
     handling = [...handling, request];
+    delivered = request;
+    then(activity.task(), () => delivered === request && (delivered = null));
     const forget = guarded(() => (handling = handling.filter((other) => other !== request)));
     const later = (tasks) => (tasks ? then(activity.task(), () => later(tasks - 1)) : forget());
     later(3);
@@ -79,7 +82,7 @@ const effects = (() => {
   });
   observeCalls(Navigator.prototype, "sendBeacon", (_, args) => noteRequest(args[0]));
 
-  const causes = () => (timer ? timer.causes : handling);
+  const causes = () => (delivered ? [delivered] : timer ? timer.causes : handling);
 
   const credit = guarded(() => {
     for (const request of causes()) {
@@ -96,6 +99,7 @@ const effects = (() => {
     /** What the page does until the end of this task is put down to `fired`. */
     noteTimer(fired) {
       timer = fired;
+      delivered = null;
       then(activity.task(), () => timer === fired && (timer = null));
     },
 

@@ -28,6 +28,7 @@ class SiteEvidence:
 
     def __init__(self) -> None:
         self._tallies: LRUCache[Hashable, _Tally] = LRUCache(MOST_RECORDS)
+        self._empty_sizes: LRUCache[tuple[str, int], bool] = LRUCache(MOST_RECORDS)
         self._idle_polls: LRUCache[Hashable, bool] = LRUCache(MOST_RECORDS)
 
     def never_comes(self, awaited: Hashable) -> bool:
@@ -60,3 +61,10 @@ class SiteEvidence:
     def note_useful_poll(self, poll: Hashable) -> None:
         """From now on each page has to show for itself that the poll changes nothing."""
         self._idle_polls[poll] = False
+
+    def note_empty_answer(self, address: str, size: int) -> None:
+        self._empty_sizes[address, size] = True
+
+    def is_empty_answer(self, address: str, size: int) -> bool:
+        """Whether a long poll has said nothing in as many bytes. A change that coincides with it is another's doing."""
+        return (address, size) in self._empty_sizes

@@ -95,6 +95,8 @@ class Series:
 
     def note_useful(self, watch: Watch, now: float) -> None:
         """This answer changed the page, which ends all evidence to the contrary."""
+        if self._evidence.is_empty_answer(self.address, watch.transfer.received):
+            return
         self.since, self._was_useful = now, True
         self._evidence.note_useful_poll(watch.question)
         if self._holds or self._evidence.is_idle_poll(watch.turn):
@@ -126,6 +128,7 @@ class Series:
         if self._is_long_poll:
             for watch in self._holds:
                 self._evidence.note_idle_poll(watch.turn)
+                self._evidence.note_empty_answer(self.address, watch.transfer.received)
             return
         self._evidence.note_idle_poll(self.address)
         if self.latest.seconds >= PROMPT and not self._was_useful:  # then even its first answer is not worth the wait

@@ -93,7 +93,7 @@ class Transfers:
             series.repeats |= series.url in self._polled
         for watch in filter(None, map(self._latest.get, report["useful"])):
             self._polled.discard(watch.series.url)
-            watch.series.note_useful(watch.series.latest or watch, now)
+            watch.series.note_useful(watch if watch.ended else watch.series.latest or watch, now)
 
     def ignores(self, url: str) -> bool:
         """Whether the page's request for `url` was or will be left behind."""
