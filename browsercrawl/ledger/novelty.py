@@ -17,6 +17,7 @@ class Appraised(NamedTuple):
     size: int
     view_of: int | None
     figures: int | None
+    canonical: int | None
     second_look: bool = False
 
 
@@ -40,7 +41,7 @@ def has_sole_content(ledger: Ledger, seed_id: int, url_id: int) -> bool:
 
 
 def appraisal(ledger: Ledger, seed_id: int, url_id: int | None) -> Appraised | None:
-    sql = "select url_id, novelty, size, view_of, figures, second_look from appraisals where seed_id = ? and url_id = ?"
+    sql = f"select {', '.join(Appraised._fields)} from appraisals where seed_id = ? and url_id = ?"
     row = ledger.execute(sql, (seed_id, url_id)).fetchone()
     return Appraised(row[0], Novelty(row[1]), *row[2:]) if row else None
 
@@ -51,7 +52,7 @@ def appraisal_at(ledger: Ledger, seed_id: int, url: str) -> Appraised | None:
 
 
 def save(ledger: Ledger, seed_id: int, page: Appraised) -> None:
-    ledger.execute("insert or replace into appraisals values (?, ?, ?, ?, ?, ?, ?)", (seed_id, *page))
+    ledger.execute("insert or replace into appraisals values (?, ?, ?, ?, ?, ?, ?, ?)", (seed_id, *page))
 
 
 def clocks(ledger: Ledger, seed_id: int) -> set[int]:

@@ -19,11 +19,11 @@ class Twin(NamedTuple):
     key: int
     name: str  # the parameter that the key leaves out of its URL, if any
     url_id: int
-    template: int
+    digest: int
 
 
 def under(ledger: Ledger, seed_id: int, keys: Iterable[int]) -> list[Twin]:
-    sql = """select key, name, url_id, template from twins
+    sql = """select key, name, url_id, digest from twins
              where seed_id = ? and key in (select value from json_each(?)) order by name"""
     return [Twin(*row) for row in ledger.execute(sql, (seed_id, json.dumps(list(keys))))]
 

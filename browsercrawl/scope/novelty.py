@@ -64,6 +64,9 @@ class Layout:
             *(each.undated if each.skeleton in self._listed else (each.skeleton, each.is_verbatim) for each in blocks)
         )
         self.lone = [each for each in blocks if each.has_figures and each.skeleton not in self._listed]
+        lone = set(self.lone)
+        # Equal for two copies of a page, whether or not its clock is known yet.
+        self.digest = hash_of(*(each.wording if each in lone else each.text for each in blocks))
         ticking = {each for each in self.lone if each.skeleton in clocks or each.wording in clocks}
         self.blocks = [each for each in blocks if each not in ticking]
         self._rows = [each for each in self.blocks if each.part is Part.ROW or each.skeleton in self._listed]

@@ -8,7 +8,9 @@ SESSIONS = [f"{number:x}" * 32 for number in range(3)]
 
 def test_rules_apply_once_a_site_shows_its_marks_and_can_be_lifted(crawler, server):
     def add(path, *links, mark=""):
-        return server.add(server.url(path), page(mark + words(path.partition("&sid")[0]) + anchors(*links)), type="text/html")
+        return server.add(
+            server.url(path), page(mark + words(path.partition("&sid")[0]) + anchors(*links)), type="text/html"
+        )
 
     def changes(**scope):
         crawler.write_profile(root, scope=scope, **gentle)

@@ -143,7 +143,9 @@ def test_views_come_last_are_learnt_and_stay_out_of_the_export(crawler, server):
     def blog(request):
         if request.path == "/":
             share = '<a rel=nofollow href="/share">Share</a>'
-            return share + anchors(*(f"/{name}" for name in NAMES[:45]), "/signed?Expires=1900000000")
+            return share + anchors(
+                f"/{NAMES[0]}?from=home", *(f"/{name}" for name in NAMES[:45]), "/signed?Expires=1900000000"
+            )
         reply = f"<p>Reply to {words(request.query['reply'], 2)}" if "reply" in request.query else ""
         head = f'<link rel=canonical href="{request.path}">'
         onward = anchors(f"?reply={token(request.path)[:4]}") if request.path[1:] in NAMES else ""
@@ -153,9 +155,11 @@ def test_views_come_last_are_learnt_and_stay_out_of_the_export(crawler, server):
     said = crawler.run(root, politeness={"pages_per_host": 1}).stderr
     order = fetched(server, root)
     assert order[1].startswith("signed")
-    assert order[2:47] == NAMES[:45]
+    assert order[3:48] == NAMES[:45]
     assert sum("reply" in url for url in order) == 30
-    assert not any("reply" in row["url"] for row in crawler.rows("export", crawler.collection))
+    exported = {row["url"].removeprefix(root) for row in crawler.rows("export", crawler.collection)}
+    assert exported - {order[1], "signed"} == {"", "share", *NAMES[:45]}
+    assert len(exported & {order[1], "signed"}) == 1
     rows = {row["parameter"]: row for row in crawler.rows("report", crawler.collection, "parameters")}
     assert [rows["reply"][name] for name in ("effect", "pages", "skipped")] == ["view", 30, 15]
     assert rows["reply"]["bytes"] > 30 * 300

@@ -34,11 +34,12 @@ def weigh(judge: Judge, row: Judgement, traits: Traits) -> None:
         return
 
     found = Novelty.NEW if row.novel else appraisal.novelty
-    comparison = Comparison(ledger, row, layout.template, appraisal, found, canonical)
-    view_of = comparison.original(combined=combined) if row.depth else None
+    comparison = Comparison(ledger, row, layout.digest, appraisal, found, canonical)
+    view_of = comparison.original(combined=combined)
     comparison.record()
     figures = _hash_of_skeletons(appraisal.lone_figures) if appraisal.rests_on_lone_figures and not row.novel else None
-    novelty.save(ledger, seed_id, Appraised(row.url_id, found, appraisal.new_size, view_of, figures))
+    named = hash_of(traits.canonical) if traits.canonical else None
+    novelty.save(ledger, seed_id, Appraised(row.url_id, found, appraisal.new_size, view_of, figures, named))
 
     yields = families.yields(ledger, seed_id, kinship.keys())
     keys = kinship.keys_to_count(yields, suspect=bool(row.suspect), combined=combined, barren=found.is_barren)

@@ -1,6 +1,6 @@
 """Telling whether a page is a view of another, and learning from twins what each parameter does."""
 
-from ...ledger import novelty, twins
+from ...ledger import judgements, novelty, twins
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement
 from ...ledger.novelty import Appraised
@@ -21,14 +21,14 @@ class Comparison:
         self,
         ledger: Ledger,
         row: Judgement,
-        template: int,
+        digest: int,
         appraisal: Appraisal,
         found: Novelty,
         canonical: Appraised | None,
     ) -> None:
         self._ledger = ledger
         self._row = row
-        self._template = template
+        self._digest = digest
         self._appraisal = appraisal
         self._found = found
         self._canonical = canonical
@@ -43,6 +43,25 @@ class Comparison:
                     self._twins.setdefault(name, twin)
 
     def original(self, *, combined: bool) -> int | None:
+        """The page that this one is a view of. If that was only found first, it becomes this one's view instead."""
+        ledger, row = self._ledger, self._row
+        if not (first := self._likest(combined)):
+            return None
+        adds_parameter = any(
+            twin.url_id == first.url_id and twin.key == self._keys[""] for twin in self._twins.values()
+        )
+        if row.depth and not adds_parameter and first.canonical != hash_of(row.url):
+            return first.view_of or first.url_id
+        other = judgements.link(ledger, row.seed_id, first.url_id)
+        if other and other.depth and first.size - self._appraisal.sources[first.url_id] < self._allowance(first):
+            novelty.save(ledger, row.seed_id, first._replace(view_of=first.view_of or row.url_id))
+        return None
+
+    def _allowance(self, first: Appraised) -> int:
+        """Only a page that calls itself a copy may have had words of its own, such as "Redirected from"."""
+        return LABEL_SIZE if first.canonical == hash_of(self._row.url) else 1
+
+    def _likest(self, combined: bool) -> Appraised | None:
         if not self._found.is_barren:
             return None
         candidates = [twin.url_id for twin in self._twins.values() if self._copies(twin)]
@@ -53,8 +72,7 @@ class Comparison:
         if self._found is Novelty.NONE:
             sources = self._appraisal.sources.most_common(MOST_SOURCES)
             candidates += [source for source, size in sources if size >= LABEL_SIZE and self._holds_most_of(source)]
-        first = novelty.appraisal(self._ledger, self._row.seed_id, candidates[0]) if candidates else None
-        return (first.view_of or first.url_id) if first else None
+        return novelty.appraisal(self._ledger, self._row.seed_id, candidates[0]) if candidates else None
 
     def record(self) -> None:
         ledger, row, site = self._ledger, self._row, site_of(self._row.url)
@@ -73,12 +91,10 @@ class Comparison:
                 evidence.spread += twin.key != evidence.last_key
                 evidence.last_key = twin.key
             twins.save_evidence(ledger, row.seed_id, site, name, evidence)
-        twins.add(
-            ledger, row.seed_id, (Twin(key, name, row.url_id, self._template) for name, key in self._keys.items())
-        )
+        twins.add(ledger, row.seed_id, (Twin(key, name, row.url_id, self._digest) for name, key in self._keys.items()))
 
     def _is_same(self, twin: Twin) -> bool:
-        return self._found is Novelty.NONE and twin.template == self._template
+        return self._found is Novelty.NONE and twin.digest == self._digest
 
     def _copies(self, twin: Twin) -> bool:
         if self._is_same(twin) or (self._canonical and self._canonical.url_id == twin.url_id):

@@ -33,6 +33,7 @@ create table appraisals (
     size integer not null,  -- of the text that it was the first to show
     view_of integer,  -- a URL
     figures integer,  -- a hash of the lone blocks whose figures were all that was new
+    canonical integer,  -- a hash of the other URL that it names so
     second_look integer not null default 0,  -- it is queued again, to see what changes by itself
     primary key (seed_id, url_id)
 ) without rowid;
@@ -56,7 +57,7 @@ create table twins (
     key integer not null,
     name text not null,
     url_id integer not null,
-    template integer not null,
+    digest integer not null,
     primary key (seed_id, key, name)
 ) without rowid;
 
