@@ -7,8 +7,8 @@ from browsercrawl.harvest import coordinator as coordinating
 from browsercrawl.harvest.definitions import create_snapshot, edit_snapshot, plan_snapshot
 from browsercrawl.harvest.domains import add_domains, configure_domain, remove_domains
 from browsercrawl.harvest.settings import combine, freeze, has_changed
+from browsercrawl.ledger.database import changing
 from browsercrawl.ledger.registry import history, jobs
-from browsercrawl.ledger.registry.database import changing
 from browsercrawl.ledger.selection import Window
 from browsercrawl.model.errors import UsageError
 from browsercrawl.scope.limits import Limits
