@@ -12,6 +12,7 @@ PROMPT = 1.0  # seconds within which one request follows from another, and beyon
 HELD = 5.0  # seconds: a server that takes so long to say nothing, and is asked the same again, serves a long poll
 HELD_IN_ALL = 15.0  # before that is believed of requests that differ, which may be the parts of a slow list
 LITTLE = 1000  # bytes
+LAST_TURN = 3  # and all after it
 
 
 @dataclass(slots=True, eq=False)
@@ -80,7 +81,7 @@ class Series:
         # A second asking may be a retry, or another part of the page.
         self.repeats = is_polled or self._is_long_poll or self._questions[question] > 1
         self._open += 1
-        return Watch(transfer, self, (self.address, min(self.answers, 3)), question, is_foreign)
+        return Watch(transfer, self, (self.address, min(self.answers, LAST_TURN)), question, is_foreign)
 
     def end(self, watch: Watch, now: float) -> None:
         watch.ended, self.latest = now, watch
@@ -125,9 +126,10 @@ class Series:
         """Call while it is still running, to spare the site's later pages the wait."""
         if not (self.repeats and self.latest and self.is_idle(now)) or self.is_unheard:
             return
-        if self._is_long_poll:
+        if self._is_long_poll and self._holds:
+            for turn in range(self._holds[0].turn[1], LAST_TURN + 1):
+                self._evidence.note_idle_poll((self.address, turn))
             for watch in self._holds:
-                self._evidence.note_idle_poll(watch.turn)
                 self._evidence.note_empty_answer(self.address, watch.transfer.received)
             return
         self._evidence.note_idle_poll(self.address)
