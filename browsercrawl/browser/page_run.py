@@ -59,7 +59,7 @@ class PageRun:
         self._top: Frame | None = None
         self._reloads = 0
         self._returns = 0
-        self._only: set[str] | None = None  # the controls for which the page is opened again
+        self._reopening: Reopening | None = None
         self._pixel_ratio = 1
         self._behaviours = all_behaviours()
         self._reader = reader
@@ -75,7 +75,7 @@ class PageRun:
                     await self.finish(is_content=False)
                 elif reopening:
                     await self.finish()
-                    self._only, self._top = reopening.controls, None
+                    self._reopening, self._top = reopening, None
                     self._returns += 1
                     await self._set_pixel_ratio(reopening.pixel_ratio or self._pixel_ratio)
                 else:
@@ -150,7 +150,7 @@ class PageRun:
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
         operator = Operator(self._frames, self._traffic, self._transfers, settler, self._findings)
-        explorer = Explorer(self._top, operator, self._memory, self._findings, self._settings, self._only)
+        explorer = Explorer(self._top, operator, self._memory, self._findings, self._settings, self._reopening)
         try:
             try:
                 await settler.settle()

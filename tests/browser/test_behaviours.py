@@ -6,7 +6,7 @@
 import pytest
 from aiohttp import web
 
-from browsercrawl.browser.behaviours.maps import tile_layers
+from browsercrawl.browser.behaviours.tiles import tile_layers
 from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.reasons import Code
 from browsercrawl.profile.profile import ExploreExceptions

@@ -78,6 +78,10 @@ CASES = {
         onclick() { for (const b of document.querySelectorAll('button')) b.id = Math.random() }}); make('i', {textContent: 'c', onclick: () => get('after')})</script>""",
         "after.json",
     ),
+    "load more whose pictures span a grid, as a map's do": (
+        """<button id=b>+</button><script>let n = 0; b.onclick = () => { if (n < 70) for (const id of [++n, ++n]) for (const k of [1, 2]) pic(`item${id}-${k}`) }</script>""",
+        "item70-2.png",
+    ),
     "double click": ("<b ondblclick=get('twice')>a</b>", "twice.json"),
     "hidden radios behind labels": (
         "<div id=f><input type=radio name=r id=a hidden checked><label for=a>a</label><input type=radio name=r id=b hidden><label for=b>b</label></div><script>f.addEventListener('change', e => get(e.target.id))</script>",
@@ -141,8 +145,9 @@ def test_exploring_reaches(stage, name):
 
 
 BOUNDS = {
-    "a map": """<div id=m tabindex=0>map</div><script>let x = 0;
-        m.onkeydown = () => { for (const column of [x++, x++]) for (const y of [1, 2]) pic(`tile-${column}-${y}`, m) }</script>""",
+    "a map": """<div id=m tabindex=0>map</div><b class=zoom-in onclick="z < 3 && draw(++z)">a</b><script>let x = 0, z = 1;
+        const draw = () => { for (const column of [x, x + 1]) for (const y of [1, 2]) pic(`tile${z}-${column}-${y}`, m) };
+        m.onkeydown = () => draw(x += 2)</script>""",
     "still changed the page": """<button onclick="b.textContent++ || pic('first')">Next</button><p id=b>0</p>""",
     "vanished": """<div id=v></div><script>for (const k of 'abcdefghijkl')
         make('p', {textContent: k, onclick() { get(k); v.remove() }}, v)</script>""",

@@ -34,9 +34,11 @@ class Router:
             if explorer.share_of_time_left < TIME_RESERVE:
                 explorer.findings.omit(Reason(Code.ROUTES_LEFT), own=False)
                 return
-            if await explorer.operator.follow(link):
-                memory.note_done("router", link.shape)
+            is_routed = await explorer.operator.follow(link)
+            if is_routed is not None:
                 memory.note_done("followed", link.destination)
+            if is_routed:
+                memory.note_done("router", link.shape)
             else:
                 passed[link.shape] += 1
                 explorer.yields.note((), signature)

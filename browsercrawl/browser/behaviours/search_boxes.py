@@ -27,6 +27,6 @@ class SearchBoxes:
         await explorer.use(box, text="")
         found = focused.changes.found | (typed.changes.found if typed else set())
         loaded = {item for item in found if item.partition(" ")[0] in explorer.operator.requested}
-        if loaded and not any(re.search(rf'[=":]{re.escape(word)}\b', item) for item in loaded):
+        if loaded and not any(re.search(rf'[=":/]{re.escape(word)}\b', item) for item in loaded):
             explorer.memory.note_done(*SEARCH_BOX)  # it searches an index, which is archived, and asks no server
         await explorer.look_again()

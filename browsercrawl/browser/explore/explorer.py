@@ -39,9 +39,8 @@ class Explorer:
         memory: ControlMemory,
         findings: Findings,
         settings: BrowserSettings,
-        only: set[str] | None = None,
+        opened_for: Reopening | None = None,
     ) -> None:
-        """`only` names the controls to start from, when the page was opened again for their sake."""
         self.top = top
         self.operator = operator
         self.memory = memory
@@ -53,7 +52,7 @@ class Explorer:
         self.lost: set[str] = set()  # the page's own controls that have not had their turn
         self.reopening: Reopening | None = None
         self._settings = settings
-        self._only = only
+        self._opened_for = opened_for
         self._turns = 0
         self._finds = 0  # fruitful gestures
         self._finds_at_last_use: dict[str, int] = {}
@@ -74,8 +73,8 @@ class Explorer:
     async def pass_consent(self) -> None:
         """Find the new controls, and get past any consent wall, after which the page is as a visitor reads it."""
         controls = await self._survey()
-        if self._only is not None:
-            controls = [c for c in controls if c.key in self._only or c.purpose is Purpose.CONSENT]
+        if self._opened_for:
+            controls = [c for c in controls if c.key in self._opened_for.controls or c.purpose is Purpose.CONSENT]
         self.lost.update(control.key for control in controls if control.is_worth_a_return)
         self.agenda.add(controls)
         for _ in range(MOST_CONSENTS):
@@ -137,7 +136,8 @@ class Explorer:
             self._finds += 1
             self.findings.fruitful_controls.add(self._root_of(control))
         self._finds_at_last_use[control.key] = self._finds
-        self.yields.note(step.asked, *control.signatures, control.kind)
+        if not (self._opened_for and self._opened_for.pixel_ratio):  # or a second use on one page would count as barren
+            self.yields.note(step.asked, *control.signatures, control.kind)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top and not (step.strayed or control.destination):
             self.memory.note_shown(route)

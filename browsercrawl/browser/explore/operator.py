@@ -1,5 +1,6 @@
 """Makes one gesture, waits for what it sets off, and tells what came of it."""
 
+import re
 from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
@@ -108,7 +109,8 @@ class Operator:
         """Wait for what `control` has just set off, and judge it."""
         await self._settler.settle()
         report, changes = self.report(control.frame), self._news()
-        step = Step(control, changes, set(changes.found), route=report.get("route"))
+        address = report.get("address", "")
+        step = Step(control, changes, set(changes.found), route=address if re.search("#[/!]", address) else None)
         is_onward = control.purpose is Purpose.ONWARD or control.is_key
         is_overlay = step.route and not (changes.removed or control.destination)  # a lightbox with a route of its own
         step.strayed = bool(report.get("strayed")) and not (is_onward or is_overlay)
@@ -122,17 +124,18 @@ class Operator:
             step.changes, step.asked = Changes(), set()  # its page gets a visit of its own
         return step
 
-    async def follow(self, link: Control) -> bool:
-        """Click a link and come back. Returns whether a router took it that does more than fetch the page."""
+    async def follow(self, link: Control) -> bool | None:
+        """Click a link and come back. None if no script took it, else whether a router showed its page from data."""
         await self._prepare(link)
         self._followed, self._wants_document = link.destination, False
         self._findings.visit.gestures += 1
-        is_taken = await self._settler.run(link.frame, "follow", url=link.destination)
-        if is_taken:
+        home, is_routed = self.report(link.frame).get("address"), None
+        if await self._settler.run(link.frame, "follow", url=link.destination):
             await self._settler.settle()
+            is_routed = self.report(link.frame).get("address") != home and not self._wants_document
             await self.command(link.frame, "comeBack")
         self._followed = None
-        return bool(is_taken) and not self._wants_document
+        return is_routed
 
     async def _look_closer(self, step: Step) -> None:
         """Judge the answers, and scroll through what is new."""

@@ -62,7 +62,7 @@ const commands = (() => {
       timers: !scriptless && clock.hasDue(horizon),
       scrollable: !scriptless && scrolling.hasMore(),
       strayed: navigations.hasStrayed(),
-      route: /^#[/!]/.test(location.hash) ? location.href : null,
+      address: location.href,
       pixel_ratio: pixelRatio.report(),
       fields: select(document, "input, select, textarea").length > 0 || controls.hasDatePicker(),
       errands: background.errands(),
