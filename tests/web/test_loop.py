@@ -24,6 +24,12 @@ def test_find_a_trap_block_it_and_crawl_again(page, served, server):
     assert before > 30
     assert len(page.locator(".charts polyline").first.get_attribute("points").split()) > 2
 
+    follow(page, "Preview a fix")
+    press(page, "Start crawl")
+    expect(page.get_by_role("dialog")).to_contain_text("not saved")
+    press(page, "Cancel")
+    page.once("dialog", lambda dialog: dialog.accept())
+
     follow(page, "Tree")
     expect(page.locator(".node.kept", has_text="council/")).to_be_visible()
     expect(page.locator(".node.skipped", has_text="search?")).to_contain_text("exclude_paths: /search*")
