@@ -39,6 +39,13 @@ def test_a_map_is_taken_at_every_level_and_around_its_first_view_for_each_layer(
     assert seen.visit.gestures < 60
 
 
+def test_a_map_is_gone_through_again_at_pixel_ratio_2_only_if_its_tiles_differ(stage):
+    plain = MAP.replace("<input type=radio", "<i") + "<script>pic('icon' + devicePixelRatio)</script>"
+    once, twice = stage.show(plain), stage.show(plain.replace("layer = 'a'", "layer = ' ab'[devicePixelRatio]"))
+    assert not twice.lacks("a5-5-5.png b5-5-5.png b3-7-7.png")
+    assert once.visit.gestures < 0.7 * twice.visit.gestures
+
+
 def test_tiles_are_told_from_a_gallery():
     rows = [{f"https://{'abc'[x]}.maps.test/4/{x}/{y}@2x.png" for x in range(3)} for y in range(2)]
     photos = {f"https://www.site.test/2024/{n % 2}/photo-{n}-300x200.jpg" for n in range(20)}

@@ -22,14 +22,32 @@ class Maps:
     def __init__(self) -> None:
         self._layers: defaultdict[Frame, set[str]] = defaultdict(set)  # those that were gone through
         self._judged: Step | None = None
+        self._walked: Explorer | None = None  # the latest loading of the page in which a map was dealt with
+        self._controls: set[str] = set()  # the keys of the maps' own
+        self._requested: set[str] = set()  # by then
 
     def applies(self, explorer: Explorer) -> bool:
+        if self._walked and explorer is not self._walked:
+            return True
         step = explorer.last
         return step is not None and step is not self._judged and bool(_layers_in(explorer, step))
 
     async def run(self, explorer: Explorer) -> None:
-        self._judged = step = explorer.last
-        assert step
+        if self._walked and explorer is not self._walked:
+            self._leave_unless_changed(explorer)
+        elif step := explorer.last:
+            self._judged = step
+            await self._go_through(explorer, step)
+        self._requested = set(explorer.operator.requested)
+
+    def _leave_unless_changed(self, explorer: Explorer) -> None:
+        """The page was opened again. At another pixel ratio its map may have other tiles."""
+        self._walked, requested = explorer, explorer.operator.requested
+        if not tile_layers(requested - self._requested, requested):
+            explorer.claim(*(control for control in explorer.met if control.key in self._controls))
+            explorer.agenda.ignore_revealed(lambda new: new.gesture.startswith("Arrow"))
+
+    async def _go_through(self, explorer: Explorer, step: Step) -> None:
         cause, layers = step.control, _layers_in(explorer, step)
         known, zoom = self._layers[cause.frame], _zoom_controls(explorer, cause)
         is_zooming = cause.key in (control.key for control in zoom)
@@ -43,6 +61,8 @@ class Maps:
         known |= layers
         pans = _pan_controls(explorer, zoom[0] if zoom else cause)
         explorer.claim(*zoom, *pans)
+        self._walked = explorer
+        self._controls.update(control.key for control in (*zoom, *pans))
         # A map listens for keys anew whenever it gets the focus.
         explorer.agenda.ignore_revealed(lambda new: new.frame is cause.frame and new.gesture.startswith("Arrow"))
         if have_manifest(step.changes.found, explorer.operator.requested):

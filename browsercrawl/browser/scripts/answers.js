@@ -14,6 +14,7 @@ const answers = (() => {
   let received = [];
   let shown = [];
   let isWatching = false;
+  let hasAsked = false; // since the gesture began
 
   const isNew = (set, item) => !set.has(item) && Boolean(set.add(item));
   const literally = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -46,6 +47,7 @@ const answers = (() => {
 
   observeCalls(window, "fetch", (_, [target, options], promise) => {
     if (!isWatching) return;
+    hasAsked = true;
     const url = absolute(target instanceof Request ? target.url : target);
     const copy = guarded((response) => {
       if (response.body && TEXTUAL.test(response.headers.get("content-type")))
@@ -60,6 +62,7 @@ const answers = (() => {
       if (request.responseType === "json") note(url, sent, toJson(request.response));
       else if (typeof request.response === "string") note(url, sent, request.response);
     };
+    hasAsked ||= isWatching;
     if (isWatching) listen(request, "load", loaded, { once: true });
   });
 
@@ -75,12 +78,13 @@ const answers = (() => {
     /** A gesture begins. What came before it is not its doing. */
     begin() {
       isWatching = true;
+      hasAsked = false;
       received = [];
       shown = [];
     },
 
     noteChange({ type, target, addedNodes, removedNodes }) {
-      if (!received.length || texts.size > MOST_TEXTS) return;
+      if (!hasAsked || texts.size > MOST_TEXTS) return;
       for (const node of removedNodes) for (const text of textsIn(node)) texts.add(hash(text));
       for (const node of type === "characterData" ? [target] : addedNodes) for (const text of textsIn(node)) shown.push(text);
     },
