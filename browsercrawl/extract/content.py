@@ -14,6 +14,7 @@ from .main_content import ancestors, main_content
 from .metadata import fields_of, language_of, metadata_of, named_values, title_of
 from .text import PLAYER, open_shadow_roots, prepare, text_of, without_marks
 
+MAX_NOTICE_LENGTH = 500
 MAX_PLAYER_DEPTH = 5  # from a video up to the element that holds its controls too
 _HEADINGS = ":is(h1,h2,h3,h4,h5,h6)"
 _SLIDER = "[role=slider],input[type=range]"
@@ -42,6 +43,15 @@ def page_content(
     values = fields_of(tree, fields, place)
     texts = _frames_texts(snapshots) if tree.css_first("frameset") else _texts(document, title, metadata)
     return texts.everything, Content(title, language, texts.main, texts.markdown, metadata, values, texts.comments)
+
+
+def was_wiped(source: str, url: str, shown: str) -> bool:
+    """Whether a script put a short notice in place of the text that was served, as a framework does when it fails."""
+    if len(shown) > MAX_NOTICE_LENGTH or not (body := prepare(parse(source, url).tree)):
+        return False
+    served = text_of(body)
+    kept = sum(len(line) for line in shown.splitlines() if line in served)
+    return len(served) > 2 * MAX_NOTICE_LENGTH and 2 * kept <= len(shown)
 
 
 def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Texts:

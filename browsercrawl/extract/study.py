@@ -13,7 +13,7 @@ from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.novelty import Traits
 from ..scope.processing import ProcessRules
 from .attributes import parse_refresh
-from .content import page_content
+from .content import page_content, was_wiped
 from .decoding import decoded, html_text, too_large
 from .document import Document, parse, xml_as_html
 from .found import Found, Place
@@ -56,7 +56,7 @@ def study_page(
     found = Found(url)
     source, charset, document = read_source(url, response, body, found)
     redirect = _quick_refresh(url, response, document, charset)
-    rendered = source
+    rendered, served = source, document
     if main := _read_snapshots(url, snapshots, charset, found):
         rendered, document = main
     refusal = None
@@ -75,6 +75,9 @@ def study_page(
         with cpu_limit(MAX_TEXT_SECONDS):
             if rules and not refusal:
                 text, content = page_content(document, title, response, rules.fields, charset, snapshots)
+                if served is not document and was_wiped(source, served.base, text):
+                    title = title_of(served.tree)
+                    text, content = page_content(served, title, response, rules.fields, charset, ())
             elif visible := prepare(tree):
                 text = text_of(visible)[:MAX_TEXT_LENGTH]
     except UsageError:

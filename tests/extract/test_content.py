@@ -205,3 +205,11 @@ def test_a_frameset_has_the_text_of_its_frames():
     found = study(html, [Snapshot(HOME, HOME, html, is_main=True), *snapshots])
     assert found.text == found.content.text == "Menu\n\nSee two"
     assert found.content.markdown == f"Menu\n\nSee [two]({HOME}docs/two)"
+
+
+def test_the_served_text_stands_in_where_a_script_wiped_the_page():
+    def text_after(rendered):
+        return study(STORY * 2, [Snapshot(HOME, HOME, rendered, is_main=True)]).content.text
+
+    assert words(1, 80) in text_after("<h1>Something went wrong</h1>")
+    assert text_after("<h1>Heading</h1>") == "Heading"  # as one slide of many
