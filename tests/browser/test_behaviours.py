@@ -143,6 +143,19 @@ def test_a_slide_that_exploring_has_shown_is_not_explored_again(stage):
     assert stage.visit(f"{url}#/2", memory=memory).visit.gestures == 0
 
 
+def test_a_lightbox_s_routes_are_shown_by_exploring_but_an_application_s_are_left_to_the_crawl(stage):
+    memory = ControlMemory()
+    seen = stage.show(
+        """<a href=big.png id=t>Thumbnail</a><main id=m><b onclick="location.hash = '/about'; m.hidden = true">About</b></main><script>let n = 1;
+        t.onclick = () => { const box = make('div', {style: 'position: fixed; inset: 0'}); location.hash = '/photo/1';
+            make('button', {textContent: 'Next', onclick() { if (n < 3) location.hash = '/photo/' + ++n, pic('full' + n, box) }}, box);
+            make('button', {textContent: '×', onclick() { box.remove(); location.hash = '' }}, box); return false }</script>""",
+        memory=memory,
+    )
+    shown = [memory.has_shown(stage.server.url(f"/case/#/{route}")) for route in ("photo/1", "photo/3", "about")]
+    assert (seen.lacks("full3.png"), shown) == ([], [True, True, False])
+
+
 def test_exploring_can_be_switched_off_by_url_and_by_selector(server):
     body = "<p class=chat><b onclick=get('chat')>a</b></p><i onclick=get('other')>b</i>"
     with Stage(server, explore=ExploreExceptions((Condition("contains", "/quiet"),), (".chat",))) as stage:

@@ -221,6 +221,15 @@ def test_buttons_that_only_flip_between_two_looks_are_used_once(stage):
     assert seen.visit.gestures == 20
 
 
+def test_panels_that_only_open_other_panels_are_left_and_noted(stage):
+    seen = stage.show("""<script>(function grow(name, parent) { for (const c of 'ab') { const panel = make('div', {}, parent);
+        make('b', {textContent: name + c, ariaExpanded: 'false', onclick: () => grow(name + c, panel)}, panel) } })('', document.body);
+        make('i', {textContent: 'last', onclick: () => get('last')})</script>""")
+    assert (seen.lacks("last.json"), seen.visit.incomplete) == ([], None)
+    assert "only to other controls" in str(seen.visit.omissions[0].reason)
+    assert seen.visit.gestures < 100
+
+
 def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
     memory, menus = ControlMemory(), []
     for number in range(7):

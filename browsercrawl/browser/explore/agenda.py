@@ -17,6 +17,8 @@ LAP_PATIENCE = 3
 # How many look-alike controls in a row may bring nothing new before the rest are hurried through.
 SAME_SHAPE_PATIENCE = 6
 MOST_IN_SWEEP = 300
+# Fruitless uses in a row of revealed controls, times how many fruitless steps lie between a control and the last find.
+DEPTH_PATIENCE = 100
 LINK_PATIENCE = 2  # the rest are left to the crawl
 
 
@@ -37,6 +39,7 @@ class Agenda:
 
     def __init__(self) -> None:
         self.bound: str | None = None
+        self.has_left_some = False
         self._turns: list[Turn] = []  # the next is last
         self._barren: Counter[str] = Counter()
         self._idle: set[tuple[str, str]] = set()
@@ -54,6 +57,8 @@ class Agenda:
         self._progress = 0  # rises with each find, and with each control's first use
         self._last_uses: dict[str, int] = {}  # the progress at that time
         self._used_elements: set[int] = set()
+        self._depths: Counter[str] = Counter()
+        self._fruitless = 0
 
     def add(self, controls: list[Control]) -> None:
         controls = [control for control in _with_choices_last(controls) if not self._is_claimed(control)]
@@ -109,9 +114,9 @@ class Agenda:
             self._turns += replace(turn, is_retry=True), Turn(self._closer, repeats=1, is_probe=True)
             self._may_close = False
 
-    def follow_up(self, turn: Turn, step: Step, revealed: list[Control]) -> None:
+    def follow_up(self, turn: Turn, step: Step) -> None:
         """Plan what comes after a gesture: what only this state offers, the next state, and then the rest."""
-        cause, changes = turn.control, step.changes
+        cause, changes, revealed = turn.control, step.changes, step.revealed
         self._take_note(turn, step)
         is_relabelled = any(
             (c.element, c.gesture) == (cause.element, cause.gesture) and c.key != cause.key for c in revealed
@@ -120,6 +125,9 @@ class Agenda:
             self._flipping.add(cause.shape)
         revealed = [control for control in _with_choices_last(revealed) if self._is_news(control, step)]
         self._names = {control.name: control.key for control in revealed} | self._names
+        if not changes.found and cause.purpose is not Purpose.ONWARD and not cause.is_key:
+            for control in revealed:
+                self._depths.setdefault(control.key, self._depths[cause.key] + 1)
         if any(control.key in self._missed for control in revealed):
             changes.moved = True  # a menu has to open once for each of its items
         is_over = step.strayed or (cause.shape in self._flipping and not changes.found)
@@ -141,6 +149,7 @@ class Agenda:
         self._turns = [*reversed(last), *self._turns, *reversed(later)]
         numbers = self._take_numbers_after(cause) if cause.label.isdecimal() else []
         self._turns += reversed(first + numbers)
+        self._leave_what_is_too_deep()
 
     def _take_note(self, turn: Turn, step: Step) -> None:
         cause, found = turn.control, bool(step.changes.found)
@@ -150,6 +159,7 @@ class Agenda:
             self._flipping.discard(cause.shape)
         else:
             self._idle.add((cause.shape, cause.label))
+        self._fruitless = 0 if found else self._fruitless + (cause.key not in self._original)
         self._missed.discard(cause.key)
         self._progress += found or cause.key not in self._last_uses
         self._last_uses[cause.key] = self._progress
@@ -158,6 +168,14 @@ class Agenda:
         is_closing = step.changes.removed and not (found or turn.repeats) and cause.key not in self._original
         if is_closing and cause.gesture == "click":
             self._closer = cause
+
+    def _leave_what_is_too_deep(self) -> None:
+        """Menus within panels within dialogs can be opened in ever new ways."""
+        while self._turns and self._depths[(control := self._turns[-1].control).key] * self._fruitless > DEPTH_PATIENCE:
+            if control.purpose is Purpose.ONWARD or control.key in self._original:
+                return
+            self._turns.pop()
+            self.has_left_some = True
 
     def _is_news(self, control: Control, step: Step) -> bool:
         """Whether a control that a gesture revealed could lead anywhere that exploring has not been."""

@@ -148,6 +148,8 @@ class Control:
             surroundings = 0 if self.destination or self.is_in_row else self.surroundings
             return [Signature((self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
         exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
+        if self.overlay and self.frame.is_top:  # a lightbox or a dialog is one widget, whatever it shows
+            return [Signature(("overlay", *self.name), BARREN_PAGES)]
         if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
             return [exact]
         return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MOST_GESTURES = 2000
 MOST_CONSENTS = 4
+FRUITLESS = Reason(Code.EXPLORING_BOUND, "controls that kept leading only to other controls were left")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Explorer:
         self.met: list[Control] = []  # all that were thought worth trying
         self.last: Step | None = None  # the agenda's latest gesture, until a behaviour has dealt with it
         self.lost: set[str] = set()  # the page's own controls that have not had their turn
+        self.routes: set[str] = set()  # that gestures have shown
         self.reopening: Reopening | None = None
         self._settings = settings
         self._opened_for = opened_for
@@ -99,9 +101,11 @@ class Explorer:
         else:
             self.agenda.note_absence(turn)
             return
-        revealed, root = await self._survey(), self._root_of(turn.control)
-        self._roots = {control.key: root for control in revealed if control.key not in self.lost} | self._roots
-        self.agenda.follow_up(turn, step, revealed)
+        step.revealed, root = await self._survey(), self._root_of(turn.control)
+        self._roots = {control.key: root for control in step.revealed if control.key not in self.lost} | self._roots
+        self.agenda.follow_up(turn, step)
+        if self.agenda.has_left_some:
+            self.findings.omit(FRUITLESS, own=False)
         if self.agenda.bound:
             self.findings.omit(Reason(Code.EXPLORING_BOUND, self.agenda.bound))
         self.last = step
@@ -139,7 +143,8 @@ class Explorer:
         if not (self._opened_for and self._opened_for.pixel_ratio):  # or a second use on one page would count as barren
             self.yields.note(step.asked, *control.signatures, control.kind)
         route = step.route and normalize(step.route)
-        if route and route != self.findings.url and control.frame.is_top and not (step.strayed or control.destination):
+        if route and route != self.findings.url and control.frame.is_top:
+            self.routes.add(route)
             self.memory.note_shown(route)
         log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(found))
         return step

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ...model.policy import Trigger
 from ...model.traffic import Traffic
+from ...model.urls import without_fragment
 from ..driver.cookies import cookies_of
 from ..driver.frames import Frame, Frames, Message
 from ..findings import Findings
@@ -25,9 +26,11 @@ class Step:
     changes: Changes  # `found` leaves out requests whose answers the page has had before
     asked: set[str]  # all that is new by its URL, which is how replay looks it up
     strayed: bool = False  # it led to another page's view, and we came back
+    opened_lightbox: bool = False  # one with a route of its own
+    revealed: list[Control] = field(default_factory=list)
     retraced: bool = False  # the page shows an answer that it has shown before
     rearranged: bool = False  # or a new one with only the same rows
-    route: str | None = None  # such as `#/3/1`, with the page's URL
+    route: str | None = None  # the URL, such as `…#/3/1`, of a slide or lightbox that it showed
 
 
 class Operator:
@@ -44,6 +47,7 @@ class Operator:
         self._known: set[str] = set()
         self._followed: str | None = None  # the destination of the link that is being followed
         self._wants_document = False
+        self._is_in_lightbox = False  # one with a route of its own
 
     @property
     def requested(self) -> Set[str]:
@@ -112,8 +116,12 @@ class Operator:
         address = report.get("address", "")
         step = Step(control, changes, set(changes.found), route=address if re.search("#[/!]", address) else None)
         is_onward = control.purpose is Purpose.ONWARD or control.is_key
-        is_overlay = step.route and not (changes.removed or control.destination)  # a lightbox with a route of its own
-        step.strayed = bool(report.get("strayed")) and not (is_onward or is_overlay)
+        was_in_lightbox, self._is_in_lightbox = self._is_in_lightbox, bool(report.get("covered"))
+        step.opened_lightbox = self._is_in_lightbox and not was_in_lightbox
+        is_closing = was_in_lightbox and without_fragment(address) == without_fragment(self._findings.url)
+        step.strayed = bool(report.get("strayed")) and not (is_onward or self._is_in_lightbox or is_closing)
+        if step.strayed or (control.destination and not self._is_in_lightbox):
+            step.route = None
         if step.strayed:
             await self.command(control.frame, "comeBack")
         elif changes.found or changes.moved:
@@ -137,6 +145,10 @@ class Operator:
         self._followed = None
         return is_routed
 
+    async def close_lightbox(self, frame: Frame) -> None:
+        await self.command(frame, "closeLightbox")
+        self._is_in_lightbox = bool(self.report(frame).get("covered"))
+
     async def _look_closer(self, step: Step) -> None:
         """Judge the answers, and scroll through what is new."""
         if answers := await self._settler.run(step.control.frame, "review"):
@@ -145,7 +157,7 @@ class Operator:
             step.retraced, step.rearranged = answers["retraced"], answers["rearranged"]
         if self.frames_with("verdicts"):
             await self._settler.settle()
-        found = await self.scroll()
+        found = set() if self._is_in_lightbox else await self.scroll()
         step.changes.found |= found
         step.asked |= found
 

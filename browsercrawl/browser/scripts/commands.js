@@ -14,6 +14,9 @@ const commands = (() => {
   const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
   let rendered = -1;
   let restlessRounds = 0;
+  let opener = null; // the element that was last operated while the page had no route, and the history entry then
+
+  const hasRoute = () => /^#[/!]./.test(location.hash);
 
   /** Lets queued work run until a round passes in which the page does nothing. Returns whether that came about. */
   async function rest(ignored) {
@@ -63,6 +66,7 @@ const commands = (() => {
       scrollable: !scriptless && scrolling.hasMore(),
       strayed: navigations.hasStrayed(),
       address: location.href,
+      covered: hasRoute() && descriptions.isCovered(opener?.element),
       pixel_ratio: pixelRatio.report(),
       fields: select(document, "input, select, textarea").length > 0 || controls.hasDatePicker(),
       errands: background.errands(),
@@ -93,6 +97,8 @@ const commands = (() => {
   }
 
   async function perform(control, needsNetwork, manner) {
+    if (!hasRoute())
+      opener = descriptions.isCovered(control.element) ? null : { element: control.element, entry: navigations.here() };
     postbacks.expect(control.element);
     await gestures.perform(control, manner);
     await activity.task();
@@ -120,6 +126,7 @@ const commands = (() => {
     release: settling(({ verdicts }) => requests.release(verdicts)),
     scroll: settling((options, needsNetwork) => scrolling.advance(needsNetwork)),
     comeBack: settling(() => navigations.comeBack()),
+    closeLightbox: settling(() => navigations.comeBack(opener.entry)),
     admitServiceWorker: settling(({ url }) => background.admitServiceWorker(url)),
 
     hurry: settling(({ horizon }, needsNetwork) => {

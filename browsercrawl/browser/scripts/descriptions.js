@@ -112,6 +112,17 @@ const descriptions = (() => {
     return { text, covers: isModal && isSmall && !select(overlay, TYPED).length };
   }
 
+  /** Whether the page is still there, with `element` in it, beneath something that fills the window. */
+  function isCovered(element) {
+    let above = element?.isConnected && document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+    for (; above && !above.contains(element); above = parentOf(above)) {
+      if (matches(above, ":modal, [aria-modal=true]") || getComputedStyle(above).position === "fixed") return true;
+    }
+    return element?.isConnected && !isVisible(element) && [...select(document, "body > *")].some(fillsWindow);
+  }
+  const fillsWindow = (box) =>
+    getComputedStyle(box).position === "fixed" && boxOf(box).width * boxOf(box).height > 0.8 * innerWidth * innerHeight;
+
   const numbers = new WeakMap();
   const numberOf = (element) => numbers.get(element) ?? numbers.set(element, activity.newId()).get(element);
 
@@ -172,5 +183,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
+  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
 })();

@@ -124,9 +124,9 @@ const navigations = (() => {
     },
     /** Whether the latest gesture led a script router to another view, rather than to another page of this one. */
     hasStrayed: () => home !== null && placeOf(home.url) !== placeOf(location.href),
-    comeBack() {
-      if (home.key && home.key !== navigation.currentEntry.key)
-        activity.await(navigation.traverseTo(home.key).finished);
+    here: () => navigation?.currentEntry?.key,
+    comeBack(key = home.key) {
+      if (key && key !== navigation.currentEntry.key) activity.await(navigation.traverseTo(key).finished);
     },
   };
 })();

@@ -1,0 +1,47 @@
+"""Lightboxes with routes of their own: through their pictures and tabs, and back to the page, without their tools."""
+
+from ...model.reasons import Code, Reason
+from ..explore.agenda import MOST_REPEATS
+from ..explore.controls import Control, Purpose
+from ..explore.explorer import Explorer
+
+TOOLS_LEFT = Reason(Code.EXPLORING_BOUND, "a lightbox's tools, such as for sharing, were not tried")
+
+
+class Lightboxes:
+    def __init__(self) -> None:
+        self._ways: list[Control] = []  # a page's galleries share one lightbox, which shows its controls only once
+
+    def applies(self, explorer: Explorer) -> bool:
+        return explorer.last is not None and explorer.last.opened_lightbox
+
+    async def run(self, explorer: Explorer) -> None:
+        step, explorer.last = explorer.last, None
+        assert step
+        explorer.claim(step.control, *step.revealed)
+        shown = [control for control in step.revealed if control.visible]
+        self._ways += (control for control in shown if _leads_on(control))
+        for control in shown:
+            if control.discloses or control.purpose is Purpose.PLAY:
+                await explorer.use(control)
+        for way in self._ways:
+            for _ in range(MOST_REPEATS):
+                # Neighbours are loaded ahead, so a new route counts as much as a new URL.
+                routes = len(explorer.routes)
+                if not (turned := await explorer.use(way)) or not (
+                    turned.changes.found or len(explorer.routes) > routes
+                ):
+                    break
+            else:
+                explorer.findings.omit(
+                    Reason(Code.EXPLORING_BOUND, f"a lightbox had more than {MOST_REPEATS} pictures")
+                )
+        has_tools = any(control.purpose is Purpose.UNKNOWN and control.gesture == "click" for control in shown)
+        if has_tools and not explorer.memory.is_done(TOOLS_LEFT):
+            explorer.memory.note_done(TOOLS_LEFT)
+            explorer.findings.omit(TOOLS_LEFT, own=False)
+        await explorer.operator.close_lightbox(step.control.frame)
+
+
+def _leads_on(control: Control) -> bool:
+    return control.gesture in ("ArrowRight", "swipe") or (control.purpose is Purpose.ONWARD and not control.destination)
