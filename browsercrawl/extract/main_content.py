@@ -202,7 +202,7 @@ def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
 
 
 def _strays_in_page(parts: list[_Part]) -> Iterator[_Part]:
-    """Any other page may be a list, a form or a catalogue, so it loses only what plainly surrounds it, and a reply box."""
+    """Any other page may be a list or a catalogue, so it loses only what plainly surrounds it, and a reply box."""
     places = [place for place, part in enumerate(parts) if part.chosen]
     amid = {part.node.mem_id for part in parts[places[0] : places[-1]]}
     prose = sum(part.chosen for part in parts)

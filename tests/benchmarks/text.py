@@ -35,9 +35,8 @@ def main(folder):
         precisions.append(shared / max(ours.total(), 1))
         recalls.append(shared / max(theirs.total(), 1))
     precision, recall = fmean(precisions), fmean(recalls)
-    print(
-        f"{len(truth)} pages: precision {precision:.3f}, recall {recall:.3f}, F1 {harmonic_mean([precision, recall]):.3f}"
-    )
+    f1 = harmonic_mean([precision, recall])
+    print(f"{len(truth)} pages: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}")
     print(f"{1000 * seconds / len(truth):.0f} ms of CPU a page, links included")
 
 

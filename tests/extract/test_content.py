@@ -132,7 +132,8 @@ def test_a_text_extractor_that_never_ends_costs_the_text_only(monkeypatch):
 @pytest.mark.parametrize("head", ["", ARTICLE], ids=["page", "article"])
 def test_lists_tables_and_code_survive(head):
     html = f"""{head}<div>{MENU}</div><div>{STORY}<h2><a href=#more>More</a></h2>See <a href=c>this</a>
-        <div class=ingredients><ul><li>Salt<li>Kelp</ul></div><ul><li><a href=a.pdf>Minutes</a><li><a href=b>Agenda</a></ul><div class=example><pre>if a:\n  b()</pre></div>
+        <div class=ingredients><ul><li>Salt<li>Kelp</ul></div>
+        <ul><li><a href=a.pdf>Minutes</a><li><a href=b>Agenda</a></ul><div class=example><pre>if a:\n  b()</pre></div>
         <div class=scroller><table><tr><th>Berth<th>Fee<tr><td>North<td>12</table></div><dl><dt>-v<dd>Say more</dl>
         <p><a href=plan.pdf>The plan</a></div><div id=footer>{MENU}</div>"""
     content = study(html).content

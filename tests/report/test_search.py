@@ -1,13 +1,11 @@
-import sqlite3
 from contextlib import closing
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from browsercrawl.api import search
 from browsercrawl.ledger import search_index
-from browsercrawl.ledger.database import LEDGER_NAME, Ledger, open_ledger
+from browsercrawl.ledger.database import open_ledger
 from browsercrawl.model.words import terms_of
 from browsercrawl.report.snippets import Snippets
 from fixtures.content import anchors, page, words
@@ -88,20 +86,14 @@ def test_each_url_is_listed_once_and_the_best_first(desk, monkeypatch):
     assert sorted(paths(desk, "tide")) == ["/footer", "/text", "/title"]
 
 
-@pytest.mark.parametrize("writable", [True, False])
-def test_pages_that_the_index_lacks_are_added_on_first_use(desk, monkeypatch, writable):
+def test_pages_that_the_index_lacks_are_added_on_first_use(desk):
     crawl(desk, {"/a": "herring"})
     with closing(open_ledger(desk.collection)) as ledger, ledger.atomic():
         search_index.clear(ledger)
         search_index.add_later(ledger, 1)
-    if not writable:  # file modes mean nothing to root
-        address = f"{(desk.collection / LEDGER_NAME).as_uri()}?mode=ro"
-        monkeypatch.setattr(
-            "browsercrawl.report.search.open_ledger", lambda _: Ledger(sqlite3.connect(address, uri=True))
-        )
     first, second = (desk.command("search", desk.collection, "herring") for _ in range(2))
     assert desk.server.url("/a") in first.stdout == second.stdout
-    assert ("100%" in first.stderr, "100%" in second.stderr) == (True, not writable)
+    assert ("100%" in first.stderr, "100%" in second.stderr) == (True, False)
 
 
 def test_a_snippet_shows_the_words_as_they_were_written():

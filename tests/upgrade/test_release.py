@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from fixtures.content import words
 from fixtures.server import Server
 from tests.crawling import COMMAND, Crawler
 from tests.upgrade.stored import PORT, SEEDS, SITE, add_site, unpack
@@ -25,6 +26,7 @@ def assert_first_crawl_is_whole(crawler):
     seeds = crawler.rows("report", crawler.collection, "seeds", "--crawl", 1)
     assert [(row["outcome"], row["pages"]) for row in seeds] == [("gaps", 4), ("complete", 3)]
     assert len({row["url"] for row in crawler.rows("export", crawler.collection, "--crawl", 1)}) == 4
+    assert [row["url"] for row in crawler.rows("search", crawler.collection, words("last"))] == [f"{SITE}/news/last"]
 
 
 def test_it_opens_and_its_interrupted_crawl_resumes(tmp_path):
