@@ -14,6 +14,7 @@ from .datewords import DATE_WORDS
 from .parameters import UUID, is_id
 
 MOST_BLOCKS = 5000  # the rest of a longer page is one block
+MOST_CELLS = 5000  # of a page, that are hashed one by one
 _NUMERIC_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?/\d{4}|\d{4}-[01]\d"
 _DATE = re.compile(rf"(?:{_NUMERIC_DATE})(?!\d)|\d+ ?[年月日년월일]")
 _NUMBER = r"\d+(?:[.,:]\d+)*"
@@ -42,10 +43,11 @@ class Block(NamedTuple):
     skeleton: int  # also without figures and ids
     wording: int  # without figures alone. A clock's line stays the same in this, whichever of its words a URL has
     is_verbatim: bool  # it has figures, and no part of it is an echo, a date or a count
+    cells: tuple[int, ...] = ()  # of a row, each hashed with the first, so that it is known with columns hidden
 
     @property
-    def hashes(self) -> tuple[int, int, int, int]:
-        return self.text, self.unechoed, self.undated, self.skeleton
+    def hashes(self) -> tuple[int, ...]:
+        return self.text, self.unechoed, self.undated, self.skeleton, *self.cells
 
     @property
     def has_figures(self) -> bool:
@@ -71,7 +73,7 @@ def blocks_of(url: str, title: str, text: str, files: Iterable[str] = (), filter
     lines = [title.lower(), *lines[:MOST_BLOCKS], " ".join(lines[MOST_BLOCKS:])]
     cells = [[_tokens(cell) for cell in line.split("\t")] for line in lines]
     echoes, counting = _echoes(url), _counting([token for row in cells for cell in row for token in cell])
-    blocks, place, label = [], 0, ""
+    blocks, place, cell_count, label = [], 0, 0, ""
     for number, (line, row) in enumerate(zip(lines, cells, strict=True)):
         tokens = [token for cell in row for token in cell]
         if not tokens:
@@ -97,9 +99,13 @@ def blocks_of(url: str, title: str, text: str, files: Iterable[str] = (), filter
         hashes = {form: hash_of(kind + form) if form else NOTHING for form in (whole, unechoed, plain)}
         skeleton = hash_of(kind, shape, "#") if figures else hashes[plain]
         wording = hash_of(*filter(str.isalpha, tokens), "#") if figures and words else skeleton
+        cell_count += len(row) - 1
+        pairs = tuple(hash_of(*row[0], "|", *cell) for cell in row[1:]) if cell_count <= MOST_CELLS else ()
         is_verbatim = bool(figures) and len(undated) == len(tokens)
         blocks.append(
-            Block(part, len(whole), hashes[whole], hashes[unechoed], hashes[plain], skeleton, wording, is_verbatim)
+            Block(
+                part, len(whole), hashes[whole], hashes[unechoed], hashes[plain], skeleton, wording, is_verbatim, pairs
+            )
         )
     for address in list(dict.fromkeys(files))[:MOST_BLOCKS]:
         file = hash_of("file:", address)

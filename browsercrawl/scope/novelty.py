@@ -98,6 +98,8 @@ class Layout:
                 found = Novelty.ECHO
             elif block.undated == NOTHING or block.undated in known:
                 found = Novelty.SLIGHT
+            elif variant and block.cells and all(cell in known for cell in block.cells):
+                found = Novelty.SLIGHT
             elif block.has_figures and block.skeleton in known:
                 found = Novelty.FIGURES if is_listed else Novelty.SLIGHT
                 if not is_listed:

@@ -69,6 +69,12 @@ def test_a_variant_needs_more_than_a_label():
     assert novelties(*pages, variant=True) == [Novelty.NEW, Novelty.SLIGHT, Novelty.NEW]
 
 
+def test_a_variant_that_hides_a_column_shows_known_rows():
+    tables = [("Ann", "red", 17), ("Bo", "blue", 40)], [("Ann", 17), ("Bo", 40)], [("Ann", 40), ("Bo", 17)]
+    found = novelties(*(("/a", table(*rows)) for rows in tables), variant=True)
+    assert [each.is_barren for each in found] == [False, True, False]
+
+
 def test_month_grids_beside_a_sidebar_with_figures_are_barren():
     def month(number):
         year, month = 2000 + number // 12, number % 12 + 1
