@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from ..model.judgement import Link, Via
-from ..model.page import Cookie, Snapshot
+from ..model.page import Cookie, DomSnapshot
 from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
 from ..scope.actions import is_command
@@ -16,7 +16,7 @@ MOST_MARKUP = 60_000_000  # characters, in all snapshots
 
 @dataclass
 class Visit:
-    snapshots: list[Snapshot] = field(default_factory=list)
+    snapshots: list[DomSnapshot] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)  # only those that are not in the markup
     redirect: str | None = None  # where the page sent itself, unprompted
     cookies: list[Cookie] = field(default_factory=list)  # changed, or deleted (expires 0)
@@ -76,7 +76,7 @@ class Findings:
             if is_main or self._markup <= MOST_MARKUP:
                 base = fields["base"] if normalize(fields["base"]) else self.url
                 url = normalize(fields["url"]) or normalize(base) or self.url
-                self.visit.snapshots.append(Snapshot(url, base, fields["html"], is_main))
+                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main))
 
     def add_link(self, url: str, frame: Frame) -> None:
         target, source = normalize(url), normalize(frame.url) or self.url

@@ -55,9 +55,9 @@ def print_findings(
     views: Iterable["View"], verified: "Verified", format: ListingFormat, *, pages: bool, everything: bool
 ) -> None:
     from ..ledger import checks
-    from ..ledger.checks import Found
+    from ..ledger.checks import Result
 
-    results = [result for result in Found if everything or result not in (Found.BLOCKED, Found.VARIES)]
+    results = [result for result in Result if everything or result not in (Result.BLOCKED, Result.VARIES)]
     findings = (row for view in views for row in checks.findings(view.ledger, view.crawl.id, results=results))
     if pages:
         rows = (row for view in views for row in checks.checked_pages(view.ledger, view.crawl.id))

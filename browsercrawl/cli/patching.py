@@ -44,7 +44,7 @@ def patch(
 
     Exits with 0 if nothing is missing any more, and 3 if something is.
     """
-    from ..ledger.checks import Found
+    from ..ledger.checks import Result
     from ..model.judgement import Outcome
 
     if failed and (urls or sample):
@@ -66,7 +66,7 @@ def patch(
         say(f"{row.url}: {row.outcome} ({row.why or (f'HTTP {row.status}' if held else row.rule)})")
     print_patched(patched)
     missed = any(row.outcome != Outcome.CAPTURED for row in patched.named)
-    if patched.named and Found.GAP in patched.verified.counts:
+    if patched.named and Result.GAP in patched.verified.counts:
         say(f"To fetch the gaps too: {patch_command(collection, crawl)}")
     raise typer.Exit(exit_code(patched.verified) or (3 if missed else 0))
 

@@ -45,7 +45,7 @@ def verify(
     import asyncio
 
     from ..harvest.checking import verify_files_of, verify_section
-    from ..ledger.checks import Found
+    from ..ledger.checks import Result
     from ..verify.verify import verify_crawl, verify_files
     from .progress import showing_notices
 
@@ -61,7 +61,7 @@ def verify(
                 if files_only:
                     faults = asyncio.run(verify_files_of(section) if section else verify_files(collection))
                     print_rows((fault._asdict() for fault in faults), format, ("result", "url", "detail"))
-                    damaged = any(fault.result == Found.DAMAGE for fault in faults)
+                    damaged = any(fault.result == Result.DAMAGE for fault in faults)
                     say("Restore the damaged files from a copy." if damaged else "All files are sound.")
                     raise typer.Exit(int(damaged))
                 if section:
@@ -86,6 +86,6 @@ def verify(
     print_verified(verified, section.snapshot.name if section else None)
     if verified.damaged:
         say("Restore the damaged files from a copy.")
-    elif Found.GAP in verified.counts and not section:
+    elif Result.GAP in verified.counts and not section:
         say(f"To fetch what is missing: {patch_command(collection, crawl)}")
     raise typer.Exit(exit_code(verified))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..model.http import Body, Response
-from ..model.page import Snapshot
+from ..model.page import DomSnapshot
 from ..model.urls import normalize
 from ..scope.tokens import Field, Tokens, is_named_token
 from .decoding import decoded, html_text
@@ -25,7 +25,7 @@ class Marks:
 
 
 def read_marks(
-    url: str, response: Response, body: Body, snapshots: Sequence[Snapshot], session_values: Sequence[str]
+    url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot], session_values: Sequence[str]
 ) -> Marks:
     """`session_values` are those of the seed's cookies and local storage."""
     documents = [parse(html_text(response, decoded(response, body, MAX_HTML_SIZE).data)[1], url)]

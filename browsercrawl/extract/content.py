@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborNode
 
 from ..model.http import Response
-from ..model.page import Content, Snapshot
+from ..model.page import Content, DomSnapshot
 from .document import Document, parse
 from .found import Place
 from .main_content import ancestors, main_content
@@ -34,7 +34,7 @@ def page_content(
     response: Response,
     fields: Mapping[str, str],
     charset: str,
-    snapshots: Sequence[Snapshot],
+    snapshots: Sequence[DomSnapshot],
 ) -> tuple[str, Content]:
     """All visible text, and the content. Changes the tree."""
     tree, place = document.tree, Place(document.base, charset)
@@ -79,9 +79,9 @@ def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Text
     return _Texts(everything, text, markdown_of(root, document.base, text), comments)
 
 
-def _frames_texts(snapshots: Sequence[Snapshot]) -> _Texts:
+def _frames_texts(snapshots: Sequence[DomSnapshot]) -> _Texts:
     """Each frame once, as it stood. The other snapshots are fragments that came and went."""
-    frames: dict[str, Snapshot] = {}
+    frames: dict[str, DomSnapshot] = {}
     for snapshot in snapshots:
         if not snapshot.is_main and snapshot.html.startswith("<!doctype"):
             frames.setdefault(snapshot.url, snapshot)

@@ -2,11 +2,11 @@
 
 from html import escape
 
-from ..model.page import Snapshot
+from ..model.page import DomSnapshot
 from .document import parse
 
 
-def without_scripts(snapshot: Snapshot) -> bytes:
+def without_scripts(snapshot: DomSnapshot) -> bytes:
     """Its scripts would empty it again. The byte order mark overrules any charset that it declares."""
     tree = parse(snapshot.html, snapshot.base).tree
     tree.strip_tags(["script", "noscript", "base"])

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from ..model.errors import UsageError
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
-from ..model.page import Content, Snapshot
+from ..model.page import Content, DomSnapshot
 from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.novelty import Traits
 from ..scope.processing import ProcessRules
@@ -50,7 +50,7 @@ class Study:
 
 
 def study_page(
-    url: str, response: Response, body: Body, snapshots: Sequence[Snapshot], rules: ProcessRules | None
+    url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot], rules: ProcessRules | None
 ) -> Study:
     """With no `rules`, the page is not processed."""
     found = Found(url)
@@ -127,7 +127,9 @@ def read_source(url: str, response: Response, body: Body, found: Found) -> tuple
     return source, charset, document
 
 
-def _read_snapshots(url: str, snapshots: Sequence[Snapshot], charset: str, found: Found) -> tuple[str, Document] | None:
+def _read_snapshots(
+    url: str, snapshots: Sequence[DomSnapshot], charset: str, found: Found
+) -> tuple[str, Document] | None:
     """Add what they name to `found`, and give the main one's markup and tree."""
     main = None
     room = MAX_HTML_SIZE

@@ -11,7 +11,7 @@ from .database import Ledger, now
 from .judgements import RULE
 
 
-class Found(StrEnum):
+class Result(StrEnum):
     """From the harmless to the grave."""
 
     BLOCKED = "blocked"  # left out on purpose, by a rule or a limit
@@ -24,7 +24,7 @@ class Found(StrEnum):
 
 
 class Finding(NamedTuple):
-    result: Found
+    result: Result
     method: str
     url: str
     detail: str
@@ -60,7 +60,7 @@ PAGE_COLUMNS = ("page", "requests", "gaps", "blocked", "varies", "text_match", "
 _PAGES = """from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
             where seeds.crawl_id = :crawl and role = 'link' and kind = 'page'
                   and outcome in ('captured', 'truncated')"""
-_GRAVITY = f"instr('{' '.join(Found)}', result)"
+_GRAVITY = f"instr('{' '.join(Result)}', result)"
 
 
 def forget(ledger: Ledger, crawl_id: int) -> None:
@@ -138,7 +138,7 @@ def last_sound_warc(ledger: Ledger, crawl_id: int) -> int:
 def save_files(ledger: Ledger, crawl_id: int, findings: Sequence[Finding]) -> None:
     ledger.execute("delete from findings where crawl_id = ? and source = 'files'", (crawl_id,))
     _add(ledger, (crawl_id, None, None, "files"), findings)
-    if not any(finding.result == Found.DAMAGE for finding in findings):
+    if not any(finding.result == Result.DAMAGE for finding in findings):
         sql = "update verifications set last_warc_id = (select coalesce(max(id), 0) from warcs) where crawl_id = ?"
         ledger.execute(sql, (crawl_id,))
 
@@ -188,7 +188,7 @@ def counts(ledger: Ledger, crawl_id: int) -> dict[str, int]:
 
 
 def findings(
-    ledger: Ledger, crawl_id: int, *, results: Iterable[str] = tuple(Found), page: str | None = None
+    ledger: Ledger, crawl_id: int, *, results: Iterable[str] = tuple(Result), page: str | None = None
 ) -> Iterator[dict[str, Any]]:
     """A row for each request and cause, with one of its pages. The gravest last, where a terminal shows them."""
     address = "iif(result = 'varies', substr(findings.url, 1, instr(findings.url || '?', '?')), findings.url)"
@@ -202,12 +202,12 @@ def findings(
 
 
 def checked_pages(ledger: Ledger, crawl_id: int) -> Iterator[dict[str, Any]]:
-    def count(result: Found) -> str:
+    def count(result: Result) -> str:
         return f"""(select count(*) from findings where crawl_id = checks.crawl_id and seed_id = checks.seed_id
                     and page_id = checks.url_id and result = '{result}')"""
 
-    sql = f"""select urls.url as page, requests, {count(Found.GAP)} as gaps, {count(Found.BLOCKED)} as blocked,
-                     {count(Found.VARIES)} as varies, text_match, rendered, checked_at, seeds.url as seed
+    sql = f"""select urls.url as page, requests, {count(Result.GAP)} as gaps, {count(Result.BLOCKED)} as blocked,
+                     {count(Result.VARIES)} as varies, text_match, rendered, checked_at, seeds.url as seed
               from page_checks as checks cross join urls on urls.id = url_id cross join seeds on seeds.id = seed_id
               where checks.crawl_id = ? and checked_at is not null"""
     return (row | {"rendered": bool(row["rendered"])} for row in ledger.query(sql, (crawl_id,)))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
-class Snapshot:
+class DomSnapshot:
     """Markup taken from one frame of a rendered page."""
 
     url: str  # the frame's own URL, or its parent's if it has none

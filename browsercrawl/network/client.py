@@ -24,7 +24,7 @@ from .resolver import Resolver
 from .route import Origin, Route, bracketed, split_url
 from .sockets import BadCertificate, HandshakeFailure, open_socket
 from .tolerant import TolerantStream
-from .transfer import Transfer, TurnedDown
+from .transfer import CurlStream, TurnedDown
 from .upstream import Proxies
 from .wire import TOKEN, Stream
 
@@ -158,7 +158,9 @@ class Client:
         while True:
             try:
                 if not tolerant:
-                    return await _started(Transfer(self._pool(reach, route), route), request, target, certificate_error)
+                    return await _started(
+                        CurlStream(self._pool(reach, route), route), request, target, certificate_error
+                    )
                 connection = await open_socket(route, self._authorities, verify=not certificate_error)
                 stream = TolerantStream(route, *connection, self._stall_timeout)
                 await _started(stream, request, target, certificate_error)
@@ -209,7 +211,9 @@ class Client:
         return self._pools[key]
 
 
-async def _started(stream: Transfer | TolerantStream, request: Request, target: str, certificate_error: str) -> Stream:
+async def _started(
+    stream: CurlStream | TolerantStream, request: Request, target: str, certificate_error: str
+) -> Stream:
     try:
         await stream.start(request, target, certificate_error)
     except BaseException:

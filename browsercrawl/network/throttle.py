@@ -54,7 +54,7 @@ class Pace:
 
 
 @dataclass(eq=False, slots=True)
-class Turn:
+class RequestTurn:
     """One request's place, from before it is sent until its body ends."""
 
     origin: str
@@ -73,17 +73,17 @@ class Throttle:
         self._loop = asyncio.get_running_loop()
         self._pace = Pace()
         self._multiplexed: set[str] = set()  # origins where all requests share one connection
-        self._waiting: dict[Turn, None] = {}
-        self._connected: set[Turn] = set()
+        self._waiting: dict[RequestTurn, None] = {}
+        self._connected: set[RequestTurn] = set()
         self._spaced_until = -math.inf
         self._answered_at = -math.inf
         self._alarm: asyncio.TimerHandle | None = None
 
-    def ask(self, turn: Turn) -> None:
+    def ask(self, turn: RequestTurn) -> None:
         self._waiting[turn] = None
         self._grant()
 
-    async def wait(self, turn: Turn, *, unless_stuck: bool = False) -> bool:
+    async def wait(self, turn: RequestTurn, *, unless_stuck: bool = False) -> bool:
         """Whether the turn was granted."""
         while not turn.granted.is_set():
             if unless_stuck and self._is_stuck():
@@ -93,13 +93,13 @@ class Throttle:
                     await turn.granted.wait()
         return True
 
-    def end(self, turn: Turn) -> None:
+    def end(self, turn: RequestTurn) -> None:
         """Give up a turn, whether or not it was granted."""
         self._waiting.pop(turn, None)
         self._connected.discard(turn)
         self._grant()
 
-    def note_answer(self, turn: Turn, status: int, *, multiplexed: bool) -> None:
+    def note_answer(self, turn: RequestTurn, status: int, *, multiplexed: bool) -> None:
         self._answered_at = self._loop.time()
         if status in (429, 503):
             self._pace.refuse(turn.path, turn.started, self._loop.time())
@@ -141,7 +141,7 @@ class Throttle:
             return False
         return self._loop.time() - max(self._answered_at, min(turn.started for turn in self._connected)) > STUCK_AFTER
 
-    def _has_room(self, turn: Turn) -> bool:
+    def _has_room(self, turn: RequestTurn) -> bool:
         if turn.origin in self._multiplexed:
             return True
         if len(self._connected) >= self._connections:

@@ -37,7 +37,7 @@ class TurnedDown(Exception):
         self.lasting = lasting  # whether the next request would fare no better
 
 
-class Transfer:
+class CurlStream:
     """One exchange. libcurl's callbacks only store and wake: they may not call back into it."""
 
     response: Response

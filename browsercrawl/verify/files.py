@@ -17,7 +17,7 @@ from ..archive.sealing import open_name
 from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.indexes import index_of, rewrite_index
 from ..ledger import holdings, indexes, warcs
-from ..ledger.checks import Finding, Found
+from ..ledger.checks import Finding, Result
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ..ledger.holdings import Stored
 from ..ledger.warcs import Warc
@@ -52,28 +52,28 @@ class _Audit:
         if crawl_id is not None and not after:
             for original in holdings.borrowed(self._ledger, [crawl_id]):
                 if fault := self._fault_of(original):
-                    yield Finding(Found.DAMAGE, "", original.url, f"a revisit refers to it, but {fault}")
+                    yield Finding(Result.DAMAGE, "", original.url, f"a revisit refers to it, but {fault}")
 
     def _check_file(self, warc: Warc) -> Iterator[Finding]:
         path = self._collection / warc.path
         if not path.exists() and not open_name(path).exists():
-            yield Finding(Found.DAMAGE, "", warc.path, "the file is missing")
+            yield Finding(Result.DAMAGE, "", warc.path, "the file is missing")
             return
         if warc.sha256 and path.exists():
             if (size := path.stat().st_size) != warc.length:
-                yield Finding(Found.DAMAGE, "", warc.path, f"the file has {size} bytes instead of {warc.length}")
+                yield Finding(Result.DAMAGE, "", warc.path, f"the file has {size} bytes instead of {warc.length}")
             elif self._digest(path) != warc.sha256:
-                yield Finding(Found.DAMAGE, "", warc.path, "the file does not match its digest")
+                yield Finding(Result.DAMAGE, "", warc.path, "the file does not match its digest")
             if not warc.inherited and not self._index_is_right(warc):
                 name = index_of(Path(warc.path)).as_posix()
                 if self._is_read_only:
-                    yield Finding(Found.DAMAGE, "", name, "the index is wrong; verifying a writable copy repairs it")
+                    yield Finding(Result.DAMAGE, "", name, "the index is wrong; verifying a writable copy repairs it")
                 else:
                     rewrite_index(self._collection, self._ledger, warc)
-                    yield Finding(Found.REPAIRED, "", name, "the index was wrong, and has been written anew")
+                    yield Finding(Result.REPAIRED, "", name, "the index was wrong, and has been written anew")
         for record in holdings.in_file(self._ledger, warc.id):
             if fault := self._fault_of(record):
-                yield Finding(Found.DAMAGE, "", record.url, fault)
+                yield Finding(Result.DAMAGE, "", record.url, fault)
 
     def _fault_of(self, record: Stored) -> str | None:
         self._go_on()

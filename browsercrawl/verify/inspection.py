@@ -20,7 +20,7 @@ from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
 from ..extract.study import Study, study_page
 from ..ledger import checks
-from ..ledger.checks import Finding, Found, PageCheck
+from ..ledger.checks import Finding, PageCheck, Result
 from ..model.errors import CannotContinue
 from ..model.http import Request, Response, Truncation, header
 from ..model.judgement import Outcome
@@ -88,18 +88,18 @@ class Inspection:
         try:
             return await self._check(render, embeds)
         except (CannotContinue, ExtractionFailed) as error:
-            return PageCheck([Finding(Found.UNCHECKED, "GET", self._page.url, str(error))])
+            return PageCheck([Finding(Result.UNCHECKED, "GET", self._page.url, str(error))])
 
     async def _check(self, render: bool, embeds: bool) -> PageCheck:
         url = self._page.url
         if not (own := self._lookup.exact(Request("GET", without_fragment(url)))):
-            return PageCheck([Finding(Found.GAP, "GET", url, "never fetched")])
+            return PageCheck([Finding(Result.GAP, "GET", url, "never fetched")])
         self._document = await self._lookup.read(own)
         load = await self._load() if render else _Load(self._playback())
         if load.failure:
             load = await self._load(afresh=True)
         if load.failure:
-            return PageCheck([Finding(Found.UNCHECKED, "GET", url, load.failure)], rendered=True)
+            return PageCheck([Finding(Result.UNCHECKED, "GET", url, load.failure)], rendered=True)
         load.playback.note_clash(Request("GET", without_fragment(url)))
         study = await self._study(load, embeds)
         match, again = text_match(self._page.text, study.text), load
@@ -110,7 +110,7 @@ class Inspection:
         if render:
             findings += await self._read_as_stranger(study)
         if match < GOOD_TEXT_MATCH:
-            result = Found.GAP if match < LEAST_TEXT_MATCH else Found.TEXT
+            result = Result.GAP if match < LEAST_TEXT_MATCH else Result.TEXT
             detail = f"replay shows {match:.0%} of the text that the crawl saw"
             findings.append(Finding(result, "GET", url, detail, by_script=True))
         return PageCheck(list(dict.fromkeys(findings)), render, len(load.playback.asked), match)
@@ -125,7 +125,7 @@ class Inspection:
         while True:
             load = await self._load(following=[link for link in destinations if link not in followed])
             if load.failure or not load.stranger:
-                return [*findings, Finding(Found.UNCHECKED, "GET", self._page.url, load.failure or "")]
+                return [*findings, Finding(Result.UNCHECKED, "GET", self._page.url, load.failure or "")]
             followed.update(dict.fromkeys(load.stranger.tried, True))
             findings += await self._explain(
                 load, await self._load_again(load) if await self._is_in_doubt(load) else load
@@ -183,59 +183,59 @@ class Inspection:
         for url in {url for references in found.values() for url in references.passed_over}:
             self._other_renditions |= {url, *(each.url for each in (found[url].resources if url in found else ()))}
 
-    def _known_cause(self, unanswered: Unanswered) -> tuple[Found, str] | None:
+    def _known_cause(self, unanswered: Unanswered) -> tuple[Result, str] | None:
         request, poor, scope = unanswered.request, unanswered.poor, self._seed.scope
         if unanswered.damage:
-            return Found.GAP, unanswered.damage
+            return Result.GAP, unanswered.damage
         if unanswered.clash:
-            return Found.GAP, unanswered.clash
+            return Result.GAP, unanswered.clash
         if unanswered.refusal:
-            return Found.BLOCKED, unanswered.refusal
+            return Result.BLOCKED, unanswered.refusal
         media = header(request.headers, "sec-fetch-dest") in ("audio", "video")
         if scope and (decision := scope.judge_embed(request.url, media=media)):
-            return Found.BLOCKED, decision.rule
+            return Result.BLOCKED, decision.rule
         fate = checks.fate_of(self._lookup.ledger, self._page.seed_id, request.key)
         if poor and is_trouble(poor.status):
             refusal = f", and {fate.reason} refused another try" if fate and fate.code == Code.LIMIT else ""
-            return Found.GAP, f"HTTP {poor.status}{refusal}"
+            return Result.GAP, f"HTTP {poor.status}{refusal}"
         if poor and poor.truncated:
             cut = Truncation(poor.truncated)
-            return Found.GAP if cut == Truncation.DISCONNECT else Found.BLOCKED, str(reason_of(cut))
+            return Result.GAP if cut == Truncation.DISCONNECT else Result.BLOCKED, str(reason_of(cut))
         if fate:
             if fate.outcome == Outcome.FAILED:
-                return Found.VARIES if fate.code in (Code.NO_ANSWER, Code.LEFT_BEHIND) else Found.GAP, fate.reason
+                return Result.VARIES if fate.code in (Code.NO_ANSWER, Code.LEFT_BEHIND) else Result.GAP, fate.reason
             if fate.outcome == Outcome.QUEUED:
-                return Found.GAP, "still queued"
+                return Result.GAP, "still queued"
             # A rule that the profile has dropped since blocks nothing any more.
             lifted = fate.outcome == Outcome.BLOCKED and scope and fate.is_by_profile
             if fate.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED) and not lifted:
-                return Found.BLOCKED, fate.reason
+                return Result.BLOCKED, fate.reason
         if request.url in self._other_renditions:
-            return Found.BLOCKED, "another rendition of the stream was captured"
+            return Result.BLOCKED, "another rendition of the stream was captured"
         target = target_of(request)
         positions, common = self._seed.varying.get(likeness.shape_of(target), (frozenset(), None))
         return _varies(unanswered) if likeness.masked(target, positions) == common else None
 
-    def _cause_by_reload(self, unanswered: Unanswered, asked: set[str], twins: dict[str, str]) -> tuple[Found, str]:
+    def _cause_by_reload(self, unanswered: Unanswered, asked: set[str], twins: dict[str, str]) -> tuple[Result, str]:
         """`asked` is what a second fresh load asked for, and `twins`, by shape, what only that one did."""
         target = target_of(unanswered.request)
         if target in asked:
-            return Found.GAP, "never fetched"
+            return Result.GAP, "never fetched"
         shape = likeness.shape_of(target)
         if not (positions := likeness.differences(target, twins.get(shape, ""))):
-            return Found.VARIES, "only one of two loads asked for it"
+            return Result.VARIES, "only one of two loads asked for it"
         if not unanswered.alike and likeness.stem_of(shape) == likeness.stem_of(target):
-            return Found.GAP, "differs on each load, and nothing like it was fetched"
+            return Result.GAP, "differs on each load, and nothing like it was fetched"
         self._seed.varying[shape] = positions, likeness.masked(target, positions)
         return _varies(unanswered)
 
 
-def _varies(unanswered: Unanswered) -> tuple[Found, str]:
+def _varies(unanswered: Unanswered) -> tuple[Result, str]:
     outcome = f"plays {unanswered.alike.url}" if unanswered.alike and unanswered.is_stood_in else "has no answer"
-    return Found.VARIES, f"differs on each load; replay {outcome}"
+    return Result.VARIES, f"differs on each load; replay {outcome}"
 
 
-def _finding(request: Request, result: Found, detail: str) -> Finding:
+def _finding(request: Request, result: Result, detail: str) -> Finding:
     if sent := target_of(request).partition("__wb_method=")[2].partition("&")[2]:  # what tells POSTs to one URL apart
         detail += f" (sending {sent[:LONGEST_BODY_SHOWN]})"
     by_script = request.method != "GET" or (bool(request.headers) and is_by_script(request))

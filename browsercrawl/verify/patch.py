@@ -9,7 +9,7 @@ from ..browser.driver.chromium import find_chromium
 from ..crawl.run import Finished, Progress, work_off
 from ..crawl.store.collection import writing
 from ..ledger import checks, crawls, judgements, patches, seeds
-from ..ledger.checks import Found
+from ..ledger.checks import Result
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement
@@ -36,7 +36,7 @@ class Patched:
 
     @property
     def gaps_before(self) -> int:
-        return self.before.get(Found.GAP, 0)
+        return self.before.get(Result.GAP, 0)
 
 
 async def patch_crawl(

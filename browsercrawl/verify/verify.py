@@ -14,12 +14,13 @@ from ..browser.driver.browser import Browser
 from ..crawl.store.collection import writing
 from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import recover
+from ..crawl.tasks import task_group
 from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import Extractor
 from ..ledger import checks, crawls, holdings
-from ..ledger.checks import DuePage, Finding, Found, PageCheck
+from ..ledger.checks import DuePage, Finding, PageCheck, Result
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
 from ..network.proxy import Proxy
@@ -56,11 +57,11 @@ class Verified:
 
     @property
     def damaged(self) -> bool:
-        return Found.DAMAGE in self.counts
+        return Result.DAMAGE in self.counts
 
     @property
     def lacking(self) -> bool:
-        return Found.GAP in self.counts or Found.UNCHECKED in self.counts
+        return Result.GAP in self.counts or Result.UNCHECKED in self.counts
 
 
 async def verify_crawl(
@@ -112,14 +113,11 @@ async def bring_up_to_date(
         checks.plan(ledger, crawl_id, sample.of(pages) if sample else None)
         holdings.list_keys(ledger, crawl_id)
     after = checks.last_sound_warc(ledger, crawl_id)
-    files = asyncio.create_task(check_files(subject.collection, crawl_id, after=after))
-    try:
+    async with task_group() as tasks:
+        files = tasks.create_task(check_files(subject.collection, crawl_id, after=after))
         await _PageChecker(subject, render_all, on_checked).run()
-        faults = await files
-    finally:
-        files.cancel()
     with ledger.atomic():
-        checks.save_files(ledger, crawl_id, faults)
+        checks.save_files(ledger, crawl_id, files.result())
         checks.conclude(ledger, crawl_id)
     verified = Verified(crawl_id, pages, checks.count_checks(ledger, crawl_id)[0], checks.counts(ledger, crawl_id))
     log.info("Verified %d pages of crawl %d: %s", verified.checked, crawl_id, dict(verified.counts) or "nothing amiss")

@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 from ..archive.screenshots import read_screenshot
 from ..crawl.store.warc_files import folder_of
 from ..ledger import checks, dashboard_queries, usage
-from ..ledger.checks import Found
+from ..ledger.checks import Result
 from ..ledger.selection import Filter, Window
 from ..model.judgement import Kind, Outcome
 from ..report.catalogue import REPORTS
@@ -38,8 +38,8 @@ def picture(here: Opened) -> Response:
 def verification(here: Opened) -> Response:
     ledger, number, window = here.view.ledger, here.view.crawl.id, here.ask.window()
     result, counts = here.ask.text("result"), checks.counts(ledger, number)
-    gravest_first = [each for each in reversed(Found) if each in counts]
-    chosen = [one_of(result, Found, "result")] if result else gravest_first
+    gravest_first = [each for each in reversed(Result) if each in counts]
+    chosen = [one_of(result, Result, "result")] if result else gravest_first
     found = chain.from_iterable(checks.findings(ledger, number, results=[each]) for each in chosen)
     checked, _ = checks.count_checks(ledger, number)
     return here.render(

@@ -4,7 +4,7 @@ import pytest
 
 from browsercrawl.extract.study import will_process_source
 from browsercrawl.model.errors import UsageError
-from browsercrawl.model.page import Snapshot
+from browsercrawl.model.page import DomSnapshot
 from browsercrawl.scope.processing import ProcessRules
 from fixtures.content import anchors, words
 from tests.extract.samples import HOME, served, study
@@ -104,7 +104,7 @@ def test_a_bad_selector_names_its_field():
 
 
 def test_which_pages_are_processed():
-    rendered = [Snapshot(HOME, HOME, "<p>made by script", is_main=True)]
+    rendered = [DomSnapshot(HOME, HOME, "<p>made by script", is_main=True)]
     raw, after = (ProcessRules(html_patterns=("made",), html_source=source) for source in ("raw", "rendered"))
     assert "html_patterns" in study("<p>", rendered, raw).unprocessed_by
     assert study("<p>", rendered, after).content.text == "made by script"
@@ -117,7 +117,7 @@ def test_which_pages_are_processed():
 
 def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
     monkeypatch.setattr("browsercrawl.extract.content.metadata_of", lambda *_: {}["key"])
-    found = study("<p>", [Snapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
+    found = study("<p>", [DomSnapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
     assert (found.text_failure, found.content) == ("KeyError: 'key'", None)
     assert [link.url for link in found.links] == [HOME + "drawn"]
 
@@ -202,15 +202,15 @@ def test_a_player_becomes_a_link():
 def test_a_frameset_has_the_text_of_its_frames():
     html = "<frameset><frame src=menu><frame src=docs/one></frameset>"
     frames = {"menu": "<p>Menu", "docs/one": "<p>See <a href=two>two</a>"}
-    snapshots = [Snapshot(HOME + name, HOME + name, f"<!doctype html>{body}") for name, body in frames.items()]
-    found = study(html, [Snapshot(HOME, HOME, html, is_main=True), *snapshots])
+    snapshots = [DomSnapshot(HOME + name, HOME + name, f"<!doctype html>{body}") for name, body in frames.items()]
+    found = study(html, [DomSnapshot(HOME, HOME, html, is_main=True), *snapshots])
     assert found.text == found.content.text == "Menu\n\nSee two"
     assert found.content.markdown == f"Menu\n\nSee [two]({HOME}docs/two)"
 
 
 def test_the_served_text_stands_in_where_a_script_wiped_the_page():
     def text_after(rendered):
-        return study(STORY * 2, [Snapshot(HOME, HOME, rendered, is_main=True)]).content.text
+        return study(STORY * 2, [DomSnapshot(HOME, HOME, rendered, is_main=True)]).content.text
 
     assert words(1, 80) in text_after("<h1>Something went wrong</h1>")
     assert text_after("<h1>Heading</h1>") == "Heading"  # as one slide of many

@@ -10,7 +10,7 @@ from browsercrawl.extract.document import parse
 from browsercrawl.extract.found import Found, Place
 from browsercrawl.extract.markup import read_markup
 from browsercrawl.model.judgement import Link, Via
-from browsercrawl.model.page import Snapshot
+from browsercrawl.model.page import DomSnapshot
 from fixtures.content import image
 from tests.extract.samples import HOME, names, references, study
 
@@ -107,9 +107,9 @@ def test_empty_tags_in_xhtml_swallow_nothing():
 
 def test_snapshots_add_to_the_source_and_foreign_frames_are_marked():
     snapshots = [
-        Snapshot("https://other.test/", "https://other.test/", f"<a href=x></a><a href={HOME}b></a><img src=i>"),
-        Snapshot("https://cdn.site.test/", "https://cdn.site.test/", "<a href=y></a>"),
-        Snapshot(HOME + "page", HOME + "sub/", "<base href=sub/><a href=../b>\ud800</a>", is_main=True),
+        DomSnapshot("https://other.test/", "https://other.test/", f"<a href=x></a><a href={HOME}b></a><img src=i>"),
+        DomSnapshot("https://cdn.site.test/", "https://cdn.site.test/", "<a href=y></a>"),
+        DomSnapshot(HOME + "page", HOME + "sub/", "<base href=sub/><a href=../b>\ud800</a>", is_main=True),
     ]
     found = study("<a href=a></a>", snapshots)
     assert found.links == [

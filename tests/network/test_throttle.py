@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from browsercrawl.network.throttle import Pace, Throttle, Turn
+from browsercrawl.network.throttle import Pace, RequestTurn, Throttle
 from tests.network.support import run
 
 
@@ -56,8 +56,8 @@ def test_connections_are_limited_until_http2_is_seen_and_downloads_leave_room():
 
     async def scenario():
         throttle = Throttle(4)
-        downloads = [Turn("https://a.test", "/", is_download=True) for _ in range(3)]
-        embeds = [Turn("https://a.test", "/") for _ in range(5)]
+        downloads = [RequestTurn("https://a.test", "/", is_download=True) for _ in range(3)]
+        embeds = [RequestTurn("https://a.test", "/") for _ in range(5)]
         for turn in downloads + embeds:
             throttle.ask(turn)
         assert granted(downloads + embeds) == [True, True, False, True, True, False, False, False]
@@ -67,7 +67,7 @@ def test_connections_are_limited_until_http2_is_seen_and_downloads_leave_room():
         throttle.note_answer(embeds[1], 200, multiplexed=True)
         assert granted([downloads[2], embeds[4]]) == [True, True]
         throttle.pause(0.01)
-        throttle.ask(late := Turn("https://a.test", "/"))
+        throttle.ask(late := RequestTurn("https://a.test", "/"))
         await late.granted.wait()
         assert late.started >= embeds[4].started + 0.01
 
@@ -78,7 +78,7 @@ def test_a_wait_behind_requests_that_get_no_answer_is_told_from_a_polite_one(mon
     monkeypatch.setattr("browsercrawl.network.throttle.STUCK_AFTER", 0.01)
 
     async def scenario():
-        throttle, first, second = Throttle(1), Turn("https://a.test", "/"), Turn("https://a.test", "/")
+        throttle, first, second = Throttle(1), RequestTurn("https://a.test", "/"), RequestTurn("https://a.test", "/")
         throttle.pause(0.05)
         throttle.ask(first)
         throttle.ask(second)

@@ -8,7 +8,7 @@ from functools import partial
 from cachetools import LRUCache
 
 from ...archive.secrets import redacted
-from ...ledger import captures, gaps, judgements, seeds, usage, writes
+from ...ledger import captures, gaps, judgements, seeds, usage
 from ...ledger.captures import Whole
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
@@ -20,25 +20,17 @@ from ...model.urls import host_of
 from ...profile.quantities import format_size
 from ..protocol import (
     LARGEST_UNKNOWN_SIZE,
-    CookiesChanged,
-    EmbedsFound,
-    Entered,
     Event,
-    LinksFound,
     Miss,
-    Omitted,
-    RequestMissed,
     Reuse,
-    Throttled,
     Ticket,
     TurnWanted,
-    WriteSent,
 )
-from ..store import embeds, outcomes
-from ..store.recorder import Entry, Requester, meters_of
+from ..store.recorder import Entry, meters_of
 from ..worker.reuse import answers
 from ..worker.revalidation import is_worth_revalidating
 from .budget import Meter, Unit, give_back, take
+from .events import apply_event
 from .seeds import SeedState
 from .state import CrawlState
 from .workload import Assignment
@@ -49,7 +41,7 @@ _ShareKey = tuple[int | None, RequestKey]
 
 
 @dataclass(eq=False, slots=True)
-class _Fetch:
+class _Claim:
     assignment: Assignment
     share_key: _ShareKey
     kind: Kind
@@ -73,8 +65,8 @@ class CrawlAdmission:
         self._recordings = recordings
         self._being_recorded: set[asyncio.Task[None]] = set()
         self._leases: dict[int, Assignment] = {}
-        self._fetches: dict[int, _Fetch] = {}
-        self._under_way: dict[_ShareKey, _Fetch] = {}
+        self._fetches: dict[int, _Claim] = {}
+        self._under_way: dict[_ShareKey, _Claim] = {}
         self._charging: set[tuple[int, int]] = set()  # seeds and captures whose charge is not yet committed
         self._endless: LRUCache[tuple[int, str], bool] = LRUCache(10_000)  # seeds and live streams that they have
         self._ticket_ids = itertools.count(1)
@@ -99,32 +91,8 @@ class CrawlAdmission:
         await self._writer.flush()
 
     async def report(self, lease_id: int, event: Event) -> None:
-        if not (assignment := self._leases.get(lease_id)):
-            return
-        state, requester, scope = self._state, _requester(assignment), assignment.seed.scope
-        match event:
-            case Entered(stage):
-                state.workload.enter(assignment, stage)
-            case Throttled(host, seconds):
-                state.queues.slow_down(host, seconds)
-            case CookiesChanged():
-                assignment.take_cookies(event)
-            case LinksFound():
-                self._writer.post(
-                    partial(outcomes.add_links, key=requester.key, scope=scope, found=event), state.queues.offer
-                )
-            case EmbedsFound():
-                self._writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)
-            case RequestMissed():
-                self._writer.post(partial(embeds.enter_missed, requester=requester, missed=event))
-            case WriteSent(method, url, trigger):
-                write = method, url, requester.url, trigger
-                self._writer.post(lambda ledger: writes.add(ledger, requester.key.seed_id, *write))
-            case Omitted(omission):
-                place = requester.key.seed_id, requester.page_id
-                self._writer.post(lambda ledger: gaps.add_omissions(ledger, *place, [omission]))
-            case _:
-                assignment.end(event)
+        if assignment := self._leases.get(lease_id):
+            apply_event(self._state, assignment, event)
 
     async def take_file_lane(self, lease_id: int) -> bool:
         return lease_id in self._leases and self._state.workload.take_file_lane(self._leases[lease_id])
@@ -175,7 +143,7 @@ class CrawlAdmission:
             return miss
         if full := take(meters, "objects", 1):
             return self._no_room(assignment, kind, full, "objects")
-        ticket_id, fetch = next(self._ticket_ids), _Fetch(assignment, share_key, kind, meters)
+        ticket_id, fetch = next(self._ticket_ids), _Claim(assignment, share_key, kind, meters)
         self._fetches[ticket_id] = fetch
         assignment.tickets.add(ticket_id)
         if request.method == "GET":
@@ -249,7 +217,7 @@ class CrawlAdmission:
         if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):
             self._endless[assignment.seed.id, exchange.request.url] = True
         stored = redacted(exchange, signed_in=assignment.seed.seed.auth is not None)
-        entry = Entry(_requester(assignment), fetch.share_key[1], stored, kind, variant)
+        entry = Entry(assignment.requester, fetch.share_key[1], stored, kind, variant)
         if isinstance(exchange.body.content, bytes):
             await self._record(fetch, entry)
         else:  # once charged, it is archived even if a time limit ends the lease
@@ -293,7 +261,7 @@ class CrawlAdmission:
                 return self.refuse(assignment, meter.out_of_time())
         return None
 
-    async def _record(self, fetch: _Fetch, entry: Entry) -> None:
+    async def _record(self, fetch: _Claim, entry: Entry) -> None:
         await self._state.recorder.record(entry, lambda: self._end(fetch))
         if fetch.awaited:
             self._writer.hurry()
@@ -321,7 +289,7 @@ class CrawlAdmission:
                 return self._no_room(assignment, Kind.MEDIA if whole.kind == Kind.MEDIA else kind, full, "bytes")
             self._charging.add(charge_key)
         self._writer.post(
-            partial(self._state.recorder.record_reuse, _requester(assignment), request, kind, whole, charge),
+            partial(self._state.recorder.record_reuse, assignment.requester, request, kind, whole, charge),
             (lambda _: self._charging.discard(charge_key)) if charge else None,
         )
         return whole
@@ -352,11 +320,7 @@ class CrawlAdmission:
             give_back(fetch.meters, "bytes", fetch.reserved)
             self._end(fetch)
 
-    def _end(self, fetch: _Fetch) -> None:
+    def _end(self, fetch: _Claim) -> None:
         fetch.ended.set()
         if self._under_way.get(fetch.share_key) is fetch:
             del self._under_way[fetch.share_key]
-
-
-def _requester(assignment: Assignment) -> Requester:
-    return Requester.of(assignment.row, assignment.seed.owner_id)

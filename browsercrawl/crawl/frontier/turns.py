@@ -5,7 +5,7 @@ from cachetools import LRUCache
 from ...model.judgement import Kind
 from ...model.reasons import Code
 from ...model.urls import host_of, origin_of, path_of
-from ...network.throttle import CONNECTIONS_A_PAGE, Throttle, Turn
+from ...network.throttle import CONNECTIONS_A_PAGE, RequestTurn, Throttle
 from ...profile.profile import Politeness
 from ..protocol import Miss, TurnWanted
 from .hosts import HostQueues
@@ -20,7 +20,7 @@ class Turns:
         self._queues = queues
         self._robots = robots
         self._throttles: LRUCache[str, Throttle] = LRUCache(5000)
-        self._taken: dict[int, dict[int, tuple[Throttle, Turn]]] = {}  # by lease and number
+        self._taken: dict[int, dict[int, tuple[Throttle, RequestTurn]]] = {}  # by lease and number
 
     async def take(self, assignment: Assignment, wanted: TurnWanted) -> Miss | bool:
         """An embed does not wait out a long Retry-After, since a tab may be waiting with it."""
@@ -33,7 +33,7 @@ class Turns:
             throttle = self._throttles[host] = Throttle(self._connections)
         while (pause := self._queues.asked_pause(host)) <= LONGEST_QUICK_PAUSE or not is_embed:
             throttle.pause(min(pause, LONGEST_QUICK_PAUSE))
-            turn = Turn(origin_of(url), path_of(url), is_download, distance)
+            turn = RequestTurn(origin_of(url), path_of(url), is_download, distance)
             self._taken.setdefault(assignment.id, {})[wanted.number] = throttle, turn
             throttle.ask(turn)
             if not await throttle.wait(turn, unless_stuck=wanted.stops_clock):

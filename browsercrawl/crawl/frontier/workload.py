@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ...ledger.judgements import Judgement, Lane, Role
 from ...model.page import Cookie
 from ..protocol import CookiesChanged, Ending, Stage
+from ..store.recorder import Requester
 from .budget import Meter
 from .cookies import news_among
 from .hosts import HostQueues, Seat
@@ -54,6 +55,10 @@ class Assignment:
             seed.gates.offer(self.page, seed.cookies.share_all_but_choices(self.page, event.cookies))
         else:
             seed.cookies.take(self.page, event.cookies, is_entrance=self.row.depth == 0 and self.row.role == Role.LINK)
+
+    @property
+    def requester(self) -> Requester:
+        return Requester.of(self.row, self.seed.owner_id)
 
     def end(self, ending: Ending) -> None:
         """The first ending holds."""

@@ -25,7 +25,7 @@ STALL_BYTES, STALL_SECONDS = 30_000, 300
 
 
 @dataclass
-class Source:
+class Upstream:
     """What a download needs while it is live."""
 
     admission: Admission
@@ -42,7 +42,7 @@ class Source:
 class Download:
     """With no `source`, it stands for a capture that the crawl already holds."""
 
-    def __init__(self, request: Request, response: Response, kind: Kind, spool: Spool, source: Source | None) -> None:
+    def __init__(self, request: Request, response: Response, kind: Kind, spool: Spool, source: Upstream | None) -> None:
         self.request = request
         self.response = response
         self.kind = kind
@@ -117,7 +117,7 @@ class Download:
             if self.spool.size > saved:
                 await asyncio.to_thread(partial.checkpoint, saved := self.spool.size)
 
-    async def _read_all(self, source: Source) -> None:
+    async def _read_all(self, source: Upstream) -> None:
         for _ in range(MOST_RESUMPTIONS):
             try:
                 self.truncated = await self._read_stream(source)
@@ -131,7 +131,7 @@ class Download:
                     return
         self.truncated = Truncation.DISCONNECT
 
-    async def _read_stream(self, source: Source) -> Truncation | None:
+    async def _read_stream(self, source: Upstream) -> Truncation | None:
         length = self.length
         since, size_then = time.monotonic(), self.spool.size
         while chunk := source.unread or await source.stream.read():
@@ -146,14 +146,14 @@ class Download:
                 return Truncation.DISCONNECT
         return None
 
-    async def _room(self, source: Source, size: int, length: int | None) -> int:
+    async def _room(self, source: Upstream, size: int, length: int | None) -> int:
         if source.most_bytes is not None:
             size = min(size, source.most_bytes - self.spool.size)
         if length is None and source.ticket.metered:
             return (await source.admission.extend(source.ticket.id, size))[0]
         return min(size, (LARGEST_UNKNOWN_SIZE if length is None else length) - self.spool.size)
 
-    async def _resume(self, source: Source) -> bool:
+    async def _resume(self, source: Upstream) -> bool:
         held = self.spool.size
         if held < ranges.SMALLEST_TO_RESUME or not ranges.can_resume(self.request, self.response):
             return False

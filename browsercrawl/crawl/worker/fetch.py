@@ -44,7 +44,7 @@ from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
 from ..tasks import in_own_thread
 from . import ranges
-from .download import Download, Source, expected_length
+from .download import Download, Upstream, expected_length
 from .partials import Partial
 from .reuse import is_shareable, variant_of
 from .revalidation import Revalidation
@@ -201,7 +201,7 @@ class Fetcher:
             if partial:
                 partial.file.close()
             raise
-        source = Source(
+        source = Upstream(
             line.admission,
             ticket,
             stream,

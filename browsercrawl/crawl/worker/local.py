@@ -17,7 +17,7 @@ from ...profile.auth import load_credentials
 from ...profile.profile import Profile
 from ..protocol import Admission, Lease
 from .fetch import Line
-from .reading import Reader
+from .reading import ForgivingExtractor
 from .subresources import Reading
 from .tabs import TabPool
 from .visit import Equipment, SeedKit, carry_out
@@ -78,7 +78,7 @@ async def local_worker(
     profile: Profile, collection: Path, admission: Admission, client: Client, tabs: int
 ) -> AsyncIterator[LocalWorker]:
     async with AsyncExitStack() as stack:
-        extractor = await stack.enter_async_context(Reader())
+        extractor = await stack.enter_async_context(ForgivingExtractor())
         video_extractor = await stack.enter_async_context(Extractor())
         proxy = await stack.enter_async_context(Proxy())
         dead_end = await proxy.listen(None)

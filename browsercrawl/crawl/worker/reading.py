@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-class Reader(Extractor):
+class ForgivingExtractor(Extractor):
     async def run(self, function: Callable[..., T], *args: Any, deadline: float = DEADLINE_SECONDS) -> T:
         started = time.monotonic()
         try:

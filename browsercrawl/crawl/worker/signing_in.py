@@ -9,7 +9,7 @@ from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.study import Study
 from ...model.http import Body, Request, Response, header
 from ...model.judgement import Kind, Link, Via
-from ...model.page import Snapshot
+from ...model.page import DomSnapshot
 from ...model.reasons import Code
 from ...model.urls import authority_of, domain_of, host_of, normalize, without_fragment
 from ...profile.auth import Credentials
@@ -65,7 +65,9 @@ class SignedInPage:
         hosts |= {host_of(url) for origin in credentials.origins if (url := normalize(origin["origin"]))}
         self.session = Session(frozenset(map(domain_of, hosts)), Tokens(), scope.allows)
 
-    async def read(self, extractor: Extractor, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> None:
+    async def read(
+        self, extractor: Extractor, response: Response, body: Body, snapshots: Sequence[DomSnapshot]
+    ) -> None:
         with suppress(ExtractionFailed):  # without evidence, every random value is taken for a token
             marks = await extractor.run(read_marks, self._url, response, body, snapshots, self._session_values)
             self.session, self._guarded_links = replace(self.session, tokens=marks.tokens), marks.guarded_links

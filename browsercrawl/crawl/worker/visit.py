@@ -15,7 +15,7 @@ from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
 from ...model.http import Body, Response, Truncation, header
 from ...model.judgement import Kind, Link, Resource, Via
-from ...model.page import Snapshot
+from ...model.page import DomSnapshot
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import origin_of
 from ...network.proxy import Proxy
@@ -230,9 +230,9 @@ class _Visitor:
         is_asked_for = self._profile.browser.screenshots or self._equipment.tabs.has_script_for(self._lease.url)
         return body.size <= MOST_MARKUP and (is_asked_for or needs_browser(response, body))
 
-    async def _study(self, response: Response, body: Body, snapshots: Sequence[Snapshot]) -> Study | None:
+    async def _study(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Study | None:
         """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
-        attempts: list[tuple[Sequence[Snapshot], ProcessRules | None]] = [
+        attempts: list[tuple[Sequence[DomSnapshot], ProcessRules | None]] = [
             (snapshots, self._profile.process),
             (snapshots, None),
         ]
