@@ -150,6 +150,8 @@ class Control:
         exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
         if self.overlay and self.frame.is_top:  # a lightbox or a dialog is one widget, whatever it shows
             return [Signature(("overlay", *self.name), BARREN_PAGES)]
+        if self.in_form:  # its menus have many choices, which are alike
+            return [Signature(("form", self.shape), BARREN_PAGES)]
         if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
             return [exact]
         return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
