@@ -73,6 +73,13 @@ def test_a_router_s_links_are_followed_once_a_site_and_leave_the_page_as_it_was(
     assert {name for name in again.requested if name.endswith(".json")} == {"three.json"}
 
 
+def test_a_router_s_links_that_coming_back_takes_away_are_still_followed(stage):
+    seen = stage.show("""<main id=m></main><script>const add = name => make('a', {href: name, textContent: name}, m).addEventListener('click', event => {
+        event.preventDefault(); history.pushState(0, '', name); get(name); m.innerHTML = '' }); onpopstate = () => add('a');
+        for (const name of 'abcdef') add(name)</script>""")
+    assert not seen.lacks("a.json b.json c.json d.json e.json f.json")
+
+
 def test_a_router_that_fetches_the_page_itself_leaves_that_to_the_crawl(stage):
     assert not {"one", "two"} & stage.show(ROUTER.replace("get(link.href)", "fetch(link.href)")).requested
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ...model.filetypes import names_file
 from ...model.reasons import Code, Reason
 from ...model.urls import normalize
 from ..explore.controls import Control, Purpose
@@ -40,6 +41,8 @@ class Router:
             if is_routed:
                 memory.note_done("router", link.shape)
             else:
+                if is_routed is None and memory.is_done("router", link.shape) and not names_file(link.destination):
+                    explorer.findings.omit(Reason(Code.ROUTES_LEFT), own=False)
                 passed[link.shape] += 1
                 explorer.yields.note((), signature)
 

@@ -22,10 +22,11 @@ const router = (() => {
     return known.get(element);
   }
 
-  /** A router that listens further up takes a copy as well as the link itself. */
+  /** A link that has left the document keeps its own listener. A router that listens further up takes a copy. */
   const linkTo = guarded((url) => {
     const link = present().find((each) => destinationOf(each) === url);
     if (link) return { link };
+    if (listeners.has(links.get(url), "click")) return { link: links.get(url) };
     const copy = links.get(url).cloneNode();
     copy.setAttribute("href", url);
     return { link: page.body().appendChild(copy), isCopy: true };
@@ -43,7 +44,7 @@ const router = (() => {
       for (const link of [...present(), ...gone.map(({ element }) => element)]) {
         const url = destinationOf(link);
         if (links.size >= MOST_LINKS || links.has(url) || url === home || !url.startsWith(`${location.origin}/`)) continue;
-        const heard = listenersOf(link.isConnected ? link : page.body(), known);
+        const heard = listenersOf(link.isConnected || listeners.has(link, "click") ? link : page.body(), known);
         if (!heard) continue;
         links.set(url, link);
         const label = descriptions.labelOf({ element: link });
@@ -60,9 +61,10 @@ const router = (() => {
         isTaken = event.defaultPrevented;
         event.preventDefault();
       };
-      listen(window, "click", last);
+      const end = link.isConnected ? window : link;
+      listen(end, "click", last);
       gestures.perform({ element: link, gesture: "click" });
-      removeEventListener("click", last);
+      end.removeEventListener("click", last);
       if (isCopy) link.remove();
       return isTaken;
     },
