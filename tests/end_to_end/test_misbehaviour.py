@@ -135,12 +135,12 @@ def test_a_signed_in_crawl_keeps_its_secrets_and_reports_a_lost_login(crawler, s
     server.add("/login", page("<form><input type=password></form>"))
     expired = server.redirect("/expired", "/login")
     in_place = server.add("/in-place", page("<form><input type=password></form>"))
-    settings = server.add("/settings", page("<form><input type=password><input type=password></form>"))
-    body = page(f'<img src=/me.png><img src="{foreign}">{anchors(expired, in_place, settings, "/logout")}{SCRIPT}')
+    choosing = server.add("/welcome", page("<form><input type=password><input type=password></form>"))
+    body = page(f'<img src=/me.png><img src="{foreign}">{anchors(expired, in_place, choosing, "/logout")}{SCRIPT}')
     server.add("/", body, headers={"Set-Cookie": "renewed=ticket-4712"})
     crawler.run({"url": server.url(), "auth": {"state": "state.json"}})
     assert "ticket-4711" in server.hits("/me.png")[0].headers["Cookie"]
-    assert [crawler.outcomes()[url] for url in (expired, in_place, settings)] == ["failed", "failed", "captured"]
+    assert [crawler.outcomes()[url] for url in (expired, in_place, choosing)] == ["failed", "failed", "captured"]
     assert not server.hits("/logout")
 
     crawler.run({"url": server.url(), "auth": {"user": "ada", "password_env": "SITE_PASSWORD"}})
