@@ -140,6 +140,7 @@ class EmbedsFound:
     resources: tuple[Resource, ...]
     nesting: int = 0
     spare: bool = False  # no visitor's browser is known to load them
+    under_way: bool = False  # the tab asked for them, and they have not come yet
 
 
 @dataclass(frozen=True, slots=True)

@@ -96,9 +96,11 @@ class Layout:
             is_listed = block.skeleton in self._listed
             if block.unechoed == NOTHING or block.unechoed in known:
                 found = Novelty.ECHO
-            elif block.undated == NOTHING or block.undated in known:
-                found = Novelty.SLIGHT
-            elif variant and block.cells and all(cell in known for cell in block.cells):
+            elif (
+                block.undated == NOTHING
+                or block.undated in known
+                or (variant and block.cells and all(cell in known for cell in block.cells))
+            ):
                 found = Novelty.SLIGHT
             elif block.has_figures and block.skeleton in known:
                 found = Novelty.FIGURES if is_listed else Novelty.SLIGHT

@@ -38,6 +38,8 @@ def queue_embeds(ledger: Ledger, requester: Requester, found: EmbedsFound) -> se
             row.hops, row.turn = found.nesting, SPARE_TURN if is_spare else 0
             row.referer_id = keys[resource.referer].id if resource.referer else None
             row.headers = json.dumps(resource.headers) if resource.headers else None
+            if found.under_way and not is_media:  # or a silent server would be waited for three times
+                row.retry = Retry.SPENT
             added.append(row)
         elif row.is_spare and not is_spare:
             judgements.change(ledger, row, turn=0)

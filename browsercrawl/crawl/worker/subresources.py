@@ -141,7 +141,7 @@ class Subresources:
         unfinished = [fetch for fetch in self._open.values() if fetch.can_be_queued and not fetch.is_background]
         if unfinished:
             resources = (Resource(f.request.url, f.is_media, header(f.request.headers, "referer")) for f in unfinished)
-            await self._fetcher.report(EmbedsFound(tuple(resources)))
+            await self._fetcher.report(EmbedsFound(tuple(resources), under_way=True))
         for task, fetch in list(self._open.items()):
             if fetch.download and (fetch.is_background or fetch.download.response.media_type == "text/event-stream"):
                 if fetch.download.length is None:
