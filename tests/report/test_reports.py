@@ -135,7 +135,8 @@ def test_each_branch_of_the_tree_counts_the_urls_that_start_with_its_path(crawle
     by_path = dict(zip(crawled.paths(nodes, "path"), nodes, strict=True))
     assert [by_path[path]["state"] for path in ("/", "/news/", "/no/")] == ["mixed", "kept", "skipped"]
     assert by_path["/no/"]["rule"] == "block: contains /no/"
-    assert crawled.paths(crawled.report("tree", "--url", server.url("/find?")), "path") == ["/find?q=a/b", "/find?q=c"]
+    queries = crawled.paths(crawled.report("tree", "--url", server.url("/find?")), "path")
+    assert queries == ["/find?q=", "/find?q=a/b", "/find?q=c"]
     with viewing(crawled.collection) as view:
         level = list(tree.children(view, server.url("/")))
         for place, node in enumerate(level):
