@@ -44,6 +44,7 @@ class Findings:
         self.has_service_worker = False
         self.storage_users: list[tuple[Frame, Message]] = []
         self.fruitful_controls: set[str] = set()  # the keys of the page's own controls that led to something
+        self.asked_by_gestures: set[str] = set()
         self.started = time.monotonic()
         self.url = url
         self._links: set[Link] = set()

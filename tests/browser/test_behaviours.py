@@ -102,6 +102,13 @@ def test_a_ratio_that_is_read_only_for_statistics_soon_costs_no_second_loading(s
     assert counts == [2, 2, 2, 1]
 
 
+def test_a_picture_that_another_page_has_enlarged_at_ratio_2_costs_no_second_loading(stage):
+    memory, body = ControlMemory(), "<b onclick=\"pic('{}' + devicePixelRatio)\">a</b>"
+    visits = [stage.show(body.format(name), memory=memory) for name in ("quay", "quay", "mill")]
+    assert visits[1].visit.gestures < visits[0].visit.gestures
+    assert (visits[0].lacks("quay1.png quay2.png"), visits[2].lacks("mill1.png mill2.png")) == ([], [])
+
+
 def test_a_search_index_is_loaded_and_what_cannot_be_used_is_noted_once(stage):
     index = """<input type=search id=s><script>s.addEventListener('focus', () => get('engine'));
         s.addEventListener('input', () => s.value && get('index'))</script>"""

@@ -6,7 +6,7 @@
 import pytest
 from aiohttp import web
 
-from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.browser.explore.memory import ControlMemory, PageYields, Signature
 from browsercrawl.model.judgement import Via
 from tests.browser.stage import document, series
 
@@ -241,3 +241,34 @@ def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
         menus.append("menu.json" in seen.requested)
     assert menus == [True] * 2 + [False] * 5
     assert not seen.lacks("second.png")
+
+
+def test_a_find_counts_for_every_name_of_the_control_that_led_to_it():
+    memory, names = ControlMemory(), (Signature("with its surroundings", 3), Signature("by its label", 3))
+    for number in range(10):
+        page = PageYields(memory)
+        assert page.is_worth_trying(*names)
+        page.note([f"print{number}.pdf"], *names)
+        page.remember()
+
+
+def test_a_menu_that_jumps_is_hurried_through_and_kept_up_while_its_links_differ_by_page(stage):
+    memory, options = ControlMemory(), series("<option>v{}", 1, 12)
+    for number in range(5):
+        menu = (
+            f"""<header><select onchange="location = value + '-{number}.html'"><option>-{options}</select></header>"""
+        )
+        seen = stage.show(menu, path=f"/manual{number}", memory=memory)
+        assert not seen.lacks(series(f"v{{}}-{number}.html", 1, 12))
+
+
+def test_a_form_whose_controls_brought_nothing_is_not_tried_again_on_its_results(stage):
+    memory, form = ControlMemory(), "<form><input name=from><button type=button onclick=void(1)>Aukerak</button></form>"
+    paths = "/index", "/other", "/index?from=a"
+    assert [stage.show(form, path=path, memory=memory).visit.gestures for path in paths] == [1, 1, 0]
+
+
+def test_a_player_s_keys_are_not_repeated(stage):
+    seen = stage.show("""<audio id=a></audio><p id=p></p><script>let n = 0;
+        onkeydown = () => { a.volume *= 0.9; p.style.width = ++n + 'px' }</script>""")
+    assert (seen.visit.gestures, seen.visit.omissions) == (3, [])

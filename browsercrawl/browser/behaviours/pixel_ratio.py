@@ -2,8 +2,10 @@
 
 import re
 
+from ..explore.controls import PICTURE
 from ..explore.explorer import Explorer, Reopening
 from ..explore.memory import BARREN_PAGES, Signature
+from ..settle.addresses import steady
 
 SHARP = 2
 TOKEN = re.compile(r"[0-9a-f]{16,}|\d{7,}", re.I)
@@ -17,6 +19,7 @@ class PixelRatio:
         self._plain: set[str] | None = None  # what was requested at ratio 1
         self._sharp: Explorer | None = None  # the latest one at ratio 2 that was seen to start
         self._is_counted = False
+        self._brought: set[str] = set()  # what gestures loaded at ratio 1
 
     def applies(self, explorer: Explorer) -> bool:
         if self._plain is None:
@@ -34,6 +37,9 @@ class PixelRatio:
         explorer.yields.note(sharper, *self._readers)
         self._is_counted = self._sharp is not None
         self._sharp = explorer
+        if self._is_counted:
+            for item in self._brought:
+                explorer.memory.note_done("sharpened", item)
         if not (sharper or self._is_read_on_gesture):
             explorer.give_up()  # the controls would bring what they brought before
 
@@ -44,6 +50,9 @@ class PixelRatio:
         ]
         self._readers = [Signature(("ratio", url), BARREN_PAGES) for report in reports for url in report["readers"]]
         self._is_read_on_gesture = any(report["on_gesture"] for report in reports)
+        self._brought = _loaded_by_gestures(explorer)
+        if not any(report["unprompted"] for report in reports) and _was_sharpened(self._brought, explorer):
+            return
         if any(explorer.yields.is_worth_trying(reader) for reader in self._readers):
             self._plain = set(explorer.operator.requested)
             explorer.reopening = Reopening(explorer.findings.fruitful_controls, SHARP)
@@ -54,3 +63,15 @@ class PixelRatio:
         pictures = set(await explorer.operator.ask(explorer.top, "pictures") or ())
         new = explorer.operator.requested - plain
         return {url for url in new if url in pictures or tokens.issuperset(TOKEN.findall(url))}
+
+
+def _loaded_by_gestures(explorer: Explorer) -> set[str]:
+    """A picture may have come from the tab's cache. A lightbox's route is none, though it may name one."""
+    requested = set(map(steady, explorer.operator.requested))
+    asked = (item for item in explorer.findings.asked_by_gestures if "#" not in item)
+    return {item for item in asked if item.partition(" ")[0] in requested or PICTURE.search(item)}
+
+
+def _was_sharpened(items: set[str], explorer: Explorer) -> bool:
+    """Whether other pages have shown the same pictures, and been through them again at ratio 2."""
+    return any(map(PICTURE.search, items)) and all(explorer.memory.is_done("sharpened", item) for item in items)

@@ -48,6 +48,8 @@ class Router:
 
 
 def _is_wanted(explorer: Explorer, link: Control) -> bool:
+    if link.element in explorer.lightbox_openers:
+        return False
     if explorer.memory.is_done("followed", link.destination) or link.purpose is Purpose.DESTRUCTIVE:
         return False
     return (url := normalize(link.destination)) is not None and explorer.operator.admits(url)

@@ -153,7 +153,8 @@ class Agenda:
 
     def _take_note(self, turn: Turn, step: Step) -> None:
         cause, found = turn.control, bool(step.changes.found)
-        self._barren[cause.shape] = 0 if found else self._barren[cause.shape] + 1
+        is_jump = step.only_left and cause.gesture == "choose"  # which hurrying does not miss
+        self._barren[cause.shape] = 0 if found and not is_jump else self._barren[cause.shape] + 1
         if found or turn.fruitful:
             self._idle.discard((cause.shape, cause.label))
             self._flipping.discard(cause.shape)

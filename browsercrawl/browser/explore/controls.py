@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .. import vocabulary
 from ..driver.frames import Frame
@@ -62,6 +62,8 @@ class Control:
     radio_group: str = ""
     chosen: bool = False  # within its radio group
     in_form: bool = False
+    form_fields: int = 0  # tells one form from another
+    form_is_answered: bool = False  # the page is a result of that form
     in_furniture: bool = False  # in the site's header, footer or navigation
     overlay: str = ""  # the text of the dialog or banner that it is in
     blocks_page: bool = False
@@ -71,7 +73,7 @@ class Control:
     def purpose(self) -> Purpose:
         label = split(self.label) if len(self.label) <= LONGEST_COMMAND else ""
         own = f"{label} {split(self.names)}"
-        if self.gesture != "hover" and vocabulary.DESTRUCTIVE.search(own):
+        if self.gesture != "hover" and _sounds_destructive(own):
             # "How do I delete my account?" only unfolds an answer.
             is_heading = (
                 self.discloses and len(label.split()) >= 4 and not vocabulary.DESTRUCTIVE.search(split(self.names))
@@ -139,19 +141,19 @@ class Control:
             return [Signature(self.shape, BARREN_PAGES)]
         if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
             shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
-            return [shared, Signature((self.shape, self.label), BARREN_PAGES)]
+            return [shared, Signature(("furniture", self.shape, self.label), BARREN_PAGES)]
         if self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
             if self.destination and self.in_furniture:
-                return [Signature((self.shape, self.label), BARREN_PAGES)]
+                return [Signature(("furniture", self.shape, self.label), BARREN_PAGES)]
             surroundings = 0 if self.destination or self.is_in_row else self.surroundings
-            return [Signature((self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
+            return [Signature(("onward", self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
         exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
         if self.overlay and self.frame.is_top:  # a lightbox or a dialog is one widget, whatever it shows
             return [Signature(("overlay", *self.name), BARREN_PAGES)]
-        if self.in_form:  # its menus have many choices, which are alike
-            return [Signature(("form", self.shape), BARREN_PAGES)]
+        if self.in_form:  # its menus have many choices, which are alike, and each of its results shows it again
+            return [Signature(("form", self.shape, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
         if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
             return [exact]
         return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
@@ -197,3 +199,8 @@ class Control:
         if label.isdigit() and (self.paginates or vocabulary.PAGER.search(f"{own} {around}")):
             return Purpose.PAGE
         return Purpose.EXPAND if vocabulary.EXPANDING.search(own) else Purpose.UNKNOWN
+
+
+@lru_cache(4096)  # most controls recur on every page, and the pattern is long
+def _sounds_destructive(words: str) -> bool:
+    return bool(vocabulary.DESTRUCTIVE.search(words))

@@ -52,6 +52,7 @@ class Explorer:
         self.last: Step | None = None  # the agenda's latest gesture, until a behaviour has dealt with it
         self.lost: set[str] = set()  # the page's own controls that have not had their turn
         self.routes: set[str] = set()  # that gestures have shown
+        self.lightbox_openers: set[int] = set()  # elements
         self.reopening: Reopening | None = None
         self._settings = settings
         self._opened_for = opened_for
@@ -95,7 +96,11 @@ class Explorer:
             return
         turn = self.agenda.take()
         if swept := await self._sweep(turn):
-            turn, step = swept, self._note(await self.operator.conclude(swept.control))
+            turn = swept[-1]
+            step = self._note(await self.operator.conclude(turn.control))
+            for control in (each.control for each in swept):
+                # Any of the choices may have named one of the links.
+                self.yields.note(step.asked if control.gesture == "choose" else (), *control.signatures)
         elif used := await self.use(turn.control, mayReturn=not turn.repeats or turn.fruitful > 0):
             step = used
         else:
@@ -136,6 +141,9 @@ class Explorer:
     def _note(self, step: Step) -> Step:
         control, found = step.control, step.changes.found
         self.lost.discard(control.key)
+        self.findings.asked_by_gestures |= step.asked
+        if step.opened_lightbox:
+            self.lightbox_openers.add(control.element)
         if found:
             self._finds += 1
             self.findings.fruitful_controls.add(self._root_of(control))
@@ -149,17 +157,15 @@ class Explorer:
         log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(found))
         return step
 
-    async def _sweep(self, turn: Turn) -> Turn | None:
-        """Hurry through controls of a kind that has been barren. Returns the last that was operated, if any was."""
+    async def _sweep(self, turn: Turn) -> list[Turn]:
+        """Hurry through controls of a kind that has been barren. Returns those that were operated."""
         turns = self.agenda.look_alikes(turn, is_known_barren=not self.yields.is_worth_trying(turn.control.kind))
         if len(turns) < 2:
-            return None
+            return []
         done, absent = await self.operator.sweep([each.control for each in turns])
         self.agenda.drop([turns[position] for position in (*done, *absent)])
-        for position in done:
-            self.lost.discard(turns[position].control.key)
-            self.yields.note((), *turns[position].control.signatures)
-        return turns[done[-1]] if done else None
+        self.lost.difference_update(turns[position].control.key for position in done)
+        return [turns[position] for position in done]
 
     async def _survey(self) -> list[Control]:
         """The controls that are new since the last survey, best first."""

@@ -1,7 +1,7 @@
 """What earlier pages of a site taught about its controls and its background requests."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,7 +50,7 @@ class ControlMemory:
 
     def is_worth_trying(self, signature: Signature) -> bool:
         """Ask once a page. A control that was given up gets another chance at doubling intervals."""
-        record = self._controls.get(hash(signature))
+        record = self._controls.get(hash(signature.key))
         if not record:
             return True
         record.met += 1
@@ -58,17 +58,16 @@ class ControlMemory:
         patience = signature.patience * (1 if record.fruitful <= 1 else 10 * record.fruitful)
         return record.barren < patience or (record.met >= 16 and record.met.bit_count() == 1)
 
-    def record(self, signature: Signature, found: Iterable[str], *, is_fruitful: bool = False) -> None:
-        """Note all that the controls with this signature yielded on one page."""
-        record = self._controls.get(hash(signature)) or _Record()
-        found = list(found)
-        if is_fruitful or any(not self._yields.get(hash(item)) for item in found):
-            record.barren, record.fruitful = 0, record.fruitful + 1
-        else:
-            record.barren += 1
-        for item in found:
-            self._yields[hash(item)] = True
-        self._controls[hash(signature)] = record
+    def record(self, yields: Mapping[Signature, Collection[str]], *, is_fruitful: bool = False) -> None:
+        """Note all that the controls with each signature yielded on one page. A find counts for each that led to it."""
+        for signature, found in yields.items():
+            record = self._controls.get(hash(signature.key)) or _Record()
+            if is_fruitful or any(not self._yields.get(hash(item)) for item in found):
+                record.barren, record.fruitful = 0, record.fruitful + 1
+            else:
+                record.barren += 1
+            self._controls[hash(signature.key)] = record
+        self._yields.update((hash(item), True) for found in yields.values() for item in found)
 
 
 class PageYields:
@@ -90,5 +89,4 @@ class PageYields:
             self._found[signature].update(found)
 
     def remember(self) -> None:
-        for signature, found in self._found.items():
-            self._memory.record(signature, found)
+        self._memory.record(self._found)

@@ -27,6 +27,7 @@ class Step:
     asked: set[str]  # all that is new by its URL, which is how replay looks it up
     strayed: bool = False  # it led to another page's view, and we came back
     opened_lightbox: bool = False  # one with a route of its own
+    only_left: bool = False  # it did nothing but try to go to another page
     revealed: list[Control] = field(default_factory=list)
     retraced: bool = False  # the page shows an answer that it has shown before
     rearranged: bool = False  # or a new one with only the same rows
@@ -45,6 +46,7 @@ class Operator:
         self._policy = traffic.policy
         self._requested: set[str] = set()
         self._known: set[str] = set()
+        self._exits: set[str] = set()  # where the page has tried to go since the last look
         self._followed: str | None = None  # the destination of the link that is being followed
         self._wants_document = False
         self._is_in_lightbox = False  # one with a route of its own
@@ -90,6 +92,7 @@ class Operator:
         await self._prepare(control)
         by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
         options |= {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
+        steerings = self.report(control.frame).get("steerings")
         centre = await self._settler.run(control.frame, "operate", **options)
         if centre is None:
             return None
@@ -99,12 +102,16 @@ class Operator:
                 await self._frames.send("Input.dispatchMouseEvent", {"type": event, **press})
             await self._settler.run(control.frame, "rest")
         self._findings.visit.gestures += 1
-        return await self.conclude(control)
+        step = await self.conclude(control)
+        if control.is_key and self.report(control.frame).get("steerings") != steerings:
+            step.changes.moved &= step.changes.unseen or bool(step.changes.found or step.route)  # a player's own key
+        return step
 
     async def sweep(self, controls: list[Control]) -> tuple[list[int], list[int]]:
         """Hurry through look-alikes until one leads somewhere. Returns the positions of the used and the absent."""
         await self._prepare(controls[0])
-        outcome = await self._settler.run(controls[0].frame, "sweep", keys=[control.key for control in controls])
+        keys, are_choices = [control.key for control in controls], controls[0].gesture == "choose"
+        outcome = await self._settler.run(controls[0].frame, "sweep", keys=keys, areChoices=are_choices)
         done, absent = (outcome["done"], outcome["absent"]) if outcome else ([], [])
         self._findings.visit.gestures += len(done)
         return done, absent
@@ -115,6 +122,7 @@ class Operator:
         report, changes = self.report(control.frame), self._news()
         address = report.get("address", "")
         step = Step(control, changes, set(changes.found), route=address if re.search("#[/!]", address) else None)
+        step.only_left = bool(changes.found) and changes.found <= self._exits and not changes.moved
         is_onward = control.purpose is Purpose.ONWARD or control.is_key
         was_in_lightbox, self._is_in_lightbox = self._is_in_lightbox, bool(report.get("covered"))
         step.opened_lightbox = self._is_in_lightbox and not was_in_lightbox
@@ -195,7 +203,7 @@ class Operator:
         requested = self._traffic.requested - self._requested
         self._requested |= requested
         changes.found = {item for item in changes.found | requested if not self._transfers.is_noise(item.split(" ")[0])}
-        changes.found |= self._findings.take_new_links()
-        changes.found = {steady(item) for item in changes.found} - self._known
+        self._exits = set(map(steady, self._findings.take_new_links()))
+        changes.found = ({steady(item) for item in changes.found} | self._exits) - self._known
         self._known |= changes.found
         return changes

@@ -68,6 +68,7 @@ const commands = (() => {
       address: location.href,
       covered: hasRoute() && descriptions.isCovered(opener?.element),
       pixel_ratio: pixelRatio.report(),
+      steerings: media.steerings(),
       fields: select(document, "input, select, textarea").length > 0 || controls.hasDatePicker(),
       errands: background.errands(),
       service_workers: background.serviceWorkers(),
@@ -152,10 +153,11 @@ const commands = (() => {
     }),
 
     /** Operates look-alike controls in quick succession, until one leads to something. Returns positions in `keys`. */
-    sweep: settling(async ({ keys, horizon }, needsNetwork) => {
+    sweep: settling(async ({ keys, horizon, areChoices }, needsNetwork) => {
       const until = realNow() + 1000;
       const absent = controls.absent(keys);
-      const tally = () => markup.discoveries + navigations.count() + listeners.version();
+      // A menu's choice that would only leave the page has been reported, and changes nothing for the next.
+      const tally = () => markup.discoveries + (areChoices ? 0 : navigations.count()) + listeners.version();
       const before = tally();
       const hasLed = () => needsNetwork() || tally() > before || navigations.hasStrayed();
       const done = [];

@@ -2,7 +2,7 @@
 
 const controls = (() => {
   const { mayExist, mayBeControl, gesturesFor, pageGestures, isOffered } = affordances;
-  const { barOf, labelOf, shapeOf, contextOf, surroundingsOf, describe } = descriptions;
+  const { barOf, labelOf, shapeOf, contextOf, surroundingsOf, describeAll } = descriptions;
   const MOST_CONTROLS = 5000;
   const MOST_IDLE_RENEWALS = 2;
   const reported = new Map(); // key -> whether it was visible then
@@ -42,15 +42,20 @@ const controls = (() => {
   /** Gives each control a key that survives its being rendered anew, and differs once it stands for something else. */
   function identify(found) {
     const sizes = new Map();
+    let previous = null;
     for (const control of found) {
       control.label = labelOf(control);
-      control.shape = shapeOf(control);
+      control.shape = control.option && previous?.element === control.element ? previous.shape : shapeOf(control);
+      previous = control;
       // "Load 20 more" stays the same button as its number changes.
       control.family = `${control.shape}|${control.option ? control.label : control.label.replace(/\d+/g, "")}`;
       control.position = sizes.get(control.family) ?? 0;
       sizes.set(control.family, control.position + 1);
     }
     const paths = new Map();
+    const places = new Map(); // a menu's choices share one
+    const placeOf = (element) =>
+      places.get(element) ?? places.set(element, `${surroundingsOf(element)} ${pathOf(element, paths)}`).get(element);
     current = new Map();
     for (const control of found) {
       const { element, gesture, option, family, label } = control;
@@ -70,7 +75,7 @@ const controls = (() => {
       const last = known.get(gesture);
       const renewals = last?.discoveries === markup.discoveries + activity.requests ? last.renewals + 1 : 0;
       if (last?.name !== name || (renewals <= MOST_IDLE_RENEWALS && differ(last.meaning, meaning))) {
-        const place = isNumber ? control.place : `${surroundingsOf(element)} ${pathOf(element, paths)}`;
+        const place = isNumber ? control.place : placeOf(element);
         known.set(gesture, {
           name,
           meaning,
@@ -138,7 +143,9 @@ const controls = (() => {
     /** The controls that have appeared, or become visible, since the last survey. */
     survey: guarded(({ unexplored }) => {
       offLimits = unexplored;
-      return unreported().map((control) => (reported.set(control.key, control.visible), describe(control)));
+      const found = unreported();
+      for (const { key, visible } of found) reported.set(key, visible);
+      return describeAll(found);
     }),
 
     /** The positions of the keys whose controls are gone. They are reported again if they return. */

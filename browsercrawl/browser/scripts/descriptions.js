@@ -123,8 +123,28 @@ const descriptions = (() => {
   const fillsWindow = (box) =>
     getComputedStyle(box).position === "fixed" && boxOf(box).width * boxOf(box).height > 0.8 * innerWidth * innerHeight;
 
+  const fieldsOf = (form) => [...select(form, "input, select, textarea, button")].map((one) => attribute(one, "name"));
+
+  /** Whether the page's URL holds what a visitor entered in this form. */
+  function isAnswered(form) {
+    const query = new URLSearchParams(location.search);
+    const asks = (field) => query.has(attribute(field, "name"));
+    return !matches(form, "[method=post i]") && [...select(form, `:is(${TYPED})[name]`)].some(asks);
+  }
+
   const numbers = new WeakMap();
   const numberOf = (element) => numbers.get(element) ?? numbers.set(element, activity.newId()).get(element);
+
+  /** A menu's choices differ only in what is their own, so the menu is looked at once. */
+  function describeAll(found) {
+    const menus = new Map();
+    return found.map((control) => {
+      const { element, option, key, label, kin } = control;
+      if (!option || /^\d+$/.test(label)) return describe(control);
+      if (!menus.has(element)) menus.set(element, describe(control));
+      return { ...menus.get(element), key, label, kin };
+    });
+  }
 
   function describe(control) {
     const { element, gesture, key, shape, label, visible, place, kin } = control;
@@ -176,6 +196,8 @@ const descriptions = (() => {
       radio_group: matches(element, "[type=radio], [role=radio]") ? (attribute(element, "name") ?? `${place}`) : "",
       chosen: matches(element, "[type=radio]:checked, [role=radio][aria-checked=true]"),
       in_form: form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10,
+      form_fields: form ? hash(fieldsOf(form).join()) : 0,
+      form_is_answered: form !== null && isAnswered(form),
       in_furniture: closest(element, FURNITURE) !== null && closest(element, "main, article") === null,
       overlay: overlay.text,
       blocks_page: overlay.covers,
@@ -183,5 +205,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, describe };
+  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
 })();

@@ -25,5 +25,23 @@ const media = (() => {
   });
   observeCalls(HTMLMediaElement.prototype, "load", note);
 
-  return { catchUp: guarded(() => players.forEach((player) => player.isConnected || note(player))) };
+  // A deck may mute or rewind a slide's recording, which is no winding or turning down.
+  let steerings = 0;
+  observeSetting("volume", () => steerings++);
+  observeSetting("currentTime", (time) => time > 0 && steerings++);
+  function observeSetting(name, note) {
+    const { set } = getOwnPropertyDescriptor(HTMLMediaElement.prototype, name);
+    defineProperty(HTMLMediaElement.prototype, name, {
+      set(value) {
+        apply(set, this, [value]);
+        note(value);
+      },
+    });
+  }
+
+  return {
+    /** Rises when a script winds a recording or sets its volume. */
+    steerings: () => steerings,
+    catchUp: guarded(() => players.forEach((player) => player.isConnected || note(player))),
+  };
 })();

@@ -48,7 +48,8 @@ const router = (() => {
         if (!heard) continue;
         links.set(url, link);
         const label = descriptions.labelOf({ element: link });
-        found.push({ destination: url, shape: `${heard}`, label, names: attribute(link, "class") ?? "" });
+        const names = attribute(link, "class") ?? "";
+        found.push({ destination: url, shape: `${heard}`, label, names, element: descriptions.numberOf(link) });
       }
       return found;
     }),

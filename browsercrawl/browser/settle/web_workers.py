@@ -31,7 +31,7 @@ class WebWorkers:
         """Call once the page has loaded. All that happened since an errand began is put down to it."""
         for errand, before in self._requested_before.items():
             found = self._traffic.requested - before
-            self._memory.record(_signature(errand), found, is_fruitful=errand in self._mattered)
+            self._memory.record({_signature(errand): found}, is_fruitful=errand in self._mattered)
         self._requested_before.clear()
 
 
