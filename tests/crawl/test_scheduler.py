@@ -16,14 +16,16 @@ from browsercrawl.crawl.frontier.hosts import LANE_WIDTHS
 from browsercrawl.crawl.frontier.scheduler import Scheduler
 from browsercrawl.crawl.frontier.seeds import SeedStates
 from browsercrawl.crawl.frontier.state import build_state
-from browsercrawl.crawl.protocol import Captured, EmbedsFound, Failed, Miss
+from browsercrawl.crawl.protocol import Captured, EmbedsFound, Failed, Miss, Reuse
 from browsercrawl.crawl.tasks import alongside, task_group
 from browsercrawl.ledger import crawls
 from browsercrawl.ledger.cookie_file import CookieFile
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.judgements import Lane
+from browsercrawl.model.http import Request
 from browsercrawl.model.judgement import Kind, Link, Resource
 from browsercrawl.model.urls import host_of
+from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.scope.robots import ALLOW_ALL
 
@@ -107,9 +109,27 @@ class ScriptedSite:
             await self.admission.report(lease.id, Captured(lease.kind, links=tuple(links)))
 
 
-def crawl(folder, script, limits=""):
+class VanishingSite(ScriptedSite):
+    """Its home page asks for two objects, and then nothing takes a connection."""
+
+    async def knock(self, url, reach):
+        return False
+
+    async def visit(self, lease):
+        if lease.url == HOME:
+            for url in HOME, f"{HOME}script.js":
+                await self.admission.claim(lease.id, Request("GET", url), Kind.EMBED, Reuse.NONE)
+            await super().visit(lease)
+            return
+        self.tries[lease.url] += 1
+        assert self.tries[lease.url] < 50
+        await asyncio.sleep(0.1)
+        await self.admission.report(lease.id, Failed(Miss.of_failure(FetchFailure(Cause.REFUSED, "refused"))))
+
+
+def crawl(folder, script, limits="", site_type=ScriptedSite):
     """Returns the site, and each URL's outcome."""
-    site, profile = ScriptedSite(script), parse_profile(PROFILE + limits, folder / "profile.yml")
+    site, profile = site_type(script), parse_profile(PROFILE + limits, folder / "profile.yml")
 
     async def allow_all(*_):
         return ALLOW_ALL
@@ -154,6 +174,11 @@ def test_pages_wait_while_their_embeds_lag(tmp_path):
     pictures = {f"http://b.test/{n}.png": (0.5, 0) for n in range(60)}
     site, _ = crawl(tmp_path, pictures | {f"{HOME}next": (0, 0)})
     assert sum(site.ends[url] > site.ends[f"{HOME}next"] for url in pictures) <= 6
+
+
+def test_an_outage_after_a_limit_does_not_keep_an_embed_going_round(tmp_path):
+    _, outcomes = crawl(tmp_path, {f"{HOME}1.png": (0, 0)}, "limits: {objects: 1}", VanishingSite)
+    assert outcomes == {HOME: "captured", f"{HOME}1.png": "failed"}
 
 
 URLS = st.builds(

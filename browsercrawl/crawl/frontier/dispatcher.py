@@ -140,7 +140,9 @@ class Dispatcher:
             self.answered(row, assignment.seed)
             return Server()
         miss = ending.miss
-        if await state.connectivity.explains(row.url, reach, miss.network):
+        # Once a limit is met no outage is waited out. An embed is still served then, so unblamed it would go round.
+        may_be_excused = row.role != Role.EMBED or not state.budget.crawl.closed
+        if may_be_excused and await state.connectivity.explains(row.url, reach, miss.network):
             self.start_afresh()
             return Server(network_was_down=True)
         is_first_form = miss.network and self._other_form(assignment)
