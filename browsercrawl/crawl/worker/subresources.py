@@ -46,6 +46,7 @@ class _Fetch:
     kind: Kind
     transfer: Transfer | None
     download: Download | None = None
+    is_queued: bool = False  # it has a row, from which it can be fetched again
 
     @property
     def is_background(self) -> bool:
@@ -139,6 +140,8 @@ class Subresources:
         """The tab is released. What is still open gets a row in the queue, so that the page can be committed."""
         self._is_page_open = False
         unfinished = [fetch for fetch in self._open.values() if fetch.can_be_queued and not fetch.is_background]
+        for fetch in unfinished:
+            fetch.is_queued = True
         if unfinished:
             resources = (Resource(f.request.url, f.is_media, header(f.request.headers, "referer")) for f in unfinished)
             await self._fetcher.report(EmbedsFound(tuple(resources), under_way=True))
@@ -160,7 +163,7 @@ class Subresources:
         """After the page's ending: let its open requests finish here. `is_awaited` if the page lacks their answers."""
         await self._wait(HANDOVER_SECONDS)
         for task, fetch in list(self._open.items()):
-            if fetch.is_media and not (fetch.download and fetch.download.length is None):
+            if fetch.is_queued and fetch.is_media and not (fetch.download and fetch.download.length is None):
                 task.cancel()  # its row goes on by range. One that may be endless is soon cut anyway.
         await self._wait(self._fetcher.line.profile.browser.page_timeout if is_awaited else LAST_CALL_SECONDS)
         for task, fetch in list(self._open.items()):
