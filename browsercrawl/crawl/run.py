@@ -3,7 +3,6 @@
 import asyncio
 import itertools
 import logging
-import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -32,7 +31,7 @@ from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
 from .frontier.state import CrawlState, build_state
 from .protocol import Stage
-from .store.collection import PARTIAL_FOLDER, masking_tokens, writing
+from .store.collection import masking_tokens, remove_partials, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
 from .tasks import alongside, task_group
@@ -107,6 +106,9 @@ async def run_crawl(
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
             if prepare:
                 prepare(ledger, crawl)
+        is_new = not last or last.id != crawl.id
+        if is_new and not crawl.test:  # once a test crawl is discarded, the one before it can go on
+            remove_partials(collection)
         await work_off(profile, collection, crawl, ledger, seeds_by_id, on_progress, reach, peers)
         return Finished(collection, crawl.id, seeds.outcome_counts(ledger, crawl.id))
 
@@ -133,7 +135,7 @@ async def work_off(
     remove_cookie_file(collection)
     is_limited = seeds.any_limited(ledger, crawl.id)
     if not is_limited:
-        shutil.rmtree(collection / PARTIAL_FOLDER, ignore_errors=True)
+        remove_partials(collection)
     crawls.end(ledger, crawl.id, State.LIMITED if is_limited else State.FINISHED)
     log.info("Crawl %d ended", crawl.id)
 

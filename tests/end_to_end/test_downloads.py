@@ -71,6 +71,15 @@ def test_a_time_limit_keeps_a_pages_links_and_continue_finishes_its_video(crawle
     assert crawler.seed_outcomes() == {home: "complete"}
 
 
+def test_a_new_crawl_removes_the_starts_of_an_earlier_ones_downloads(crawler, server):
+    (crawler.collection / ".partial").mkdir(parents=True)
+    (crawler.collection / ".partial" / "old.part").write_bytes(BODY)
+    home = server.add("/", page(anchors("/more")))
+    crawler.run(limits={"pages": 1})
+    assert crawler.seed_outcomes() == {home: "page-limit"}
+    assert not list(crawler.collection.glob(".partial/*"))
+
+
 def test_a_file_that_stalls_or_trickles_is_tried_again(server, tmp_path):
     hasty = "from browsercrawl.crawl.worker import download, local; download.STALL_SECONDS = local.SHORTEST_STALL = 2"
     crawler = Crawler.patched(server, tmp_path, hasty)

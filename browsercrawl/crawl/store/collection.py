@@ -84,6 +84,11 @@ def in_use(collection: Path) -> bool:
     return False
 
 
+def remove_partials(collection: Path) -> None:
+    """For when the crawl that left them cannot go on. No other takes them up."""
+    shutil.rmtree(collection / PARTIAL_FOLDER, ignore_errors=True)
+
+
 def lock_of(collection: Path) -> FileLock:
     """The system drops the lock when its holder dies. The short wait outlasts another process's `in_use`."""
     return FileLock(collection / _LOCK_NAME, timeout=0.5)
