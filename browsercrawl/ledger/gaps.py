@@ -8,6 +8,9 @@ from .database import Ledger
 from .judgements import Key
 from .selection import ALL_ROWS, EVERYTHING, Filter
 
+# For a judgement. An error page is archived like any other, and is a gap only where it stands in place of a seed.
+IS_SEED_ERROR = "depth = 0 and role = 'link' and outcome = 'captured' and judgements.status >= 400"
+
 
 class Tally(NamedTuple):
     """All that is missing for one reason."""
@@ -61,11 +64,15 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
             select 'embed-missing', needs.seed_id, page_id, 'GET', null, null, null, true
             from needs cross join judgements using (seed_id, url_id, method, body_digest)
             where needs.seed_id in {chosen} and needs.own and role = 'embed' and outcome = 'captured'
+            union all
+            select 'seed-error', seed_id, url_id, 'GET', role, method, body_digest, true
+            from judgements indexed by seed_chains where seed_id in {chosen} and {IS_SEED_ERROR}
         ), counted as (
             select *, count(distinct url_id || request) as total, max(own) as is_own from missing group by reason
         )
         select reason, total, is_own, url, coalesce(
-                   (select detail from judgements where (seed_id, url_id, role, method, body_digest)
+                   (select iif(counted.reason = 'seed-error', cast(status as text), detail) from judgements
+                    where (seed_id, url_id, role, method, body_digest)
                        = (counted.seed_id, counted.url_id, counted.role, counted.method, counted.body_digest)),
                    (select detail from page_gaps
                     where (seed_id, page_id, reason) = (counted.seed_id, counted.url_id, counted.reason)),

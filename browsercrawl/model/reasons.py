@@ -10,6 +10,7 @@ _OWN_SCRIPT = "If the rest matters, reach it with a script of your own in browse
 _LOOK = "Compare the page's replay with the live page."
 _ALLOW = "If it only reads, admit it in auth.allow."
 _ASK_OWNER = "Ask the site's owner to admit the crawler's user agent, or for a header to send."
+_CHECK_SEED = "Check its address. If a browser can open it, sign in or ask the site's owner to admit the crawler."
 
 
 class Code(StrEnum):
@@ -37,6 +38,7 @@ class Code(StrEnum):
 
     # The server's answer.
     HTTP_ERROR = "http-error", "HTTP {}", _PATCH
+    SEED_ERROR = "seed-error", "the seed answers HTTP {}", _CHECK_SEED
     SERVER_GIVEN_UP = "server-given-up", "its server was given up: {}", _PATCH
     BROKE_OFF = "broke-off", "the server broke off or stalled", _PATCH
     ENDLESS = "endless", "cut because it did not end", "Raise browser.page_timeout to record more of it."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..model.judgement import Level, SeedType
+from ..model.urls import domain_of, host_of
 from ..scope.judge import SeedScope
 from ..scope.limits import UNLIMITED, Limits
 from ..scope.processing import PROCESS_ALL, ProcessRules
@@ -105,6 +106,10 @@ class Profile:
     @cached_property
     def _rulebook(self) -> RuleBook:
         return RuleBook(self.rules, Level.COLLECTION)
+
+    @cached_property
+    def signed_in_domains(self) -> frozenset[str]:
+        return frozenset(domain_of(host_of(seed.url)) for seed in self.seeds if seed.auth)
 
     def scope_for(self, seed: Seed) -> SeedScope:
         return SeedScope(

@@ -149,7 +149,7 @@ def _robots(view: View, profile: Profile) -> _Suggestion | None:
     domains = set(map(domain_of, named))
     obeyed = {host_of(seed.url) for seed in profile.seeds if seed.rules and seed.rules.ignore_robots is False}
     # robots.txt is often what keeps a signed-in crawl out of a site's administration.
-    signed_in = {domain_of(host_of(seed.url)) for seed in profile.seeds if seed.auth}
+    signed_in = profile.signed_in_domains
     notable = [
         (host, refused, held)
         for host, refused, held in refusals

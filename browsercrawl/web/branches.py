@@ -1,6 +1,7 @@
 """The URL tree. A branch opens in place, or as a page of its own without script."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 from starlette.responses import Response
@@ -36,7 +37,7 @@ def branch(here: Opened) -> Response:
         opened_most=NODES_OF_OPEN_SITE,
         nodes=list(islice(nodes, NODES_AT_ONCE + 1)),
         most=NODES_AT_ONCE,
-        propose=for_node,
+        propose=partial(for_node, here.collection.profile),
     )
 
 

@@ -1,11 +1,14 @@
 """The rule that a button beside a URL or a branch takes to the scope editor."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
+from ..model.errors import UsageError
 from ..model.judgement import Outcome
-from ..model.urls import host_of
+from ..model.urls import domain_of, host_of
 from ..report.tree import Node
+from .workspace import profile_at
 
 
 class Proposal(NamedTuple):
@@ -14,21 +17,21 @@ class Proposal(NamedTuple):
     value: str
 
 
-def for_url(url: str, outcome: str, rule: str) -> Proposal | None:
+def for_url(profile: Path | None, url: str, outcome: str, rule: str) -> Proposal | None:
     exactly = "^" + re.escape(url).replace("\\-", "-") + "$"
-    return _proposal(outcome, rule, url, "regex", exactly)
+    return _proposal(profile, outcome, rule, url, "regex", exactly)
 
 
-def for_node(node: Node) -> Proposal | None:
+def for_node(profile: Path | None, node: Node) -> Proposal | None:
     if not node.branch:
-        return for_url(node.path, node.outcome, node.rule)
+        return for_url(profile, node.path, node.outcome, node.rule)
     # A branch that merely holds a trap, among other things, is not that trap.
     is_trap = node.outcome == Outcome.TRAP and "?" in node.path
     outcome = node.outcome if is_trap or node.state == "skipped" else Outcome.CAPTURED
-    return _proposal(outcome, node.rule, node.path, "contains", node.path.partition(":")[2])
+    return _proposal(profile, outcome, node.rule, node.path, "contains", node.path.partition(":")[2])
 
 
-def _proposal(outcome: str, rule: str, url: str, form: str, value: str) -> Proposal | None:
+def _proposal(profile: Path | None, outcome: str, rule: str, url: str, form: str, value: str) -> Proposal | None:
     match outcome:
         case Outcome.BLOCKED:
             return None
@@ -37,5 +40,14 @@ def _proposal(outcome: str, rule: str, url: str, form: str, value: str) -> Propo
         case Outcome.OUT_OF_SCOPE:
             return Proposal("Include", f"expand.{form}", value)
         case Outcome.ROBOTS:
-            return Proposal("Ignore robots.txt", "ignore_robots", host_of(url))
+            host = host_of(url)
+            return None if _may_be_signed_in(profile, host) else Proposal("Ignore robots.txt", "ignore_robots", host)
     return Proposal("Block", f"block.{form}", value)
+
+
+def _may_be_signed_in(profile: Path | None, host: str) -> bool:
+    """robots.txt is often what keeps a signed-in crawl out of a site's administration."""
+    try:
+        return not profile or domain_of(host) in profile_at(profile).signed_in_domains
+    except UsageError:
+        return True

@@ -81,7 +81,7 @@ def one_url(here: Opened) -> Response:
         seed=seed,
         held=held,
         rows=rows,
-        proposal=for_url(where.url, rows[0]["outcome"], rows[0]["rule"]) if rows else None,
+        proposal=for_url(here.collection.profile, where.url, rows[0]["outcome"], rows[0]["rule"]) if rows else None,
         paths={row["seed"]: listings.path_to(view.ledger, met[row["seed"]], where.url) for row in rows},
         outward=list(links.rows(view, on_page, some)) if rows else [],
         embeds=list(urls.rows(view, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],

@@ -49,6 +49,9 @@ def test_the_summary_names_every_kind_of_gap(desk, server, capsys):
         str(desk.collection / "archive"),
     ):
         assert expected in said.err
+    (gap,) = [row for row in desk.report("gaps") if row["reason"] == "seed-error"]
+    assert (gap["count"], gap["own_content"], gap["detail"]) == (1, True, "the seed answers HTTP 404")
+    assert desk.paths([gap], "example") == desk.paths(desk.report("urls", "--reason", "seed-error")) == ["/nowhere/"]
 
 
 def test_a_sound_crawl_gets_no_advice(desk, server):
