@@ -65,7 +65,7 @@ class CrawlAdmission:
         self._recordings = recordings
         self._being_recorded: set[asyncio.Task[None]] = set()
         self._leases: dict[int, Assignment] = {}
-        self._fetches: dict[int, _Claim] = {}
+        self._claims: dict[int, _Claim] = {}
         self._under_way: dict[_ShareKey, _Claim] = {}
         self._charging: set[tuple[int, int]] = set()  # seeds and captures whose charge is not yet committed
         self._endless: LRUCache[tuple[int, str], bool] = LRUCache(10_000)  # seeds and live streams that they have
@@ -143,11 +143,11 @@ class CrawlAdmission:
             return miss
         if full := take(meters, "objects", 1):
             return self._no_room(assignment, kind, full, "objects")
-        ticket_id, fetch = next(self._ticket_ids), _Claim(assignment, share_key, kind, meters)
-        self._fetches[ticket_id] = fetch
+        ticket_id, claim = next(self._ticket_ids), _Claim(assignment, share_key, kind, meters)
+        self._claims[ticket_id] = claim
         assignment.tickets.add(ticket_id)
         if request.method == "GET":
-            self._under_way.setdefault(share_key, fetch)
+            self._under_way.setdefault(share_key, claim)
         if role != Role.EMBED and (seat := assignment.seat):
             self._state.queues.keep_distance(host_of(assignment.row.url), seat.queue.lane, assignment.delay)
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
@@ -175,53 +175,53 @@ class CrawlAdmission:
         return [budget.crawl, *budget.of_seed(seed.id, seed.seed), *budget.of_host(host_of(url))]
 
     async def admit(self, ticket_id: int, kind: Kind, length: int | None, shareable: bool) -> Miss | None:
-        if not (fetch := self._fetches.get(ticket_id)):
+        if not (claim := self._claims.get(ticket_id)):
             return _CLOSED
-        fetch.kind = kind
+        claim.kind = kind
         if not shareable:
-            self._end(fetch)
+            self._end(claim)
         if kind in (Kind.FILE, Kind.REDIRECT):
-            self.release_page(fetch.assignment)
-        if not length or not fetch.meters:
+            self.release_page(claim.assignment)
+        if not length or not claim.meters:
             return None
         if (largest := self._profile.limits.file_size) is not None and length > largest:
-            return self._too_large(fetch.assignment, largest)
-        if full := take(fetch.meters, "bytes", length):
-            return self._no_room(fetch.assignment, kind, full, "bytes")
-        fetch.reserved = length
+            return self._too_large(claim.assignment, largest)
+        if full := take(claim.meters, "bytes", length):
+            return self._no_room(claim.assignment, kind, full, "bytes")
+        claim.reserved = length
         return None
 
     async def extend(self, ticket_id: int, size: int) -> tuple[int, Miss | None]:
-        if not (fetch := self._fetches.get(ticket_id)):
+        if not (claim := self._claims.get(ticket_id)):
             return 0, _CLOSED
         largest = self._profile.limits.file_size
-        allowed = (LARGEST_UNKNOWN_SIZE if largest is None else largest) - fetch.reserved
-        tightest = min(fetch.meters, key=lambda meter: meter.room("bytes"))
+        allowed = (LARGEST_UNKNOWN_SIZE if largest is None else largest) - claim.reserved
+        tightest = min(claim.meters, key=lambda meter: meter.room("bytes"))
         granted = int(min(size, allowed, tightest.room("bytes")))
-        take(fetch.meters, "bytes", granted)
-        fetch.reserved += granted
+        take(claim.meters, "bytes", granted)
+        claim.reserved += granted
         if granted == size:
             return granted, None
         if granted == allowed:
-            return granted, self._too_large(fetch.assignment, fetch.reserved)
-        return granted, self._no_room(fetch.assignment, fetch.kind, tightest, "bytes")
+            return granted, self._too_large(claim.assignment, claim.reserved)
+        return granted, self._no_room(claim.assignment, claim.kind, tightest, "bytes")
 
     async def store(self, ticket_id: int, exchange: Exchange, kind: Kind, variant: str | None) -> None:
-        if not (fetch := self._fetches.pop(ticket_id, None)):
+        if not (claim := self._claims.pop(ticket_id, None)):
             return
-        assignment = fetch.assignment
+        assignment = claim.assignment
         assignment.tickets.remove(ticket_id)
-        give_back(fetch.meters, "bytes", fetch.reserved - exchange.received)
-        fetch.handed_in = True
-        self.save_clocks(fetch.meters)
+        give_back(claim.meters, "bytes", claim.reserved - exchange.received)
+        claim.handed_in = True
+        self.save_clocks(claim.meters)
         if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):
             self._endless[assignment.seed.id, exchange.request.url] = True
         stored = redacted(exchange, signed_in=assignment.seed.seed.auth is not None)
-        entry = Entry(assignment.requester, fetch.share_key[1], stored, kind, variant)
+        entry = Entry(assignment.requester, claim.share_key[1], stored, kind, variant)
         if isinstance(exchange.body.content, bytes):
-            await self._record(fetch, entry)
+            await self._record(claim, entry)
         else:  # once charged, it is archived even if a time limit ends the lease
-            task = self._recordings.create_task(self._record(fetch, entry))
+            task = self._recordings.create_task(self._record(claim, entry))
             self._being_recorded.add(task)
             task.add_done_callback(self._being_recorded.discard)
             await asyncio.shield(task)
@@ -261,18 +261,18 @@ class CrawlAdmission:
                 return self.refuse(assignment, meter.out_of_time())
         return None
 
-    async def _record(self, fetch: _Claim, entry: Entry) -> None:
-        await self._state.recorder.record(entry, lambda: self._end(fetch))
-        if fetch.awaited:
+    async def _record(self, claim: _Claim, entry: Entry) -> None:
+        await self._state.recorder.record(entry, lambda: self._end(claim))
+        if claim.awaited:
             self._writer.hurry()
 
     async def _earlier(self, share_key: _ShareKey, request: Request, reuse: Reuse) -> Whole | None:
         """A capture that answers the request, waiting for one that is under way."""
-        if fetch := self._under_way.get(share_key):
-            fetch.awaited = True
-            if fetch.handed_in:
+        if claim := self._under_way.get(share_key):
+            claim.awaited = True
+            if claim.handed_in:
                 self._writer.hurry()
-            await fetch.ended.wait()
+            await claim.ended.wait()
         found = captures.whole_answers(self._reader, self._crawl_id, share_key[1], share_key[0])
         return next((whole for whole in found if answers(whole, request, reuse)), None)
 
@@ -314,13 +314,13 @@ class CrawlAdmission:
             self._state.queues.unpark()
 
     def _abandon(self, ticket_id: int) -> None:
-        if fetch := self._fetches.pop(ticket_id, None):
-            fetch.assignment.tickets.remove(ticket_id)
-            give_back(fetch.meters, "objects", 1)
-            give_back(fetch.meters, "bytes", fetch.reserved)
-            self._end(fetch)
+        if claim := self._claims.pop(ticket_id, None):
+            claim.assignment.tickets.remove(ticket_id)
+            give_back(claim.meters, "objects", 1)
+            give_back(claim.meters, "bytes", claim.reserved)
+            self._end(claim)
 
-    def _end(self, fetch: _Claim) -> None:
-        fetch.ended.set()
-        if self._under_way.get(fetch.share_key) is fetch:
-            del self._under_way[fetch.share_key]
+    def _end(self, claim: _Claim) -> None:
+        claim.ended.set()
+        if self._under_way.get(claim.share_key) is claim:
+            del self._under_way[claim.share_key]
