@@ -57,7 +57,8 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
                    ) as own
             from judgements indexed by misses
             where crawl_id = :crawl and reason is not null and reason not in ('rule', 'robots', 'withdrawn')
-                  and outcome not in ('captured', 'queued') and role != 'guide' and +seed_id in {chosen}
+                  and outcome not in ('captured', 'queued') and +seed_id in {chosen}
+                  and (role != 'guide' or kind = 'sitemap' and outcome = 'failed')
             union all
             select reason, seed_id, url_id, 'GET', null, null, null, own from omissions where seed_id in {chosen}
             union all

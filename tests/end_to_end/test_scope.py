@@ -65,6 +65,7 @@ def test_a_sitemap_that_nests_without_end_is_refused(crawler, server):
     server.add("/", page("Home"))
     crawler.run()
     assert crawler.query("select reason from judgements where outcome = 'failed'") == [("sitemaps-too-deep",)]
+    assert [row["reason"] for row in crawler.rows("report", crawler.collection, "gaps")] == ["sitemaps-too-deep"]
 
 
 def test_each_seed_gets_its_outcome(crawler, server):
