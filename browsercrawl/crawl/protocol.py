@@ -41,6 +41,7 @@ class Lease:
     headers: Headers = ()  # for an embed: what its platform asks for
     depth: int = 0
     is_leaf: bool = False
+    is_spare: bool = False  # an embed that no visitor's browser is known to load
     is_seed: bool = False  # the seed itself, or where it redirects
     nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do

@@ -38,6 +38,7 @@ class Code(StrEnum):
 
     # The server's answer.
     HTTP_ERROR = "http-error", "HTTP {}", _PATCH
+    DENIED = "denied", "the server denied it with HTTP {}", f"If a browser is let in: {_ASK_OWNER}"
     SEED_ERROR = "seed-error", "the seed answers HTTP {}", _CHECK_SEED
     SERVER_GIVEN_UP = "server-given-up", "its server was given up: {}", _PATCH
     BROKE_OFF = "broke-off", "the server broke off or stalled", _PATCH

@@ -22,7 +22,8 @@ def test_each_miss_has_a_row_and_the_gaps_report_puts_the_sites_own_first(crawle
     broken = server.add("/failing/broken", status=500)
     failing = server.add("/failing/", page(anchors(broken)))
     dead = server.add(server.url("/pixel.png", "ads.other.test"), status=503)
-    noisy = server.add("/noisy/", page(f'<img src="{dead}">{anchors("no-such-page")}'))
+    denied = server.add("/noisy/members", status=403)
+    noisy = server.add("/noisy/", page(f'<img src="{dead}">{anchors("no-such-page", denied)}'))
     summary = crawler.run(lacking, failing, noisy).stderr
 
     assert crawler.seed_outcomes() == {lacking: "gaps", failing: "gaps", noisy: "complete"}
@@ -39,7 +40,11 @@ def test_each_miss_has_a_row_and_the_gaps_report_puts_the_sites_own_first(crawle
     first, *others = crawler.rows("report", crawler.collection, "gaps")
     assert (first["reason"], first["count"], first["own_content"]) == ("http-error", 4, True)
     assert first["example"] in (api_url, broken) and first["fix"] in summary
-    assert {row["reason"]: row["own_content"] for row in others} == {"unsafe-method": False, "upload-too-large": False}
+    assert {row["reason"]: row["own_content"] for row in others} == {
+        "denied": False,
+        "unsafe-method": False,
+        "upload-too-large": False,
+    }
 
 
 def test_a_page_whose_post_was_turned_away_is_opened_again_and_repeats_only_that(crawler, server):

@@ -259,6 +259,7 @@ class Dispatcher:
             url=row.url,
             kind=Kind(row.kind),
             depth=row.depth,
+            is_spare=row.is_spare,
             is_leaf=row.verdict == Verdict.LEAF,
             seed_id=seed.id,
             seed=seed.seed,

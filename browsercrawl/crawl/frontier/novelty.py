@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ...ledger import families, judgements, links, novelty, twins
+from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement
 from ...ledger.novelty import Appraised
 from ...scope.blocks import Block, hash_of
@@ -62,6 +63,12 @@ def credit_page(judge: Judge, embed: Judgement) -> None:
     if page and earlier and earlier.novelty is not Novelty.NEW:
         _find_new_after_all(judge, page, earlier)
         judge.spread(page, links.on_page(judge.ledger, page.seed_id, page.url_id))
+
+
+def is_second_look(ledger: Ledger, row: Judgement) -> bool:
+    """Whether the page is whole, and was asked for again only to tell its clocks from its content."""
+    earlier = novelty.appraisal(ledger, row.seed_id, row.url_id)
+    return earlier is not None and earlier.second_look
 
 
 def _weigh_again(judge: Judge, row: Judgement, earlier: Appraised, layout: Layout, appraisal: Appraisal) -> None:

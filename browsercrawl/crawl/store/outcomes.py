@@ -96,7 +96,7 @@ class _Completion:
         row, is_logged_out = self._row, miss.reason.code == Code.LOGIN_LOST
         is_held = (row.counted or row.role == Role.EMBED) and not is_trouble(row.status or 500)
         if row.capture_id and is_held and not is_logged_out:  # the capture that it has stays
-            if row.counted:
+            if row.counted and not novelty.is_second_look(self._ledger, row):
                 self._omit([Omission(miss.reason)])
             cut = captures.truncation_of(self._ledger, row.capture_id)
             self._set_held(Kind(row.kind), Truncation(cut) if cut else None)
@@ -142,6 +142,7 @@ class _Completion:
     def _set_held(self, kind: Kind, cut: Truncation | None) -> None:
         # A linked stream that has no end is whole enough. A page is not.
         is_gap = cut == Truncation.DISCONNECT or (cut == Truncation.TIME and kind == Kind.PAGE)
+        is_gap |= cut == Truncation.LENGTH and not self._conclusion.limited_by  # by the crawler's own ceiling
         why = because(reason_of(cut), own=is_gap and self._is_sites_own(self._row))
         self._set(kind=kind, outcome=Outcome.TRUNCATED if cut else Outcome.CAPTURED, **why)
 

@@ -103,9 +103,8 @@ class Subresources:
         # HTML in place of something that another embed refers to is an error page, and leads nowhere.
         await self._take_in(download, read=not lease.nesting or download.response.media_type not in HTML_TYPES)
         if target := redirect_target(request.url, download.response):
-            await self.want(
-                [Resource(target, kind == Kind.MEDIA, lease.referer or "", lease.headers)], lease.nesting + 1
-            )
+            moved = Resource(target, kind == Kind.MEDIA, lease.referer or "", lease.headers)
+            await self.want([moved], lease.nesting + 1, spare=lease.is_spare)
         return download
 
     async def want(self, resources: Iterable[Resource], nesting: int = 0, *, spare: bool = False) -> None:
