@@ -153,8 +153,9 @@ class Agenda:
 
     def _take_note(self, turn: Turn, step: Step) -> None:
         cause, found = turn.control, bool(step.changes.found)
-        is_jump = step.only_left and cause.gesture == "choose"  # which hurrying does not miss
-        self._barren[cause.shape] = 0 if found and not is_jump else self._barren[cause.shape] + 1
+        self._barren[cause.shape] = 0 if found else self._barren[cause.shape] + 1
+        if step.only_left and cause.gesture == "choose":
+            self._barren[cause.shape] = SAME_SHAPE_PATIENCE  # hurrying misses none of such a menu's links
         if found or turn.fruitful:
             self._idle.discard((cause.shape, cause.label))
             self._flipping.discard(cause.shape)

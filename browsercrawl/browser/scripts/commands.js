@@ -98,7 +98,8 @@ const commands = (() => {
   }
 
   async function perform(control, needsNetwork, manner) {
-    if (!hasRoute())
+    // Finding out what covers it takes a layout, which one menu's choices need only once.
+    if (!hasRoute() && !(control.option && opener?.element === control.element && opener.entry === navigations.here()))
       opener = descriptions.isCovered(control.element) ? null : { element: control.element, entry: navigations.here() };
     postbacks.expect(control.element);
     await gestures.perform(control, manner);
