@@ -26,7 +26,7 @@ demo: setup
 
 # Run the tests; arguments go to pytest
 test *arguments: setup
-    pytest --quiet --numprocesses 3 "$@"
+    pytest --quiet --numprocesses 4 "$@"
 
 lint: setup
     ruff check .
