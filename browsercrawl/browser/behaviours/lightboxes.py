@@ -11,6 +11,7 @@ TOOLS_LEFT = Reason(Code.EXPLORING_BOUND, "a lightbox's tools, such as for shari
 class Lightboxes:
     def __init__(self) -> None:
         self._ways: list[Control] = []  # a page's galleries share one lightbox, which shows its controls only once
+        self._dead_ends: set[tuple[str, str | None]] = set()  # a way's shape, and a route that it stayed at
 
     def applies(self, explorer: Explorer) -> bool:
         return explorer.last is not None and explorer.last.opened_lightbox
@@ -25,22 +26,25 @@ class Lightboxes:
             if control.discloses or control.purpose is Purpose.PLAY:
                 await explorer.use(control)
         for way in self._ways:
-            for _ in range(MOST_REPEATS):
-                # Neighbours are loaded ahead, so a new route counts as much as a new URL.
-                routes = len(explorer.routes)
-                if not (turned := await explorer.use(way)) or not (
-                    turned.changes.found or len(explorer.routes) > routes
-                ):
-                    break
-            else:
-                explorer.findings.omit(
-                    Reason(Code.EXPLORING_BOUND, f"a lightbox had more than {MOST_REPEATS} pictures")
-                )
+            if (way.shape, step.route) not in self._dead_ends:
+                await self._walk(explorer, way, step.route)
         has_tools = any(control.purpose is Purpose.UNKNOWN and control.gesture == "click" for control in shown)
         if has_tools and not explorer.memory.is_done(TOOLS_LEFT):
             explorer.memory.note_done(TOOLS_LEFT)
             explorer.findings.omit(TOOLS_LEFT, own=False)
         await explorer.operator.close_lightbox(step.control.frame)
+
+    async def _walk(self, explorer: Explorer, way: Control, start: str | None) -> None:
+        for turns in range(MOST_REPEATS):
+            # Neighbours are loaded ahead, so a new route counts as much as a new URL.
+            routes = len(explorer.routes)
+            if not (turned := await explorer.use(way)):
+                return
+            if not (turned.changes.found or len(explorer.routes) > routes):
+                if not turns and start and turned.route == start and not turned.changes.moved:
+                    self._dead_ends.add((way.shape, start))
+                return
+        explorer.findings.omit(Reason(Code.EXPLORING_BOUND, f"a lightbox had more than {MOST_REPEATS} pictures"))
 
 
 def _leads_on(control: Control) -> bool:
