@@ -1,5 +1,6 @@
 """Setting the command's process up to run unattended."""
 
+import gc
 import io
 import os
 import signal
@@ -8,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 WANTED_OPEN_FILES = (65_536, 10_240)  # the second is the most that older macOS grants
+OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at the default, the tasks of open requests are scanned again and again
 
 
 class _ErrorOutput(io.FileIO):
@@ -23,6 +25,7 @@ class _ErrorOutput(io.FileIO):
 def prepare_process() -> None:
     _prepare_streams()
     _raise_open_files_limit()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     # A shell starts background jobs with Ctrl-C ignored, and service managers stop them with SIGTERM.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
