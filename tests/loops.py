@@ -4,6 +4,10 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 
-def run(coroutine):
+def in_thread(function, *arguments, **options):
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, coroutine).result()
+        return thread.submit(function, *arguments, **options).result()
+
+
+def run(coroutine):
+    return in_thread(asyncio.run, coroutine)

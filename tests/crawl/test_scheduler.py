@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
 
@@ -28,6 +27,7 @@ from browsercrawl.model.urls import host_of
 from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.scope.robots import ALLOW_ALL
+from tests.loops import in_thread
 
 HOME, DELAY = "http://a.test/", 0.5
 PROFILE = f"""
@@ -153,8 +153,7 @@ def crawl(folder, script, limits="", site_type=ScriptedSite):
             runner.run(schedule(ledger))
             return dict(ledger.execute("select url, outcome from judgements join urls on id = url_id"))
 
-    with ThreadPoolExecutor(1) as thread:
-        return site, thread.submit(work).result()
+    return site, in_thread(work)
 
 
 def test_downloads_that_take_an_hour_hold_up_no_page(tmp_path):

@@ -42,7 +42,7 @@ class Desk:
         return loops.run(run_crawl(self.profile(), **options))
 
     def command(self, *arguments):
-        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        return loops.in_thread(CliRunner().invoke, app, list(map(str, arguments)), catch_exceptions=False)
 
     def rows(self, *arguments):
         return [json.loads(line) for line in self.command(*arguments, "--format", "jsonl").stdout.splitlines()]
