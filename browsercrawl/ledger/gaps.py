@@ -8,8 +8,8 @@ from .database import Ledger
 from .judgements import Key
 from .selection import ALL_ROWS, EVERYTHING, Filter
 
-# For a judgement. An error page is archived like any other, and is a gap only where it stands in place of a seed.
-# The page may be private, or the crawler may have been shut out.
+# For a judgement. An error page is archived like any other, and is a gap only in place of a seed, or
+# where access was denied: the page may be private, or the crawler may have been shut out.
 IS_DENIED = "depth > 0 and role = 'link' and outcome = 'captured' and judgements.status in (401, 403)"
 IS_SEED_ERROR = "depth = 0 and role = 'link' and outcome = 'captured' and judgements.status >= 400"
 

@@ -17,6 +17,7 @@ FILE_EXTENSIONS = (AUDIO_VIDEO_EXTENSIONS | DOCUMENT_EXTENSIONS) | (
 )
 _ASSET_EXTENSIONS = FILE_EXTENSIONS | {"css", "eot", "js", "mjs", "otf", "ts", "ttf", "vtt", "wasm", "woff", "woff2"}
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 PLAYLIST_TYPES = frozenset(
     {"application/vnd.apple.mpegurl", "application/x-mpegurl", "audio/mpegurl", "audio/x-mpegurl"}
     | {"application/dash+xml"}

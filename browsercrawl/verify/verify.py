@@ -1,6 +1,5 @@
 """Verifying a crawl: its files, and its pages against the archive alone."""
 
-import asyncio
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -147,12 +146,9 @@ class _PageChecker:
             dead_end = await proxy.listen(None)
             browser = Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
             tabs = TabPool(await stack.enter_async_context(browser), proxy, size)
-            try:
-                async with asyncio.TaskGroup() as group:
-                    for _ in range(2 * size):  # so that no tab waits while its last page is being read
-                        group.create_task(self._work(tabs, extractor))
-            except ExceptionGroup as errors:
-                raise errors.exceptions[0] from None
+            async with task_group() as group:
+                for _ in range(2 * size):  # so that no tab waits while its last page is being read
+                    group.create_task(self._work(tabs, extractor))
 
     async def _work(self, tabs: TabPool, extractor: Extractor) -> None:
         subject = self._subject

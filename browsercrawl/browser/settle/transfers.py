@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 
+from ...model.filetypes import ENDLESS_TYPES
 from ...model.http import header
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import domain_of, host_of
@@ -15,7 +16,6 @@ from .signs import BusySigns
 LONGEST_SILENCE = 30  # seconds
 GLANCE = 1.0  # seconds in which a stream or a recording can show its beginning
 TRIAL = 3.0  # seconds for an answer that is not expected, or that no code waits for
-STREAMS = ("text/event-stream", "multipart/x-mixed-replace")
 
 
 class Transfers:
@@ -189,7 +189,7 @@ class Transfers:
             return 0
         if _is_recording(transfer):  # a player reads only as fast as it plays, and the crawl fetches it whole
             left = 0 if is_for_player(transfer.request) else (watch.answered or now) + GLANCE - now
-        elif transfer.response and transfer.response.media_type in STREAMS:
+        elif transfer.response and transfer.response.media_type in ENDLESS_TYPES:
             transfer.is_background = True
             left = (watch.answered or now) + GLANCE - now
         elif watch.series.is_idle(now) or any(map(self._evidence.is_idle_poll, (watch.turn, watch.question))):

@@ -13,7 +13,7 @@ from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
 from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
 from ...model.errors import CannotContinue
-from ...model.filetypes import HTML_TYPES, is_media_type, names_media
+from ...model.filetypes import ENDLESS_TYPES, HTML_TYPES, is_media_type, names_media
 from ...model.http import Body, Exchange, Request, Response, header, without
 from ...model.judgement import Kind
 from ...model.page import Cookie
@@ -59,7 +59,6 @@ _LARGEST_GUIDES = {Kind.ROBOTS: 2 * robots.MAX_SIZE, Kind.SITEMAP: MAX_SITEMAP_S
 SMALLEST_REFUSED_COOKIES = 3500  # bytes. The strictest servers read 4 kB of headers
 _HEAD_TOO_LARGE = (400, 413, 431, 494, 520)  # the last two are nginx's and Cloudflare's own
 _Send = Callable[[Request], Awaitable[Stream]]
-_ENDLESS_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
 
 
 @dataclass
@@ -174,7 +173,7 @@ class Fetcher:
             kind = self._kind_by_head(request.url, kind, response)
             length = expected_length(request, response)
             shareable = kind in (Kind.PAGE, Kind.FILE) or is_shareable(request, response)
-            shareable &= response.media_type not in _ENDLESS_TYPES
+            shareable &= response.media_type not in ENDLESS_TYPES
             if miss := await line.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
             page = self._top_url if kind in (Kind.EMBED, Kind.MEDIA) else None
@@ -182,7 +181,7 @@ class Fetcher:
             cookies = self.jar.take(request.url, stream.response.headers, page=page, initiator=initiator)
             await self._note_cookies(cookies, by_exploring=bool(transfer and transfer.trigger != Trigger.PAGE))
             is_file = kind == Kind.FILE and not is_media_type(response.media_type)
-            is_finite = length is not None or (is_file and response.media_type not in _ENDLESS_TYPES)
+            is_finite = length is not None or (is_file and response.media_type not in ENDLESS_TYPES)
             if partial:
                 spool = await in_own_thread(functools.partial(Spool.in_file, partial.path, partial.file))
                 if (
