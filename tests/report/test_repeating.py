@@ -25,7 +25,7 @@ def conditions(server, path):
     return [[value for name, value in hit.headers.items() if name.startswith("If-")] for hit in server.hits(path)]
 
 
-def test_only_the_seeds_that_are_due_are_crawled(desk, server):
+def test_only_the_seeds_that_are_due_are_crawled(desk, server, crawler):
     every = {"/daily/": ", every: daily", "/weekly/": "", "/once/": ", every: never", "/new/": ""}
     desk.pages({path: [] for path in every})
     seeds = [f"{{url: '{server.url(path)}'{own}}}" for path, own in every.items()]
@@ -45,7 +45,7 @@ def test_only_the_seeds_that_are_due_are_crawled(desk, server):
     desk.write("every: 7d", seeds[:3])
     assert run_due() == [["/daily/", "/once/", "/weekly/"]]
     assert run_due() == []
-    assert desk.command("run", desk.profile_path, "--due").exit_code == 0
+    crawler.command("run", desk.profile_path, "--due", code=0)
     pass_days(2)
     desk.crawl(test=True)  # which is not kept
     assert run_due() == [["/daily/"]]
