@@ -1,4 +1,4 @@
-"""Built-in rules for known site software. Each TOML file here is one platform; docs/platforms.md has the format."""
+"""Built-in rules for known site software. Each TOML file here is one platform; docs/architecture.md has the format."""
 
 import re
 import tomllib
