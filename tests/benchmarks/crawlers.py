@@ -64,13 +64,13 @@ def compare_on_wiki(count, folder):
         bare = [sys.executable, PEERS / "bare_browser.py"]
         timed_without_php(bare)  # fills the wiki's caches
         floor = timed_without_php(bare)
-        print(f"| mediawiki | bare browser | {count / floor[0]:.1f} | 1.00 | 1.00 | 100.0% | |", flush=True)
+        print(f"| mediawiki | bare browser | {count / floor[0]:.1f} | 1.00 | 1.00 | | |", flush=True)
         crawler = Crawler(Server(), folder)
         crawler.write_profile(wiki.root, browser={"tabs": 4})
         wall, cpu = timed_without_php([*COMMAND, "run", crawler.profile])
         archived = len(crawler.archived() & set(wiki.pages)) / count
         (summary,) = crawler.rows("report", crawler.collection, "summary")
-        figures = f"{count / wall:.1f} | {wall / floor[0]:.2f} | {cpu / floor[1]:.2f} | {archived:.1%} | {archived:.1%}"
+        figures = f"{count / wall:.1f} | {wall / floor[0]:.2f} | {cpu / floor[1]:.2f} | | {archived:.1%}"
         print(f"| mediawiki | browsercrawl, {summary['pages']} pages for {count} articles | {figures} |", flush=True)
 
 

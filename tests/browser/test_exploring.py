@@ -272,3 +272,9 @@ def test_a_player_s_keys_are_not_repeated(stage):
     seen = stage.show("""<audio id=a></audio><p id=p></p><script>let n = 0;
         onkeydown = () => { a.volume *= 0.9; p.style.width = ++n + 'px' }</script>""")
     assert (seen.visit.gestures, seen.visit.omissions) == (3, [])
+
+
+def test_a_toggle_around_a_bare_link_is_one_control(stage):
+    seen = stage.show("""<span role=button aria-expanded=false><a>Details</a></span><script>
+        one('span').onclick = ({target}) => target != one('span') && pic('shown');</script>""")
+    assert (seen.lacks("shown.png"), seen.visit.gestures) == ([], 1)

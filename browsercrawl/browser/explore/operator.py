@@ -159,7 +159,8 @@ class Operator:
 
     async def _look_closer(self, step: Step) -> None:
         """Judge the answers, and scroll through what is new."""
-        if answers := await self._settler.run(step.control.frame, "review"):
+        frame = step.control.frame
+        if self.report(frame).get("reviewable") and (answers := await self._settler.run(frame, "review")):
             stale = set(map(steady, answers["stale"]))
             step.changes.found = {item for item in step.changes.found if item.partition(" ")[0] not in stale}
             step.retraced, step.rearranged = answers["retraced"], answers["rearranged"]
@@ -183,7 +184,8 @@ class Operator:
             self._settler.judge = self._judge
             self._settler.horizon = GESTURE_HORIZON
             for frame in self._frames:
-                await self._frames.ask(frame, "hold")
+                if frame is not control.frame:  # which is told with the gesture
+                    await self._frames.ask(frame, "hold")
         self._policy.expect(trigger_of(purpose))
         self._transfers.progressed()
 

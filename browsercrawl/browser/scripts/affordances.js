@@ -1,7 +1,7 @@
 // Tells which gestures an element would answer, by listeners, roles and cursors.
 
 const affordances = (() => {
-  const { TYPED, SEARCH_BOX, FURNITURE, destinationOf } = descriptions;
+  const { TYPED, SEARCH_BOX, FURNITURE, destinationOf, faceOf } = descriptions;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
@@ -37,7 +37,7 @@ const affordances = (() => {
       const isDummy = !destinationOf(element) && !jumpsInPage(element);
       return (isWidget || isDummy) && isHeardAbove(element, "click");
     }
-    if (matches(element, WIDGETS)) return isHeardAbove(element, "click");
+    if (matches(element, WIDGETS)) return !faceOf(parentOf(element)) && isHeardAbove(element, "click");
     const parent = parentOf(element);
     if (!parent) return false;
     if (isVisible(element) && isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");

@@ -83,6 +83,8 @@ const answers = (() => {
       shown = [];
     },
 
+    hasAny: () => hasAsked || received.length > 0,
+
     noteChange({ type, target, addedNodes, removedNodes }) {
       if (!hasAsked || texts.size > MOST_TEXTS) return;
       for (const node of removedNodes) for (const text of textsIn(node)) texts.add(hash(text));

@@ -64,6 +64,7 @@ const commands = (() => {
       working: !isCalm && ++restlessRounds <= 10,
       timers: !scriptless && clock.hasDue(horizon),
       scrollable: !scriptless && scrolling.hasMore(),
+      reviewable: answers.hasAny() || markup.hasArrivals(),
       strayed: navigations.hasStrayed(),
       address: location.href,
       covered: hasRoute() && descriptions.isCovered(opener?.element),

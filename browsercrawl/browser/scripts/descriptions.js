@@ -21,6 +21,13 @@ const descriptions = (() => {
     return !href || /^(javascript:|#(?![/!].))/i.test(href) ? "" : absolute(href);
   }
 
+  /** A bare `<a>` that is all that a listening element holds. The two are one control, and a mouse hits the inner one. */
+  function faceOf(element) {
+    const only = element?.childElementCount === 1 ? element.firstElementChild : null;
+    const isBare = only && matches(only, "a:not([href], [role], [aria-expanded])") && !listeners.has(only, "click");
+    return isBare && listeners.has(element, "click") && textOf(only).trim() === textOf(element).trim() ? only : null;
+  }
+
   const classesOf = (element) =>
     tidy(attribute(element, "class"), 200)
       .split(" ")
@@ -205,5 +212,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
+  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, faceOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
 })();

@@ -66,7 +66,7 @@ const gestures = (() => {
   }
 
   function click(element) {
-    const target = listeners.has(element, "click") ? element : innermost(element);
+    const target = listeners.has(element, "click") ? (descriptions.faceOf(element) ?? element) : innermost(element);
     point(target, "pointerdown", { buttons: 1, pressure: 0.5 });
     point(target, "mousedown", { buttons: 1, detail: 1 });
     point(target, "pointerup");

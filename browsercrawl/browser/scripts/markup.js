@@ -192,6 +192,7 @@ const markup = (() => {
       Object.assign(news, noNews());
       return taken;
     },
+    hasArrivals: () => arrivals.length > 0,
     takeArrivals() {
       const taken = arrivals;
       arrivals = [];
