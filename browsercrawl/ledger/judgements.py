@@ -215,6 +215,11 @@ def blocked_embeds(ledger: Ledger, seed_id: int) -> list[Judgement]:
     return select(ledger, condition, (seed_id,))
 
 
+def passed_over_sitemaps(ledger: Ledger, seed_id: int) -> list[Judgement]:
+    """Those whose turn came while `sitemaps` was off."""
+    return select(ledger, "seed_id = ? and role = 'guide' and outcome = 'out-of-scope'", (seed_id,))
+
+
 def fetched(ledger: Ledger, seed_id: int) -> list[Key]:
     """The seed's rows that may have links, nearest to the seed first."""
     sql = """select seed_id, url_id, role from judgements

@@ -80,7 +80,7 @@ def measure(count):
                 found = tuple(Link(url(number)) for number in (*known, *new))
                 ending = Captured(Kind.PAGE, links=found, page=page, traits=traits[turn])
                 with ledger.atomic():
-                    conclude(ledger, None, Conclusion(row.key, seed.seed.url, seed.scope, ending))
+                    conclude(ledger, None, Conclusion(row.key, seed.seed.url, ending), seed.scope)
             each = (time.perf_counter() - started) / PAGES
     print(f"{count:>12,} URLs: {each * 1000:.2f} ms to take and finish a page, {resuming:.2f} s to resume")
 

@@ -53,6 +53,8 @@ def test_sitemaps_are_read_only_as_their_entries_are_needed(crawler, server):
     server.add("/", page("Home"))
     crawler.run(limits={"objects": 6})
     assert [len(server.hits(url)) for url in maps] == [1, 0, 0]
+    crawler.run(scope={"block": [{"contains": "/0-"}], "sitemaps": False}, flags=["--continue"])
+    assert not server.hits(maps[2])
     crawler.run(scope={"block": [{"contains": "/0-"}]}, flags=["--continue"])
     assert server.hits("/2-1")
 

@@ -9,7 +9,8 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from ...ledger import frontier, judgements, usage
-from ...ledger.judgements import Judgement, Lane, Retry, Role, because
+from ...ledger.database import Ledger
+from ...ledger.judgements import Judgement, Lane, QueueId, Retry, Role, because
 from ...ledger.usage import CRAWL
 from ...model.judgement import Kind, Outcome, Verdict, Via
 from ...model.reasons import Reason
@@ -210,7 +211,6 @@ class Dispatcher:
         conclusion = Conclusion(
             key=row.key,
             seed_url=seed.seed.url,
-            scope=seed.scope,
             ending=ending,
             again_at_end=again_at_end,
             limited_by=assignment.limited_by,
@@ -219,12 +219,13 @@ class Dispatcher:
             most_processed=state.profile.process.max_pages,
         )
         screenshot = ending.screenshot if isinstance(ending, Captured) else None
-        queued, scope = await state.writer.do(
-            lambda ledger: outcomes.conclude(ledger, state.recorder, conclusion),
-            archives=len(screenshot) if screenshot else None,
-        )
-        if scope is not conclusion.scope:
-            seed.scope = scope
+
+        def enter(ledger: Ledger) -> set[QueueId]:
+            # The scope is read and replaced in the writer's turn, since endings ahead of this one may change it too.
+            queued, seed.scope = outcomes.conclude(ledger, state.recorder, conclusion, seed.scope)
+            return queued
+
+        queued = await state.writer.do(enter, archives=len(screenshot) if screenshot else None)
         state.queues.offer(queued)
         self.check_processing_limit()
         if isinstance(ending, Failed):

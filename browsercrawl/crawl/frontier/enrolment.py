@@ -81,6 +81,9 @@ def _judge_again(judge: Judge, seed: Seed) -> None:
     for embed in judgements.blocked_embeds(ledger, judge.seed_id):
         if not judge.scope.judge_embed(embed.url, media=embed.kind == Kind.MEDIA):
             judge.queue(embed, verdict=Verdict.FOLLOWED, rule=embed.kind, level=Level.BUILT_IN)
+    if judge.scope.sitemaps:
+        for sitemap in judgements.passed_over_sitemaps(ledger, judge.seed_id):
+            judge.queue(sitemap)
     last = judgements.last_hop(ledger, judge.seed_id)
     if not last:
         judge.start(seed.url)

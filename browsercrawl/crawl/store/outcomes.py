@@ -33,7 +33,6 @@ DEEPEST_SITEMAP = 4  # indexes of indexes
 class Conclusion:
     key: Key
     seed_url: str
-    scope: SeedScope
     ending: Captured | Failed
     again_at_end: bool = False
     limited_by: str | None = None
@@ -42,12 +41,14 @@ class Conclusion:
     behind_gate: frozenset[int] = frozenset()  # URLs to fetch again
 
 
-def conclude(ledger: Ledger, recorder: Recorder, conclusion: Conclusion) -> tuple[set[QueueId], SeedScope]:
+def conclude(
+    ledger: Ledger, recorder: Recorder, conclusion: Conclusion, scope: SeedScope
+) -> tuple[set[QueueId], SeedScope]:
     """Returns the queues that have grown, and the seed's scope, which changes as its site becomes known."""
     # Read anew, because a shorter path may have been found while it was being fetched.
     if not (row := judgements.get(ledger, conclusion.key)):
-        return set(), conclusion.scope
-    judge = Judge(ledger, row.crawl_id, row.seed_id, conclusion.scope)
+        return set(), scope
+    judge = Judge(ledger, row.crawl_id, row.seed_id, scope)
     completion = _Completion(ledger, row, judge, conclusion)
     if isinstance(conclusion.ending, Failed):
         completion.enter_miss(conclusion.ending.miss)
