@@ -38,7 +38,7 @@ def serve(parent: int) -> None:
 def _answer(job: bytes) -> bytes:
     try:
         function, args, deadline = pickle.loads(job)
-        _end_after(int(deadline) + 5)
+        signal.alarm(int(deadline) + 5)  # ends a hung process even where it is not told of its parent's death
         return framed((function(*args), None))
     except Exception as error:
         error.add_note(f"In the extraction process:\n{traceback.format_exc()}")
@@ -48,13 +48,7 @@ def _answer(job: bytes) -> bytes:
             return framed((None, RuntimeError(traceback.format_exc())))
         return framed((None, error))
     finally:
-        _end_after(0)
-
-
-def _end_after(seconds: int) -> None:
-    """Ends a hung process even where the system does not tell it of its parent's death."""
-    if sys.platform != "win32":
-        signal.alarm(seconds)
+        signal.alarm(0)
 
 
 @contextmanager

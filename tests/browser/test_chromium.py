@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import stat
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +20,7 @@ from browsercrawl.browser.driver.chromium import find_chromium
 from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
 from tests.browser.stage import Stage, document
+from tests.crawling import Crawler
 
 
 @pytest.fixture(autouse=True)
@@ -94,6 +97,26 @@ def test_only_a_crawl_that_root_started_goes_on_without_the_sandbox(server, tmp_
     outcome = nullcontext() if root else pytest.raises(CannotContinue, match="sandbox: false")
     with outcome, Stage(server, executable=str(strict)):
         assert "does not allow Chromium's sandbox" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("confined", "code", "said"),
+    [
+        ("setpriv --bounding-set -chown,-setuid,-setgid", 1, "Chromium never runs as root"),
+        ("setpriv --bounding-set -setuid,-setgid", 1, "Chromium never runs as root"),
+        ("unshare --map-root-user", 0, "has no other user"),
+    ],
+)
+def test_a_root_that_cannot_become_another_user(server, tmp_path, confined, code, said):
+    if os.geteuid() or subprocess.run(f"{confined} true", shell=True).returncode:
+        pytest.skip("needs root, and the means to take its rights away")
+    server.add("/", "A page")
+    private = program(tmp_path / "private", f'exec {find_chromium(None)} "$@"')  # no copy of it can be made
+    no_copies = "import pathlib, browsercrawl.browser.driver.confinement as it; it.COPIES = pathlib.Path('/dev/null/a')"
+    start = f"{no_copies}; import runpy; runpy.run_module('browsercrawl', run_name='__main__')"
+    crawler = Crawler(server, tmp_path, [*confined.split(), sys.executable, "-c", start])
+    browser = {"sandbox": False} | ({} if code else {"executable": str(private)})
+    assert said in crawler.run(browser=browser, code=code).stderr
 
 
 def test_a_signed_in_tab_explores_other_sites_frames_in_processes_of_their_own(stage):

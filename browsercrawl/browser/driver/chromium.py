@@ -10,7 +10,7 @@ from ...model.errors import CannotContinue
 SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 CACHED_SHELLS = ("chromium_headless_shell-*/*/chrome-headless-shell*", "chromium_headless_shell-*/*/headless_shell*")
-CACHED_BROWSERS = ("chromium-*/*/chrome", "chromium-*/*/chrome.exe", "chromium-*/*/*.app/Contents/MacOS/*")
+CACHED_BROWSERS = ("chromium-*/*/chrome", "chromium-*/*/*.app/Contents/MacOS/*")
 
 # Chromium reads only the last of each switch, so these lists repeat what matters of Playwright's own.
 DISABLED_FEATURES = (
@@ -106,5 +106,4 @@ def _playwright_cache() -> Path:
         return Path(chosen)
     if sys.platform == "darwin":
         return Path.home() / "Library/Caches/ms-playwright"
-    folder = os.environ.get("LOCALAPPDATA") or os.environ.get("XDG_CACHE_HOME")
-    return Path(folder or Path.home() / ".cache", "ms-playwright")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ms-playwright")

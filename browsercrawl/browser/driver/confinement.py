@@ -1,14 +1,20 @@
 """Keeps Chromium from what the crawler has: root's rights, and the secrets in its environment."""
 
+import errno
 import hashlib
+import logging
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ...model.errors import CannotContinue
+
+log = logging.getLogger(__name__)
 
 NOBODY = 65534
 COPIES = Path("/var/cache/browsercrawl")
@@ -17,12 +23,12 @@ _LAUNCHER = Path(__file__).with_name("unprivileged.sh")
 _PASSED_ON = (
     *("PATH", "HOME", "TMPDIR", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
     *("FONTCONFIG_FILE", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX", "XDG_DATA_DIRS", "XDG_RUNTIME_DIR"),
-    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "LOCALAPPDATA", "USERPROFILE"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"),
 )
 
 
 def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
+    return os.geteuid() == 0
 
 
 @dataclass(frozen=True)
@@ -44,21 +50,39 @@ class Confinement:
 
 def confine(chromium: Path) -> Confinement:
     environment: dict[str, str | float | bool] = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    if not is_root():
+    if not (is_root() and _can_change_user()):
         return Confinement(chromium, environment)
     program = _within_reach(chromium)
-    temporary = Path(tempfile.gettempdir())
-    home = Path(tempfile.mkdtemp(prefix="browsercrawl-", dir=temporary if _is_public(temporary) else "/tmp"))
-    try:
-        if screen_key := os.environ.get("XAUTHORITY", ""):
-            environment["XAUTHORITY"] = _lend(Path(screen_key), home)
-        os.chown(home, NOBODY, NOBODY)
-    except OSError:  # a container that has no other user, or whose root may not become one
-        shutil.rmtree(home)
-        return Confinement(chromium, environment | {"XAUTHORITY": screen_key})
+    home = Path(tempfile.mkdtemp(prefix="browsercrawl-", dir=_public_temporary_folder()))
+    if screen_key := os.environ.get("XAUTHORITY", ""):
+        environment["XAUTHORITY"] = _lend(Path(screen_key), home)
+    os.chown(home, NOBODY, NOBODY)
     environment.pop("XDG_RUNTIME_DIR", None)
     launching = {"LAUNCH_PYTHON": sys.executable, "LAUNCH_PROGRAM": str(program), "LAUNCH_USER": str(NOBODY)}
     return Confinement(_LAUNCHER, environment | launching | {"HOME": str(home), "TMPDIR": str(home)}, home)
+
+
+@cache
+def _can_change_user() -> bool:
+    """False in a user namespace with a single user, whom it calls root. Wherever else root cannot, that is an error."""
+    try:
+        with tempfile.TemporaryFile(dir=_public_temporary_folder()) as trial:
+            os.fchown(trial.fileno(), NOBODY, NOBODY)
+        subprocess.run(":", shell=True, user=NOBODY, group=NOBODY, extra_groups=[], check=False)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise CannotContinue(
+                f"Chromium never runs as root, and root cannot hand it to another user here: {error.strerror}. "
+                "Run browsercrawl as another user, or give its container the capabilities CHOWN, SETUID and SETGID."
+            ) from None
+        log.warning("This user namespace has no other user, so Chromium runs as its root and without the sandbox.")
+        return False
+    return True
+
+
+def _public_temporary_folder() -> Path:
+    usual = Path(tempfile.gettempdir())
+    return usual if _is_public(usual) else Path("/tmp")
 
 
 def _lend(file: Path, home: Path) -> str:

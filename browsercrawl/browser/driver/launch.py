@@ -32,8 +32,6 @@ class Launch:
         self.tabs: set[object] = set()
         self._confinement = confine(executable)
         self.has_sandbox = sandbox and not self._confinement.runs_as_root
-        if sandbox and self._confinement.runs_as_root:
-            log.warning("This system has no other user for Chromium, so it runs as root and without its sandbox.")
         self._driver: Playwright | None = None
         self._processes: list[psutil.Process] = []  # Chromium's main one, and those above it up to the driver
 
