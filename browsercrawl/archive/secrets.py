@@ -34,6 +34,8 @@ def redacted(exchange: Exchange, *, signed_in: bool) -> Exchange:
     names = _SESSION if signed_in else _CREDENTIALS
     body = request.body and _body(header(request.headers, "content-type"), request.body, signed_in)
     sent, received = _headers(request.headers, names), _headers(response.headers, names)
+    if confirmation := exchange.not_modified:
+        exchange = replace(exchange, not_modified=replace(confirmation, headers=_headers(confirmation.headers, names)))
     if (body, sent, received) == (request.body, request.headers, response.headers):
         return exchange
     return replace(

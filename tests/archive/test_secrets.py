@@ -1,7 +1,7 @@
 import pytest
 
 from browsercrawl.archive.secrets import redacted
-from browsercrawl.model.http import Request
+from browsercrawl.model.http import Request, Response
 from tests.archive.samples import URL, exchange, post
 
 
@@ -27,3 +27,8 @@ def test_headers(signed_in, left):
     )
     assert repr(stored).count("VALUE") == left
     assert ("authorization", "redacted") in stored.request.headers
+
+
+def test_the_headers_of_a_304_are_redacted_too():
+    confirmed = exchange(not_modified=Response(304, (("X-Auth-Token", "VALUE"), ("ETag", "1"))))
+    assert redacted(confirmed, signed_in=True).not_modified.headers == (("X-Auth-Token", "redacted"), ("ETag", "1"))
