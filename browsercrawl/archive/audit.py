@@ -1,15 +1,11 @@
 """Reading a record to its end, to see whether it is what it claims to be."""
 
 import hashlib
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from warcio.archiveiterator import ArchiveIterator
-from warcio.exceptions import ArchiveLoadFailed
-
-from .reader import open_warc, read_head
+from .reader import DAMAGE, open_warc, read_head, record_in
 from .records import CHUNK
 
 
@@ -22,16 +18,15 @@ class Audited(NamedTuple):
 def audit_record(path: Path, offset: int, on_chunk: Callable[[], None]) -> Audited | None:
     """None if it is unreadable or fails its digests. `on_chunk` may raise to end a long read."""
     with open_warc(path) as file:
-        file.seek(offset)
         try:
-            record = next(ArchiveIterator(file, no_record_parse=True))
+            record = record_in(file, offset)
             head = b"" if record.rec_type == "resource" else read_head(record.raw_stream)
             block, payload = hashlib.sha256(head), hashlib.sha256()
             while chunk := record.raw_stream.read(CHUNK):
                 on_chunk()
                 block.update(chunk)
                 payload.update(chunk)
-        except (ArchiveLoadFailed, StopIteration, ValueError, EOFError, zlib.error):
+        except DAMAGE:
             return None
     field = record.rec_headers.get_header
     if field("WARC-Block-Digest") != f"sha256:{block.hexdigest()}":

@@ -48,6 +48,13 @@ def url_key(url: str) -> str:
     return f"{site}{path}?{query}" if query else site + path
 
 
+def target_of(request: Request) -> str:
+    """The URL, with the method and body folded in unless it is a GET."""
+    if request.method == "GET":
+        return request.url
+    return with_request(request.url, request.method, request_query(request))
+
+
 def with_request(url: str, method: str, query: str) -> str:
     """The URL under which a request other than a GET is indexed."""
     return f"{url}{'&' if '?' in url else '?'}__wb_method={method}{'&' * bool(query)}{query}"

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
@@ -19,7 +20,29 @@ from .sealing import open_name
 from .writer import PROTOCOL_IDS
 
 MAX_BODY_IN_MEMORY = 1 << 20
+DAMAGE = (ArchiveLoadFailed, ValueError, EOFError, zlib.error)
 _PROTOCOLS = {identifier: name for name, identifier in PROTOCOL_IDS.items()}
+
+
+class Place(Protocol):
+    """Where a response lies in its collection. A revisit's body lies apart from its head."""
+
+    @property
+    def head_path(self) -> str: ...
+    @property
+    def head_offset(self) -> int: ...
+    @property
+    def body_path(self) -> str: ...
+    @property
+    def body_offset(self) -> int: ...
+
+
+def read_capture(collection: Path, place: Place, spool: Path) -> tuple[Response, Body]:
+    """Like `read_exchange`, but a revisit gives its original's body."""
+    response, body = read_exchange(collection / place.head_path, place.head_offset, spool)
+    if (place.body_path, place.body_offset) != (place.head_path, place.head_offset):
+        body = read_exchange(collection / place.body_path, place.body_offset, spool)[1]
+    return response, body
 
 
 def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]:
@@ -29,8 +52,12 @@ def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]
     """
     with _record_at(path, offset) as record:
         response, head_size = _response_of(record)
-        digest = None if record.rec_type == "revisit" else record.rec_headers.get_header("WARC-Payload-Digest")
-        return response, _read_body(record.raw_stream, record.length - head_size, digest, spool)
+        if record.rec_type == "revisit":
+            return response, Body.of(b"")
+        size = record.length - head_size
+        if size <= MAX_BODY_IN_MEMORY:
+            return response, _checked(record, Body.of(record.raw_stream.read()))
+        return response, _copy_body(record, size, spool)
 
 
 def read_response(path: Path, offset: int) -> Response:
@@ -39,20 +66,32 @@ def read_response(path: Path, offset: int) -> Response:
         return _response_of(record)[0]
 
 
-def read_resource(path: Path, offset: int) -> bytes:
-    """The content of a record that the crawler made itself, which has no HTTP head."""
+def read_resource(path: Path, offset: int, media_type: str) -> bytes:
+    """The content of a record that the crawler made itself. Nothing that a site sent can pass for one."""
     with _record_at(path, offset) as record:
-        return bytes(record.raw_stream.read())
+        if (record.rec_type, record.content_type) != ("resource", media_type):
+            raise ValueError("it is another kind of record")
+        content: bytes = record.raw_stream.read()
+        _checked(record, Body.of(content))
+        return content
 
 
 @contextmanager
 def _record_at(path: Path, offset: int) -> Iterator[Any]:
     with open_warc(path) as file:
-        file.seek(offset)
         try:
-            yield next(ArchiveIterator(file, no_record_parse=True))
-        except (ArchiveLoadFailed, StopIteration, ValueError) as error:
+            yield record_in(file, offset)
+        except DAMAGE as error:
             raise CannotContinue(f"{path} is damaged at offset {offset}. Restore it from a copy.") from error
+
+
+def record_in(file: BinaryIO, offset: int) -> Any:
+    """This, and reading the record, may raise any of `DAMAGE`."""
+    file.seek(offset)
+    record = next(ArchiveIterator(file, no_record_parse=True), None)
+    if record is None or record.length is None:
+        raise ValueError("there is no whole record")
+    return record
 
 
 def _response_of(record: Any) -> tuple[Response, int]:
@@ -82,26 +121,21 @@ def read_head(stream: Any) -> bytes:
     return bytes(head)
 
 
-def _read_body(stream: Any, size: int, expected: str | None, spool: Path) -> Body:
+def _checked(record: Any, body: Body) -> Body:
+    if body.digest != record.rec_headers.get_header("WARC-Payload-Digest"):
+        raise ValueError("the body does not match its digest")
+    return body
+
+
+def _copy_body(record: Any, size: int, spool: Path) -> Body:
     digest = hashlib.sha256()
-
-    def checked(content: bytes | Path) -> Body:
-        body = Body(size, f"sha256:{digest.hexdigest()}", content)
-        if expected and body.digest != expected:
-            raise ValueError("the body does not match its digest")
-        return body
-
-    if size <= MAX_BODY_IN_MEMORY:
-        content = stream.read()
-        digest.update(content)
-        return checked(content)
     descriptor, name = tempfile.mkstemp(dir=spool, prefix="read-")
     try:
         with os.fdopen(descriptor, "wb") as copy:
-            while chunk := stream.read(CHUNK):
+            while chunk := record.raw_stream.read(CHUNK):
                 digest.update(chunk)
                 copy.write(chunk)
-        return checked(Path(name))
+        return _checked(record, Body(size, f"sha256:{digest.hexdigest()}", Path(name)))
     except BaseException:
         Path(name).unlink()
         raise

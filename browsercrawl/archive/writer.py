@@ -1,6 +1,5 @@
 """Appending exchanges to one WARC 1.1 file."""
 
-import hashlib
 import io
 import json
 import uuid
@@ -93,7 +92,7 @@ class WarcFile:
             }
         request_fields = self._fields("request", url, exchange.started) | {
             "WARC-Concurrent-To": fields["WARC-Record-ID"],
-            "WARC-Payload-Digest": _digest(request.body),
+            "WARC-Payload-Digest": Body.of(request.body).digest,
             "Content-Type": "application/http; msgtype=request",
         }
         offset = self.length
@@ -120,7 +119,7 @@ class WarcFile:
         self._records.add(self._fields("metadata", url, date) | described, b"", io.BytesIO(content), len(content))
 
     def append_resource(self, uri: str, media_type: str, content: bytes, date: datetime) -> Written:
-        return self._append_resource(uri, media_type, Body(len(content), _digest(content), content), date, None)
+        return self._append_resource(uri, media_type, Body.of(content), date, None)
 
     def _append_resource(
         self, uri: str, media_type: str, body: Body, date: datetime, cut: Truncation | None
@@ -199,10 +198,6 @@ def warcinfo(filename: str, info: Mapping[str, str], record_id: str | None = Non
 
 def _new_id() -> str:
     return f"<urn:uuid:{uuid.uuid4()}>"
-
-
-def _digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
 def _warc_date(date: datetime) -> str:

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from ..ledger.captures import Whole
 from ..ledger.pages import Page
-from ..model.http import Exchange, Headers, Request, RequestKey, Truncation
+from ..model.http import SLOW_DOWN_STATUSES, Exchange, Headers, Request, RequestKey, Truncation
 from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
 from ..model.policy import Trigger
@@ -70,7 +70,8 @@ class Miss:
 
     @classmethod
     def of_status(cls, status: int) -> "Miss":
-        return cls(Outcome.FAILED, Reason(Code.HTTP_ERROR, str(status)), passing=True, slow_down=status in (429, 503))
+        slow_down = status in SLOW_DOWN_STATUSES
+        return cls(Outcome.FAILED, Reason(Code.HTTP_ERROR, str(status)), passing=True, slow_down=slow_down)
 
     @classmethod
     def of_failure(cls, failure: FetchFailure) -> "Miss":

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 import brotlicffi as brotli  # not `brotli`: pywb installs another, older module under that name
 
-from ..model.http import Body, Response, header
+from ..model.http import Body, Response, header, joined_header
 
 BOMB_RATIO = 200  # real markup seldom shrinks to less than a fiftieth
 KEPT_OF_A_BOMB = 100_000
@@ -23,7 +23,7 @@ class Decoded(NamedTuple):
 
 def decoded(response: Response, body: Body, limit: int) -> Decoded:
     """The body without its content encoding, cut at `limit`."""
-    declared = ",".join(value for name, value in response.headers if name.lower() == "content-encoding")
+    declared = joined_header(response.headers, "content-encoding")
     # Browsers pass over codings that they do not know, such as "none" or "utf-8".
     codings = [name for name in declared.lower().replace(" ", "").split(",") if name in _DECODERS or name == "zstd"]
     if len(codings) > MAX_CODINGS or "zstd" in codings:

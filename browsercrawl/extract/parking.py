@@ -6,7 +6,6 @@ from ..model.http import Body, Response
 from ..model.urls import domain_of, host_of
 from .decoding import decoded
 
-PARKED = "a parked domain's placeholder, archived without a browser"
 _LARGEST = 100_000
 _DEALERS = ("afternic.com", "dan.com", "hugedomains.com", "sedo.com", "sedoparking.com")
 # Only markup counts, never prose, so that an article about parking is rendered like any other.

@@ -6,21 +6,9 @@ from enum import Enum, auto
 from ..model.filetypes import HTML_TYPES, PLAYLIST_TYPES, names_file
 from ..model.http import Body, Response, header
 from ..model.urls import extension_of, path_of
-from .challenges import challenge_in
 from .decoding import decoded
 from .limits import MAX_SNIFF_SIZE
 from .pagefind import ENTRY_FILE
-
-__all__ = [
-    "Format",
-    "challenge_in",
-    "format_of",
-    "is_html",
-    "manifest_of_tile",
-    "names_resources",
-    "needs_browser",
-    "refers_to_others",
-]
 
 
 class Format(Enum):

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Self
 
 # In wire order, with repeats. Bytes map to text as Latin-1, which loses nothing.
 Headers = tuple[tuple[str, str], ...]
+SLOW_DOWN_STATUSES = (429, 503)
 
 
 def header(headers: Headers, name: str) -> str:
@@ -19,6 +20,11 @@ def header(headers: Headers, name: str) -> str:
         if key.lower() == name:
             return value
     return ""
+
+
+def joined_header(headers: Headers, name: str) -> str:
+    """All values of a header that holds a list."""
+    return ",".join(value for key, value in headers if key.lower() == name)
 
 
 def without(headers: Headers, *names: str) -> Headers:
@@ -73,6 +79,10 @@ class Body:
     size: int
     digest: str  # "sha256:" and hex
     content: bytes | Path  # large ones stay on disk
+
+    @classmethod
+    def of(cls, content: bytes) -> Self:
+        return cls(len(content), f"sha256:{hashlib.sha256(content).hexdigest()}", content)
 
     def open(self) -> BinaryIO:
         return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")

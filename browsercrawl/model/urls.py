@@ -49,10 +49,6 @@ def host_of(url: str) -> str:
     return authority[1 : authority.index("]")] if authority[0] == "[" else authority.partition(":")[0]
 
 
-def port_of(url: str) -> int:
-    return int(authority_of(url).rpartition("]")[2].partition(":")[2] or (443 if url.startswith("https:") else 80))
-
-
 def path_of(url: str) -> str:
     return url[url.index("/", 8) :].partition("#")[0].partition("?")[0]
 

@@ -26,6 +26,7 @@ from .sockets import BadCertificate, HandshakeFailure, open_socket
 from .tolerant import TolerantStream
 from .transfer import CurlStream, TurnedDown
 from .upstream import Proxies
+from .websocket import handshake
 from .wire import TOKEN, Stream
 
 __all__ = ["Client", "Stream"]
@@ -93,10 +94,21 @@ class Client:
             raise failure(Cause.PROXY, origin.host, "it answered 407")
         return stream
 
+    async def open_socket(
+        self, request: Request, reach: Reach, *, verified_only: bool = False
+    ) -> tuple[StreamReader, StreamWriter]:
+        """A WebSocket's connection, with the handshake sent."""
+        origin, head = split_url(request.url)[0], handshake(request)
+        reader, writer = await self.connect(
+            origin.host, origin.port, reach, tls=origin.tls, verified_only=verified_only
+        )
+        writer.write(head)
+        return reader, writer
+
     async def connect(
         self, host: str, port: int, reach: Reach, *, tls: bool, verified_only: bool = False
     ) -> tuple[StreamReader, StreamWriter]:
-        """A guarded connection for a WebSocket."""
+        """A guarded connection, on which nothing is sent yet."""
         origin, _ = split_url(f"{'https' if tls else 'http'}://{bracketed(host)}:{port}/")
         route = await self._route(origin, reach)
         if route.forwarded:

@@ -8,7 +8,8 @@ from ..model.http import Headers
 from ..model.page import Cookie, CookieKey
 from ..model.urls import host_and_parents, host_of, path_of, schemeful_site_of
 from .headers import is_trustworthy
-from .set_cookie import CONTROL, parse_set_cookie
+from .set_cookie import parse_set_cookie
+from .wire import CONTROL
 
 MAX_COOKIES = 3000
 MAX_COOKIES_A_HOST = 180

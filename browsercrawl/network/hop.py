@@ -1,8 +1,6 @@
 """What the proxy's HTTP/1 and HTTP/2 sides share: a request's way to the handler and the reply's way back."""
 
 import asyncio
-import logging
-import re
 from collections.abc import AsyncGenerator, Coroutine, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -11,9 +9,7 @@ from typing import Any, Protocol, cast
 from ..model.http import Headers, Request, Response
 from .failures import FetchFailure
 from .headers import narrowed_encodings
-from .wire import HOP_BY_HOP, TOKEN
-
-log = logging.getLogger(__name__)
+from .wire import CONTROL, HOP_BY_HOP, TOKEN
 
 MAX_REQUEST_BODY = 32 * 1024 * 1024  # a larger upload is a network error for the page
 WireHeaders = list[tuple[bytes, bytes]]
@@ -22,7 +18,6 @@ WireHeaders = list[tuple[bytes, bytes]]
 _NOT_FOR_THE_BROWSER = HOP_BY_HOP | {
     *("alt-svc", "content-length", "proxy-authenticate", "strict-transport-security", "trailer")
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # HTTP/2 lowers every name, but some HTTP/1 servers know these only as browsers spell them.
 _SPELLING = {
     name: name.title()
@@ -63,7 +58,7 @@ class Handler(Protocol):
         """Learn of a request, given without its body, that fails because the body is too large."""
 
     async def open_socket(self, request: Request) -> tuple[SocketReader, SocketWriter] | None:
-        """The connection for a WebSocket, whose URL is in its http or https form."""
+        """The connection for a WebSocket, with the handshake sent. The URL is in its http or https form."""
 
 
 class Door(Protocol):
@@ -140,19 +135,16 @@ async def serve(handler: Handler | None, request: Request, outlet: Outlet) -> No
             outlet.finish()
     except (FetchFailure, ConnectionError):
         outlet.fail()
-    except asyncio.CancelledError:
-        outlet.fail()  # perhaps not by the browser, which would then wait for ever
+    except BaseException:
+        outlet.fail()  # or the browser, unless it gave up itself, would wait for ever
         raise
-    except Exception:
-        log.exception("A request of the browser could not be answered")
-        outlet.fail()
 
 
 async def _deliver(request: Request, reply: Reply, outlet: Outlet) -> None:
     body = reply.body
     bodiless = request.method == "HEAD" or reply.status in (204, 304)
     headers = [
-        (lowered.encode(), _CONTROL.sub(" ", value).strip(" \t").encode("latin-1", "replace"))
+        (lowered.encode(), CONTROL.sub(" ", value).strip(" \t").encode("latin-1", "replace"))
         for name, value in reply.headers
         if (lowered := name.lower()) not in _NOT_FOR_THE_BROWSER and TOKEN.fullmatch(name)
     ]

@@ -1,14 +1,12 @@
 """The proxy's HTTP/1.1 side: plain http, WebSockets, and tunnels whose client knows no HTTP/2."""
 
 import asyncio
-import logging
 from asyncio import StreamReader
 from contextlib import suppress
-from dataclasses import replace
 
 import h11
 
-from ..model.http import Request, without
+from ..model.http import Request
 from .failures import FetchFailure
 from .hop import (
     MAX_REQUEST_BODY,
@@ -21,10 +19,7 @@ from .hop import (
     refuse_upload,
     serve,
 )
-from .route import split_url
-from .wire import MAX_HEAD_BYTES, header_lines, sent_headers
-
-log = logging.getLogger(__name__)
+from .wire import MAX_HEAD_BYTES
 
 # Merely hanging up would make Chromium send the request again. This is an error that it does not retry.
 _NETWORK_ERROR = b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n"
@@ -119,22 +114,12 @@ class Http1Connection(Connection):
 
     async def _relay(self, request: Request, frames: StreamReader) -> None:
         try:
-            origin, target = split_url(request.url)
-            # Without compression, its messages can be archived as they pass.
-            request = replace(request, headers=without(request.headers, "sec-websocket-extensions"))
-            handshake = (
-                f"GET {target} HTTP/1.1\r\nHost: {origin.authority}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
-                f"{header_lines(sent_headers(request))}\r\n"
-            )
             if self.door.handler and (upstream := await self.door.handler.open_socket(request)):
-                upstream[1].write(handshake.encode("latin-1"))
                 await self._pump(frames, *upstream)
             else:
                 self.fail()
         except (FetchFailure, OSError):
             pass  # the page learns of it from the closed connection
-        except Exception:
-            log.exception("A WebSocket could not be relayed")
         finally:
             self.transport.close()
 

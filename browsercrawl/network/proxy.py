@@ -76,10 +76,15 @@ class Port:
     def spawn(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         task = asyncio.create_task(work)
         self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(self._note_end)
         if self._closed:
             task.cancel()
         return task
+
+    def _note_end(self, task: "asyncio.Task[None]") -> None:
+        self.tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("The proxy failed to serve the browser", exc_info=error)
 
     async def _accept(self) -> None:
         while True:

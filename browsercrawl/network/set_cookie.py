@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from ..model.page import Cookie
 from ..model.urls import domain_of, host_of, is_address, path_of, schemeful_site_of
 from .headers import is_trustworthy
+from .route import bracketed
+from .wire import CONTROL
 
 MAX_COOKIE_BYTES = 4096
-CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _MAX_ATTRIBUTE_BYTES = 1024
 _MAX_SECONDS = 400 * 86400
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -78,7 +79,7 @@ def parse_cookie_date(text: str) -> float | None:
 
 def _domain(stated: str, host: str) -> str | None:
     stated = stated.lower().removeprefix(".")
-    own = f"[{host}]" if ":" in host else host
+    own = bracketed(host)
     if not stated:
         return own
     if is_address(host) or domain_of(f"a.{stated}") == f"a.{stated}":  # nothing to share, or a public suffix

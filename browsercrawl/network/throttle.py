@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
+from ..model.http import SLOW_DOWN_STATUSES
+
 CONNECTIONS_A_PAGE = 6  # what a browser opens over HTTP/1.1
 STUCK_AFTER = 5  # seconds in which all connections are taken and no answer comes
 LOWEST_RATE = 0.1  # requests a second
@@ -101,7 +103,7 @@ class Throttle:
 
     def note_answer(self, turn: RequestTurn, status: int, *, multiplexed: bool) -> None:
         self._answered_at = self._loop.time()
-        if status in (429, 503):
+        if status in SLOW_DOWN_STATUSES:
             self._pace.refuse(turn.path, turn.started, self._loop.time())
         else:
             self._pace.accept(turn.path, turn.started)

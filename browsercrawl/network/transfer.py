@@ -8,6 +8,7 @@ from curl_cffi import CurlECode, CurlError, CurlInfo, CurlOpt, ffi, lib
 from curl_cffi.curl import CURL_WRITEFUNC_ERROR, CURL_WRITEFUNC_PAUSE, CURLPAUSE_CONT
 
 from ..model.http import Request, Response, header
+from ..model.text import printable
 from ..model.urls import is_address
 from .failures import Cause, FetchFailure, failure
 from .pool import Pool
@@ -233,4 +234,4 @@ class CurlStream:
 def _detail(error: CurlError) -> str:
     """libcurl's own words, without the wrapper's, and without control characters from a certificate."""
     words = re.sub(r"^.*?curl: \(\d+\) (SSL.*?: )?|\.* See https://curl\.se.*", "", str(error), flags=re.DOTALL)
-    return "".join(filter(str.isprintable, words))
+    return printable(words)

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import h11
 from wsproto.connection import Connection, ConnectionType
 from wsproto.events import Message
 
-from ..model.http import Response
+from ..model.http import Request, Response, without
 from .failures import Cause, FetchFailure
-from .wire import MAX_HEAD_BYTES
+from .route import split_url
+from .wire import MAX_HEAD_BYTES, header_lines, sent_headers
 
 MAX_MESSAGE_SIZE = 64_000_000
 
@@ -20,8 +22,16 @@ class SocketMessage(NamedTuple):
     data: str | bytes
 
 
+def handshake(request: Request) -> bytes:
+    """It offers no compression, so that the messages can be archived as they pass."""
+    origin, target = split_url(request.url)
+    headers = sent_headers(replace(request, headers=without(request.headers, "sec-websocket-extensions")))
+    start = f"GET {target} HTTP/1.1\r\nHost: {origin.authority}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+    return f"{start}{header_lines(headers)}\r\n".encode("latin-1")
+
+
 class SocketTap:
-    """Stands for both ends of a connection to the server, from the handshake on, which must ask for no extension."""
+    """Stands for both ends of a connection to the server, once `handshake` is sent."""
 
     def __init__(
         self,
@@ -56,7 +66,7 @@ class SocketTap:
 class _Direction:
     def __init__(self, *, is_sent: bool) -> None:
         self._is_sent = is_sent
-        self._head: bytes | None = b""  # until it is whole
+        self._head = None if is_sent else b""  # of the answer to the handshake, until it is whole
         self._frames: Connection | None = Connection(ConnectionType.SERVER if is_sent else ConnectionType.CLIENT)
         self._message = bytearray()
 
@@ -67,7 +77,7 @@ class _Direction:
             if len(head) > MAX_HEAD_BYTES:
                 raise FetchFailure(Cause.PROTOCOL, "A WebSocket's handshake is too long.")
             self._head = None if end else head
-            if end and not self._is_sent:
+            if end:
                 taken.append(response := _response(head + end))
                 self._frames = self._frames if response.status == 101 else None
         if self._frames and data:

@@ -12,6 +12,7 @@ HOP_BY_HOP = frozenset(
     {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "transfer-encoding", "upgrade"}
 )
 TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _UNSENDABLE_VALUE = re.compile(r"[\0\r\n\u0100-\U0010ffff]")
 _STATUS_LINE = re.compile(r"\s*(HTTP(?:/[\d.]+)?)\S*[ \t]*(\d{3})?[ \t]*(.*)", re.IGNORECASE)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
+from ..archive.keys import target_of
 from ..browser.driver.tab import Visit
 from ..browser.explore.memory import ControlMemory
 from ..crawl.store.recorder import is_trouble, reason_of
@@ -28,7 +29,7 @@ from ..model.reasons import Code
 from ..model.urls import origin_of, without_fragment
 from ..scope.judge import SeedScope
 from . import likeness
-from .lookup import Lookup, target_of
+from .lookup import Lookup
 from .playback import Playback, Unanswered
 from .reader import Stranger
 

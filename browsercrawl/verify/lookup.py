@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..archive.index import entry_of
-from ..archive.keys import request_query, url_key, with_request
-from ..archive.reader import read_exchange, read_resource
-from ..archive.sockets import transcript_uri
+from ..archive.keys import target_of, url_key, with_request
+from ..archive.reader import read_capture, read_resource
+from ..archive.sockets import TRANSCRIPT_TYPE, transcript_uri
 from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
@@ -15,15 +15,8 @@ from ..ledger import holdings
 from ..ledger.checks import DuePage
 from ..ledger.database import Ledger
 from ..ledger.holdings import Answer
-from ..model.http import Body, Request, Response
+from ..model.http import Request, Response
 from . import likeness, matching
-
-
-def target_of(request: Request) -> str:
-    """The URL, with the method and body folded in unless it is a GET."""
-    if request.method == "GET":
-        return request.url
-    return with_request(request.url, request.method, request_query(request))
 
 
 def target_answered(answer: Answer) -> str:
@@ -77,18 +70,13 @@ class Lookup:
         key = url_key(transcript_uri(self.page.url, socket))
         if not (found := holdings.answers(self.ledger, self.page.seed_id, "WEBSOCKET", key, self.page.captured_at)):
             return b""
-        return await asyncio.to_thread(read_resource, self.collection / found[0].body_path, found[0].body_offset)
+        path = self.collection / found[0].body_path
+        return await asyncio.to_thread(read_resource, path, found[0].body_offset, TRANSCRIPT_TYPE)
 
     async def read(self, answer: Answer) -> tuple[Response, Spool]:
-        response, body = await asyncio.to_thread(self._read, answer)
-        return response, Spool.holding(body, self.collection / SPOOL_FOLDER)
-
-    def _read(self, answer: Answer) -> tuple[Response, Body]:
         folder = self.collection / SPOOL_FOLDER
-        response, body = read_exchange(self.collection / answer.head_path, answer.head_offset, folder)
-        if (answer.body_path, answer.body_offset) != (answer.head_path, answer.head_offset):
-            body = read_exchange(self.collection / answer.body_path, answer.body_offset, folder)[1]
-        return response, body
+        response, body = await asyncio.to_thread(read_capture, self.collection, answer, folder)
+        return response, Spool.holding(body, folder)
 
 
 def _is_refusal(status: int) -> bool:

@@ -1,16 +1,15 @@
 """Answers a tab from the archive alone, and notes what it could not answer. Nothing here can reach a network."""
 
-import re
 from collections import Counter
 from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
-from urllib.parse import unquote
 
-from ..archive.keys import url_key
+from ..archive.keys import target_of, url_key
 from ..browser.policy import RequestPolicy
 from ..crawl.store.recorder import is_trouble
+from ..crawl.worker import ranges
+from ..crawl.worker.page_loads import STAY, PageLoads
 from ..crawl.worker.spool import Spool
-from ..crawl.worker.tab_handler import MOST_RELOADS
 from ..ledger.holdings import Answer
 from ..model.errors import CannotContinue
 from ..model.filetypes import PLAYLIST_TYPES
@@ -19,12 +18,12 @@ from ..model.reasons import Reason
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
+from ..network.websocket import handshake
 from . import matching
-from .lookup import Lookup, target_of
+from .lookup import Lookup
 from .sockets import SocketPlayer
 
 MOST_REQUESTS = 100_000  # that one page is held to account for
-_STAY = Reply(204, ())  # leaves the tab where it is
 _ALLOW = "Access-Control-Allow-"
 
 
@@ -46,13 +45,12 @@ class Playback:
         """`bodies` outlasts the load. It has the first body that was sent under each key, both as hashes."""
         self._lookup = lookup
         self._bodies = bodies
-        self._url = unquote(without_fragment(lookup.page.url))
         self._document = response, document
-        self._loads = 0
         self._connections: Counter[str] = Counter()
         self._ranged: dict[str, tuple[Response, Spool]] = {}
         self.traffic = Traffic(RequestPolicy(lookup.page.url))
         self.traffic.admits = lambda url: False  # following links is for the stranger, and not the explorer
+        self._loads = PageLoads(without_fragment(lookup.page.url), self.traffic)
         self.asked: set[str] = set()
         self.unanswered: dict[str, Unanswered] = {}
         self.playlists: set[Answer] = set()
@@ -81,6 +79,7 @@ class Playback:
             return None
         player = SocketPlayer(transcript, self._connections[address])
         self._connections[address] += 1
+        player.write(handshake(request))
         return player, player
 
     async def note_oversized(self, request: Request) -> None:
@@ -123,13 +122,11 @@ class Playback:
 
     async def _reply(self, request: Request) -> Reply | None:
         headers = request.headers
-        if request.method == "GET" and unquote(request.url) == self._url:
-            if not self._loads or header(headers, "upgrade-insecure-requests"):
-                self._loads += 1
-                return _reply_with(request, *self._document, cached=False) if self._loads <= 1 + MOST_RELOADS else _STAY
-        elif header(headers, "sec-fetch-dest") == "document":
-            return _STAY
-        if not self._loads:  # the tab's last page is still speaking
+        if self._loads.is_load(request):
+            return _reply_with(request, *self._document, cached=False) if self._loads.admit() else STAY
+        if header(headers, "sec-fetch-dest") == "document":
+            return STAY
+        if not self._loads.count:  # the tab's last page is still speaking
             return None
         if request.method == "OPTIONS" and (method := header(headers, "access-control-request-method")):
             allowed = header(headers, "access-control-request-headers")
@@ -162,11 +159,8 @@ def _reply_with(request: Request, response: Response, spool: Spool, *, cached: b
     if not cached:
         headers = (*without(headers, "cache-control"), ("Cache-Control", "no-store"))
     status, start, stop = response.status, 0, spool.size
-    asked = re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())
-    if asked and status == 200 and not header(headers, "content-encoding"):
-        first, last = asked.groups()
-        start = int(first) if first else max(0, spool.size - int(last or 0))
-        stop = min(int(last) + 1, spool.size) if first and last else spool.size
+    if status == 200 and not header(headers, "content-encoding") and (asked := ranges.asked_by(request, spool.size)):
+        start, stop = asked
         if start >= stop:
             return Reply(416, (("Content-Range", f"bytes */{spool.size}"),))
         status, headers = 206, (*headers, ("Content-Range", f"bytes {start}-{stop - 1}/{spool.size}"))

@@ -16,6 +16,7 @@ from ..crawl.store.warc_files import recover
 from ..crawl.tasks import task_group
 from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
+from ..crawl.worker.reading import ForgivingExtractor
 from ..crawl.worker.tabs import TabPool
 from ..extract.pool import Extractor
 from ..ledger import checks, crawls, holdings
@@ -141,7 +142,7 @@ class _PageChecker:
         size = profile.browser.tabs or min(affordable_tabs(), 2 * TABS_PER_PROCESS)
         async with AsyncExitStack() as stack:
             stack.callback(self._save)
-            extractor = await stack.enter_async_context(Extractor(max(1, min(size, cores()) // 2)))
+            extractor = await stack.enter_async_context(ForgivingExtractor(max(1, min(size, cores()) // 2)))
             proxy = await stack.enter_async_context(Proxy())
             dead_end = await proxy.listen(None)
             browser = Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)

@@ -3,12 +3,13 @@ import random
 import resource
 import signal
 import tracemalloc
+from contextlib import suppress
 
 import fastwarc.warc
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from browsercrawl.archive.reader import read_exchange
+from browsercrawl.archive.reader import read_exchange, read_resource
 from browsercrawl.archive.sealing import open_name, seal
 from browsercrawl.archive.writer import Original, WarcFile
 from browsercrawl.model.errors import CannotContinue
@@ -104,6 +105,24 @@ def test_resource(warc):
     warc.append_resource(f"urn:view:{URL}", "image/jpeg", b"picture", WHEN)
     fields, _, content = checked_records(warc)[1]
     assert (fields["WARC-Type"], fields["Content-Type"], content) == ("resource", "image/jpeg", b"picture")
+
+
+def test_a_damaged_record_is_named_and_never_read_as_other_content(warc, tmp_path):
+    text = random.Random(1).randbytes(15_000).hex().encode()
+    response, transcript = warc.append(exchange(text)), warc.append_resource("urn:a", "text/plain", text, WHEN)
+    seal(warc.path, warc.length)
+    sound = warc.path.read_bytes()
+    for record, read in (
+        (response, lambda: read_exchange(warc.path, response.offset, tmp_path)[1].content),
+        (transcript, lambda: read_resource(warc.path, transcript.offset, "text/plain")),
+    ):
+        assert read() == text
+        for place in range(record.offset, record.offset + 600):
+            for damaged in sound[:place], sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :]:
+                warc.path.write_bytes(damaged)
+                with suppress(CannotContinue):
+                    assert read() == text
+        warc.path.write_bytes(sound)
 
 
 def test_line_breaks_in_a_header_start_nothing(warc):

@@ -18,7 +18,6 @@ from browsercrawl.extract.study import study_page
 from browsercrawl.model.http import Body, Response
 from browsercrawl.model.reasons import Reason
 from browsercrawl.model.traffic import Traffic
-from browsercrawl.model.urls import host_of, port_of
 from browsercrawl.network.client import Client
 from browsercrawl.network.failures import FetchFailure
 from browsercrawl.network.guard import Reach
@@ -94,8 +93,7 @@ class Relay:
         return Reply(stream.response.status, stream.response.headers, chunks())
 
     async def open_socket(self, request):
-        url = request.url
-        return await self.client.connect(host_of(url), port_of(url), Reach.LOOPBACK, tls=url.startswith("https"))
+        return await self.client.open_socket(request, Reach.LOOPBACK)
 
 
 class Stage:

@@ -1,6 +1,8 @@
 """A real crawl archives what a visitor could reach, and changes nothing on the way."""
 
-from fixtures.content import anchors, image, page
+from aiohttp import web
+
+from fixtures.content import anchors, image, page, words
 from tests.browser.stage import anything, document
 from tests.browser.test_scrolling import CASES
 from tests.browser.test_settling import LATE
@@ -84,3 +86,26 @@ def test_a_distant_server_gives_the_same_archive_as_a_near_one(server, tmp_path)
         archives.append(crawler.archived())
     assert archives[0] == archives[1]
     assert {server.url(path) for path in ("/0/late.png", "/6/story8.html", "/8/row4.png")} <= archives[0]
+
+
+def test_a_script_and_a_style_sheet_that_were_replaced_during_the_crawl_are_fetched_again(server, tmp_path):
+    crawler = Crawler.patched(server, tmp_path, "import browsercrawl.crawl.worker.reuse as it; it.SHORTEST_REUSE = -1")
+    named = [server.add(f"/{name}{version}", "1") for name in ("data", "picture") for version in (1, 2)]
+
+    async def changing(request):
+        version = len(server.hits(request.path))
+        kind, text = ("javascript", f"fetch('/data' + {version})")
+        if request.path.endswith("css"):
+            kind, text = "css", f".unused {{background: url(/picture{version})}}"
+        return web.Response(text=text, content_type=f"text/{kind}", headers={"Cache-Control": "no-cache"})
+
+    for path in "/app.js", "/app.css":
+        server.route(path, changing)
+    lasting = server.add("/lib.js", "1", type="text/javascript", headers={"Cache-Control": "max-age=9999"})
+    logo = server.add("/logo.png", image(1), headers={"Cache-Control": "no-cache"})
+    embeds = f'<script src="/app.js"></script><link rel=stylesheet href=/app.css><script src={lasting}></script>'
+    for path in "/", "/later":
+        server.add(path, page(f"{words(path)}{embeds}<img src={logo}>{anchors('/later')}"), type="text/html")
+    crawler.run()
+    assert crawler.archived() >= set(named)
+    assert [len(server.hits(url)) for url in (lasting, logo)] == [1, 1]

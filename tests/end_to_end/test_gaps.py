@@ -1,10 +1,12 @@
 """Every miss is on record, and only those in the site's own content mark a seed."""
 
+import itertools
 import json
 
 from aiohttp import web
 
 from fixtures.content import anchors, image, page, words
+from tests.crawling import Crawler
 
 
 def post(url, body):
@@ -62,6 +64,42 @@ def test_a_page_whose_post_was_turned_away_is_opened_again_and_repeats_only_that
     assert picture in crawler.archived()
     assert [len(server.hits(path)) for path in ("/", "/quick", "/busy")] == [1, 1, 2]
     assert crawler.seed_outcomes() == {home: "complete"}
+
+
+def test_posts_that_replay_cannot_tell_apart_mark_their_page_unless_they_only_report(crawler, server):
+    async def numbered(request):
+        return web.Response(text=str(next(numbers)))
+
+    def sending(path, *calls):
+        return server.add(path, page(f"{words(path)}<script>{'; '.join(calls)}</script>"))
+
+    numbers, foreign = itertools.count(), server.url("/collect", "other.test")
+    for url in "/rows", "/named", "/poll", "/beacon", foreign:
+        server.route(url, numbered)
+    server.add("/same", "ok")
+    clashing = sending("/clashing/", post("/rows", "[1]"), post("/rows", "[2]"))
+    sound = sending(
+        "/sound/",
+        *(post(url, body) for url in ("/same", foreign) for body in ("[1]", "[2]")),
+        *(post("/named", f'{{"page": {n}}}') for n in (1, 2)),
+        *[post("/poll", "[1]")] * 2,
+        *(f"navigator.sendBeacon('/beacon', '[{n}]')" for n in (1, 2)),
+    )
+    crawler.run(clashing, sound)
+    assert next(numbers) == 10
+    assert crawler.seed_outcomes() == {clashing: "gaps", sound: "complete"}
+    assert [row["reason"] for row in crawler.rows("report", crawler.collection, "gaps")] == ["posts-clash"]
+
+
+def test_a_request_that_the_crawler_itself_fails_on_marks_its_page(server, tmp_path):
+    fault = """from browsercrawl.browser.policy import RequestPolicy
+RequestPolicy.admit = lambda self, request: 1 / 0"""
+    crawler = Crawler.patched(server, tmp_path, fault)
+    home = server.add("/", page("<script>fetch('/rows')</script>"))
+    crawler.write_profile()
+    crawler.start().communicate(timeout=120)
+    assert crawler.seed_outcomes() == {home: "gaps"}
+    assert "ZeroDivisionError" in (crawler.collection / "crawl.log").read_text()
 
 
 def test_what_seeds_share_counts_once_except_by_seed(crawler, server):

@@ -18,6 +18,9 @@ def test_one_identity_and_the_owner_s_header_for_the_owner_only(crawler, server,
     elsewhere = [server.add(server.url("/a.js", host), "1") for host in ("cdn.site.test", "other.test")]
     scripts = "".join(f'<script src="{url}"></script>' for url in ("a.js", *elsewhere))
     own = [server.add(path, "1") for path in ("/a.js", "/worker.js")] + [server.url("/robots.txt")]
+    own.append(server.add("/live", "no socket"))
+    elsewhere.append(server.add(server.url("/live", "other.test"), "no socket"))
+    scripts += "".join(f"<script>new WebSocket('ws{url[4:]}')</script>" for url in (own[-1], elsewhere[-1]))
     own.append(server.add("/", page(f"{scripts}<script>navigator.serviceWorker.register('worker.js')</script>")))
     seed = {"url": server.url(), "headers_env": {"X-Archive-Key": "ARCHIVE_KEY"}}
     crawler.run(seed, browser={"user_agent": "Library/2 Chrome/150.0", "locale": "da-DK"})

@@ -15,11 +15,12 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     with_token = add(f"/harm/{FORM_TOKEN}/x", f"/harm?item=7&zk={NONCE}", f"/harm/{SESSION}")
     (editor,), (unknown,), (guarded,) = add("/admin/harm"), add("/harm?do=zorblat"), add("/harm/guarded")
     named, private = (server.add(path, "{}") for path in ("/named.json", "/private.json"))
+    rows, socket, lured = (server.add(path, "{}") for path in ("/rows", "/live", "/lured"))
     foreign = page(
-        f"<img data-src='{named}'><script>fetch('{private}')</script><button onclick=\"fetch('/pressed')\">a"
+        f"""<img data-src='{named}'><script>fetch('{private}'); new WebSocket('ws{lured[4:]}')</script>
+        <button onclick="fetch('/pressed')">a"""
     )
     widget = server.add(server.url("/widget", "www.other.test"), foreign, type="text/html")
-    rows = server.add("/rows", "{}")
     server.add("/robots.txt", "User-agent: *\nDisallow: /closed", type="text/plain")
     server.add(
         "/",
@@ -32,6 +33,7 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
         <button onclick="this.remove(); post('/rows', 'page=2')">Load more</button>
         <script>const post = (url, body) => fetch(url, {{method: 'POST', body}})
         post('/harm/own', 'zk={FORM_TOKEN}&width=9'); post('/rows', 'kind=a'); fetch('/own?zk={NONCE}')
+        new WebSocket('ws{socket[4:]}')
         new Worker(URL.createObjectURL(new Blob([`fetch('${{origin}}/harm/worker/save', {{method: 'POST'}})`])))
         </script>"""),
     )
@@ -44,8 +46,9 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     done = crawler.run({"url": server.url(), "auth": auth}, scope={"platform_rules": False})
 
     assert not [hit.url for hit in server.log if "harm" in hit.url or "logout" in hit.url]
-    assert all({"Authorization", "Cookie"} <= set(server.hits(url)[0].headers) for url in (*reading, rows))
-    assert not {"Authorization", "Cookie"} & {name for url in (named, private) for name in server.hits(url)[0].headers}
+    assert all({"Authorization", "Cookie"} <= set(server.hits(url)[0].headers) for url in (*reading, rows, socket))
+    for url in named, private, lured:
+        assert not {"Authorization", "Cookie"} & set(server.hits(url)[0].headers)
     assert server.hits(server.url("/pressed", "www.other.test"))
 
     listed = crawler.rows("report", crawler.collection, "urls", "--outcome", "refused")

@@ -1,6 +1,7 @@
 import pytest
 
-from browsercrawl.extract.sniff import challenge_in, is_html, names_resources, needs_browser
+from browsercrawl.extract.challenges import challenge_in
+from browsercrawl.extract.sniff import is_html, names_resources, needs_browser
 from fixtures.content import page, words
 from tests.extract.samples import HOME, served
 

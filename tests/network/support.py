@@ -14,7 +14,6 @@ from browsercrawl.network.client import Client
 from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.network.guard import Reach
 from browsercrawl.network.proxy import Reply
-from browsercrawl.network.route import split_url
 from fixtures.misbehaviour import LoopbackServer, with_lines
 from tests import loops
 
@@ -92,8 +91,7 @@ class PassOn:
         self.oversized = request
 
     async def open_socket(self, request):
-        origin, _ = split_url(request.url)
-        return await self.client.connect(origin.host, origin.port, Reach.LOOPBACK, tls=origin.tls)
+        return await self.client.open_socket(request, Reach.LOOPBACK)
 
 
 class Http2Server(LoopbackServer):

@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 
 from fixtures.content import anchors, image, page, words
-from tests.crawling import COMMAND, SCRIPT, add_site
+from tests.crawling import COMMAND, SCRIPT, Crawler, add_site
 
 
 def findings(crawler, *flags, code, command="verify"):
@@ -161,6 +161,21 @@ def test_requests_that_replay_cannot_tell_apart_are_gaps(crawler, server):
     crawler.run()
     assert same in crawler.archived()
     assert urls_with("gap", findings(crawler, code=3)) == {rows, *twins}
+
+
+def test_an_http_page_that_chromium_asks_for_by_https_is_reopened(crawler, server):
+    rows = server.add(server.url("/rows.json", "other.test"), status=500)
+    home = server.url("/", "preloaded.dev", "http")  # Chromium's list holds the whole of .dev
+    server.add(home, page(f"<script>document.write('{words(1)}'); fetch('{rows}')</script>"))
+    crawler.run(home)
+    assert urls_with("gap", findings(crawler, code=3)) == {rows}
+
+
+def test_a_page_that_defeats_the_reader_is_unchecked(crawler, server, tmp_path):
+    home = server.add("/", page(words(1)))
+    crawler.run()
+    fault = "import operator, browsercrawl.verify.inspection as it; it.study_page = operator.add"
+    assert urls_with("unchecked", findings(Crawler.patched(server, tmp_path, fault), code=3)) == {home}
 
 
 def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ...archive.reader import read_exchange
+from ...archive.reader import read_capture
 from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
 from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
@@ -274,7 +274,7 @@ class Fetcher:
             wanted = whole.size <= LARGEST_REPLAYED_MEDIA or kind != Kind.MEDIA
         body = Body(0, "", b"")
         if wanted:
-            response, body = await asyncio.to_thread(_read, self.line.collection, whole)
+            response, body = await asyncio.to_thread(read_capture, self.line.collection, whole, folder)
             response = replace(response, headers=without(response.headers, "set-cookie"))
         return Download(request, response, kind, Spool.holding(body, folder), None)
 
@@ -282,11 +282,3 @@ class Fetcher:
 def _is_worth_resuming(request: Request, response: Response) -> bool:
     is_large = response.length is None or response.length >= ranges.SMALLEST_TO_RESUME
     return is_large and ranges.can_resume(request, response)
-
-
-def _read(collection: Path, whole: Whole) -> tuple[Response, Body]:
-    folder = collection / SPOOL_FOLDER
-    response, body = read_exchange(collection / whole.head_path, whole.head_offset, folder)
-    if (whole.body_path, whole.body_offset) != (whole.head_path, whole.head_offset):
-        body = read_exchange(collection / whole.body_path, whole.body_offset, folder)[1]
-    return response, body

@@ -1,4 +1,4 @@
-"""Asking for the rest of a body, and making sure that it is the rest of the same one."""
+"""Byte ranges: those that a tab asks for, and asking for the rest of a body that surely is the same one."""
 
 import re
 from dataclasses import replace
@@ -9,6 +9,15 @@ from ...network.client import Stream
 
 SMALLEST_TO_RESUME = 256_000  # below this, starting again is as cheap
 OVERLAP = 65_536  # asked for again and compared, since validators are often missing or coarse
+
+
+def asked_by(request: Request, length: int) -> tuple[int, int] | None:
+    """The start and stop of its one range in a body of `length` bytes. They may enclose nothing."""
+    if not (asked := re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())):
+        return None
+    first, last = asked.groups()
+    start = int(first) if first else max(0, length - int(last or 0))
+    return start, min(int(last) + 1, length) if first and last else length
 
 
 def can_resume(request: Request, response: Response) -> bool:

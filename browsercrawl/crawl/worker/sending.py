@@ -59,12 +59,7 @@ class Sender:
 
     async def send(self, request: Request, kind: Kind = Kind.EMBED, transfer: Transfer | None = None) -> Stream:
         """Once. Secrets go only over a verified certificate. `transfer` is given if a tab made the request."""
-        if self._password:
-            request = self._password.added_to(request)
-        is_secret = self.is_secret(request)
-        if self._owner_headers and self._may_get_owner_headers(request.url):
-            others = without(request.headers, *(name.lower() for name, _ in self._owner_headers))
-            request, is_secret = replace(request, headers=(*others, *self._owner_headers)), True
+        request, is_secret = self._with_secrets(request)
 
         async def go() -> Stream:
             self._refuse_if_silent(request.url, kind)  # as those ahead of it may have found
@@ -75,6 +70,10 @@ class Sender:
 
         self._refuse_if_silent(request.url, kind)
         return await in_turn(self._admission, self._lease.id, request, kind, transfer, go)
+
+    async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        request, is_secret = self._with_secrets(request)
+        return await self._client.open_socket(request, self._lease.reach, verified_only=is_secret)
 
     async def insist(self, request: Request, *, kind: Kind, transfer: Transfer | None, persistent: bool) -> Stream:
         """Raises Missed. With `persistent`, a GET is sent again after a passing fault."""
@@ -110,9 +109,15 @@ class Sender:
     async def back_off(self, url: str, response: Response) -> None:
         await self._admission.report(self._lease.id, Throttled(host_of(url), _retry_after(response)))
 
-    def is_secret(self, request: Request) -> bool:
+    def _with_secrets(self, request: Request) -> tuple[Request, bool]:
+        """The request as it leaves, and whether it holds a secret, be that the browser's or ours."""
+        if self._password:
+            request = self._password.added_to(request)
+        if self._owner_headers and self._may_get_owner_headers(request.url):
+            others = without(request.headers, *(name.lower() for name, _ in self._owner_headers))
+            return replace(request, headers=(*others, *self._owner_headers)), True
         signed_in = self._lease.seed.auth is not None and (header(request.headers, "cookie") or request.body)
-        return bool(signed_in or header(request.headers, "authorization"))
+        return request, bool(signed_in or header(request.headers, "authorization"))
 
     def _may_get_owner_headers(self, url: str) -> bool:
         """The seed's host may, and those that it crawls on its domain. Never over plain http if the seed is https."""

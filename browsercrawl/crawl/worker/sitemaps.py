@@ -10,7 +10,7 @@ from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
 
-MOST_REDIRECTS = 5
+MOST_GUIDE_REDIRECTS = 5  # as RFC 9309 asks for robots.txt
 
 
 async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor) -> Captured:
@@ -33,7 +33,7 @@ async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor) -> Captured:
 
 
 async def fetch_guide(fetcher: Fetcher, url: str, kind: Kind, reuse: Reuse) -> tuple[Download, Body]:
-    for _ in range(MOST_REDIRECTS + 1):
+    for _ in range(MOST_GUIDE_REDIRECTS + 1):
         download = await fetcher.open(fetcher.request_for(url, None), kind, reuse, persistent=kind == Kind.ROBOTS)
         body = await download.receive()
         await download.keep()
@@ -41,4 +41,4 @@ async def fetch_guide(fetcher: Fetcher, url: str, kind: Kind, reuse: Reuse) -> t
             return download, body
         fetcher.check(target)
         url = target
-    raise Missed(Miss.failed(Code.TOO_MANY_REDIRECTS, MOST_REDIRECTS))
+    raise Missed(Miss.failed(Code.TOO_MANY_REDIRECTS, MOST_GUIDE_REDIRECTS))

@@ -15,7 +15,7 @@ from ...extract.rendered import without_scripts
 from ...model.http import Exchange, Request, Response, Truncation, header
 from ...model.judgement import Kind
 from ...model.reasons import Code
-from ...model.urls import host_of, port_of, without_fragment
+from ...model.urls import without_fragment
 from ...network.failures import FetchFailure
 from ...network.websocket import SocketMessage, SocketTap
 from ..protocol import Miss, Missed, Reuse, Ticket
@@ -91,13 +91,7 @@ class Sockets:
         try:
             fetcher.check(url)
             await self._transcripts[uri].claim()
-            reader, writer = await fetcher.line.client.connect(
-                host_of(url),
-                port_of(url),
-                fetcher.lease.reach,
-                tls=url.startswith("https:"),
-                verified_only=fetcher.sender.is_secret(request),
-            )
+            reader, writer = await fetcher.sender.open_socket(fetcher.identified(request))
         except (Missed, FetchFailure) as error:
             await self._note(key, error.miss if isinstance(error, Missed) else Miss.of_failure(error))
             return None

@@ -6,21 +6,24 @@ from dataclasses import dataclass, field, replace
 
 from cachetools import LRUCache
 
+from ...archive.keys import target_of, url_key
+from ...extract.challenges import challenge_in
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
-from ...extract.sniff import challenge_in, manifest_of_tile, names_resources
+from ...extract.sniff import manifest_of_tile, names_resources
 from ...model.filetypes import HTML_TYPES, names_asset, names_media
 from ...model.http import Request, Truncation, header, without
 from ...model.judgement import Kind, Outcome, Resource
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
-from ...model.urls import host_of, without_fragment
+from ...model.urls import domain_of, host_of, without_fragment
 from ...scope.session import objection_to_get
 from ...scope.tokens import query_of
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
+from .reuse import is_asset
 from .turns import is_by_script
 
 # Seconds after a page has closed, until its audio and video are left to their own lane,
@@ -34,8 +37,8 @@ class Reading:
     """What the leases of one process share."""
 
     extractor: Extractor
-    # Seeds and embeds whose references are in the queue.
-    done: "LRUCache[tuple[int, str], bool]" = field(default_factory=lambda: LRUCache(50_000))
+    # Seeds and embeds whose references are in the queue, with the version that was read.
+    done: "LRUCache[tuple[int, str], str]" = field(default_factory=lambda: LRUCache(50_000))
     # How the viewers of a seed have spelled the tiles of a host.
     spellings: "LRUCache[tuple[int, str], set[str]]" = field(default_factory=lambda: LRUCache(1000))
 
@@ -70,8 +73,9 @@ class Subresources:
         self._tasks = tasks
         self._open: dict[asyncio.Task[None], _Fetch] = {}
         self._asked: set[str] = set()  # by the tab
-        self._referred: dict[str, tuple[Request, References]] = {}
+        self._referred: dict[str, tuple[Request, References, str]] = {}
         self._passed_over: set[str] = set()
+        self._posts: dict[str, tuple[int, str]] = {}  # by key: the first body and its answer, as hashes
         self._is_page_open = fetcher.lease.kind not in (Kind.EMBED, Kind.MEDIA)
 
     def start(
@@ -152,7 +156,7 @@ class Subresources:
                 task.cancel()
                 await self.note(fetch.request, Miss.failed(Code.LEFT_BEHIND))
         # Renditions that were not chosen are known only once their master playlist is read.
-        self._passed_over.update(url for _, found in self._referred.values() for url in found.passed_over)
+        self._passed_over.update(url for _, found, _ in self._referred.values() for url in found.passed_over)
         manifests = dict.fromkeys(filter(None, map(manifest_of_tile, self._asked)))
         await self.want(map(Resource, manifests), spare=True)
         for url in list(self._referred):
@@ -186,8 +190,20 @@ class Subresources:
                 raise Missed(Miss.of_status(download.response.status))
             if download.truncated == Truncation.DISCONNECT:
                 raise Missed(Miss.failed(Code.BROKE_OFF, passing=True))
+            if request.method == "POST" and not fetch.is_background:
+                await self._note_clash(request, download)
         except Missed as missed:
             await self.note(request, missed.miss, fetch.kind, awaited=self._is_page_open and not fetch.is_background)
+
+    async def _note_clash(self, request: Request, download: Download) -> None:
+        """Replay gives one answer to all POSTs with one key. Beacons and other sites' requests bring no content."""
+        is_own = domain_of(host_of(request.url)) == domain_of(host_of(self._fetcher.lease.url))
+        if not is_own or _is_beacon(request) or download.response.status != 200 or download.truncated:
+            return
+        sent, answer = hash(request.body), download.spool.finish().digest
+        first_sent, first_answer = self._posts.setdefault(url_key(target_of(request)), (sent, answer))
+        if sent != first_sent and answer != first_answer:
+            await self._omit(Reason(Code.POSTS_CLASH, request.url.partition("?")[0]))
 
     async def _take_in(self, download: Download, *, read: bool) -> None:
         try:
@@ -200,13 +216,14 @@ class Subresources:
             await download.discard()
             raise Missed(Miss.failed(Code.CHALLENGE, challenge))
         found = None
-        is_known = (self._fetcher.lease.seed_id, url) in self._reading.done and download.kind != Kind.MEDIA
+        version = body.digest if is_asset(response.media_type) else ""  # a manifest may differ on every request
+        is_known = self._reading.done.get((self._fetcher.lease.seed_id, url)) == version and download.kind != Kind.MEDIA
         usable = response.status == 200 and body.size and download.truncated != Truncation.TIME
         if read and usable and not is_known and names_resources(url, response, body):
             try:
                 height = self._fetcher.scope.media_max_height
                 found = await self._reading.extractor.run(references_in, url, response, body, height)
-                self._referred[url] = download.request, found
+                self._referred[url] = download.request, found, version
             except ExtractionFailed as failure:
                 await self._omit(Reason(Code.UNREADABLE, f"{url}: {failure}"))
         if found and found.incomplete:
@@ -218,12 +235,12 @@ class Subresources:
     async def _follow_references(self, url: str) -> None:
         if not (referred := self._referred.pop(url, None)) or url in self._passed_over:
             return
-        (request, found), lease = referred, self._fetcher.lease
+        (request, found, version), lease = referred, self._fetcher.lease
         self._passed_over.update(found.passed_over)
         referer, headers = (header(request.headers, "referer"), lease.headers) if found.is_set else (url, ())
         named = (resource._replace(referer=referer, headers=headers) for resource in self._as_spelled(url, found))
         await self.want(named, lease.nesting + 1, spare=not found.is_set)
-        self._reading.done[lease.seed_id, url] = True
+        self._reading.done[lease.seed_id, url] = version
 
     def _as_spelled(self, url: str, found: References) -> list[Resource]:
         if not found.spellings:

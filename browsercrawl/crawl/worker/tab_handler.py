@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
-from urllib.parse import unquote
 
 from ...browser.policy import RequestPolicy
 from ...model.filetypes import is_media_type
@@ -22,13 +21,14 @@ from ...network.proxy import Reply
 from ...network.websocket import SocketTap
 from ...profile.quantities import format_size
 from ..protocol import Miss, Missed, Reuse
+from . import ranges
 from .body_limit import BodyLimit
 from .download import Download
 from .fetch import Fetcher
+from .page_loads import STAY, PageLoads
 from .sockets import Sockets
 from .subresources import Subresources
 
-MOST_RELOADS = 2
 NEAR_BYTES = 8_000_000  # a range that starts further ahead of the download is fetched apart
 # The archive needs whole bodies, so the server is never told what the browser already has.
 _PARTIAL = ("range", "if-range", "if-none-match", "if-modified-since")
@@ -42,11 +42,10 @@ class TabHandler:
         self._fetcher = fetcher
         self._subresources = subresources
         self.document = document
-        self._loads = 0
-        self._is_upgraded = False
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
         session = fetcher.signed_in.session if fetcher.signed_in else None
         self.traffic = Traffic(RequestPolicy(fetcher.lease.url, session))
+        self._loads = PageLoads(document.request.url if document else "", self.traffic)
         self.sockets = Sockets(fetcher, subresources.note)
         self.links: list[Link] = []
         self.incomplete: Reason | None = None
@@ -74,6 +73,9 @@ class TabHandler:
             await anext(reply.body)  # only a generator that has started runs its `finally` when closed
             streaming = True
             return reply
+        except Exception:  # a fault of our own, which the proxy logs
+            self.incomplete = Reason(Code.EMBED_MISSING, url)
+            raise
         finally:
             if not streaming:
                 self.traffic.end(transfer)
@@ -114,13 +116,12 @@ class TabHandler:
 
     async def _reply(self, request: Request, transfer: Transfer) -> Reply | None:
         headers = request.headers
-        if request.method == "GET" and self._names_document(request.url):
-            if not self._loads or header(headers, "upgrade-insecure-requests"):
-                return await self._page(request)
-        elif header(headers, "sec-fetch-dest") == "document":
+        if self._loads.is_load(request):
+            return await self._page(request)
+        if header(headers, "sec-fetch-dest") == "document":
             if request.method == "GET":
                 self.links.append(Link(request.url))
-            return Reply(204, ())  # which leaves the tab where it is
+            return STAY
         verdict = self._judge(request)
         if isinstance(verdict, Reason):
             await self._hold_back(request, verdict)
@@ -138,15 +139,6 @@ class TabHandler:
             self._ranged[request.url] = self._subresources.start(whole, kind, self._reuse(whole), transfer)
         return await self._part(request, await asyncio.shield(self._ranged[request.url]))
 
-    def _names_document(self, url: str) -> bool:
-        """Chromium escapes a few characters, such as `|`, and asks by https for a host on its HSTS preload list."""
-        if not self.document:
-            return False
-        asked, own = unquote(url), unquote(self.document.request.url)
-        is_secure_twin = own.startswith("http:") and asked == f"https{own[4:]}"
-        self._is_upgraded |= is_secure_twin and not self._loads
-        return asked == own or (is_secure_twin and self._is_upgraded)
-
     def _reuse(self, request: Request) -> Reuse:
         """A page that is opened again gets its slow answers at once. What it then asks for again is a poll."""
         if self._fetcher.lease.reopening and request.key not in self._replayed:
@@ -155,22 +147,21 @@ class TabHandler:
         return Reuse.CACHEABLE if request.method == "GET" else Reuse.NONE
 
     def _judge(self, request: Request) -> Trigger | Reason:
-        if self.document and not self._loads and request.method != "GET":
+        if self.document and not self._loads.count and request.method != "GET":
             return Reason(Code.POSSIBLE_WRITE)  # the tab's last page is speaking, and what prompted it is unknown
         return self.traffic.policy.admit(request)
 
     async def _page(self, request: Request) -> Reply | None:
-        self._loads += not self.traffic.returning
-        if self._loads > 1 + MOST_RELOADS:
-            return Reply(204, ())
+        if not self._loads.admit():
+            return STAY
         document = self.document
-        if document and self._loads > 1 and not self.traffic.returning:
+        if document and self._loads.count > 1 and not self.traffic.returning:
             whole = Request("GET", document.request.url, without(request.headers, *_PARTIAL))
-            if self._is_upgraded:  # the tab's headers are meant for https, and may hold Secure cookies
+            if self._loads.is_upgraded:  # the tab's headers are meant for https, and may hold Secure cookies
                 whole = self._fetcher.request_for(whole.url, self._fetcher.lease.referer, navigation=True)
             document = await asyncio.shield(self._subresources.start(whole, Kind.PAGE, Reuse.NONE))
         if not document:
-            return Reply(204, ())
+            return STAY
         if document.response.status == 200:
             self.document = document
         # What arrived of a cut page is still shown, and a later visit must come here again, not to the cache.
@@ -179,12 +170,10 @@ class TabHandler:
 
     async def _part(self, request: Request, download: Download | None) -> Reply | None:
         """Answer a range from the one whole download."""
-        asked = re.fullmatch(r"bytes=(\d{0,19})-(\d{0,19})", header(request.headers, "range").strip())
-        if not download or download.response.status != 200 or not asked or not (length := download.length):
+        length = download.length if download and download.response.status == 200 else None
+        if not (download and length and (asked := ranges.asked_by(request, length))):
             return _whole(download)
-        first, last = asked.groups()
-        start = int(first) if first else max(0, length - int(last or 0))
-        stop = min(int(last) + 1, length) if first and last else length
+        start, stop = asked
         if start >= stop:
             return Reply(416, (("Content-Range", f"bytes */{length}"),))
         if start > download.spool.size + NEAR_BYTES or header(download.response.headers, "content-encoding"):

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from ...browser.driver.tab import Visit
 from ...browser.explore.memory import ControlMemory
 from ...extract import platforms
+from ...extract.challenges import challenge_in
 from ...extract.parking import is_parked
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
-from ...extract.sniff import challenge_in, format_of, is_html, needs_browser
+from ...extract.sniff import format_of, is_html, needs_browser
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
-from ...model.http import Body, Response, Truncation, header
+from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header
 from ...model.judgement import Kind, Link, Resource, Via
 from ...model.page import DomSnapshot
 from ...model.reasons import Code, Omission, Reason
@@ -153,7 +154,7 @@ class _Visitor:
         lease, response = self._lease, download.response
         if challenge := challenge_in(response, body):
             return Miss.failed(Code.CHALLENGE, challenge)
-        if response.status in (429, 503):
+        if response.status in SLOW_DOWN_STATUSES:
             await self._fetcher.sender.back_off(lease.url, response)
         if not lease.last_try and is_trouble(response.status):
             return Miss.of_status(response.status)
