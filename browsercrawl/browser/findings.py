@@ -42,6 +42,7 @@ class Findings:
         self.may_reload = True
         self.wants_reload = False
         self.has_service_worker = False
+        self.has_date_picker = False
         self.storage_users: list[tuple[Frame, Message]] = []
         self.fruitful_controls: set[str] = set()  # the keys of the page's own controls that led to something
         self.asked_by_gestures: set[str] = set()
@@ -63,6 +64,8 @@ class Findings:
             self.add_snapshots(message["snapshots"])
         elif message["kind"] == "storage":
             self.storage_users.append((frame, message))
+        elif message["kind"] == "date picker":
+            self.has_date_picker = True
         elif message["kind"] == "pushed":
             self.omit(Reason(Code.SOCKET, message["url"].partition("?")[0]))
         elif message["kind"] == "broken" and frame.is_top:

@@ -13,6 +13,7 @@ from ..model.policy import Trigger
 from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
+from ..tasks import alongside
 from .behaviours import all_behaviours, explore
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
 from .explore.explorer import Explorer, Reopening
@@ -27,6 +28,7 @@ from .settle.web_workers import WebWorkers
 
 MOST_RELOADS = 2
 CHECKPOINT_EVERY = 5  # seconds
+DATE_PICKER = Reason(Code.DATE_PICKER)
 
 
 class Reader(Protocol):
@@ -65,8 +67,7 @@ class PageRun:
         self._reader = reader
 
     async def run(self, url: str, referer: str | None) -> None:
-        companions = [asyncio.create_task(work) for work in (self._keep_checkpoints(), self._transfers.follow())]
-        try:
+        async with alongside(self._keep_checkpoints(), self._transfers.follow()):
             await self._set_pixel_ratio(self._reader.pixel_ratio if self._reader else 1)
             while await self._load(url, referer):
                 reopening = await self._look_around()
@@ -81,9 +82,6 @@ class PageRun:
                 else:
                     break
             await self._set_pixel_ratio(1)
-        finally:
-            for task in companions:
-                task.cancel()
 
     async def finish(self, *, is_content: bool = True) -> None:
         """Take every frame's markup, and silence it."""
@@ -178,6 +176,8 @@ class PageRun:
                 return None
             await self.take_screenshot()
             await self._explore(explorer)
+            if self._findings.has_date_picker and self._memory.is_first_with(DATE_PICKER, url):
+                self._findings.omit(DATE_PICKER, own=False)
             return None if settler.is_interrupted() else explorer.reopening
         finally:
             self._findings.omit(settler.bound)

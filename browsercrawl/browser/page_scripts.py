@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ..model.errors import UsageError
+from ..model.fields import SEARCH_BOX, TYPED
 
 # They share one scope, and each may use those before it while it loads.
 PARTS = (
@@ -40,7 +41,6 @@ PARTS = (
     "gestures",
     "postbacks",
     "router",
-    "leftovers",
     "commands",
 )
 # The two globals that connect us to a frame. A page cannot guess them.
@@ -53,10 +53,11 @@ def frame_script() -> str:
     """Runs in every frame before the page's own scripts."""
     folder = files(__package__) / "scripts"
     body = "\n".join((folder / f"{part}.js").read_text("utf-8") for part in PARTS)
+    given = {"BINDING": BINDING, "ENTRY": ENTRY, "TYPED": TYPED, "SEARCH_BOX": SEARCH_BOX}
     # A frame's first document inherits the window, and our hooks, from the empty one before it.
     return (
-        f'((BINDING, ENTRY) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'
-        f'{body}\n}})("{BINDING}", "{ENTRY}")'
+        f'(({{ {", ".join(given)} }}) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'
+        f"{body}\n}})({json.dumps(given)})"
     )
 
 

@@ -23,6 +23,7 @@ from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_credentials, load_owner_headers
 from ..profile.profile import Profile, Seed
+from ..tasks import alongside, task_group
 from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
 from .frontier.enrolment import enrol
@@ -34,7 +35,6 @@ from .protocol import Stage
 from .store.collection import masking_tokens, remove_partials, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
-from .tasks import alongside, task_group
 from .worker.fetch import Line
 from .worker.local import Worker, client_for, local_worker
 from .worker.machine import tabs_by_worker

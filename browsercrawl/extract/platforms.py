@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model.judgement import Resource
 from ..model.urls import origin_of
-from .found import Found, Place
+from .found import Found, Place, References
 from .limits import MAX_SEGMENTS
 
 MAX_VIDEOS = 10  # that one page holds itself; those of a channel or playlist have pages of their own
@@ -22,13 +22,13 @@ class VideoUnresolved(Exception):
     """A platform's extractor claimed the URL but found no media. The message says why."""
 
 
-def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, page: str) -> list[Resource]:
+def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, page: str) -> References:
     """The media of a player in `page`, with subtitles and thumbnail; nothing if no platform's extractor claims the URL.
 
     Blocks, and sends everything through `proxy_url`, whose certificate is not checked.
     """
     if not (extractor := next((each for each in _extractors() if each.suitable(url)), None)):
-        return []
+        return References()
     from yt_dlp import YoutubeDL
     from yt_dlp.utils import smuggle_url
 
@@ -50,7 +50,7 @@ def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, pa
         "check_formats": False,
         "noplaylist": True,
         "extract_flat": "in_playlist",
-        "playlistend": MAX_VIDEOS,
+        "playlistend": MAX_VIDEOS + 1,  # to learn whether any are left
         "writesubtitles": True,  # some extractors list them only then; nothing is written
         "subtitleslangs": ["all", "-live_chat"],
         "subtitlesformat": "vtt/best",
@@ -67,8 +67,17 @@ def resolve_video(url: str, proxy_url: str, user_agent: str, max_height: int, pa
             info = downloader.extract_info(asked, download=False) or {}
     except Exception as error:  # extractors break in every way when a platform changes
         raise VideoUnresolved(str(error).removeprefix("ERROR: ").partition("\n")[0][:300]) from None
-    resources = [resource for video in info.get("entries") or [info] if video for resource in _resources(video, url)]
-    return list(dict.fromkeys(resources))
+    return media_in(info, url, is_embedded=page != url)
+
+
+def media_in(info: dict[str, Any], url: str, *, is_embedded: bool) -> References:
+    """From yt-dlp's description of a video or a list. A list's own page links to the videos that it only names."""
+    videos = [video for video in info.get("entries") or [info] if video]
+    held = [video for video in videos if video.get("formats")]
+    resources = [resource for video in held[:MAX_VIDEOS] for resource in _resources(video, url)]
+    is_short = len(videos if is_embedded and "entries" in info else held) > len(held[:MAX_VIDEOS])
+    problem = f"the player at {url} lists more videos than were taken" if is_short else None
+    return References(resources=list(dict.fromkeys(resources)), incomplete=problem)
 
 
 def js_runtimes() -> dict[str, dict[str, str]]:
@@ -79,8 +88,6 @@ def js_runtimes() -> dict[str, dict[str, str]]:
 
 
 def _resources(video: dict[str, Any], url: str) -> Iterator[Resource]:
-    if not video.get("formats"):
-        return
     for format in (video.get("requested_formats") or [video]) + _progressive(video["formats"]):
         found = Found(url, MAX_SEGMENTS)
         found.resources(_media_urls(format), Place(url))

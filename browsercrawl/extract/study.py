@@ -9,6 +9,7 @@ from ..model.errors import UsageError
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
 from ..model.page import Content, DomSnapshot
+from ..model.reasons import Reason
 from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.novelty import Traits
 from ..scope.processing import ProcessRules
@@ -17,6 +18,7 @@ from .content import page_content, was_wiped
 from .decoding import decoded, html_text, too_large
 from .document import Document, parse, xml_as_html
 from .found import Found, Place
+from .leftovers import leftovers_in
 from .limits import MAX_HTML_SIZE, MAX_TEXT_LENGTH
 from .markup import read_headers, read_markup
 from .metadata import title_of
@@ -45,6 +47,7 @@ class Study:
     unprocessed_by: str | None  # the rule that kept it from being processed
     asks_password: bool  # in order to sign in
     players: list[str]  # page or frame URLs that look like a video platform's
+    leftovers: list[Reason]  # what it offers to write in
     incomplete: str | None  # the limit that was hit
     text_failure: str | None  # what the text extractor raised; the links are whole all the same
 
@@ -57,7 +60,8 @@ def study_page(
     source, charset, document = read_source(url, response, body, found)
     redirect = _quick_refresh(url, response, document, charset)
     rendered, served = source, document
-    if main := _read_snapshots(url, snapshots, charset, found):
+    main, leftovers = _read_snapshots(url, snapshots, charset, found)
+    if main:
         rendered, document = main
     refusal = None
     if rules:
@@ -69,6 +73,7 @@ def study_page(
     title = title_of(tree)
     reader = TraitReader(url, response, tree, Place(document.base, charset))
     asks_password = _has_login_form(tree)
+    leftovers += leftovers_in(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     text, content, text_failure = "", None, None
     try:
@@ -97,6 +102,7 @@ def study_page(
         unprocessed_by=refusal,
         asks_password=asks_password,
         players=players,
+        leftovers=leftovers,
         incomplete=found.incomplete,
         text_failure=text_failure,
     )
@@ -129,9 +135,10 @@ def read_source(url: str, response: Response, body: Body, found: Found) -> tuple
 
 def _read_snapshots(
     url: str, snapshots: Sequence[DomSnapshot], charset: str, found: Found
-) -> tuple[str, Document] | None:
-    """Add what they name to `found`, and give the main one's markup and tree."""
+) -> tuple[tuple[str, Document] | None, list[Reason]]:
+    """Add what they name to `found`. Gives the main one's markup and tree, and the frames' leftovers."""
     main = None
+    leftovers: list[Reason] = []
     room = MAX_HTML_SIZE
     for snapshot in sorted(dict.fromkeys(snapshots), key=lambda snapshot: not snapshot.is_main):
         if not snapshot.is_main and (room := room - len(snapshot.html)) < 0:
@@ -149,7 +156,8 @@ def _read_snapshots(
             main = snapshot.html, document
         elif address != url:
             found.frames[address] = None
-    return main
+            leftovers += leftovers_in(document.tree)
+    return main, leftovers
 
 
 def _quick_refresh(url: str, response: Response, source: Document, charset: str) -> str | None:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from ..crawl.store.collection import lock_of, writing
-from ..crawl.tasks import in_own_thread
 from ..ledger.database import LEDGER_NAME, changing
 from ..ledger.registry import history, jobs, profiles
 from ..ledger.registry.history import DomainEntry
@@ -21,6 +20,7 @@ from ..ledger.registry.jobs import JobRow
 from ..ledger.registry.snapshots import Snapshot
 from ..model.errors import CannotContinue, UsageError
 from ..scope.limits import Limits
+from ..tasks import in_own_thread
 from .job import Job
 from .lineage import ancestor_of, inherit
 from .process import wait_until_free

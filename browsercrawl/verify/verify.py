@@ -13,7 +13,6 @@ from ..browser.driver.browser import Browser
 from ..crawl.store.collection import writing
 from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import recover
-from ..crawl.tasks import task_group
 from ..crawl.worker.local import browser_settings
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.reading import ForgivingExtractor
@@ -25,6 +24,7 @@ from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
 from ..network.proxy import Proxy
 from ..profile.profile import Profile
+from ..tasks import task_group
 from .files import check_files
 from .inspection import Inspection, SeedMemory
 from .lookup import Lookup

@@ -109,18 +109,17 @@ def test_a_picture_that_another_page_has_enlarged_at_ratio_2_costs_no_second_loa
     assert (visits[0].lacks("quay1.png quay2.png"), visits[2].lacks("mill1.png mill2.png")) == ([], [])
 
 
-def test_a_search_index_is_loaded_and_what_cannot_be_used_is_noted_once(stage):
-    index = """<input type=search id=s><script>s.addEventListener('focus', () => get('engine'));
-        s.addEventListener('input', () => s.value && get('index'))</script>"""
-    seen = stage.show(index)
-    assert (seen.lacks("engine.json index.json"), omitted(seen)) == ([], {})
+def test_a_date_picker_is_left_and_noted_on_one_page(stage):
     days = "".join(f"<b style='float: left; width: 30px' onclick=get('day{n}')>{n}</b>" for n in range(1, 31))
-    left = f"""<form action=find><input name=q></form><form method=post><textarea name=comment></textarea></form>
-        <div style='width: 210px; display: flow-root'><button onclick=get('month')>›</button><div style='display: flow-root'>{days}</div></div>"""
+    picker = f"<div style='width: 210px; display: flow-root'><button onclick=get('month')>›</button><div style='display: flow-root'>{days}</div></div>"
     memory = ControlMemory()
-    first, second = (stage.show(left, memory=memory) for _ in range(2))
-    assert omitted(first) == {Code.SEARCH_BOX: False, Code.FORM_LEFT: False, Code.DATE_PICKER: False}
-    assert (omitted(second), [name for name in first.requested if name.endswith(".json")]) == ({}, [])
+    first, second, again = (stage.show(picker, path=path, memory=memory) for path in ("/a", "/b", "/a"))
+    assert [omitted(seen) for seen in (first, second, again)] == [
+        {Code.DATE_PICKER: False},
+        {},
+        {Code.DATE_PICKER: False},
+    ]
+    assert [name for name in first.requested if name.endswith(".json")] == []
 
 
 def test_a_pager_that_submits_the_whole_page_is_walked_and_other_postbacks_are_not_sent(stage):

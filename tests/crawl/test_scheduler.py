@@ -16,7 +16,6 @@ from browsercrawl.crawl.frontier.scheduler import Scheduler
 from browsercrawl.crawl.frontier.seeds import SeedStates
 from browsercrawl.crawl.frontier.state import build_state
 from browsercrawl.crawl.protocol import Captured, EmbedsFound, Failed, Miss, Reuse
-from browsercrawl.crawl.tasks import alongside, task_group
 from browsercrawl.ledger import crawls
 from browsercrawl.ledger.cookie_file import CookieFile
 from browsercrawl.ledger.database import open_ledger
@@ -27,6 +26,7 @@ from browsercrawl.model.urls import host_of
 from browsercrawl.network.failures import Cause, FetchFailure
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.scope.robots import ALLOW_ALL
+from browsercrawl.tasks import alongside, task_group
 from tests.loops import in_thread
 
 HOME, DELAY = "http://a.test/", 0.5

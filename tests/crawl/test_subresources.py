@@ -5,12 +5,12 @@ from types import SimpleNamespace
 from unittest.mock import AsyncMock
 
 from browsercrawl.crawl.protocol import Reuse
-from browsercrawl.crawl.tasks import task_group
 from browsercrawl.crawl.worker import subresources
 from browsercrawl.crawl.worker.download import Download
 from browsercrawl.crawl.worker.spool import Spool
 from browsercrawl.model.http import Request, Response
 from browsercrawl.model.judgement import Kind
+from browsercrawl.tasks import task_group
 from tests.loops import run
 
 

@@ -118,3 +118,23 @@ def test_what_seeds_share_counts_once_except_by_seed(crawler, server):
     assert {row["bytes"] for row in report("tree") if "cdn.other.test" in row["path"]} == {size}
     assert [row["pages"] for row in report("seeds")] == [2, 1]
     assert [row["bytes"] for row in report("hosts", "--seed", news, "--host", "cdn.other.test")] == [size]
+
+
+def test_what_has_to_be_written_in_is_noted_once_with_or_without_a_browser(crawler, server):
+    fields = """<form action=find><input name=q></form><input type=date>
+        <form method=post><textarea name=comment></textarea><select name=stars></select></form>"""
+    framed = server.add("/form", page("<form method=post><input name=parcel></form>"))
+    index = """<input type=search id=s><script>s.onfocus = () => fetch('engine' + '.json');
+        s.oninput = () => s.value && fetch('index' + '.json')</script>"""
+    plain = server.add("/plain/", page(fields + anchors("next")))
+    server.add("/plain/next", page(words(1) + fields))
+    scripted = server.add("/scripted/", page(f"{index}<iframe src={framed}></iframe>"))
+    files = {server.add(f"/scripted/{name}.json", "{}") for name in ("engine", "index")}
+    crawler.run(plain, scripted)
+    assert set(crawler.query("select url, reason, detail from omissions join urls on urls.id = url_id")) == {
+        (plain, "search-box", ""),
+        (plain, "date-picker", ""),
+        (plain, "form-left", "comment, stars"),
+        (scripted, "form-left", "parcel"),
+    }
+    assert (files <= crawler.archived(), set(crawler.seed_outcomes().values())) == (True, {"complete"})

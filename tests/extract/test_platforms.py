@@ -9,7 +9,7 @@ import threading
 import pytest
 from aiohttp import web
 
-from browsercrawl.extract.platforms import VideoUnresolved, js_runtimes, resolve_video
+from browsercrawl.extract.platforms import VideoUnresolved, js_runtimes, media_in, resolve_video
 from browsercrawl.model.judgement import Resource
 
 PAGE = "https://www.site.test/a?secret"
@@ -48,7 +48,7 @@ def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
         return web.Response(text=json.dumps(video))
 
     server.route("https://ajax.streamable.com/videos/abc", answer)
-    assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080, PAGE) == [
+    assert resolve_video("https://streamable.com/e/abc", proxy, "agent/1", 1080, PAGE).resources == [
         Resource(
             "https://cdn.test/720.mp4", True, "https://streamable.com/e/abc", (("Referer", "https://www.site.test/"),)
         ),
@@ -71,11 +71,22 @@ def test_vimeo_is_told_the_embedding_site_and_gives_a_progressive_file_too(serve
 
     server.route("https://player.vimeo.com/video/7", player)
     server.add("https://cdn.test/all.m3u8", "#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=9,RESOLUTION=1280x720\n720.m3u8\n")
-    found = resolve_video("https://player.vimeo.com/video/7", proxy, "agent/1", 1080, PAGE)
+    found = resolve_video("https://player.vimeo.com/video/7", proxy, "agent/1", 1080, PAGE).resources
     assert [resource.url for resource in found] == [
         f"https://cdn.test/{n}" for n in ("all.m3u8", "720.m3u8", "360.mp4")
     ]
     assert {resource.headers for resource in found} == {(("Referer", "https://www.site.test/"),)}
+
+
+@pytest.mark.parametrize(
+    ("held", "named", "is_embedded", "taken", "is_short"),
+    [(10, 0, True, 10, False), (11, 0, False, 10, True), (1, 2, True, 1, True), (0, 2, False, 0, False)],
+)
+def test_videos_that_a_list_has_beyond_those_taken_are_reported(held, named, is_embedded, taken, is_short):
+    files = [{"url": f"https://cdn.test/{number}.mp4"} for number in range(held)]
+    entries = [file | {"formats": [file]} for file in files] + [{"_type": "url", "url": PAGE}] * named
+    found = media_in({"entries": entries}, "https://player.test/list", is_embedded=is_embedded)
+    assert (len(found.resources), bool(found.incomplete)) == (taken, is_short)
 
 
 def test_youtubes_scripts_can_be_run():
@@ -94,5 +105,5 @@ def test_failure_has_a_reason(proxy):
 
 
 def test_other_sites_are_left_alone(server, proxy):
-    assert resolve_video("https://www.site.test/video/1", proxy, "agent/1", 1080, PAGE) == []
+    assert resolve_video("https://www.site.test/video/1", proxy, "agent/1", 1080, PAGE).resources == []
     assert server.log == []

@@ -4,7 +4,6 @@ from typing import Protocol
 
 from ..explore.explorer import Explorer
 from .decks import Decks
-from .leftovers import Leftovers
 from .lightboxes import Lightboxes
 from .maps import Maps
 from .pixel_ratio import PixelRatio
@@ -26,7 +25,7 @@ class Behaviour(Protocol):
 def all_behaviours() -> list[Behaviour]:
     """The first that applies runs. The router comes last, because it leaves the page."""
     at_each_gesture: list[Behaviour] = [Lightboxes(), Maps(), Decks(), SearchBoxes()]
-    return [*at_each_gesture, Leftovers(), VanishedControls(), PixelRatio(), ServiceWorkers(), Router()]
+    return [*at_each_gesture, VanishedControls(), PixelRatio(), ServiceWorkers(), Router()]
 
 
 async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:

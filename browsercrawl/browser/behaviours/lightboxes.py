@@ -29,8 +29,7 @@ class Lightboxes:
             if (way.shape, step.route) not in self._dead_ends:
                 await self._walk(explorer, way, step.route)
         has_tools = any(control.purpose is Purpose.UNKNOWN and control.gesture == "click" for control in shown)
-        if has_tools and not explorer.memory.is_done(TOOLS_LEFT):
-            explorer.memory.note_done(TOOLS_LEFT)
+        if has_tools and explorer.memory.is_first_with(TOOLS_LEFT, explorer.findings.url):
             explorer.findings.omit(TOOLS_LEFT, own=False)
         await explorer.operator.close_lightbox(step.control.frame)
 

@@ -2,8 +2,8 @@
 
 import re
 
+from ...model.reasons import Code, Reason
 from ..explore.explorer import Explorer
-from .leftovers import SEARCH_BOX
 
 
 class SearchBoxes:
@@ -28,5 +28,5 @@ class SearchBoxes:
         found = focused.changes.found | (typed.changes.found if typed else set())
         loaded = {item for item in found if item.partition(" ")[0] in explorer.operator.requested}
         if loaded and not any(re.search(rf'[=":/]{re.escape(word)}\b', item) for item in loaded):
-            explorer.memory.note_done(*SEARCH_BOX)  # it searches an index, which is archived, and asks no server
+            explorer.memory.note_done(Reason(Code.SEARCH_BOX))  # its index is archived, and it asks no server
         await explorer.look_again()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from ...model.reasons import Reason
 from ..settle.evidence import SiteEvidence
 
 BARREN_PAGES = 3
@@ -40,6 +41,13 @@ class ControlMemory:
 
     def note_done(self, *deed: Hashable) -> None:
         self._done[hash(deed)] = True
+
+    def is_first_with(self, left: Reason, page: str) -> bool:
+        """Whether `page` is the one to note what many pages share. It stays so: a new visit replaces its notes."""
+        if not self.is_done(left):
+            self.note_done(left)
+            self.note_done(left, page)
+        return self.is_done(left, page)
 
     def has_shown(self, route: str) -> bool:
         """Whether exploring has been at a route such as a deck's `#/3/1`, which then needs no visit of its own."""

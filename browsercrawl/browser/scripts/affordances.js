@@ -1,7 +1,7 @@
 // Tells which gestures an element would answer, by listeners, roles and cursors.
 
 const affordances = (() => {
-  const { TYPED, SEARCH_BOX, FURNITURE, destinationOf, faceOf } = descriptions;
+  const { FURNITURE, destinationOf, faceOf } = descriptions;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;

@@ -70,7 +70,6 @@ const commands = (() => {
       covered: hasRoute() && descriptions.isCovered(opener?.element),
       pixel_ratio: pixelRatio.report(),
       steerings: media.steerings(),
-      fields: select(document, "input, select, textarea").length > 0 || controls.hasDatePicker(),
       errands: background.errands(),
       service_workers: background.serviceWorkers(),
       bound: scrolling.bound() ?? overflow(explore),
@@ -185,7 +184,6 @@ const commands = (() => {
 
     review: settling(() => (scrolling.revisit(), answers.judge())),
     links: router.links,
-    leftovers,
     pictures: pixelRatio.pictures,
     title: () => String(document.title),
     survey: controls.survey,

@@ -34,6 +34,7 @@ const controls = (() => {
     }
     surveyed = version();
     const datePickers = pickers.among(found.map(({ element }) => element));
+    if (datePickers.length && !hasDatePicker) tell("date picker");
     hasDatePicker ||= datePickers.length > 0;
     isOverflowing = found.length >= MOST_CONTROLS;
     identify(found.filter(({ element }) => !isOffLimits(element) && !datePickers.some((one) => one.contains(element))));
@@ -138,7 +139,6 @@ const controls = (() => {
     mayExist,
     isOffLimits,
     isOverflowing: () => isOverflowing,
-    hasDatePicker: () => hasDatePicker,
 
     /** The controls that have appeared, or become visible, since the last survey. */
     survey: guarded(({ unexplored }) => {

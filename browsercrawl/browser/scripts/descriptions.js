@@ -1,10 +1,6 @@
 // Describes a control, so that the crawler can recognise it again and tell what it is for.
 
 const descriptions = (() => {
-  const TYPED =
-    "textarea, input:not([type=button], [type=checkbox], [type=radio], [type=image], [type=submit], [type=hidden])";
-  const SEARCH_BOX = `input:is([type=search], [type=text], :not([type])):is([type=search], [role=searchbox], [enterkeyhint=search],
-    [inputmode=search], [name=q], [name*=search i], [id*=search i], [class*=search i], :is(search, [role=search]) *)`;
   const FURNITURE = "header, footer, nav, [role=banner], [role=contentinfo], [role=navigation]";
   const STATE =
     /active|select|current|open|show|focus|hover|disabled|collaps|expand|visible|hidden|checked|loading|enabled|highlight/i;
@@ -212,5 +208,5 @@ const descriptions = (() => {
     };
   }
 
-  return { TYPED, SEARCH_BOX, FURNITURE, barOf, isInPager, isCovered, destinationOf, faceOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
+  return { FURNITURE, barOf, isInPager, isCovered, destinationOf, faceOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
 })();

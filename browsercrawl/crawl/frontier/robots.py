@@ -12,8 +12,8 @@ from ...model.reasons import Code, Reason
 from ...model.urls import host_of, normalize, origin_of
 from ...network.guard import Reach
 from ...scope.robots import ALLOW_ALL, MAX_SIZE, Robots
+from ...tasks import task_group
 from ..protocol import Miss, Missed, Reuse
-from ..tasks import task_group
 from ..worker.fetch import Fetcher
 from ..worker.sitemaps import fetch_guide
 from .retry import QUICK_PAUSES

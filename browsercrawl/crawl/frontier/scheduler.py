@@ -12,8 +12,8 @@ from ...model.judgement import Kind
 from ...network.client import Client
 from ...network.failures import FetchFailure
 from ...scope.robots import Robots
+from ...tasks import task_group
 from ..protocol import Failed, Miss, Missed, Stage
-from ..tasks import task_group
 from .admission import CrawlAdmission
 from .dispatcher import Dispatcher
 from .hosts import Queue

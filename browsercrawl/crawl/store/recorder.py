@@ -18,7 +18,7 @@ from ...model.http import Exchange, RequestKey, Truncation
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...model.reasons import Code, Reason
 from ...model.urls import host_of, without_fragment
-from ..tasks import in_own_thread
+from ...tasks import in_own_thread
 from .warc_files import require_room, seal_and_index
 from .writer import Writer
 

@@ -8,7 +8,7 @@ import traceback
 from typing import Any, Self
 
 from ...model.errors import CannotContinue, UsageError
-from ..tasks import task_group
+from ...tasks import task_group
 
 
 class ChannelClosed(Exception):

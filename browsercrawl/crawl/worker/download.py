@@ -10,8 +10,8 @@ from ...model.http import Body, Exchange, Request, Response, Truncation
 from ...model.judgement import Kind
 from ...network.client import Stream
 from ...network.failures import Cause, FetchFailure
+from ...tasks import alongside
 from ..protocol import LARGEST_UNKNOWN_SIZE, Admission, Ticket
-from ..tasks import alongside
 from . import ranges
 from .partials import Partial
 from .reuse import variant_of

@@ -28,6 +28,7 @@ from ...profile.auth import Credentials
 from ...profile.profile import Profile
 from ...scope import robots
 from ...scope.judge import SeedScope
+from ...tasks import in_own_thread
 from ..protocol import (
     Admission,
     Captured,
@@ -42,7 +43,6 @@ from ..protocol import (
 )
 from ..store.collection import SPOOL_FOLDER
 from ..store.recorder import is_trouble
-from ..tasks import in_own_thread
 from . import ranges
 from .download import Download, Upstream, expected_length
 from .partials import Partial

@@ -16,8 +16,8 @@ import psutil
 from ...model.errors import CannotContinue
 from ...model.reasons import Code
 from ...profile.profile import Profile
+from ...tasks import alongside
 from ..protocol import Admission, Failed, Lease, Miss
-from ..tasks import alongside
 from .channel import Channel, ChannelClosed
 from .local import client_for, local_worker
 

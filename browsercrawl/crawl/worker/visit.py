@@ -23,6 +23,7 @@ from ...network.proxy import Proxy
 from ...profile.auth import Credentials
 from ...scope.judge import SeedScope
 from ...scope.processing import ProcessRules
+from ...tasks import task_group
 from ..protocol import (
     Captured,
     CookiesChanged,
@@ -38,7 +39,6 @@ from ..protocol import (
     TurnedOutAFile,
 )
 from ..store.recorder import is_trouble
-from ..tasks import task_group
 from .body_limit import MOST_MARKUP
 from .documents import process_document
 from .download import Download
@@ -210,11 +210,16 @@ class _Visitor:
             links += study.links
             links = [link for link in links if link.via is Via.REDIRECT or not self._kit.memory.has_shown(link.url)]
             page = Page(study.title, study.text, bool(visit), study.content, study.unprocessed_by, self._cost)
+            self._note_leftovers(study.leftovers)
             if wanted:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
         traits = study.traits if study else None
         return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, tuple(self._omissions), traits)
+
+    def _note_leftovers(self, leftovers: Sequence[Reason]) -> None:
+        firsts = (left for left in leftovers if self._kit.memory.is_first_with(left, self._lease.url))
+        self._omissions += (Omission(left, own=False) for left in firsts)
 
     async def _is_wanted(self, response: Response, body: Body) -> bool:
         """Whether the page gets its embeds, and a tab if it needs one."""
@@ -304,7 +309,9 @@ class _Visitor:
         try:
             arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height, self._lease.url
             found = await equipment.video_extractor.run(platforms.resolve_video, *arguments)
-            await self._subresources.want(found)
+            await self._subresources.want(found.resources)
+            if found.incomplete:
+                self._omit(Code.PARTLY_READ, found.incomplete)
         except (platforms.VideoUnresolved, ExtractionFailed) as failure:
             self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} was not resolved: {failure}")
         finally:
