@@ -56,8 +56,8 @@ def frame_script() -> str:
     given = {"BINDING": BINDING, "ENTRY": ENTRY, "TYPED": TYPED, "SEARCH_BOX": SEARCH_BOX}
     # A frame's first document inherits the window, and our hooks, from the empty one before it.
     return (
-        f'(({{ {", ".join(given)} }}) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'
-        f"{body}\n}})({json.dumps(given)})"
+        f'(({", ".join(given)}) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'
+        f"{body}\n}})({', '.join(map(json.dumps, given.values()))})"
     )
 
 
