@@ -80,11 +80,6 @@ def discount_figures(ledger: Ledger, seed_id: int, figures: int) -> None:
     ledger.execute(sql, (Novelty.SLIGHT, seed_id, figures))
 
 
-def novelties(ledger: Ledger, seed_id: int) -> dict[int, Novelty]:
-    sql = "select url_id, novelty from appraisals where seed_id = ?"
-    return {url_id: Novelty(novelty) for url_id, novelty in ledger.execute(sql, (seed_id,))}
-
-
 def add_clocks(ledger: Ledger, seed_id: int, url_id: int, skeletons: Iterable[int]) -> None:
     sql = "insert into lone_figures values (?, ?, 0, ?, 0, 1) on conflict do update set is_clock = 1"
     ledger.conn.executemany(sql, [(seed_id, skeleton, url_id) for skeleton in skeletons])

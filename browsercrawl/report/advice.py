@@ -58,10 +58,7 @@ def advise(view: View, profile: Profile) -> Iterator[Advice]:
 
 def _traps(view: View, profile: Profile) -> _Suggestion | None:
     traps = list(listings.of_traps(view.ledger, view.crawl.id, window=Window(limit=MOST_NAMED)))
-    if not traps:
-        return None
-    found = remedies(view, profile, traps)
-    if not found:
+    if not traps or not (found := remedies(view, profile, traps)):
         return None
     chosen = list(dict.fromkeys(found.values()))
 

@@ -1,40 +1,42 @@
-"""Finding the plainest rule that keeps a trap out of the next crawl, and loses nothing else."""
+"""Finding the plainest rule that keeps a trap out of the next crawl, and loses nothing else.
+
+A rule can lose only what it matches, and what the crawl reached through that. Where none of it matters the rule is
+safe, and the preview, which reads every link of the crawl, is not needed.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import accumulate
 from posixpath import commonprefix
 from typing import Literal, NamedTuple
 
-from ..ledger import graph, novelty, seeds, twins
-from ..ledger.database import Ledger
+from ..ledger import novelty, seeds, stakes, twins
 from ..ledger.judgements import Role
 from ..ledger.selection import Row
-from ..model.judgement import Kind, Outcome, Verdict
+from ..ledger.stakes import Stake
+from ..model.judgement import Kind, Level, Verdict
 from ..model.urls import path_of
 from ..profile.profile import Profile
 from ..scope.home import site_of
-from ..scope.parameters import parameters_of
-from ..scope.regexes import compile_regex
+from ..scope.novelty import Novelty
+from ..scope.parameters import identity, parameters_of
+from ..scope.rulebook import condition_rule
 from ..scope.rules import Condition
 from .overview import HELD
 from .preview import LOST, differences
 from .view import View
 
 LEAST_SHARE = 0.9  # of a trap's URLs, for a rule to do the job
-MOST_PREVIEWS = 4  # each reads all of the crawl's links
+SAMPLE_SIZE = 1000  # of the URLs that a trap had set aside
+MOST_PREVIEWS = 4
 MOST_FOLDERS = 5
 
 
 class Remedy(NamedTuple):
     kind: Literal["ignore_parameters", "contains", "regex"]
     text: str
-
-    @property
-    def rule(self) -> str:
-        """As decisions name it."""
-        return f"{self.kind}: {self.text}" if self.kind == "ignore_parameters" else f"block: {self.kind} {self.text}"
 
     def added_to(self, profile: Profile) -> Profile:
         rules = profile.rules
@@ -43,94 +45,101 @@ class Remedy(NamedTuple):
         return replace(profile, rules=replace(rules, block=(*rules.block, Condition(self.kind, self.text))))
 
 
-class _Links:
-    """What became of the links that one seed wanted."""
+def remedies(view: View, profile: Profile, traps: Sequence[Row]) -> dict[str, Remedy]:
+    """By the example of each trap that has one. `traps` are rows of the traps report."""
+    weigher = _Weigher(view, traps)
+    untried = {trap["example"]: weigher.candidates(trap["seed"], trap["block_regex"]) for trap in traps}
+    chosen: dict[str, Remedy] = {}
+    due = list(untried)
+    for _ in range(MOST_PREVIEWS):
+        offered = chosen | {example: next(untried[example], None) for example in due}
+        chosen = {example: remedy for example, remedy in offered.items() if remedy}
+        harmful = weigher.harmful(profile, set(chosen.values()))
+        if not (due := [example for example, remedy in chosen.items() if remedy in harmful]):
+            return chosen
+    return {}
 
-    def __init__(self, ledger: Ledger, seed_id: int, trap_regexes: Sequence[str]) -> None:
-        self._ledger = ledger
-        self._seed_id = seed_id
-        urls = graph.urls_of(ledger, seed_id)
-        wanted = (row for row in graph.judged(ledger, seed_id) if row.verdict in (Verdict.FOLLOWED, Verdict.LEAF))
-        self._rows = {urls[row.url_id]: row for row in wanted if row.role == Role.LINK}
-        self._novelties = novelty.novelties(ledger, seed_id)
-        self._start = graph.start_of(ledger, seed_id)
-        self.members = {
-            regex: [url for url in filter(compile_regex(regex).search, self._rows) if not self._was_new(url)]
-            for regex in trap_regexes
+
+class _Weigher:
+    def __init__(self, view: View, traps: Sequence[Row]) -> None:
+        self._view = view
+        self._ledger = view.ledger
+        self._crawl = view.crawl.id
+        self._seed_ids = {url: seed.id for (url, _), seed in seeds.enrolled(view.ledger, view.crawl.id).items()}
+        self._touched = cache(self._find_touched)
+        self._members = {
+            (trap["seed"], trap["block_regex"]): [
+                stake.url
+                for stake in self._touched(Remedy("regex", trap["block_regex"]))
+                if stake.seed == trap["seed"] and stake.role == Role.LINK and not _was_new(stake)
+            ]
+            for trap in traps
         }
-        self._trapped = {url for members in self.members.values() for url in members}
+        self._trapped = {(seed, url) for (seed, _), urls in self._members.items() for url in urls}
 
-    def can_spare(self, urls: Sequence[str]) -> bool:
-        """A trap's first page is new to the site. It may go too, if the others showed all of it again."""
-        doubtful = [url for url in urls if not self._is_worthless(url)]
-        if len(doubtful) != 1 or not self._was_new(doubtful[0]):
-            return not doubtful
-        url_id = self._rows[doubtful[0]].url_id
-        return url_id != self._start and not novelty.has_sole_content(self._ledger, self._seed_id, url_id)
-
-    def candidates(self, regex: str) -> Iterator[Remedy]:
-        members = self.members[regex]
+    def candidates(self, seed: str, regex: str) -> Iterator[Remedy]:
+        """The plainest first. Whatever a block matches is lost for certain, so that must be worthless."""
+        members = self._members[seed, regex] + stakes.set_aside(self._ledger, self._crawl, seed, regex, SAMPLE_SIZE)
         example = members[-1]
         for name in dict.fromkeys(parameter.name for parameter in parameters_of(example)):
-            if twins.evidence(self._ledger, self._seed_id, site_of(example), name).effect == "none":
+            if twins.evidence(self._ledger, self._seed_ids[seed], site_of(example), name).effect == "none":
                 yield Remedy("ignore_parameters", name)
         pairs = [pair for pair in re.split("[&;]", example.partition("?")[2].partition("#")[0]) if "=" in pair]
         shared = commonprefix([path_of(url) + "?" * ("?" in url) for url in members])
         folders = list(accumulate(re.findall(r"[^/?]*[/?]", shared)))[1 : MOST_FOLDERS + 1]
-        for text in *pairs, *folders, *(pair.partition("=")[0] + "=" for pair in pairs):
-            does_the_job = sum(text in url for url in members) >= LEAST_SHARE * len(members)
-            if does_the_job and self.can_spare([url for url in self._rows if text in url]):
-                yield Remedy("contains", text)
-        yield Remedy("regex", regex)
+        blocks = [
+            Remedy("contains", text)
+            for text in (*pairs, *folders, *(pair.partition("=")[0] + "=" for pair in pairs))
+            if sum(text in url for url in members) >= LEAST_SHARE * len(members)
+        ]
+        yield from (block for block in (*blocks, Remedy("regex", regex)) if self._can_spare(self._touched(block)))
 
-    def _was_new(self, url: str) -> bool:
-        found = self._novelties.get(self._rows[url].url_id) if url in self._rows else None
-        return found is not None and not found.is_barren
+    def harmful(self, profile: Profile, chosen: set[Remedy]) -> set[Remedy]:
+        """They are previewed together, since two may cut both paths to a page."""
+        at_stake = {remedy: list(stakes.with_descendants(self._ledger, self._touched(remedy))) for remedy in chosen}
+        if not (doubtful := [remedy for remedy in chosen if not self._can_spare(at_stake[remedy])]):
+            return set()
+        for remedy in sorted(chosen):
+            profile = remedy.added_to(profile)
+        lost = {(each.seed, each.url) for each in differences(self._view, profile) if each.change == LOST}
+        return {
+            remedy
+            for remedy in doubtful
+            if not self._can_spare(stake for stake in at_stake[remedy] if (stake.seed, stake.url) in lost)
+        }
 
-    def _is_worthless(self, url: str) -> bool:
-        if not (row := self._rows.get(url)):
-            return False  # an embed
-        if row.url_id == self._start:
-            return False
-        if row.outcome in HELD:
-            return row.kind == Kind.REDIRECT or (row.url_id in self._novelties and not self._was_new(url))
-        return row.outcome in (Outcome.TRAP, Outcome.ROBOTS) or url in self._trapped
+    def _find_touched(self, remedy: Remedy) -> list[Stake]:
+        """What a block matches. To ignore a parameter may drop any link that differs only in its parameters."""
+        if remedy.kind == "ignore_parameters":
+            links = [stake for stake in stakes.containing(self._ledger, self._crawl, "") if stake.role == Role.LINK]
+            places = {
+                identity(link.url, ())
+                for link in links
+                if any(parameter.name == remedy.text for parameter in parameters_of(link.url))
+            }
+            return [link for link in links if identity(link.url, ()) in places]
+        rule = condition_rule("block", Condition(remedy.kind, remedy.text), Verdict.BLOCKED, Level.COLLECTION)
+        found = stakes.containing(self._ledger, self._crawl, rule.matcher.needle)
+        return [stake for stake in found if rule.matches(stake.url)]
+
+    def _can_spare(self, at_stake: Iterable[Stake]) -> bool:
+        """A trap's first page is new to the site. It may go too, if the others showed all of it again."""
+        first_pages: dict[int, int] = {}
+        for stake in at_stake:
+            if stake.role != Role.LINK or not stake.depth:
+                return False
+            if self._is_worthless(stake):
+                continue
+            if not _was_new(stake) or stake.seed_id in first_pages:
+                return False
+            first_pages[stake.seed_id] = stake.url_id
+        return not any(novelty.has_sole_content(self._ledger, *page) for page in first_pages.items())
+
+    def _is_worthless(self, link: Stake) -> bool:
+        if link.outcome in HELD:
+            return link.kind == Kind.REDIRECT or (link.novelty is not None and not _was_new(link))
+        return (link.seed, link.url) in self._trapped
 
 
-def remedies(view: View, profile: Profile, traps: Sequence[Row]) -> dict[str, Remedy]:
-    """By the example of each trap that has one. `traps` are rows of the traps report."""
-    seed_ids = {url: seed.id for (url, twin), seed in seeds.enrolled(view.ledger, view.crawl.id).items() if not twin}
-    links: dict[str, _Links] = {}
-
-    def links_of(seed: str) -> _Links:
-        if seed not in links:
-            regexes = [trap["block_regex"] for trap in traps if trap["seed"] == seed]
-            links[seed] = _Links(view.ledger, seed_ids[seed], regexes)
-        return links[seed]
-
-    untried = {
-        trap["example"]: links_of(trap["seed"]).candidates(trap["block_regex"])
-        for trap in traps
-        if links_of(trap["seed"]).members[trap["block_regex"]]
-    }
-    chosen = {example: next(candidates) for example, candidates in untried.items()}
-    for _ in range(MOST_PREVIEWS):
-        losses = _losses(view, profile, set(chosen.values()))
-        harmful = {rule for (rule, seed), urls in losses.items() if not links_of(seed).can_spare(urls)}
-        if not harmful:
-            return chosen
-        others = {example: next(untried[example], None) for example, each in chosen.items() if each.rule in harmful}
-        chosen = {example: each for example, each in (chosen | others).items() if each}
-    return {}
-
-
-def _losses(view: View, profile: Profile, chosen: set[Remedy]) -> dict[tuple[str, str], list[str]]:
-    """By rule and seed. Rules are previewed together, since two may cut both paths to a page."""
-    for remedy in sorted(chosen):
-        profile = remedy.added_to(profile)
-    rules = {remedy.rule for remedy in chosen}
-    losses: dict[tuple[str, str], list[str]] = {}
-    for difference in differences(view, profile) if chosen else ():
-        if difference.change == LOST and difference.decision.rule in rules:
-            losses.setdefault((difference.decision.rule, difference.seed), []).append(difference.url)
-    return losses
+def _was_new(stake: Stake) -> bool:
+    return stake.novelty is not None and not Novelty(stake.novelty).is_barren

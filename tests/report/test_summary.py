@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from aiohttp import web
 
 from browsercrawl.cli.summary import print_summary
@@ -60,17 +61,32 @@ def test_a_sound_crawl_gets_no_advice(desk, server):
     assert advice_for(desk) == {}
 
 
-def test_advice_on_a_trap(desk, server):
+def add_calendar(server, *links):
     async def calendar(request):
         day = int(request.query["day"])
-        return web.Response(text=page(f"Day {day}" + anchors(f"?day={day + 1}")), content_type="text/html")
+        return web.Response(text=page(f"Day {day}" + anchors(f"?day={day + 1}", *links)), content_type="text/html")
 
     server.route("/calendar", calendar, below=True)
+
+
+def test_advice_on_a_trap(desk, server):
+    add_calendar(server)
     desk.pages({"/": ["/calendar?day=1", "/a", "/no"], "/a": []})
     desk.crawl("scope:\n  block: {contains: /no}  # ours")
     assert [row["set_aside"] for row in desk.report("traps")] == [1]
     follow(desk, "trap")
     assert desk.paths(desk.report("urls", "--kind", "page", "--outcome", "captured")) == ["/", "/a"]
+
+
+@pytest.mark.parametrize(("host", "is_offered"), [("www.site.test", True), ("other.test", False)])
+def test_a_trap_is_blocked_only_if_what_it_led_to_is_still_reached(desk, server, host, is_offered):
+    """The other way to the event is longer. On another host it leads through a leaf, and so is no way."""
+    other_way, event = server.url("/way", host=host), server.url("/event")
+    add_calendar(server, event)
+    desk.pages({"/": ["/calendar?day=1", "/a"], "/a": [other_way], other_way: [event], event: []})
+    desk.crawl("", [f"{{url: '{server.url('/')}', type: standard+}}"])
+    assert desk.report("traps")
+    assert ("trap" in advice_for(desk)) == is_offered
 
 
 def test_advice_on_a_seed_that_moved(desk, server):
