@@ -10,8 +10,8 @@ from .selection import ALL_ROWS, EVERYTHING, Filter
 
 # For a judgement. An error page is archived like any other, and is a gap only in place of a seed, or
 # where access was denied: the page may be private, or the crawler may have been shut out.
-IS_DENIED = "depth > 0 and role = 'link' and outcome = 'captured' and judgements.status in (401, 403)"
-IS_SEED_ERROR = "depth = 0 and role = 'link' and outcome = 'captured' and judgements.status >= 400"
+ERROR_PAGE_REASON = """case when role = 'link' and outcome = 'captured' and status >= 400 then
+                       case when depth = 0 then 'seed-error' when status in (401, 403) then 'denied' end end"""
 
 
 class Tally(NamedTuple):
@@ -68,20 +68,14 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
             from needs cross join judgements using (seed_id, url_id, method, body_digest)
             where needs.seed_id in {chosen} and needs.own and role = 'embed' and outcome = 'captured'
             union all
-            select 'seed-error', seed_id, url_id, 'GET', role, method, body_digest, true
-            from judgements indexed by seed_chains where seed_id in {chosen} and {IS_SEED_ERROR}
-            union all
-            select 'denied', seed_id, url_id, 'GET', role, 'GET', '', false
-            from captures indexed by poor_captures cross join judgements indexed by judgements_by_url
-                using (url_id, crawl_id)
-            where (captures.status >= 400 and captures.status not in (404, 410) or truncated is not null)
-                  and crawl_id = :crawl and capture_id = captures.id and +seed_id in {chosen} and {IS_DENIED}
+            select {ERROR_PAGE_REASON} as code, seed_id, url_id, 'GET', role, method, body_digest, depth = 0
+            from judgements indexed by error_statuses
+            where crawl_id = :crawl and status >= 400 and code is not null and +seed_id in {chosen}
         ), counted as (
             select *, count(distinct url_id || request) as total, max(own) as is_own from missing group by reason
         )
         select reason, total, is_own, url, coalesce(
-                   (select iif(counted.reason in ('seed-error', 'denied'), cast(status as text), detail)
-                    from judgements
+                   (select iif(outcome = 'captured', cast(status as text), detail) from judgements
                     where (seed_id, url_id, role, method, body_digest)
                        = (counted.seed_id, counted.url_id, counted.role, counted.method, counted.body_digest)),
                    (select detail from page_gaps

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .database import Ledger
-from .gaps import IS_DENIED, IS_SEED_ERROR, why_incomplete
+from .gaps import ERROR_PAGE_REASON, why_incomplete
 from .judgements import RULE
 from .selection import ALL_ROWS, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
 
@@ -125,7 +125,7 @@ def _judged(where: Filter) -> str:
         reason=f"""(judgements.reason = :reason or role != 'embed' and (judgements.seed_id, judgements.url_id) in (
                        select seed_id, url_id from omissions where reason = :reason
                        union select seed_id, page_id from page_gaps where reason = :reason)
-                   or :reason = 'seed-error' and {IS_SEED_ERROR} or :reason = 'denied' and {IS_DENIED})""",
+                   or {ERROR_PAGE_REASON} = :reason)""",
         type="(select media_type from captures where id = judgements.capture_id) = :type",
         incomplete=f"""(outcome = 'truncated' or role != 'embed' and (seed_id, url_id) in (
                            select seed_id, page_id from page_gaps where seed_id in ({_seeds(where)})))""",

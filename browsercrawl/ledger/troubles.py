@@ -17,9 +17,9 @@ class Trouble(NamedTuple):
 
 def error_statuses(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     """Error pages that were archived in place of what was asked for. The favicon is only ever a guess."""
-    sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id from judgements
-              where seed_id in (select id from seeds where crawl_id = ?) and status >= 400 and role != 'guide'
-                    and outcome in {HELD}
+    sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id
+              from judgements indexed by error_statuses
+              where crawl_id = ? and status >= 400 and role != 'guide' and outcome in {HELD}
                     and (role = 'link' or (select url from urls where id = url_id) not like '%/favicon.ico')
               group by status"""
     return _causes(ledger, sql, crawl_id)

@@ -1,0 +1,1 @@
+create index error_statuses on judgements (crawl_id) where status >= 400;
