@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from ..ledger.registry.jobs import JobRow
+from ..crawl.tasks import task_group
 from ..model.errors import CannotContinue, UsageError
 from .job import Job, witnesses_in
 from .job_manager import JobManager
@@ -24,34 +24,40 @@ class Driver:
         self._runner = runner
         self._root = root
         self._checkpoint_seconds = checkpoint_seconds
-        self._running: dict[asyncio.Task[None], Job] = {}
+        self._running: set[asyncio.Task[None]] = set()
         self._witnesses: dict[int | None, tuple[str, ...]] = {}  # by profile, since each may have its own network
         self._failures: list[str] = []
         self._failures_in_a_row = 0
 
     async def run(self, on_tick: Callable[[], None]) -> None:
         waiting = deque(self._manager.unfinished())
-        try:
+        async with task_group() as tasks:
             while (waiting or self._running) and self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
                 while waiting and self._runner.has_room(len(self._running)):
-                    self._start(waiting.popleft())
-                done, _ = await asyncio.wait(self._running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-                for task in done:
-                    self._conclude(task)
+                    row = waiting.popleft()
+                    job = self._manager.job(row, self._witnesses.get(row.profile_id, ()))
+                    self._running.add(tasks.create_task(self._attempt(job, row.profile_id)))
+                _, self._running = await asyncio.wait(
+                    self._running, timeout=TICK_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                )
                 if reports := await self._runner.coordinator.take_reports():
                     self._manager.note_progress(reports)
                 on_tick()
-        finally:
             for task in self._running:
                 task.cancel()
-            await asyncio.gather(*self._running, return_exceptions=True)
         if self._failures:
             name = self._manager.snapshot.name
             raise CannotContinue("\n".join([*self._failures, f"Put that right, and run `snapshot resume {name}`."]))
 
-    def _start(self, row: JobRow) -> None:
-        job = self._manager.job(row, self._witnesses.get(row.profile_id, ()))
-        self._running[asyncio.create_task(self._see_through(job, row.profile_id))] = job
+    async def _attempt(self, job: Job, profile_id: int | None) -> None:
+        try:
+            await self._see_through(job, profile_id)
+            self._failures_in_a_row = 0
+        except (CannotContinue, UsageError, OSError, RuntimeError) as error:
+            self._failures.append(f"Job {job.number} could not go on: {str(error).strip().rstrip('.')}.")
+            self._failures_in_a_row += 1
+            if len(self._running) > 1:
+                log.warning("%s", self._failures[-1])
 
     async def _see_through(self, job: Job, profile_id: int | None) -> None:
         if self._checkpoint_seconds:
@@ -62,14 +68,3 @@ class Driver:
         await self._manager.collect(job)
         if witnesses := witnesses_in(self._manager.folder(job.number)):
             self._witnesses[profile_id] = witnesses
-
-    def _conclude(self, task: asyncio.Task[None]) -> None:
-        job = self._running.pop(task)
-        try:
-            task.result()
-            self._failures_in_a_row = 0
-        except (CannotContinue, UsageError, OSError, RuntimeError) as error:
-            self._failures.append(f"Job {job.number} could not go on: {str(error).strip().rstrip('.')}.")
-            self._failures_in_a_row += 1
-            if self._running:
-                log.warning("%s", self._failures[-1])

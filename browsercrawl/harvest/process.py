@@ -8,7 +8,6 @@ import shutil
 import socket
 import sys
 import tempfile
-from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,10 +17,11 @@ from ..crawl.frontier.peers import Leave, Peers
 from ..crawl.run import run_crawl
 from ..crawl.store.collection import in_use
 from ..crawl.store.writer import Writer
+from ..crawl.tasks import alongside, task_group
 from ..crawl.worker.channel import Channel, ChannelClosed
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
-from .coordinator import Coordinator
+from .coordinator import Coordinator, Ticket
 from .job import Job
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ REPORT_SECONDS = 2
 
 
 class ProcessLost(CannotContinue):
-    """A job's process died. Another may go on where it stopped."""
+    """A job's process died, or had to stop. Another may go on where it stopped."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,13 @@ async def run_in_process(order: Order, coordinator: Coordinator) -> None:
             pass_fds=[theirs.fileno()],
             start_new_session=True,
         )
-    serving = asyncio.create_task(channel.serve(coordinator))
     try:
-        await channel.call("run", order, name)
+        async with alongside(channel.serve(coordinator)):
+            await channel.call("run", order, name)
     except ChannelClosed:
         raise ProcessLost("its process died") from None
     finally:
         channel.close()
-        serving.cancel()
         try:
             await asyncio.wait_for(process.wait(), EXIT_SECONDS)
         except TimeoutError:
@@ -86,11 +85,15 @@ class _OrderRunner:
         self._channel = channel
         self._scratch = scratch
         self._serials = itertools.count()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._left: asyncio.Queue[Ticket] = asyncio.Queue()
         self.work: asyncio.Task[Any] | None = None
 
     async def run(self, order: Order, name: str) -> None:
         self.work, self._job, self._name = asyncio.current_task(), order.job, name
+        async with alongside(self._give_back_places()):
+            await self._carry_out(order)
+
+    async def _carry_out(self, order: Order) -> None:
         if isinstance(order.place, Path):
             await self._crawl(order.place, order.tabs, None, 0)
             return
@@ -105,7 +108,10 @@ class _OrderRunner:
         job, folder = self._job, root / self._job.path
 
         async def companion(writer: Writer) -> None:
-            await asyncio.gather(self._report(folder), *([_checkpoints(writer, shipper, interval)] if shipper else []))
+            async with task_group() as tasks:
+                tasks.create_task(self._report(folder))
+                if shipper:
+                    tasks.create_task(_checkpoints(writer, shipper, interval))
 
         await wait_until_free(folder)
         if not job.has_ended(folder):
@@ -121,19 +127,21 @@ class _OrderRunner:
     async def _enter(self, address: str) -> Leave:
         ticket = self._name, next(self._serials)
         await self._tell("enter", ticket, address, self._job.settings.profile.politeness.pages_per_address)
-        return lambda: self._run_errand(self._tell("leave", ticket))
+        return lambda: self._left.put_nowait(ticket)
+
+    async def _give_back_places(self) -> None:
+        async with task_group() as tasks:
+            while True:
+                tasks.create_task(self._tell("leave", await self._left.get()))
 
     async def _tell(self, method: str, *arguments: object) -> None:
         """Without its coordinator a job cannot be polite, so it stops."""
         try:
             await self._channel.call(method, *arguments)
-        except Exception:
-            self._channel.close()
+        except ChannelClosed:
             raise asyncio.CancelledError from None
-
-    def _run_errand(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+        except Exception as error:
+            raise ProcessLost(f"its coordinator failed: {error}") from None
 
 
 async def _checkpoints(writer: Writer, shipper: "Shipper", interval: float) -> None:
