@@ -51,12 +51,13 @@ def patch(
         raise UsageError("--failed takes neither URLs nor --sample.")
     if seed and not urls:
         raise UsageError("--seed says which seed the named URLs belong to. Name some.")
+    seed = seed and _address(seed, keep_fragment=True)
     patched = run_patch(
         collection,
         crawl,
         load_and_warn(profile) if profile else None,
-        urls=[_address(url) for url in urls or ()],
-        seed=seed and _address(seed),
+        urls=[_address(url, keep_fragment=_address(url, keep_fragment=True) == seed) for url in urls or ()],
+        seed=seed,
         sample=parse_sample("0" if failed else sample),
     )
     views = only_view(collection, patched.verified.crawl)
@@ -119,10 +120,11 @@ def print_patched(patched: "Patched") -> None:
     print_verified(patched.verified)
 
 
-def _address(text: str) -> str:
+def _address(text: str, *, keep_fragment: bool) -> str:
+    """Only a seed has a fragment that is no route."""
     from ..model.urls import normalize
 
     text = text.strip()
-    if not (url := normalize(text if "://" in text else f"https://{text}")):
+    if not (url := normalize(text if "://" in text else f"https://{text}", keep_fragment=keep_fragment)):
         raise UsageError(f"{text} is not an http or https URL.")
     return url

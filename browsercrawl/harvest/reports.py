@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
@@ -35,9 +35,11 @@ def report_rows(section: SnapshotSection, report: Report, where: Filter, window:
             key = report.columns[0]
             sums = (_added(list(alike)) for _, alike in groupby(_sorted(rows, itemgetter(key)), itemgetter(key)))
             rows = _sorted(sums, lambda row: f"{_LARGEST - row['bytes']:020d}")
+        case "gaps":
+            rows = _gaps(rows)
         case "tree":
             rows = _tree(node for view in section.views() for node in _nodes(view, report, where, levels))
-    return islice(islice(rows, window.offset, None), window.limit)
+    return window.of(rows)
 
 
 def _summary(section: SnapshotSection, report: Report, of_jobs: list[Row]) -> Row:
@@ -56,6 +58,15 @@ def _summary(section: SnapshotSection, report: Report, of_jobs: list[Row]) -> Ro
 
 def _added(rows: list[Row]) -> Row:
     return rows[0] | {key: sum(row[key] for row in rows) for key, value in rows[0].items() if type(value) is int}
+
+
+def _gaps(of_jobs: Iterable[Row]) -> list[Row]:
+    """A row for each reason. Its example is from a seed's own content, if any job has one."""
+    by_reason: dict[str, Row] = {}
+    for row in of_jobs:
+        alike = [by_reason[row["reason"]], row] if row["reason"] in by_reason else [row]
+        by_reason[row["reason"]] = _added(sorted(alike, key=lambda each: not each["own_content"]))
+    return sorted(by_reason.values(), key=lambda row: (not row["own_content"], -row["count"], row["reason"]))
 
 
 def _sorted(rows: Iterable[Row], key: Callable[[Row], str]) -> Iterator[Row]:

@@ -18,6 +18,7 @@ from ..profile.places import ProfileText, YamlPlace
 from ..profile.problems import Problems
 from ..profile.profile import Profile, ProfileLimits
 from ..profile.textfiles import read_text
+from ..profile.values import MAX_SCRIPT_SIZE
 from ..scope.rules import Rules
 
 
@@ -39,9 +40,10 @@ def freeze(path: Path, *, for_domain: bool) -> tuple[Frozen, tuple[str, ...]]:
             f"{path}: scope.hosts would replace the home of every domain. Use scope.expand, or a domain's own profile."
         )
     text = read_text(path, MAX_PROFILE_SIZE)
-    scripts = tuple((script.name, read_text(script, MAX_PROFILE_SIZE)) for script in profile.browser.scripts)
+    scripts = tuple((script.name, read_text(script, MAX_SCRIPT_SIZE)) for script in profile.browser.scripts)
     secret = bool(urlsplit(profile.network.proxy or "").password)
-    if left_out := [("browser", "scripts")] * bool(scripts) + [("network", "proxy")] * secret:
+    kept_apart = {("browser", "scripts"): bool(scripts), ("network", "proxy"): secret}
+    if left_out := [key for key, is_there in kept_apart.items() if is_there]:
         text = _without(text, left_out)
     return Frozen(str(path.absolute()), text, scripts, secret), profile.warnings
 

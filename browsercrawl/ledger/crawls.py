@@ -27,8 +27,8 @@ class Crawl:
     due_only: bool = False
 
 
-def latest(ledger: Ledger) -> Crawl | None:
-    row = next(ledger.query("select * from crawls order by id desc limit 1"), None)
+def latest(ledger: Ledger, *, besides: int | None = None) -> Crawl | None:
+    row = next(ledger.query("select * from crawls where id is not ? order by id desc limit 1", (besides,)), None)
     return Crawl(**row) if row else None
 
 

@@ -5,16 +5,16 @@ from contextlib import closing
 from pathlib import Path
 
 from .crawls import Crawl
-from .database import LEDGER_NAME, Ledger, open_ledger
+from .database import LEDGER_NAME, Ledger, open_ledger, uri_of
 from .selection import PAGED, Filter, Row, Window, like
 
 
 def last_crawl(collection: Path) -> Crawl | None:
     """Never migrates, so it cannot get in the way of a run that is just creating the ledger."""
-    path = collection.absolute() / LEDGER_NAME
+    path = collection / LEDGER_NAME
     if not path.is_file():
         return None
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=30)) as ledger:
+    with closing(sqlite3.connect(uri_of(path), uri=True, timeout=30)) as ledger:
         if not ledger.execute("select 1 from sqlite_master where name = 'crawls'").fetchone():
             return None
         columns = "id, name, profile_path, state, test, limits, started_at, ended_at"

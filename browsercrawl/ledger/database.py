@@ -39,7 +39,7 @@ def open_database(path: Path, scripts: Path) -> Database:
         migrations(name=script.stem)(partial(_run_script, script))  # type: ignore[type-var]
         names.add(script.stem)
     try:
-        database = _connect(_read_only_uri(path) if is_read_only(path) else path.absolute().as_uri())
+        database = _connect(uri_of(path))
         if any(applied.name not in names for applied in migrations.applied(database)):
             raise CannotContinue(f"{path} was written by a newer browsercrawl. Upgrade to open it.")
         if migrations.pending(database):
@@ -67,10 +67,13 @@ def is_read_only(path: Path) -> bool:
     return path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
 
 
-def _read_only_uri(path: Path) -> str:
-    """Without a log, SQLite would have to create one in order to read, unless it is told that nothing changes."""
+def uri_of(path: Path) -> str:
+    """To read without a log, SQLite would have to create one, unless it is told that nothing changes."""
+    uri = path.absolute().as_uri()
+    if not is_read_only(path):
+        return uri
     has_log = path.with_name(f"{path.name}-wal").exists()
-    return f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+    return f"{uri}?{'mode=ro' if has_log else 'immutable=1'}"
 
 
 def _connect(uri: str) -> Database:

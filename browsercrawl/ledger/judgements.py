@@ -1,9 +1,10 @@
 """What each seed made of each request."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -120,6 +121,7 @@ def because(reason: Reason | None, *, own: bool = False) -> dict[str, Any]:
     return {"reason": reason and reason.code, "detail": reason and reason.detail, "own": own}
 
 
+_ROWS_AT_ONCE = 1000
 _COLUMNS = [field.name for field in fields(Judgement)][1:]
 _values = attrgetter(*_COLUMNS)
 _SELECTED = f"url, {', '.join(f'judgements.{column}' for column in _COLUMNS)}"
@@ -200,13 +202,17 @@ def forget_unfetched(ledger: Ledger, seed_id: int) -> None:
     )
 
 
-def wanted_on(ledger: Ledger, seed_id: int, site: str) -> list[Judgement]:
-    """The seed's links in scope on one site, those that were fetched first."""
+def wanted_on(ledger: Ledger, seed_id: int, site: str) -> Iterator[Judgement]:
+    """The seed's links in scope on one site, those that were fetched first. Each may be changed as it comes."""
     origins = [f"{scheme}://{www}{site}" for scheme in ("http", "https") for www in ("", "www.")]
-    source = """json_each(?) cross join (select id as found, url as address from urls)
-                on address >= value || '/' and address < value || '0' cross join judgements on url_id = found"""
-    condition = "seed_id = ? and role = 'link' and verdict in ('followed', 'leaf') order by capture_id is null, turn"
-    return select(ledger, condition, (json.dumps(origins), seed_id), source)
+    sql = """select url_id from json_each(?) cross join urls on url >= value || '/' and url < value || '0'
+             cross join judgements on url_id = urls.id
+             where seed_id = ? and role = 'link' and verdict in ('followed', 'leaf')
+             order by capture_id is null, turn"""
+    url_ids = (url_id for (url_id,) in ledger.execute(sql, (json.dumps(origins), seed_id)).fetchall())
+    while batch := list(islice(url_ids, _ROWS_AT_ONCE)):
+        rows = among(ledger, seed_id, Role.LINK, batch)
+        yield from (rows[url_id] for url_id in batch)
 
 
 def blocked_embeds(ledger: Ledger, seed_id: int) -> list[Judgement]:

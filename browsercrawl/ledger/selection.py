@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -31,8 +33,7 @@ class Filter:
 
     def parameters(self, crawl_id: int, window: "Window") -> Row:
         patterns = _containing("text", self.text) | _containing("rule", self.rule)
-        limit = -1 if window.limit is None else window.limit
-        return vars(self) | patterns | {"crawl": crawl_id, "offset": window.offset, "limit": limit}
+        return vars(self) | patterns | {"crawl": crawl_id} | window.parameters()
 
     def conditions(self, **by_field: str) -> str:
         """The conditions whose field is given, as SQL."""
@@ -45,6 +46,13 @@ class Window(NamedTuple):
 
     offset: int = 0
     limit: int | None = None
+
+    def parameters(self) -> Row:
+        """For `PAGED`."""
+        return {"offset": self.offset, "limit": -1 if self.limit is None else self.limit}
+
+    def of(self, rows: Iterable[Row]) -> Iterator[Row]:
+        return islice(islice(rows, self.offset, None), self.limit)
 
 
 EVERYTHING = Filter()

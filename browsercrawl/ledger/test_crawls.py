@@ -19,7 +19,7 @@ def test_crawls(ledger: Ledger) -> list[int]:
 
 
 def pending(ledger: Ledger) -> dict[int, bool]:
-    """The crawls that are being settled, and whether each is to be kept."""
+    """The crawls that are being kept or discarded, and whether each is to be kept."""
     return {crawl_id: bool(keep) for crawl_id, keep in ledger.execute("select crawl_id, keep from settlements")}
 
 

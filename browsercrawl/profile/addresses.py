@@ -47,7 +47,13 @@ def parse_seed_url(text: str) -> tuple[str, tuple[str, ...]]:
     if not _BARE_START.match(bare):
         raise _not_a_url(text)
     url = _checked(f"https://{bare}", text)
-    return url, (_checked(f"http://{bare}", text) if ":" in bare else f"http{url[5:]}",)
+    return url, (http_form(url),)
+
+
+def http_form(url: str) -> str:
+    """Of a normalised https URL."""
+    plain = f"http{url[5:]}"
+    return _checked(plain, url) if ":80/" in plain else plain
 
 
 def parse_host(text: str) -> str:

@@ -40,7 +40,7 @@ def parse_profile(text: str, path: Path) -> Profile:
     for seed, line in stated.pop("seeds", ()):
         gatherer.add_written(seed, line)
     if "seeds_file" in stated:
-        gatherer.add_list(stated.pop("seeds_file"))
+        gatherer.add_list(stated["seeds_file"])
     seeds = gatherer.finish()
     if not seeds and not problems:
         fix = "List URLs under `seeds`, or name a file that has some in `seeds_file`"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from ..model.errors import UsageError
-from .problems import Problems
+from .problems import Problems, TooManyProblems
 
 Schema = dict[str, Any]
 ABSENT: Any = object()  # what an empty or a wrong value reads as
@@ -104,6 +104,8 @@ class YamlPlace(NamedTuple):
                 typed = marked[0].strip()
                 raise ValueError(f"YAML reads `{typed}` as a tag or an anchor, not as text. Quote it: '{typed}'")
             return ABSENT if empty else form.read(self)
+        except TooManyProblems:
+            raise
         except (ValueError, UsageError) as error:
             self.error(str(error))
             return ABSENT

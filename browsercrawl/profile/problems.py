@@ -11,6 +11,10 @@ MOST_LISTED = 50
 _LONGEST_MESSAGE = 600
 
 
+class TooManyProblems(UsageError):
+    """Ends the reading. It lists what was found so far."""
+
+
 class Problems:
     def __init__(self) -> None:
         self._errors: list[tuple[str, int, str]] = []
@@ -23,7 +27,7 @@ class Problems:
     def error(self, path: Path, line: int, key: str, message: str) -> None:
         self._errors.append((str(path), line, _sentence(path, line, key, message)))
         if len(self._errors) == MOST_LISTED:
-            raise UsageError(f"{self._listing()}\nStopped after {MOST_LISTED} problems; there may be more.")
+            raise TooManyProblems(f"{self._listing()}\nStopped after {MOST_LISTED} problems; there may be more.")
 
     def warn(self, path: Path, line: int, key: str, message: str) -> None:
         if len(self._warnings) < MOST_LISTED:

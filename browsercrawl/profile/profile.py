@@ -94,6 +94,7 @@ class Profile:
     path: Path | None = None
     output: Path = Path("crawls/crawl")
     seeds: Sequence[Seed] = ()
+    seeds_file: Path | None = None
     warnings: tuple[str, ...] = ()
     rules: Rules = NO_RULES  # the collection's
     every: float | None = None  # for the seeds that have none of their own

@@ -14,7 +14,7 @@ from ..scope.limits import UNLIMITED, Limits
 from ..scope.rulebook import RuleBook
 from ..scope.rules import Rules
 from . import values
-from .addresses import parse_seed_url
+from .addresses import http_form, parse_seed_url
 from .problems import Problems
 from .profile import Auth, Seed
 from .rows import Row, read_rows
@@ -41,7 +41,7 @@ class _Settings(NamedTuple):
     every: float | None = None
 
     def seed(self, url: str) -> Seed:
-        fallbacks = (f"http{url[5:]}",) if self.tries_http else ()
+        fallbacks = (http_form(url),) if self.tries_http else ()
         return Seed(
             url,
             self.type,

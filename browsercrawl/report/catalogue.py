@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 
 from ..ledger import figures, listings, writes
 from ..ledger.database import Ledger
@@ -52,7 +51,7 @@ def count_urls(view: View, where: Filter) -> int | None:
 
 def tree_rows(view: View, where: Filter, window: Window, levels: int = DEFAULT_LEVELS) -> Iterator[Row]:
     nodes = tree.walk(view, tree.branch_at(where.url) if where.url else "", seed=where.seed, depth=levels)
-    return _within(window, map(asdict, nodes))
+    return window.of(map(asdict, nodes))
 
 
 def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
@@ -64,11 +63,7 @@ def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
 def change_rows(view: View, where: Filter, window: Window, kinds: Iterable[str] = (Kind.PAGE,)) -> Iterator[Row]:
     """`kinds` are compared unless the filter names one."""
     kinds = [one_of(where.kind, COMPARED, "comparison of the kind")] if where.kind else kinds
-    return _within(window, (row for kind in kinds for row in CrawlComparison(view, kind).rows(where)))
-
-
-def _within(window: Window, rows: Iterable[Row]) -> Iterator[Row]:
-    return islice(rows, window.offset, None if window.limit is None else window.offset + window.limit)
+    return window.of(row for kind in kinds for row in CrawlComparison(view, kind).rows(where))
 
 
 def _stored(query: Callable[[Ledger, int, Filter, Window], Iterable[Row]]) -> RowSource:
@@ -85,13 +80,13 @@ _TREE = ("path", "level", "branch", "state", "captured", "skipped", "queued", "b
 _ALL = (
     Report(
         "summary",
-        lambda view, _, window: _within(window, [overview.summary(view)]),
+        lambda view, _, window: window.of([overview.summary(view)]),
         (*_SUMMARY, *MISSED),
         (*_SUMMARY, *MISSED),
     ),
     Report(
         "crawls",
-        lambda view, _, window: _within(window, overview.crawl_rows(view)),
+        lambda view, _, window: window.of(overview.crawl_rows(view)),
         (*_CRAWL, "pages", "processed", *_SIZES),
         ("crawl", "state", "test", "started_at", "seconds", "seeds", "pages", "bytes", "new_bytes"),
     ),
@@ -139,7 +134,7 @@ _ALL = (
     ),
     Report(
         "gaps",
-        lambda view, where, window: _within(window, gaps.gap_rows(view, where)),
+        lambda view, where, window: window.of(gaps.gap_rows(view, where)),
         gaps.COLUMNS,
         ("reason", "count", "own_content", "example", "fix"),
         ("seed",),
@@ -148,7 +143,7 @@ _ALL = (
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
     Report(
         "parameters",
-        lambda view, where, window: _within(window, parameters.parameter_rows(view, where)),
+        lambda view, where, window: window.of(parameters.parameter_rows(view, where)),
         parameters.COLUMNS,
         ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued"),
         ("seed", "host"),

@@ -8,13 +8,13 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..ledger import dashboard_queries
 from ..ledger.database import LEDGER_NAME
 from ..ledger.registry.database import REGISTRY_NAME
-from ..model.errors import CannotContinue, UsageError
+from ..model.errors import CannotContinue
 from ..profile.load import load_profile
 from ..profile.locating import ENDINGS, locate_profile, outline_of, profiles_leading_to
 from ..profile.profile import Profile
@@ -24,6 +24,7 @@ MOST_FOLDERS = 2000
 FRESH_SECONDS = 5
 _PASSED_OVER = ("node_modules", "site-packages", "__pycache__")
 _DIGEST_LENGTH = 8
+_loaded: dict[Path, tuple[Profile, object]] = {}
 
 
 @dataclass(frozen=True)
@@ -120,17 +121,20 @@ class Workspace:
 
 
 def profile_at(path: Path) -> Profile:
-    """Loaded once for each state of the file, as its seed list may be long."""
-    try:
-        status = path.stat()
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    return _loaded(path, status.st_mtime_ns, status.st_size)
+    """Loaded again only when the file or its seed list has changed, as that may be long."""
+    profile, states = _loaded.get(path, (None, None))
+    own = _state(path)
+    if not profile or states != (own, _state(profile.seeds_file)):
+        profile = load_profile(path)
+        _loaded[path] = profile, (own, _state(profile.seeds_file))
+    return profile
 
 
-@lru_cache(maxsize=4096)
-def _loaded(path: Path, *_state: int) -> Profile:
-    return load_profile(path)
+def _state(path: Path | None) -> tuple[int, int] | None:
+    with suppress(OSError):
+        if status := path and path.stat():
+            return status.st_mtime_ns, status.st_size
+    return None
 
 
 def _digest(path: Path) -> str:

@@ -199,3 +199,13 @@ def test_an_outage_fails_no_domain_and_a_failed_one_can_be_taken_again(harvester
     add_domain(server, "d3.test", 2)
     second = harvester.harvest("two", "--based-on", "one", "--include-failed", "--continue")
     assert column(second, "outcome", "pages") == {"d3.test": ["complete", 2]}
+
+
+def test_the_gaps_of_all_jobs_have_a_row_for_each_reason(harvester):
+    for name in "a.test", "b.test":
+        add_domain(harvester.server, name, 3)
+    harvester("domains", "add", "a.test", "b.test", "dead.test")
+    harvester.harvest("one", activation=["--domains-per-job", 1], limits={"pages": 1})
+    gaps = harvester.rows("report", harvester.registry / "one", "gaps")
+    assert (gaps[0]["reason"], gaps[0]["count"], gaps[0]["own_content"]) == ("limit", 4, True)
+    assert len({row["reason"] for row in gaps}) == len(gaps)

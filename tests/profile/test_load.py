@@ -164,6 +164,14 @@ def test_all_problems_come_at_once():
     assert [line.split(":")[1] for line in message.splitlines()] == ["1", "2", "4", "5"]
 
 
+def test_the_list_of_problems_ends_at_its_limit():
+    with pytest.raises(UsageError) as refusal:
+        parse("seeds:\n" + "".join(f"  - slip {number}\n" for number in range(60)))
+    *listed, last = str(refusal.value).split("\n")
+    assert [line.count("slip") for line in listed] == [1] * 50
+    assert last.startswith("Stopped after 50 problems")
+
+
 def test_aliases_share_settings():
     text = "seeds: [&a {url: a.test, type: one-page, tags: &t [x]}, {<<: *a, url: b.test}, {url: c.test, tags: *t}]"
     assert [(seed.type, seed.tags) for seed in parse(text).seeds] == [("one-page", ("x",))] * 2 + [("standard", ("x",))]

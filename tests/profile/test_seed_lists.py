@@ -27,6 +27,11 @@ def test_the_clean_files(load):
     assert [seed.fallbacks for seed in load(PLAIN, "seeds.txt").seeds] == [(), (), ("http://c.test/",)]
 
 
+def test_the_http_form_of_a_seed_is_normalised(load):
+    seeds = load("a.test:80/x:80/\nb.test:8080\n", "seeds.txt").seeds
+    assert [seed.fallbacks for seed in seeds] == [("http://a.test/x:80/",), ("http://b.test:8080/",)]
+
+
 def test_a_seed_keeps_its_fragment(load):
     seeds = load("a.test/map#?layer=1&z=2\nhttps://b.test/#\n", "seeds.txt").seeds
     assert [(seed.url, *seed.fallbacks) for seed in seeds] == [

@@ -174,3 +174,11 @@ def test_reports_answer_while_a_crawl_runs(desk, server):
         answered.set()
         crawl.join()
     assert desk.report("summary")[0]["queued"] == 0
+
+
+def test_a_seed_with_a_fragment_can_be_tried_again(crawler, server):
+    seed = server.url("/map#layer=1")
+    crawler.run(seed, code=3)
+    server.add("/map", "Mended")
+    crawler.command("patch", crawler.collection, "--seed", seed, seed)
+    assert crawler.seed_outcomes() == {seed: "complete"}

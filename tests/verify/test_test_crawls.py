@@ -105,3 +105,15 @@ def test_commands(trial, tmp_path):
     shutil.rmtree(discarded / "test-2")
     assert "Discarded crawl 2" in crawler.command("discard", discarded).stderr
     crawler.command("verify", discarded, "--files-only")
+
+
+@pytest.mark.parametrize("earlier_can_go_on", [False, True])
+def test_discard_removes_the_starts_of_downloads_that_no_crawl_can_use(trial, tmp_path, earlier_can_go_on):
+    collection = shutil.copytree(trial[0].collection, tmp_path / "copy")
+    (collection / ".partial").mkdir()
+    (start := collection / ".partial" / "film.part").write_bytes(b"film")
+    if earlier_can_go_on:
+        with closing(sqlite3.connect(collection / "ledger.sqlite")) as ledger, ledger:
+            ledger.execute("update crawls set state = 'limited' where id = 1")
+    discard_crawl(collection)
+    assert start.exists() == earlier_can_go_on

@@ -2,6 +2,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -10,7 +11,7 @@ from browsercrawl.crawl.store.collection import writing
 from browsercrawl.crawl.store.holder import holder_of
 from browsercrawl.ledger import crawls, seeds
 from browsercrawl.ledger.database import open_ledger
-from browsercrawl.web.workspace import Workspace
+from browsercrawl.web.workspace import Workspace, profile_at
 from tests.crawling import COMMAND
 
 
@@ -91,6 +92,27 @@ def test_a_namesake_for_another_site_is_not_taken_for_a_copy(tmp_path):
     (tmp_path / "site.yml").write_text("seeds: site.test")
     (tmp_path / "data/site.yml").write_text("seeds: other.test")
     assert Workspace(tmp_path / "data/given").scan()[0].profile == tmp_path / "site.yml"
+
+
+def test_a_read_only_collection_is_listed_with_its_crawl(tmp_path):
+    crawled(tmp_path / "shelf", tmp_path / "town.yml")
+    subprocess.run(["chmod", "-R", "a-w", tmp_path / "shelf"], check=True)
+    # Root ignores permissions only through a capability.
+    unprivileged = ["setpriv", "--bounding-set=-dac_override", "--"] if os.geteuid() == 0 else []
+    program = (
+        "import pathlib, sys; from browsercrawl.web.workspace import Workspace;"
+        "print(Workspace(pathlib.Path(sys.argv[1])).scan()[0].name)"
+    )
+    done = subprocess.run([*unprivileged, sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
+    subprocess.run(["chmod", "-R", "u+w", tmp_path / "shelf"], check=True)
+    assert done.stdout == "town\n", done.stderr
+
+
+def test_a_changed_seed_list_is_read_again(tmp_path):
+    (profile := tmp_path / "town.yml").write_text("seeds_file: seeds.txt")
+    for listed in "a.test", "a.test\nb.test":
+        (tmp_path / "seeds.txt").write_text(listed)
+        assert len(profile_at(profile).seeds) == len(listed.split())
 
 
 def test_a_note_left_by_a_killed_run_names_nobody(tmp_path):

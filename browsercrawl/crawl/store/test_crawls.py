@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ...ledger import crawls, test_crawls
 from ...ledger.cookie_file import remove_cookie_file
+from ...ledger.crawls import State
 from ...ledger.database import Ledger
 from ...model.errors import UsageError
-from .collection import writing
+from .collection import remove_partials, writing
 from .test_crawl_files import finish_decisions
 from .warc_files import recover
 
@@ -16,15 +17,15 @@ log = logging.getLogger(__name__)
 
 def keep_crawl(collection: Path, crawl: int | None = None) -> int:
     """Make a test crawl, by default the latest, a part of the collection. Returns its number."""
-    return _settle(collection, crawl, keep=True)
+    return _decide(collection, crawl, keep=True)
 
 
 def discard_crawl(collection: Path, crawl: int | None = None) -> int:
     """Remove a test crawl, by default the latest, even if its files are damaged. Returns its number."""
-    return _settle(collection, crawl, keep=False)
+    return _decide(collection, crawl, keep=False)
 
 
-def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
+def _decide(collection: Path, crawl: int | None, *, keep: bool) -> int:
     with writing(collection, recovering=False) as ledger:
         interrupted = test_crawls.pending(ledger)
         finish_decisions(collection, ledger)
@@ -38,10 +39,17 @@ def _settle(collection: Path, crawl: int | None, *, keep: bool) -> int:
             recover(collection, ledger)
         if (last := crawls.latest(ledger)) and last.id == number and not keep:
             remove_cookie_file(collection)
+        if not keep and not _another_can_go_on(ledger, number):
+            remove_partials(collection)
         test_crawls.begin(ledger, number, keep=keep)
         finish_decisions(collection, ledger)
         log.info("%s test crawl %d", "Kept" if keep else "Discarded", number)
         return number
+
+
+def _another_can_go_on(ledger: Ledger, discarded: int) -> bool:
+    last = crawls.latest(ledger, besides=discarded)
+    return last is not None and last.state in (State.UNFINISHED, State.LIMITED)
 
 
 def _chosen(ledger: Ledger, crawl: int | None) -> int:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ...model.errors import UsageError
 from ..database import Ledger, open_database
-from ..selection import Window
 
 REGISTRY_NAME = "registry.sqlite"
 
@@ -19,7 +18,3 @@ def open_registry(folder: Path, *, create: bool = False) -> Ledger:
             f"There is no registry in {folder}. Give its folder as --registry, or start one with `domains add`."
         )
     return open_database(folder / REGISTRY_NAME, Path(__file__).parent / "migrations")
-
-
-def paging(window: Window) -> dict[str, int]:
-    return {"offset": window.offset, "limit": -1 if window.limit is None else window.limit}

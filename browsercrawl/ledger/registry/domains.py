@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..database import Ledger, changing, now
 from ..selection import PAGED, Row, Window
-from .database import paging
 
 _LISTED = """select name as domain, max_bytes, max_objects, path as profile, alias_of, added_at
              from domains left join profiles on id = profile_id"""
@@ -36,7 +35,7 @@ def holds_text(column: str) -> str:
 
 def listed(registry: Ledger, text: str, window: Window) -> Iterator[Row]:
     sql = f"{_LISTED} where {holds_text('name')} order by name {PAGED}"
-    return registry.query(sql, {"text": text} | paging(window))
+    return registry.query(sql, {"text": text} | window.parameters())
 
 
 def change(registry: Ledger, name: str, values: Mapping[str, object]) -> None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..database import Ledger
 from ..selection import PAGED, Row, Window
-from .database import paging
 from .domains import holds_text
 
 ABORTED = "aborted"
@@ -49,7 +48,7 @@ def abort_unfinished(registry: Ledger, snapshot_id: int) -> int:
 
 
 def of_snapshot(registry: Ledger, snapshot_id: int, outcome: str | None, text: str, window: Window) -> Iterator[Row]:
-    parameters = {"snapshot": snapshot_id, "outcome": outcome, "text": text} | paging(window)
+    parameters = {"snapshot": snapshot_id, "outcome": outcome, "text": text} | window.parameters()
     return registry.query(f"select {_COLUMNS} from history where {_CHOSEN} order by domain {PAGED}", parameters)
 
 
@@ -61,4 +60,4 @@ def count(registry: Ledger, snapshot_id: int, outcome: str | None, text: str) ->
 def of_domain(registry: Ledger, domain: str, window: Window) -> Iterator[Row]:
     sql = f"""select name as snapshot, {_COLUMNS} from snapshots
               cross join history on snapshot_id = id and domain = :domain order by snapshots.started_at, id {PAGED}"""
-    return registry.query(sql, {"domain": domain} | paging(window))
+    return registry.query(sql, {"domain": domain} | window.parameters())

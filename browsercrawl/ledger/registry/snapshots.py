@@ -6,7 +6,6 @@ from enum import StrEnum
 
 from ..database import Ledger, now
 from ..selection import PAGED, Row, Window
-from .database import paging
 
 
 class Status(StrEnum):
@@ -64,7 +63,7 @@ def listed(registry: Ledger, window: Window, name: str | None = None) -> Iterato
                      count(number) as jobs, coalesce(sum(done), 0) as jobs_done, {sums}
               from snapshots left join jobs on snapshot_id = id
               where :name is null or name = :name group by id order by id {PAGED}"""
-    return registry.query(sql, {"name": name} | paging(window))
+    return registry.query(sql, {"name": name} | window.parameters())
 
 
 def outcome_counts(registry: Ledger, snapshot_id: int) -> Mapping[str, int]:
