@@ -11,6 +11,7 @@ from .console import load_and_warn, say, warn
 from .findings import exit_code
 from .patching import print_patched, run_patch
 from .process import outlast_terminal
+from .reporting import OutputOption
 
 if TYPE_CHECKING:
     from ..crawl.run import Start
@@ -21,9 +22,7 @@ def run(
     profile: Annotated[
         str, typer.Argument(metavar="PROFILE", help="A profile file, or a URL to crawl with the defaults.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="The collection, in place of the profile's.")
-    ] = None,
+    output: OutputOption = None,
     carry_on: Annotated[
         bool, typer.Option("--continue", help="Carry on a crawl that a limit ended, under the present limits.")
     ] = False,

@@ -10,11 +10,9 @@ from ..report.wording import counted
 from .console import say, warn
 from .harvest_options import (
     DEFAULT_REGISTRY,
-    LimitOption,
     MaxBytes,
     MaxObjects,
     NoProfile,
-    OffsetOption,
     ProfileOption,
     RegistryOption,
     TextOption,
@@ -22,7 +20,7 @@ from .harvest_options import (
     show,
     stated,
 )
-from .listing import FormatOption, ListingFormat
+from .listing import FormatOption, LimitOption, ListingFormat, OffsetOption
 
 if TYPE_CHECKING:
     from ..harvest.domains import Added

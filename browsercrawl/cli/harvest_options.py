@@ -1,6 +1,6 @@
 """Options that the `domains` and `snapshot` commands share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,10 +8,9 @@ import typer
 
 from ..model.errors import UsageError
 from .console import warn
-from .listing import ListingFormat, print_rows
+from .listing import ListingFormat, print_rows, with_units
 
 DEFAULT_REGISTRY = Path("harvests")
-_MOST_ROWS = 2**62  # SQLite counts no further
 
 RegistryOption = Annotated[
     Path, typer.Option("--registry", metavar="DIR", help="The folder that holds the domains and all snapshots.")
@@ -23,8 +22,6 @@ ProfileOption = Annotated[
 ]
 NoProfile = Annotated[bool, typer.Option("--no-profile", help="Drop the profile.")]
 TextOption = Annotated[str, typer.Option("--text", metavar="PART", help="Only domains that hold this.")]
-LimitOption = Annotated[int | None, typer.Option("--limit", min=0, max=_MOST_ROWS, metavar="N", help="At most N rows.")]
-OffsetOption = Annotated[int, typer.Option("--offset", min=0, max=_MOST_ROWS, metavar="N", help="Skip N rows.")]
 
 
 def stated(
@@ -59,14 +56,6 @@ def show(
 ) -> None:
     """A table has the `brief` columns, and sizes with units. The other formats have all, in plain numbers."""
     if format is ListingFormat.TABLE:
-        print_rows(_with_units(rows), format, brief)
+        print_rows(with_units(rows), format, brief)
     else:
         print_rows(rows, format, (*brief, *rest))
-
-
-def _with_units(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
-    from ..profile.quantities import format_size
-
-    for row in rows:
-        sizes = {key: size for key, size in row.items() if key.endswith("bytes") and size is not None}
-        yield {**row, **{key: format_size(size).rjust(8) for key, size in sizes.items()}}

@@ -1,7 +1,7 @@
 """Listings in the formats that every command offers."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import chain, islice
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ from ..model.text import printable
 from ..report.formats import as_text, write_csv, write_json, write_jsonl
 
 ROWS_THAT_SET_WIDTHS = 1000
+MOST_ROWS = 2**61  # an offset and a limit together must fit SQLite's integers
 
 
 class ListingFormat(StrEnum):
@@ -22,6 +23,8 @@ class ListingFormat(StrEnum):
 
 
 FormatOption = Annotated[ListingFormat, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+LimitOption = Annotated[int | None, typer.Option("--limit", min=0, max=MOST_ROWS, metavar="N", help="At most N rows.")]
+OffsetOption = Annotated[int, typer.Option("--offset", min=0, max=MOST_ROWS, metavar="N", help="Skip N rows.")]
 
 
 def print_rows(rows: Iterable[Mapping[str, Any]], format: ListingFormat, columns: Sequence[str]) -> None:
@@ -36,6 +39,15 @@ def print_rows(rows: Iterable[Mapping[str, Any]], format: ListingFormat, columns
             write_jsonl(chosen, sys.stdout)
         case ListingFormat.TABLE:
             _print_table(chosen, columns)
+
+
+def with_units(rows: Iterable[Mapping[str, Any]], width: int = 8) -> Iterator[dict[str, Any]]:
+    """For a table. Its sizes become text, which is aligned here."""
+    from ..profile.quantities import format_size
+
+    for row in rows:
+        sizes = {key: size for key, size in row.items() if key.endswith("bytes") and size is not None}
+        yield {**row, **{key: format_size(size).rjust(width) for key, size in sizes.items()}}
 
 
 def _print_table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from ..model.errors import UsageError
 from ..model.text import printable
+from ..report.wording import counted
 from .console import load_and_warn, say
 from .listing import FormatOption, ListingFormat, print_rows
 
@@ -57,8 +58,7 @@ def check(
             print(printable(line))
     else:
         print_rows(describe_seeds(loaded), format, COLUMNS)
-    count = len(loaded.seeds)
-    say(f"The profile is valid. {count:,} seed{'' if count == 1 else 's'} will be archived in {loaded.output}")
+    say(f"The profile is valid. {counted(len(loaded.seeds), 'seed')} will be archived in {loaded.output}")
 
 
 def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:

@@ -9,13 +9,15 @@ import typer
 
 from ..model.errors import UsageError
 from ..model.text import printable
-from .listing import FormatOption, ListingFormat, print_rows
+from .listing import FormatOption, LimitOption, ListingFormat, OffsetOption, print_rows, with_units
 from .sections import snapshot_section
 
 CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A crawl's output folder, or a snapshot's.")]
 CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A crawl other than the latest.")]
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="DIR", help="The collection, in place of the profile's.")
+]
 _NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, gaps, writes, traps, parameters or tree."
-_MOST_ROWS = 2**62  # SQLite counts no further
 
 
 def _text(metavar: str, help: str) -> Any:
@@ -40,8 +42,8 @@ def report(
     type: Annotated[str | None, _text("NAME", "Only this media type, such as application/pdf.")] = None,
     reason: Annotated[str | None, _text("CODE", "Only URLs with this reason, as the gaps report names it.")] = None,
     levels: Annotated[int | None, typer.Option(min=1, max=100, metavar="N", help="Of the tree. Default: 3.")] = None,
-    limit: Annotated[int | None, typer.Option(min=0, max=_MOST_ROWS, metavar="N", help="At most N rows.")] = None,
-    offset: Annotated[int, typer.Option(min=0, max=_MOST_ROWS - 1, metavar="N", help="Skip N rows.")] = 0,
+    limit: LimitOption = None,
+    offset: OffsetOption = 0,
 ) -> None:
     """Show what a crawl captured, what it did not, and why. Works while the crawl runs.
 
@@ -74,23 +76,19 @@ def report(
         elif chosen.name == "tree":
             print_tree(rows)
         elif chosen.name == "summary":
-            _print_downwards(for_reading(rows, padded=False), chosen.brief)
+            _print_downwards(with_units(rows, width=0), chosen.brief)
         else:
-            print_rows(for_reading(rows), format, chosen.brief)
+            print_rows(with_units(_with_faults(rows)), format, chosen.brief)
 
 
-def for_reading(rows: Iterable[Mapping[str, Any]], *, padded: bool = True) -> Iterator[dict[str, Any]]:
-    """Sizes with units, and what is amiss with a capture beside its rule."""
-    from ..profile.quantities import format_size
-
-    for row in rows:
-        sizes = {name: format_size(size).rjust(8 * padded) for name, size in row.items() if name.endswith("bytes")}
-        shown = {**row, **sizes}
-        if "rule" in row and row.get("incomplete"):
-            shown["rule"] = f"INCOMPLETE: {row['incomplete']}"
+def _with_faults(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """What is amiss with a capture, beside its rule."""
+    for row in map(dict, rows):
+        if row.get("incomplete"):
+            row["rule"] = f"INCOMPLETE: {row['incomplete']}"
         if row.get("certificate_error"):
-            shown["rule"] += f"; bad certificate: {row['certificate_error']}"
-        yield shown
+            row["rule"] += f"; bad certificate: {row['certificate_error']}"
+        yield row
 
 
 def _print_downwards(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import say
-from .listing import FormatOption, ListingFormat, print_rows
+from .listing import MOST_ROWS, FormatOption, ListingFormat, OffsetOption, print_rows
 from .reporting import CollectionArgument
 from .sections import snapshot_section
 
@@ -29,9 +29,9 @@ def search(
     format: FormatOption = ListingFormat.TABLE,
     limit: Annotated[
         int | None,
-        typer.Option(min=0, max=2**61, metavar="N", help=f"At most N rows. A table has {ROWS_OF_A_TABLE}."),
+        typer.Option(min=0, max=MOST_ROWS, metavar="N", help=f"At most N rows. A table has {ROWS_OF_A_TABLE}."),
     ] = None,
-    offset: Annotated[int, typer.Option(min=0, max=2**61, metavar="N", help="Skip N rows.")] = 0,
+    offset: OffsetOption = 0,
 ) -> None:
     """Find pages and documents of all kept crawls by their words, whatever their case or accents. Best first."""
     from ..harvest.search import search

@@ -1,6 +1,5 @@
 """The `snapshot` commands."""
 
-import logging
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,11 +13,9 @@ from ..report.wording import counted
 from .console import ProgressLines, say, warn
 from .harvest_options import (
     DEFAULT_REGISTRY,
-    LimitOption,
     MaxBytes,
     MaxObjects,
     NoProfile,
-    OffsetOption,
     ProfileOption,
     RegistryOption,
     TextOption,
@@ -26,7 +23,7 @@ from .harvest_options import (
     show,
     stated,
 )
-from .listing import FormatOption, ListingFormat
+from .listing import FormatOption, LimitOption, ListingFormat, OffsetOption
 from .process import outlast_terminal
 
 if TYPE_CHECKING:
@@ -217,14 +214,10 @@ def _placement(cluster: str | None, store: str | None, jobs: int | None, every: 
     return Placement(cluster, store, jobs, seconds)
 
 
-class _Warnings(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())
-
-
 @contextmanager
 def _running(name: str, registry: Path) -> Iterator[tuple["Registry", Callable[[Mapping[str, Any]], None]]]:
     from ..harvest.registry import opened
+    from .progress import showing_notices
 
     outlast_terminal()
     lines = ProgressLines()
@@ -232,8 +225,7 @@ def _running(name: str, registry: Path) -> Iterator[tuple["Registry", Callable[[
     def progress(row: Mapping[str, Any]) -> None:
         lines.offer(f"{row['ended']:,} of {_figures(row)}, {row['jobs_done']:,} of {counted(row['jobs'], 'job')} done")
 
-    logging.getLogger("browsercrawl").addHandler(_Warnings(logging.WARNING))
-    with opened(registry) as known:
+    with showing_notices(warn), opened(registry) as known:
         try:
             yield known, progress
         except KeyboardInterrupt:

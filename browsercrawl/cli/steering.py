@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,16 +11,14 @@ import typer
 from ..model.errors import UsageError
 from ..model.text import printable
 from .console import load_and_warn, say
-from .listing import FormatOption, ListingFormat, print_rows
-from .reporting import CrawlOption, for_reading
+from .listing import FormatOption, ListingFormat, print_rows, with_units
+from .reporting import CrawlOption, OutputOption
 
 if TYPE_CHECKING:
     from ..report.preview import Preview
 
 ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path, or a URL.")]
-OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="DIR", help="The collection, in place of the profile's.")
-]
+
 MOST_NOTES = 20
 _EFFECT = ("change", "pages", "files", "embeds", "uncaptured", "bytes", "embed_bytes", "rule")
 _DIFFERENCE = ("change", "kind", "bytes", "url", "rule", "seed")
@@ -82,7 +79,7 @@ def preview(
         print_rows(_as_rows(result), format, (*_EFFECT, "level", "example", "seed", "cancelled_by", "urls"))
         return
     if result.effects:
-        print_rows(for_reading(map(asdict, result.effects)), format, _EFFECT)
+        print_rows(with_units(map(asdict, result.effects)), format, _EFFECT)
     else:
         print(f"Nothing is gained or lost against crawl {view.crawl.id}.")
     _print_notes(result)

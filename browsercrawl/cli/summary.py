@@ -24,7 +24,6 @@ from ..scope.platforms import platform_in
 from .console import say
 
 MOST_LINES = 5  # under one heading
-_LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 _TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
 
 
@@ -86,7 +85,7 @@ def _print_misses(view: View) -> None:
     gaps = list(gap_rows(view))
     _print_gaps("Gaps in the seeds' own content", [gap for gap in gaps if gap["own_content"]], "yellow")
     _print_gaps("Other gaps", [gap for gap in gaps if not gap["own_content"]], None)
-    left_out = [each for each in overview.reasons(view) if each.outcome in _LEFT_OUT]
+    left_out = overview.left_out(view)
     _print_section(
         "Left out by a rule",
         [f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}" for each in left_out if not platform_in(each.rule)],

@@ -1,6 +1,6 @@
 """The `verify` command."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,9 +20,6 @@ from .findings import (
 from .listing import FormatOption, ListingFormat, print_rows
 from .reporting import CollectionArgument, CrawlOption
 from .sections import snapshot_section
-
-if TYPE_CHECKING:
-    pass
 
 
 def verify(

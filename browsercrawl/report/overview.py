@@ -12,6 +12,7 @@ from ..model.judgement import Kind, Outcome
 from .view import View
 
 HELD = (Outcome.CAPTURED, Outcome.TRUNCATED)
+_LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 
 
 def crawl_rows(view: View) -> list[Row]:
@@ -45,6 +46,11 @@ def reasons(view: View, seed: str | None = None) -> list[Share]:
     """Why URLs are not in the archive whole, the commonest reason first."""
     shares = branches.below(view.ledger, view.crawl.id, seed, "")
     return sorted((share for share in shares if share.outcome != Outcome.CAPTURED), key=lambda share: -share.urls)
+
+
+def left_out(view: View) -> list[Share]:
+    """The reasons that are rules, and no faults."""
+    return [share for share in reasons(view) if share.outcome in _LEFT_OUT]
 
 
 def seed_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:

@@ -76,7 +76,7 @@ class Commands:
         """What is being done to the collection, in a word: `busy` if it was started elsewhere."""
         with self._lock:
             command = self._commands.get(folder)
-            doing = command.doing if command and command.alive else "busy" if _is_held(folder) else None
+            doing = command.doing if command and command.alive else "busy" if in_use(folder) else None
             if doing == "busy":
                 self._commands.pop(folder, None)  # its complaint is out of date
             stopping = self._stopping.get(folder)
@@ -95,10 +95,4 @@ class Commands:
 def _lives(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
-def _is_held(folder: Path) -> bool:
-    with suppress(OSError):  # a collection on a read-only disk
-        return in_use(folder)
     return False

@@ -21,7 +21,6 @@ from .workspace import Collection, profile_at
 
 SEEDS_SHOWN = 5
 ADVICE_SECONDS = 0.5
-_LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 _TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
 
 
@@ -74,7 +73,7 @@ def front(here: Opened) -> Response:
         sitemaps=figures.count_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED)),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
-        left_out=[each for each in overview.reasons(view) if each.outcome in _LEFT_OUT],
+        left_out=overview.left_out(view),
         found=checks.counts(ledger, number),
         advice=_advice(here) if profile and not here.activity else [],
     )
