@@ -20,6 +20,7 @@ from .dashboard import Ask, Dashboard, NoCrawl, Opened, opening
 from .guard import TokenGuard
 
 MAX_FORM_SIZE = 4 * MAX_PROFILE_SIZE  # percent-encoding triples a profile
+_EXPLAINED = (HTTPException, UsageError, CannotContinue, OSError)
 _PAGES: dict[str, Callable[[Ask], Response]] = {
     "GET /": overviews.home,
     "GET /snapshots": snapshots.listing,
@@ -78,7 +79,7 @@ def build_app(dashboard: Dashboard) -> ASGIApp:
         Mount("/collections/{key}", routes=of_collection),
         Mount("/static", StaticFiles(packages=[(__package__, "static")])),
     ]
-    handlers = dict.fromkeys((HTTPException, UsageError, CannotContinue, ClientDisconnect), explain)
+    handlers = dict.fromkeys((*_EXPLAINED, ClientDisconnect), explain)
     return TokenGuard(
         Starlette(routes=[Mount(f"/{dashboard.token}", routes=routes)], exception_handlers=handlers), dashboard.token
     )
@@ -92,7 +93,7 @@ def _in_collection(page: Callable[[Opened], Response], ask: Ask, *, changes: boo
             return page(here)
         except NoCrawl:
             return here.go(crawl=None)
-        except (HTTPException, UsageError, CannotContinue) as error:
+        except _EXPLAINED as error:
             status, message = _status_and_message(error)
             return here.render("error.html", http_status=status, message=message)
 

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -114,7 +115,7 @@ class Opened:
         counts = seeds.outcome_counts(self.view.ledger, self.view.crawl.id)
         return {outcome: count for outcome, count in counts.items() if outcome != SeedOutcome.UNFINISHED}
 
-    @property
+    @cached_property
     def setbacks(self) -> list[Tally]:
         return gaps.awaiting_retry(self.view.ledger, self.view.crawl.id)
 

@@ -7,10 +7,19 @@ import zipfile
 from collections import Counter
 
 import psutil
+import pytest
 from aiohttp import web
 
+from browsercrawl.harvest.coordinator import Coordinator
+from browsercrawl.harvest.job import Job
+from browsercrawl.harvest.process import Order, ProcessLost, run_in_process
 from browsercrawl.harvest.sections import gathered
+from browsercrawl.harvest.settings import Settings
+from browsercrawl.ledger.registry.jobs import Member
+from browsercrawl.profile.load import load_settings
+from browsercrawl.scope.limits import UNLIMITED
 from fixtures.content import anchors, page, words
+from tests import loops
 from tests.crawling import read_records
 from tests.harvest.support import add_domain, assert_revisits_resolve, column, wait_for, whole_urls
 
@@ -209,3 +218,16 @@ def test_the_gaps_of_all_jobs_have_a_row_for_each_reason(harvester):
     gaps = harvester.rows("report", harvester.registry / "one", "gaps")
     assert (gaps[0]["reason"], gaps[0]["count"], gaps[0]["own_content"]) == ("limit", 4, True)
     assert len({row["reason"] for row in gaps}) == len(gaps)
+
+
+def test_a_job_stops_and_says_so_when_its_coordinator_fails(harvester):
+    class Broken(Coordinator):
+        async def enter(self, *_):
+            raise OSError("out of order")
+
+    add_domain(harvester.server, "a.test", 1)
+    settings = Settings(load_settings(harvester.profile()), None, ())
+    job = Job("one", 1, UNLIMITED, (Member("a.test", None, None),), settings)
+    with pytest.raises(ProcessLost, match="coordinator failed: out of order"):
+        loops.run(run_in_process(Order(job, 1, harvester.registry), Broken()))
+    assert not harvester.server.hits("https://a.test/")

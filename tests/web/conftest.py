@@ -65,6 +65,11 @@ def _serving(folder, *arguments):
 
 
 @pytest.fixture(scope="session")
+def base_url():
+    """In place of pytest-playwright's own, which is written in a way that pytest deprecates."""
+
+
+@pytest.fixture(scope="session")
 def serving():
     return _serving
 

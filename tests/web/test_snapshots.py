@@ -32,3 +32,7 @@ def test_from_the_snapshots_to_a_domains_reports(tmp_path, serving, monkeypatch)
         assert ("https://other.test/" in seeds, "https://site.test/" in seeds) == (True, False)
         job = served.origin + re.search(r'href="([^"]+)">Overview', seeds)[1]
         assert "part of a snapshot" in served.ask(f"{job}patch", "POST", Origin=served.origin)[2]
+        for index in harvester.registry.rglob("*.cdxj"):
+            index.unlink()
+        status, _, text = served.ask(f"{job}replay")
+        assert (status, ".cdxj" in text) == (409, True)
