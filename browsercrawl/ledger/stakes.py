@@ -7,8 +7,9 @@ from typing import NamedTuple
 from .database import Ledger
 from .judgements import url_of
 
-# What was set aside as a trap is left out: it is worth nothing, and leads nowhere.
-_WANTED = "outcome not in ('trap', 'blocked', 'out-of-scope', 'robots', 'refused') and kind != 'robots'"
+# What was set aside as a trap is worth nothing and leads nowhere, like a sitemap that the site does not have.
+_WANTED = """outcome not in ('trap', 'blocked', 'out-of-scope', 'robots', 'refused') and kind != 'robots'
+             and not (kind = 'sitemap' and outcome = 'captured' and status >= 400)"""
 _COLUMNS = """url, (select url from seeds where id = seed_id), seed_id, url_id, role, kind, outcome, depth,
               (select novelty from appraisals where (seed_id, url_id) = (judgements.seed_id, judgements.url_id))"""
 

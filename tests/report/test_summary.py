@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 
 from browsercrawl.cli.summary import print_summary
+from browsercrawl.ledger import stakes
 from browsercrawl.profile.load import load_profile, parse_profile
 from browsercrawl.report.advice import advise
 from browsercrawl.report.pasting import extend, lines_for
@@ -87,6 +88,19 @@ def test_a_trap_is_blocked_only_if_what_it_led_to_is_still_reached(desk, server,
     desk.crawl("", [f"{{url: '{server.url('/')}', type: standard+}}"])
     assert desk.report("traps")
     assert ("trap" in advice_for(desk)) == is_offered
+
+
+def test_only_a_sitemap_that_exists_is_at_stake(desk, server):
+    server.add(
+        "/robots.txt", f"Sitemap: {server.url('/map.txt')}\nSitemap: {server.url('/gone.txt')}", type="text/plain"
+    )
+    server.add("/map.txt", server.url("/"), type="text/plain")
+    desk.pages({"/": []})
+    desk.crawl("")
+    with viewing(desk.collection) as view:
+        assert [stake.url for stake in stakes.containing(view.ledger, view.crawl.id, ".txt")] == [
+            server.url("/map.txt")
+        ]
 
 
 def test_advice_on_a_seed_that_moved(desk, server):
