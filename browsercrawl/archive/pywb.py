@@ -55,7 +55,7 @@ def find_pywb() -> list[str]:
     if program := shutil.which("pywb"):
         return [program]
     raise CannotContinue(
-        "Replay needs pywb, which is not installed. Install it with: pip install 'browsercrawl[replay]'\n"
+        "Replay needs pywb. Install the extra, in a checkout with: uv pip install -e '.[replay]'\n"
         "Or write a file for ReplayWeb.page with: browsercrawl export DIR --to archive.wacz"
     )
 

@@ -24,7 +24,7 @@ def run(
     ],
     output: OutputOption = None,
     carry_on: Annotated[
-        bool, typer.Option("--continue", help="Carry on a crawl that a limit ended, under the present limits.")
+        bool, typer.Option("--continue", help="Carry on the last crawl, under the present limits and rules.")
     ] = False,
     fresh: Annotated[bool, typer.Option("--fresh", help="Abandon an interrupted crawl and start a new one.")] = False,
     test: Annotated[

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
-from ..crawl.tasks import task_group
 from ..model.errors import CannotContinue, UsageError
+from ..tasks import task_group
 from .job import Job, witnesses_in
 from .job_manager import JobManager
 from .runners import Runner

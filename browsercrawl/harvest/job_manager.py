@@ -55,7 +55,7 @@ def needing_cluster_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise UsageError(
-            f"A cluster needs {error.name}. Install it with: pip install 'browsercrawl[cluster]'"
+            f"A cluster needs {error.name}. Install the extra, in a checkout with: uv pip install -e '.[cluster]'"
         ) from None
 
 

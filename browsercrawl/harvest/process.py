@@ -17,10 +17,10 @@ from ..crawl.frontier.peers import Leave, Peers
 from ..crawl.run import run_crawl
 from ..crawl.store.collection import in_use
 from ..crawl.store.writer import Writer
-from ..crawl.tasks import alongside, task_group
 from ..crawl.worker.channel import Channel, ChannelClosed
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
+from ..tasks import alongside, task_group
 from .coordinator import Coordinator, Ticket
 from .job import Job
 

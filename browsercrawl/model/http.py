@@ -111,3 +111,8 @@ class Exchange:
     def received(self) -> int:
         """Bytes of the body."""
         return 0 if self.not_modified else self.body.size
+
+
+def is_trouble(status: int) -> bool:
+    """Whether a status speaks of the server's state instead of the URL."""
+    return status >= 500 or status in (408, 429)

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from ..archive.keys import target_of
 from ..browser.driver.tab import Visit
 from ..browser.explore.memory import ControlMemory
-from ..crawl.store.recorder import is_trouble, reason_of
+from ..crawl.store.recorder import reason_of
 from ..crawl.worker.spool import Spool
 from ..crawl.worker.tabs import TabPool
 from ..crawl.worker.turns import is_by_script
@@ -23,7 +23,7 @@ from ..extract.study import Study, study_page
 from ..ledger import checks
 from ..ledger.checks import Finding, PageCheck, Result
 from ..model.errors import CannotContinue
-from ..model.http import Request, Response, Truncation, header
+from ..model.http import Request, Response, Truncation, header, is_trouble
 from ..model.judgement import Outcome
 from ..model.reasons import Code
 from ..model.urls import origin_of, without_fragment

@@ -9,13 +9,12 @@ from ..archive.keys import target_of, url_key, with_request
 from ..archive.reader import read_capture, read_resource
 from ..archive.sockets import TRANSCRIPT_TYPE, transcript_uri
 from ..crawl.store.collection import SPOOL_FOLDER
-from ..crawl.store.recorder import is_trouble
 from ..crawl.worker.spool import Spool
 from ..ledger import holdings
 from ..ledger.checks import DuePage
 from ..ledger.database import Ledger
 from ..ledger.holdings import Answer
-from ..model.http import Request, Response
+from ..model.http import Request, Response, is_trouble
 from . import likeness, matching
 
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 from ..archive.keys import target_of, url_key
 from ..browser.policy import RequestPolicy
-from ..crawl.store.recorder import is_trouble
 from ..crawl.worker import ranges
 from ..crawl.worker.page_loads import STAY, PageLoads
 from ..crawl.worker.spool import Spool
 from ..ledger.holdings import Answer
 from ..model.errors import CannotContinue
 from ..model.filetypes import PLAYLIST_TYPES
-from ..model.http import Headers, Request, Response, header, without
+from ..model.http import Headers, Request, Response, header, is_trouble, without
 from ..model.reasons import Reason
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment

@@ -12,7 +12,7 @@ from ...ledger.judgements import Judgement, Key, QueueId, Retry, Role, because
 from ...ledger.links import StoredLink
 from ...ledger.pages import Page
 from ...ledger.usage import CRAWL, Usage
-from ...model.http import RequestKey, Truncation
+from ...model.http import RequestKey, Truncation, is_trouble
 from ...model.judgement import Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import domain_of, host_of
@@ -23,7 +23,7 @@ from ..frontier.budget import processing_breach
 from ..frontier.judging import MOST_REDIRECTS, Judge
 from ..protocol import Captured, Failed, LinksFound, Miss
 from .embeds import columns_of
-from .recorder import Recorder, Requester, is_trouble, reason_of, row_beside
+from .recorder import Recorder, Requester, reason_of, row_beside
 
 MOST_SITEMAPS = 5000  # for one seed
 DEEPEST_SITEMAP = 4  # indexes of indexes

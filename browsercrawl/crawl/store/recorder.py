@@ -14,7 +14,7 @@ from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Key, Retry, Role, because
 from ...ledger.urls import UrlKey
 from ...ledger.usage import CRAWL, MeterKey, Usage
-from ...model.http import Exchange, RequestKey, Truncation
+from ...model.http import Exchange, RequestKey, Truncation, is_trouble
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...model.reasons import Code, Reason
 from ...model.urls import host_of, without_fragment
@@ -60,11 +60,6 @@ def meters_of(seed_id: int, url: str) -> list[MeterKey]:
 
 def reason_of(cut: Truncation | None) -> Reason | None:
     return Reason(_CUTS[cut]) if cut else None
-
-
-def is_trouble(status: int) -> bool:
-    """Whether a status speaks of the server's state instead of the URL."""
-    return status >= 500 or status in (408, 429)
 
 
 class Recorder:

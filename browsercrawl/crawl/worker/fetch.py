@@ -14,7 +14,7 @@ from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
 from ...model.errors import CannotContinue
 from ...model.filetypes import ENDLESS_TYPES, HTML_TYPES, is_media_type, names_media
-from ...model.http import Body, Exchange, Request, Response, header, without
+from ...model.http import Body, Exchange, Request, Response, header, is_trouble, without
 from ...model.judgement import Kind
 from ...model.page import Cookie
 from ...model.policy import Trigger
@@ -42,7 +42,6 @@ from ..protocol import (
     Ticket,
 )
 from ..store.collection import SPOOL_FOLDER
-from ..store.recorder import is_trouble
 from . import ranges
 from .download import Download, Upstream, expected_length
 from .partials import Partial

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from cachetools import TTLCache
 
-from ...model.http import Request, Response, header, without
+from ...model.http import Request, Response, header, is_trouble, without
 from ...model.judgement import Kind, Verdict
 from ...model.policy import Trigger
 from ...model.traffic import Transfer
@@ -20,7 +20,6 @@ from ...profile.auth import Credentials, load_owner_headers
 from ...scope.judge import SeedScope
 from ..frontier.retry import quick_pause
 from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteSent
-from ..store.recorder import is_trouble
 from .signing_in import Password
 from .turns import in_turn
 

@@ -2,11 +2,10 @@
 
 from ...extract.pool import Extractor
 from ...extract.sitemaps import read_sitemap
-from ...model.http import Body, header
+from ...model.http import Body, header, is_trouble
 from ...model.judgement import Kind, Link, Via
 from ...model.reasons import Code, Omission, Reason
 from ..protocol import Captured, Miss, Missed, Reuse
-from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
 

@@ -12,7 +12,7 @@ from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
 from ...extract.sniff import manifest_of_tile, names_resources
 from ...model.filetypes import HTML_TYPES, names_asset, names_media
-from ...model.http import Request, Truncation, header, without
+from ...model.http import Request, Truncation, header, is_trouble, without
 from ...model.judgement import Kind, Outcome, Resource
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
@@ -20,7 +20,6 @@ from ...model.urls import domain_of, host_of, without_fragment
 from ...scope.session import objection_to_get
 from ...scope.tokens import query_of
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
-from ..store.recorder import is_trouble
 from .download import Download
 from .fetch import Fetcher, redirect_target
 from .reuse import is_asset

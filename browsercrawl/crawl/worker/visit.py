@@ -14,7 +14,7 @@ from ...extract.references import References, references_in
 from ...extract.sniff import format_of, is_html, needs_browser
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
-from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header
+from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header, is_trouble
 from ...model.judgement import Kind, Link, Resource, Via
 from ...model.page import DomSnapshot
 from ...model.reasons import Code, Omission, Reason
@@ -38,7 +38,6 @@ from ..protocol import (
     Stage,
     TurnedOutAFile,
 )
-from ..store.recorder import is_trouble
 from .body_limit import MOST_MARKUP
 from .documents import process_document
 from .download import Download
