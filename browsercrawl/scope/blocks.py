@@ -116,14 +116,14 @@ def blocks_of(url: str, title: str, text: str, files: Iterable[str] = (), filter
 def _tokens(text: str) -> list[str]:
     if not _DIGIT.search(text):
         return _WORD.findall(text)
-    # What only looks like an id, such as `page1234`, is a word and a number.
-    return [
-        piece
-        for token in _TOKEN.findall(_ORDINAL.sub("", text))
-        for piece in (
-            re.findall(r"\d+|\D+", token) if token.isalnum() and token.isascii() and not is_id(token) else [token]
-        )
-    ]
+    tokens = []
+    for token in _TOKEN.findall(_ORDINAL.sub("", text)):
+        # What only looks like an id, such as `page1234`, is a word and a number.
+        if token.isalpha() or token.isdigit() or not (token.isalnum() and token.isascii()) or is_id(token):
+            tokens.append(token)
+        else:
+            tokens += re.findall(r"\d+|\D+", token)
+    return tokens
 
 
 def _echoes(url: str) -> set[str]:
