@@ -78,5 +78,5 @@ def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server
 def test_without_pywb(monkeypatch):
     monkeypatch.setattr(pywb.importlib.util, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(CannotContinue, match=r"browsercrawl\[replay\]"):
+    with pytest.raises(CannotContinue, match=r"install .*\[replay\]"):
         pywb.find_pywb()
