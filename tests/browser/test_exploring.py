@@ -8,6 +8,7 @@ from aiohttp import web
 
 from browsercrawl.browser.explore.memory import ControlMemory, PageYields, Signature
 from browsercrawl.model.judgement import Via
+from browsercrawl.model.reasons import Code
 from tests.browser.stage import document, series
 
 CASES = {
@@ -168,6 +169,42 @@ def test_exploring_reaches(stage, name):
     seen = stage.show(body)
     assert (seen.lacks(needs), seen.visit.incomplete, seen.visit.redirect) == ([], None, None)
     assert not [name for name in seen.requested if name.endswith(".html")]
+
+
+ROWS_THAT_ROUTE = """<div id=view></div><script>
+    const row = (name) => make('button', {textContent: 'LABEL', onclick() { history.pushState(0, '', name + '.html'); draw() }},
+        make('p', {textContent: 'Row ' + name}, one('#rows')));
+    const go = async (n) => { await fetch('/rows?' + n); window.at = n; for (const r of 'abc') row(r + n) };
+    const swap = (n) => { one('#rows').innerHTML = ''; return go(n) };
+    const button = (textContent, onclick) => make('button', {textContent, onclick}, one('#bar'));
+    function draw() { view.innerHTML = ''; if (!location.pathname.endsWith('/')) return;
+        view.innerHTML = '<div id=rows></div><p id=bar>'; go(1); PAGER }
+    onpopstate = draw; draw()</script>"""
+
+
+@pytest.mark.parametrize(
+    "pager",
+    [
+        "button('Load more', function () { if (at == 4) this.remove(); go(at + 1) })",
+        "button('Gehiago', function () { if (at == 4) this.remove(); go(at + 1) })",
+        "button('Next', () => at < 5 && swap(at + 1))",
+        "for (const n of [1, 2, 3, 4, 5]) button(n, () => swap(n))",
+    ],
+)
+@pytest.mark.parametrize("label", ["Ikusi", "Read more"])
+def test_every_row_is_opened_though_coming_back_resets_the_list(stage, pager, label):
+    async def rows(request):
+        return web.json_response([f"Row {letter}{request.query_string}" for letter in "abc"])
+
+    stage.server.route("/rows", rows, below=True)
+    seen = stage.show(ROWS_THAT_ROUTE.replace("PAGER", pager).replace("LABEL", label))
+    assert (seen.lacks(series("a{0}.html b{0}.html c{0}.html", 1, 5)), seen.visit.incomplete) == ([], None)
+
+
+def test_rows_that_cannot_be_brought_back_mark_the_page(stage):
+    pager = "window.isSpent || button('Load more', function () { isSpent = true; this.remove(); go(2) })"
+    seen = stage.show(ROWS_THAT_ROUTE.replace("PAGER", pager))
+    assert (seen.lacks("a2.html b2.html"), seen.visit.incomplete.code) == (["b2.html"], Code.CONTROLS_VANISHED)
 
 
 def test_a_foreign_frame_is_explored_and_its_links_are_marked(stage):

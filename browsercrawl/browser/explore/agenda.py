@@ -29,6 +29,7 @@ class Turn:
     barren: int = 0  # uses in a row
     fruitful: int = 0
     lapped: int = 0  # uses in a row that only showed earlier pictures or rows again
+    behind: int = 0  # uses that a pager may need to regain its place
     is_retry: bool = False
     is_probe: bool = False  # ends at once unless it brings something new
     is_undo: bool = False  # turns a filter off again, so that the next one is seen alone
@@ -118,6 +119,8 @@ class Agenda:
         """Plan what comes after a gesture: what only this state offers, the next state, and then the rest."""
         cause, changes, revealed = turn.control, step.changes, step.revealed
         self._take_note(turn, step)
+        if step.strayed:  # coming back may have reset the page
+            self._turns = [replace(each, behind=each.repeats) if each.fruitful else each for each in self._turns]
         is_relabelled = any(
             (c.element, c.gesture) == (cause.element, cause.gesture) and c.key != cause.key for c in revealed
         )
@@ -228,10 +231,13 @@ class Agenda:
 
     def _again(self, turn: Turn, step: Step) -> Turn | None:
         control, changes = turn.control, step.changes
+        if turn.behind and changes.moved and not changes.found:
+            return replace(turn, behind=turn.behind - 1)
         is_lapping = step.retraced or (changes.recurred and not (changes.unseen or changes.advanced))
         turn = replace(
             turn,
             repeats=turn.repeats + 1,
+            behind=0,
             barren=0 if changes.found or changes.advanced or changes.unseen else turn.barren + 1,
             fruitful=turn.fruitful + bool(changes.found and (control.purpose is Purpose.ONWARD or not step.rearranged)),
             lapped=turn.lapped + 1 if is_lapping and not changes.found else 0,

@@ -59,7 +59,8 @@ class Explorer:
         self._turns = 0
         self._finds = 0  # fruitful gestures
         self._finds_at_last_use: dict[str, int] = {}
-        self._roots: dict[str, str] = {}  # of a revealed control: the page's own one that led to it
+        self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
+        self._stranded: set[str] = set()  # had yet to get their turn when a gesture led to another page's view
 
     @property
     def has_work(self) -> bool:
@@ -95,19 +96,23 @@ class Explorer:
             self.give_up()
             return
         turn = self.agenda.take()
+        may_return = not turn.repeats or turn.fruitful > 0
         if swept := await self._sweep(turn):
             turn = swept[-1]
             step = self._note(await self.operator.conclude(turn.control))
             for control in (each.control for each in swept):
                 # Any of the choices may have named one of the links.
                 self.yields.note(step.asked if control.gesture == "choose" else (), *control.signatures)
-        elif used := await self.use(turn.control, mayReturn=not turn.repeats or turn.fruitful > 0):
+        elif used := await self.use(turn.control, mayReturn=may_return) or await self._retrace(turn):
             step = used
         else:
             self.agenda.note_absence(turn)
             return
-        step.revealed, root = await self._survey(), self._root_of(turn.control)
-        self._roots = {control.key: root for control in step.revealed if control.key not in self.lost} | self._roots
+        step.revealed = await self._survey()
+        way = self._way_to(turn.control) + (turn.control,) * (turn.repeats + 1)
+        self._ways = {control.key: way for control in step.revealed if control.key not in self.lost} | self._ways
+        if step.strayed:
+            self._stranded.update(control.key for control in self.agenda.pending())
         self.agenda.follow_up(turn, step)
         if self.agenda.has_left_some:
             self.findings.omit(FRUITLESS, own=False)
@@ -135,18 +140,32 @@ class Explorer:
         self.claim(*self.agenda.pending())
         self.lost.clear()
 
-    def _root_of(self, control: Control) -> str:
-        return self._roots.setdefault(control.key, control.key)
+    def _way_to(self, control: Control) -> tuple[Control, ...]:
+        return self._ways.setdefault(control.key, ())
+
+    async def _retrace(self, turn: Turn) -> Step | None:
+        """Bring back and operate a control that went when coming back from another view reset the page."""
+        control, way = turn.control, self._way_to(turn.control)
+        if not (way and control.key in self._stranded and control.is_worth_a_return):
+            return None
+        for earlier in way:
+            if await self.use(earlier) and (step := await self.use(control, mayReturn=True)):
+                return step
+        if not turn.repeats:
+            self.findings.omit(Reason(Code.CONTROLS_VANISHED))
+        return None
 
     def _note(self, step: Step) -> Step:
         control, found = step.control, step.changes.found
         self.lost.discard(control.key)
+        self._stranded.discard(control.key)
         self.findings.asked_by_gestures |= step.asked
         if step.opened_lightbox:
             self.lightbox_openers.add(control.element)
         if found:
             self._finds += 1
-            self.findings.fruitful_controls.add(self._root_of(control))
+            way = self._way_to(control)
+            self.findings.fruitful_controls.add(way[0].key if way else control.key)
         self._finds_at_last_use[control.key] = self._finds
         if not (self._opened_for and self._opened_for.pixel_ratio):  # or a second use on one page would count as barren
             self.yields.note(step.asked, *control.signatures, control.kind)

@@ -123,11 +123,11 @@ class Operator:
         address = report.get("address", "")
         step = Step(control, changes, set(changes.found), route=address if re.search("#[/!]", address) else None)
         step.only_left = bool(changes.found) and changes.found <= self._exits and not changes.moved
-        is_onward = control.purpose is Purpose.ONWARD or control.is_key
         was_in_lightbox, self._is_in_lightbox = self._is_in_lightbox, bool(report.get("covered"))
         step.opened_lightbox = self._is_in_lightbox and not was_in_lightbox
         is_closing = was_in_lightbox and without_fragment(address) == without_fragment(self._findings.url)
-        step.strayed = bool(report.get("strayed")) and not (is_onward or self._is_in_lightbox or is_closing)
+        is_elsewhere = bool(report.get("strayed")) and not (self._is_in_lightbox or is_closing)
+        step.strayed = is_elsewhere and not await self._leads_on(control)
         if step.strayed or (control.destination and not self._is_in_lightbox):
             step.route = None
         if step.strayed:
@@ -156,6 +156,12 @@ class Operator:
     async def close_lightbox(self, frame: Frame) -> None:
         await self.command(frame, "closeLightbox")
         self._is_in_lightbox = bool(self.report(frame).get("covered"))
+
+    async def _leads_on(self, control: Control) -> bool:
+        """Whether the view that it led to is a further page. A pager is still there, unlike a row's "Read more"."""
+        if control.purpose is Purpose.ONWARD and not control.is_in_row:
+            return bool(await self.ask(control.frame, "remains", key=control.key))
+        return control.is_key
 
     async def _look_closer(self, step: Step) -> None:
         """Judge the answers, and scroll through what is new."""

@@ -187,6 +187,7 @@ const commands = (() => {
     pictures: pixelRatio.pictures,
     title: () => String(document.title),
     survey: controls.survey,
+    remains: controls.remains,
     toTop: scrolling.toTop,
     keepOriginal: snapshots.keepOriginal,
     soFar: snapshots.soFar,

@@ -163,6 +163,8 @@ const controls = (() => {
       return control;
     }),
 
+    remains: guarded(({ key }) => (refresh(), current.has(key) || Boolean(successorOf(operated.get(key))))),
+
     /** The control with this key, if it can be operated now. Otherwise, with `mayReturn`, it is reported again when it can. */
     find: guarded((key, evenHidden, mayReturn) => {
       refresh();
