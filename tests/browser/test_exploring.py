@@ -207,6 +207,13 @@ def test_rows_that_cannot_be_brought_back_mark_the_page(stage):
     assert (seen.lacks("a2.html b2.html"), seen.visit.incomplete.code) == (["b2.html"], Code.CONTROLS_VANISHED)
 
 
+def test_a_panel_that_keeps_its_state_in_the_address_leaves_the_page_complete(stage):
+    seen = stage.show("""<b id=opener>Show</b><div id=panel></div><script>one('#opener').onclick = function () { this.onclick = null;
+        make('i', {textContent: 'Fold', onclick() { location.hash = '/folded'; panel.innerHTML = ''; one('p').append(this) }}, panel);
+        make('u', {textContent: 'Sample', onclick() {}}, panel) }</script><p>""")
+    assert ("#/folded" in str(seen.visit.links), seen.visit.incomplete) == (True, None)
+
+
 def test_a_foreign_frame_is_explored_and_its_links_are_marked(stage):
     body = "<b onclick=\"location = 'away.html'\">a</b><b onclick=get('after')>b</b>"
     frame = stage.server.add(stage.server.url("/frame", "www.other.test"), document(body))

@@ -119,7 +119,7 @@ class Agenda:
         """Plan what comes after a gesture: what only this state offers, the next state, and then the rest."""
         cause, changes, revealed = turn.control, step.changes, step.revealed
         self._take_note(turn, step)
-        if step.strayed:  # coming back may have reset the page
+        if step.redrawn:
             self._turns = [replace(each, behind=each.repeats) if each.fruitful else each for each in self._turns]
         is_relabelled = any(
             (c.element, c.gesture) == (cause.element, cause.gesture) and c.key != cause.key for c in revealed

@@ -60,7 +60,7 @@ class Explorer:
         self._finds = 0  # fruitful gestures
         self._finds_at_last_use: dict[str, int] = {}
         self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
-        self._stranded: set[str] = set()  # had yet to get their turn when a gesture led to another page's view
+        self._stranded: set[str] = set()  # had yet to get their turn when another view replaced the page's
 
     @property
     def has_work(self) -> bool:
@@ -111,7 +111,7 @@ class Explorer:
         step.revealed = await self._survey()
         way = self._way_to(turn.control) + (turn.control,) * (turn.repeats + 1)
         self._ways = {control.key: way for control in step.revealed if control.key not in self.lost} | self._ways
-        if step.strayed:
+        if step.redrawn:
             self._stranded.update(control.key for control in self.agenda.pending())
         self.agenda.follow_up(turn, step)
         if self.agenda.has_left_some:

@@ -26,6 +26,7 @@ class Step:
     changes: Changes  # `found` leaves out requests whose answers the page has had before
     asked: set[str]  # all that is new by its URL, which is how replay looks it up
     strayed: bool = False  # it led to another page's view, and we came back
+    redrawn: bool = False  # that view had replaced this one, which may now be as it began
     opened_lightbox: bool = False  # one with a route of its own
     only_left: bool = False  # it did nothing but try to go to another page
     revealed: list[Control] = field(default_factory=list)
@@ -128,6 +129,7 @@ class Operator:
         is_closing = was_in_lightbox and without_fragment(address) == without_fragment(self._findings.url)
         is_elsewhere = bool(report.get("strayed")) and not (self._is_in_lightbox or is_closing)
         step.strayed = is_elsewhere and not await self._leads_on(control)
+        step.redrawn = step.strayed and bool(report.get("target_is_gone"))
         if step.strayed or (control.destination and not self._is_in_lightbox):
             step.route = None
         if step.strayed:

@@ -14,6 +14,7 @@ const commands = (() => {
   const PATIENCE = 60; // ms that a command waits for the network before the crawler, which sees more, takes over
   let rendered = -1;
   let restlessRounds = 0;
+  let target = null; // of the latest gesture
   let opener = null; // the element that was last operated while the page had no route, and the history entry then
 
   const hasRoute = () => /^#[/!]./.test(location.hash);
@@ -66,6 +67,7 @@ const commands = (() => {
       scrollable: !scriptless && scrolling.hasMore(),
       reviewable: answers.hasAny() || markup.hasArrivals(),
       strayed: navigations.hasStrayed(),
+      target_is_gone: target?.isConnected === false,
       address: location.href,
       covered: hasRoute() && descriptions.isCovered(opener?.element),
       pixel_ratio: pixelRatio.report(),
@@ -146,6 +148,7 @@ const commands = (() => {
     operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh, direction, text }, needsNetwork) => {
       const control = controls.find(key, evenHidden, mayReturn);
       if (!control) return null;
+      target = control.element;
       markup.turnTo(key, afresh);
       prepareGesture();
       const centre = gestures.approach(control);
@@ -166,6 +169,7 @@ const commands = (() => {
         const control = controls.findUnchanged(keys[n]);
         if (!control) continue;
         done[done.length] = n;
+        target = control.element;
         prepareGesture();
         await perform(control, needsNetwork);
         if (background.finishAnimations()) await activity.frame();
