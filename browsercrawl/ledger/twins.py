@@ -48,7 +48,8 @@ def links_with_parameters(ledger: Ledger, crawl_id: int, where: Filter) -> Itera
     """Each URL in scope once, with its kind, outcome and bytes. What any seed captured counts as captured."""
     sql = f"""select urls.url, kind, outcome, max(bytes) from seeds cross join judgements on seed_id = seeds.id
               cross join urls on urls.id = url_id
-              where seeds.crawl_id = :crawl and role = 'link' and outcome != 'out-of-scope' and urls.url glob '*[?;(]*'
+              where seeds.crawl_id = :crawl and role = 'link' and outcome != 'out-of-scope'
+                    and (urls.url like '%?%' or urls.url like '%;%' or urls.url like '%(%')  -- quicker than one glob
                     and {where.conditions(seed=_IS_SEED, host=IS_HOST)} group by url_id"""
     return iter(ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)))
 

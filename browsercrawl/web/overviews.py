@@ -1,6 +1,8 @@
 """The list of collections, and the first page of each."""
 
 import os
+import time
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
@@ -59,7 +61,9 @@ def front(here: Opened) -> Response:
     about_profile = {"problem": problem, "rivals": here.ask.dashboard.workspace.rivals(here.collection)}
     if not here.last:
         return here.render("first.html", profile=profile, **about_profile)
-    view = here.view
+    view, deadline = here.view, time.monotonic() + ADVICE_SECONDS
+    source = here.collection.profile if profile and not here.activity else None
+    advice = here.ask.dashboard.adviser.about(view, source) if source else None  # goes on beside the queries
     ledger, number = view.ledger, view.crawl.id
     totals, some = overview.summary(view), Window(limit=SEEDS_SHOWN)
     return here.render(
@@ -75,15 +79,14 @@ def front(here: Opened) -> Response:
         certificates=troubles.bad_certificates(ledger, number),
         left_out=overview.left_out(view),
         found=checks.counts(ledger, number),
-        advice=_advice(here) if profile and not here.activity else [],
+        advice=_ready_by(deadline, advice) if advice else [],
     )
 
 
-def _advice(here: Opened) -> list[Advice]:
+def _ready_by(deadline: float, advice: Future[list[Advice]]) -> list[Advice]:
     """What takes longer appears when the page next renews itself."""
-    assert here.collection.profile
     with suppress(TimeoutError):
-        return here.ask.dashboard.adviser.about(here.view, here.collection.profile).result(ADVICE_SECONDS)
+        return advice.result(max(0, deadline - time.monotonic()))
     return []
 
 
