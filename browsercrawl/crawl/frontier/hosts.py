@@ -91,8 +91,8 @@ class HostQueues:
 
     def next(self, lanes: Collection[Lane]) -> Queue | None:
         """Embeds come first, so that pages that have started are soon whole."""
-        self._release_one_each()
         for lane in lanes:
+            self._release_one_each(lane)
             waiting = self._ready[lane]
             if lane == Lane.PAGE and self._backlog and (not waiting or len(self._active) < QUEUES_AT_ONCE):
                 waiting = self._backlog
@@ -201,9 +201,9 @@ class HostQueues:
             return True
         return lane == Lane.PAGE and self._places is not None and not self._places.has(ip, lambda: self.ease(address))
 
-    def _release_one_each(self) -> None:
+    def _release_one_each(self, lane: Lane) -> None:
         """Hundreds of hosts may wait at a shared server. Waking all for one place would cost more than a page."""
-        for address in list(self._eased):
+        for address in [address for address in self._eased if address[1] == lane]:
             if not (parked := self._parked.get(address)) or self._is_full(address):
                 self._eased.remove(address)
                 continue
