@@ -47,8 +47,8 @@ def main(folder):
         wall, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
         size = len(fetch(url, form))
         wall, cpu = time.perf_counter() - wall, sum(server.cpu_times()[:2]) - cpu
-        print(f"{name:<22} {size // 1000:>4} kB {cpu:6.2f} s CPU {wall:6.2f} s wall{'  TOO SLOW' * (wall > target)}")
-        return wall > target
+        print(f"{name:<22} {size // 1000:>4} kB {cpu:6.2f} s CPU {wall:6.2f} s wall{'  TOO SLOW' * (cpu > target)}")
+        return cpu > target
 
     try:
         home = server.stdout.readline().strip()
