@@ -31,7 +31,7 @@ _PAGES: dict[str, Callable[[Ask], Response]] = {
 }
 _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "GET /": overviews.front,
-    **{f"GET /{name}": partial(reports.table, name) for name in reports.COLUMNS},
+    **{f"GET /{name}": partial(reports.table, name) for name in reports.TABLES},
     "GET /status": overviews.status,
     "GET /url": reports.one_url,
     "GET /search": searching.results,

@@ -20,6 +20,7 @@ from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
 from ..report.view import View, viewing
+from . import navigation
 from .advising import Adviser
 from .commands import Commands
 from .previews import Previews
@@ -118,6 +119,10 @@ class Opened:
     @cached_property
     def setbacks(self) -> list[Tally]:
         return gaps.awaiting_retry(self.view.ledger, self.view.crawl.id)
+
+    @cached_property
+    def tab_groups(self) -> dict[str, list[navigation.Tab]]:
+        return navigation.offered(has_crawl=bool(self.last), read_only=bool(self.collection.snapshot))
 
     def link(self, page: str = "", /, **query: object) -> str:
         """To a page of the same collection and, unless `crawl` is given, of the same crawl."""

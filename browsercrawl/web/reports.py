@@ -21,11 +21,10 @@ from .proposals import for_url
 LINKS_SHOWN = 25
 SEEDS_SHOWN = 20
 _MISSED = ("failed", "truncated", "refused", "over_limit", "trap", "blocked", "robots", "queued", "out_of_scope")
-COLUMNS = {
+_COLUMNS = {  # where a page has room for other columns than a terminal
     "crawls": ("crawl", "state", "started_at", "seconds", "seeds", "pages", "objects", "bytes", "new_bytes"),
     "seeds": ("seed", "outcome", "pages", "documents", "bytes", *_MISSED),
     "hosts": ("host", "documents", "new_documents", "bytes", "new_bytes", *_MISSED),
-    "types": REPORTS["types"].brief,
     "urls": ("url", "outcome", "kind", "depth", "status", "bytes", "rule", "seed"),
     "links": ("page", "url", "via", "outcome", "rule", "seed"),
     "changes": ("url", "change", "since", "detail"),
@@ -34,6 +33,7 @@ COLUMNS = {
     "parameters": ("parameter", "effect", "pages", "bytes", "skipped", "queued", "example"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
+TABLES = [name for name in REPORTS if name not in ("summary", "tree")]  # those two have pages of their own
 _REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}
 
 
@@ -97,7 +97,7 @@ def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
         here.ask.text("seed") or len(dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 2)) < 2
     ):
         idle.add("seed")
-    return [column for column in COLUMNS[name] if column not in idle]
+    return [column for column in _COLUMNS.get(name, REPORTS[name].brief) if column not in idle]
 
 
 def _filter(ask: Ask) -> Filter:

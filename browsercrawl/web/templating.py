@@ -1,16 +1,19 @@
 """The templates, and how values read in them."""
 
 import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ..ledger.selection import Row
 from ..model.reasons import Code, Reason
 from ..model.text import printable
 from ..profile.quantities import format_duration, format_size
 from ..report.formats import as_text
 from ..report.wording import counted
+from . import navigation
 
 _TONES = {
     "good": "content captured complete kept gained new repaired",
@@ -45,6 +48,12 @@ def _moment(text: str | None) -> str:
     return f"{datetime.fromisoformat(text).astimezone():%Y-%m-%d %H:%M}" if text else ""
 
 
+def _numeric(rows: Sequence[Row], columns: Iterable[str]) -> set[str]:
+    """The columns that hold amounts, which are set flush right. A crawl's number is a name."""
+    amounts = {column for column in columns if any(type(row[column]) in (int, float) for row in rows)}
+    return amounts - {"crawl", "since"}
+
+
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -54,11 +63,13 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+TEMPLATES.globals["tab_labels"] = navigation.LABELS
 TEMPLATES.filters |= {
     "counted": counted,
     "duration": format_duration,
     "label": lambda column: _LABELS.get(column, column.replace("_", " ").capitalize()),
     "moment": _moment,
+    "numeric": _numeric,
     "number": "{:,}".format,
     "prose": _prose,
     "sentence": lambda tally: str(Reason(Code(tally.reason), tally.detail)),

@@ -11,7 +11,7 @@ from urllib.parse import urlencode, urljoin
 import pytest
 from playwright.sync_api import expect
 
-from browsercrawl.web.reports import COLUMNS
+from browsercrawl.web.navigation import LABELS
 from fixtures import content
 from fixtures.server import Server
 from tests.replaying import confined_page, tool
@@ -22,7 +22,7 @@ TITLE = '</title"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 ODD_PATH = "/news/'onmouseover='alert(3)&lt;b&gt;?q=`x`&amp;a=1"
 APP = "<h1></h1><script>document.querySelector('h1').textContent = location.hash || 'Home'</script>"
 APP += "<script>fetch('data', {method: 'POST', body: '{}'}); fetch('data', {method: 'DELETE'})</script>"
-TABS = ("", "search?query=council", *COLUMNS, "tree", "screenshots", "verification", "scope")
+TABS = (*LABELS, "search?query=council")
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +50,18 @@ def profile(site):
     path = site.served.folder / "council.yml"
     yield path
     path.write_text(site.text)
+
+
+def test_every_tab_is_two_clicks_away(page, site):
+    page.goto(site.home)
+    reached = []
+    for group in page.locator(".groups a").all_inner_texts():
+        follow(page, group)
+        for tab in page.locator(".tabs a").all_inner_texts():
+            page.locator(".tabs").get_by_role("link", name=tab, exact=True).click()
+            expect(page.locator("[aria-current]")).to_have_text([group, tab])
+            reached.append(tab)
+    assert reached == list(LABELS.values())
 
 
 def test_drill_down_from_seed_to_host_to_url_to_its_path(page, site):
