@@ -23,8 +23,8 @@ SITE = f"http://www.site.test:{PORT}"
 SEEDS = f"{SITE}/", f"{SITE}/news/"
 
 
-def unpack(folder):
-    with tarfile.open(STORED) as stored:
+def unpack(folder, path=STORED):
+    with tarfile.open(path) as stored:
         stored.extractall(folder, filter="data")
     return folder
 
@@ -46,14 +46,7 @@ def add_domains(server):
     return [*add_domain(server, "small.test", 2, scheme="http"), *add_domain(server, "large.test", 5, scheme="http")]
 
 
-def _store(command, folder):
-    with Server(http_port=PORT) as server:
-        add_site(server)
-        crawler = Crawler(server, folder, [command])
-        crawler.run(*SEEDS, politeness={"pages_per_host": 1})
-        server.add(f"{SITE}/news/slow", delay=600)
-        server.log.clear()
-        crawler.interrupt(lambda: server.hits(f"{SITE}/news/slow"))
+def store_registry(command, folder):
     with Server(http_port=80, https_port=443) as server:
         add_domains(server)
         network = {"resolve": server.resolve, "allow_private": ["127.0.0.0/8"]}
@@ -67,15 +60,26 @@ def _store(command, folder):
             "snapshot activate first",
         ):
             subprocess.run([command, *arguments.split(), "--registry", "registry"], cwd=folder, check=True)
+
+
+def _store(command, folder):
+    with Server(http_port=PORT) as server:
+        add_site(server)
+        crawler = Crawler(server, folder, [command])
+        crawler.run(*SEEDS, politeness={"pages_per_host": 1})
+        server.add(f"{SITE}/news/slow", delay=600)
+        server.log.clear()
+        crawler.interrupt(lambda: server.hits(f"{SITE}/news/slow"))
+    store_registry(command, folder)
     for path in [*folder.rglob("*.sqlite")]:
         with closing(sqlite3.connect(path)) as database:
             database.execute("pragma wal_checkpoint(truncate)")
     with tarfile.open(STORED, "w:xz") as stored:
         for name in "collection", "registry":
-            stored.add(folder / name, name, filter=_without_traces)
+            stored.add(folder / name, name, filter=without_traces)
 
 
-def _without_traces(member):
+def without_traces(member):
     return None if member.name.endswith((".log", ".holder", ".lock")) else member
 
 
