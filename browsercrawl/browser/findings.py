@@ -7,7 +7,7 @@ from ..model.judgement import Link, Via
 from ..model.page import Cookie, DomSnapshot
 from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
-from ..scope.actions import is_command
+from ..safety.addresses import is_command
 from .driver.frames import Frame, Message
 
 REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read
@@ -88,7 +88,7 @@ class Findings:
             return
         is_foreign = not frame.is_top and domain_of(host_of(source)) != domain_of(host_of(self.url))
         link = Link(target, Via.FOREIGN_FRAME if is_foreign else Via.LINK)
-        if self.is_prompted and is_command(target):
+        if self.is_prompted and is_command(target, needs_object=False):
             link = Link(target, Via.ACTION)
         if link not in self._links:
             self._links.add(link)

@@ -1,24 +1,11 @@
-"""Words that hint at what a control or a request does.
+"""Words that hint at what a control does.
 
-They only rank controls and decide what may be sent. Finding a control never depends on them.
+They rank controls and keep some from being operated.
+They never admit a request, and finding a control never depends on them.
 """
 
-import re
-
-_CAMEL_CASE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
-_SEPARATORS = re.compile(r"[\s_\-./:=&?,;()\[\]{}\"'!|]+")
-
-
-def split(text: str) -> str:
-    """`loadMore`, `load-more` and `LOAD_MORE` all become `load more`."""
-    return _SEPARATORS.sub(" ", _CAMEL_CASE.sub(" ", text)).lower().strip()
-
-
-def _words(spaced: str, unspaced: str = "") -> re.Pattern[str]:
-    """Whole words, where `_` joins a phrase and `*` allows any ending; and signs or words that need no spaces."""
-    words = "|".join(word.replace("_", " ?").replace("*", r"\w*") for word in spaced.split())
-    return re.compile("|".join([rf"\b(?:{words})\b", *map(re.escape, unspaced.split())]))
-
+from ..model.phrases import any_of as _words
+from ..model.phrases import split as split
 
 # Controls that are never operated.
 DESTRUCTIVE = _words(
@@ -75,17 +62,3 @@ DECLINING = _words(
     einstellungen notwendige paramétrer rechazar configurar rifiuta weigeren отклонить""",
     "拒否 拒绝 設定 设置 거부",
 )
-
-# In the address or the field names of a request.
-WRITING = _words(
-    """add create insert update edit delete remove destroy save submit send publish upload set put toggle mark
-    cancel vote upvote downvote like unlike dislike react rate follow unfollow favou?rite bookmark subscribe
-    unsubscribe cart basket wishlist order orders confirm checkout buy purchase pay donate rsvp book reserve
-    register signup login logout mutation"""
-)
-WRITTEN_FIELDS = _words("quantity qty password email vote like rating add_to_cart")
-PAGE_FIELDS = _words(
-    """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row)
-    from seite pagina página strona sida sivu"""
-)
-READING = _words("load_more load_page next_page search get_page")

@@ -13,7 +13,7 @@ from ..ledger.pages import Page
 from ..model.http import SLOW_DOWN_STATUSES, Exchange, Headers, Request, RequestKey, Truncation
 from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
-from ..model.policy import Trigger
+from ..model.policy import Ruling
 from ..model.reasons import Code, Omission, Reason
 from ..network.failures import Cause, FetchFailure
 from ..network.guard import Reach
@@ -43,6 +43,7 @@ class Lease:
     is_leaf: bool = False
     is_spare: bool = False  # an embed that no visitor's browser is known to load
     is_seed: bool = False  # the seed itself, or where it redirects
+    is_redirected: bool = False  # a redirect led to it
     nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do
     reopening: bool = False  # the page is opened again, and may be answered from what it was sent before
@@ -158,12 +159,12 @@ class RequestMissed:
 
 
 @dataclass(frozen=True, slots=True)
-class WriteSent:
-    """A request other than GET and HEAD is about to go out."""
+class WriteJudged:
+    """A request other than GET and HEAD is about to go out, or was held back."""
 
     method: str
     url: str
-    trigger: Trigger
+    ruling: Ruling
 
 
 @dataclass(frozen=True, slots=True)
@@ -200,7 +201,7 @@ class TurnedOutAFile:
 
 
 Ending = Captured | Failed | TurnedOutAFile
-Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | WriteSent | Ending
+Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | WriteJudged | Ending
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 from selectolax.lexbor import LexborNode
 
 from ..model.judgement import Via
-from ..scope.actions import does_harm, is_command
+from ..safety.addresses import does_harm, is_command
 from .found import Found, Place
 from .limits import MAX_FORM_URLS
 
@@ -40,7 +40,7 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
-            may_write = does_harm(target) or is_command(target)
+            may_write = does_harm(target) or is_command(target, needs_object=False)
             found.link(target, replace(place, via=Via.ACTION) if may_write else place)
         if next(queries, None) is not None:
             found.fell_short(f"a form offers more than the {MAX_FORM_URLS:,} choices that are followed")

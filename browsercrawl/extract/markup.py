@@ -82,7 +82,8 @@ class _Reader:
         place, found = self.place, self.found
         if name == "href" or name.endswith(":href"):
             if tag in ("a", "area") and name in ("href", "xlink:href"):
-                found.link(value, replace(place, via=Via.PLANTED) if _is_planted(node) else place)
+                via = _unusual_via(node)
+                found.link(value, replace(place, via=via) if via else place)
             elif tag in _SVG_LOADERS and name != ":href":
                 found.resource(value, place)
         elif name == "src":
@@ -194,9 +195,15 @@ _ELEMENTS = {
 } | dict.fromkeys(_RAW_MARKUP, _Reader.raw_markup)
 
 
-def _is_planted(anchor: LexborNode) -> bool:
-    """Each of these alone is common in real links: it has no content, is hidden, and asks not to be followed."""
+def _unusual_via(anchor: LexborNode) -> Via | None:
     attributes = anchor.attributes
+    if (attributes.get("data-method") or attributes.get("data-turbo-method") or "get").lower() != "get":
+        return Via.ACTION
+    return Via.PLANTED if _is_planted(anchor, attributes) else None
+
+
+def _is_planted(anchor: LexborNode, attributes: Attributes) -> bool:
+    """Each of these alone is common in real links: it has no content, is hidden, and asks not to be followed."""
     if "nofollow" not in (attributes.get("rel") or "").lower() or "download" in attributes:
         return False
     is_hidden = "hidden" in attributes or _HIDING_STYLE.search(attributes.get("style") or "")

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from selectolax.lexbor import LexborHTMLParser
-
 from ..model.errors import UsageError
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
@@ -45,7 +43,6 @@ class Study:
     traits: Traits
     content: Content | None
     unprocessed_by: str | None  # the rule that kept it from being processed
-    asks_password: bool  # in order to sign in
     players: list[str]  # page or frame URLs that look like a video platform's
     leftovers: list[Reason]  # what it offers to write in
     incomplete: str | None  # the limit that was hit
@@ -72,7 +69,6 @@ def study_page(
     open_shadow_roots(tree)
     title = title_of(tree)
     reader = TraitReader(url, response, tree, Place(document.base, charset))
-    asks_password = _has_login_form(tree)
     leftovers += leftovers_in(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     text, content, text_failure = "", None, None
@@ -100,19 +96,11 @@ def study_page(
         traits=reader.traits(title, text[:MAX_TEXT_LENGTH], references),
         content=content,
         unprocessed_by=refusal,
-        asks_password=asks_password,
         players=players,
         leftovers=leftovers,
         incomplete=found.incomplete,
         text_failure=text_failure,
     )
-
-
-def _has_login_form(tree: LexborHTMLParser) -> bool:
-    """A form for choosing a password asks for it twice, or says that it wants a new one."""
-    asks = 'input[type=password i]:not([autocomplete="new-password" i])'
-    forms = [form for form in tree.css("form") if form.css_first("input[type=password i]")] or tree.css("html")
-    return any(len(form.css("input[type=password i]")) == 1 and form.css_first(asks) for form in forms)
 
 
 def will_process_source(url: str, response: Response, body: Body, rules: ProcessRules) -> bool:

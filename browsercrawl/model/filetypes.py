@@ -22,6 +22,10 @@ PLAYLIST_TYPES = frozenset(
     {"application/vnd.apple.mpegurl", "application/x-mpegurl", "audio/mpegurl", "audio/x-mpegurl"}
     | {"application/dash+xml"}
 )
+PAGE_EXTENSIONS = frozenset(
+    {"action", "ashx", "asp", "aspx", "cfm", "cgi", "do", "htm", "html", "jsf", "jsp", "jspa", "jspx", "page"}
+    | {"php", "php3", "php4", "php5", "phtml", "pl", "py", "shtm", "shtml", "xhtml"}
+)
 
 
 def names_file(url: str) -> bool:

@@ -1,10 +1,10 @@
 """What a tab and its proxy port both ask of the request policy."""
 
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from .http import Request
-from .reasons import Reason
+from .reasons import Code, Reason
 
 
 class Trigger(StrEnum):
@@ -19,10 +19,23 @@ class Trigger(StrEnum):
     EXPANDING = "expanding"
     CONTROL = "control"  # of unknown purpose
     LINK = "link"  # with a handler of its own
+    FOLLOWING = "following"  # a link, or another address that a page names, with no gesture
+
+
+class Ruling(NamedTuple):
+    """What was decided about a request, and by which rule."""
+
+    cause: Trigger
+    rule: str
+    refusal: Code | None = None  # with none, it is sent
+
+    @property
+    def reason(self) -> Reason | None:
+        return Reason(self.refusal, self.rule) if self.refusal else None
 
 
 class Policy(Protocol):
-    held_back: list[tuple[Request, Reason]]  # by the page script, so that they never reached the proxy
+    held_back: list[tuple[Request, Ruling]]  # by the page script, so that they never reached the proxy
 
     def expect(self, trigger: Trigger) -> None:
         """Call before each step of a visit. What the page sends from then on is put down to it."""
@@ -30,5 +43,5 @@ class Policy(Protocol):
     def permit(self, held: dict[str, Any]) -> bool:
         """Whether the page script may let a message go."""
 
-    def admit(self, request: Request) -> Trigger | Reason:
-        """For the proxy: why the request is sent, or why it is not."""
+    def admit(self, request: Request) -> Ruling:
+        """For the proxy, which has the last word."""

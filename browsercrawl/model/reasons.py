@@ -46,6 +46,11 @@ class Code(StrEnum):
     ENDLESS_AGAIN = "endless-again", "it does not end, and its start is archived", "None is needed."
     CHALLENGE = "challenge", "bot challenge ({})", _ASK_OWNER
     LOGIN_LOST = "login-lost", "the login was lost: {}", "Run `browsercrawl login`, then `browsercrawl patch`."
+    LOGIN_IN_DOUBT = (
+        "login-in-doubt",
+        "it offers to sign in, and no page has shown that the login works",
+        "If members' pages are lacking, run `browsercrawl login` and crawl again.",
+    )
     REDIRECT_LOOP = "redirect-loop", "redirect loop", "Check whether a browser can open it."
     TOO_MANY_REDIRECTS = "too-many-redirects", "more than {} redirects in a row", "Make its target a seed."
     BROKEN_REDIRECT = "broken-redirect", "it redirects to something that is not an http or https URL", "None exists."
@@ -65,10 +70,14 @@ class Code(StrEnum):
     TOO_MANY_EMBEDS = "too-many-embeds", "{}", _LOOK
 
     # Requests of a page that were not sent, or not answered.
-    UNSAFE_METHOD = "unsafe-method", "{} is never sent", "None is needed: it would change the site."
+    UNSAFE_METHOD = "unsafe-method", "PUT, PATCH and DELETE are never sent", "None is needed: it would change the site."
     POSSIBLE_WRITE = "possible-write", "held back, because it might change the site", _LOOK
     TOKEN = "token", "held back: it carries an anti-forgery token, or its page asks before sending it", _ALLOW
-    ADMINISTRATION = "administration", "held back: it leads to an editor or the administration", _ALLOW
+    ADMINISTRATION = (
+        "administration",
+        "held back: it leads to an editor, settings or the administration",
+        _ALLOW,
+    )
     UNREADABLE_BODY = "unreadable-body", "held back, because its body could not be read", _LOOK
     UPLOAD_TOO_LARGE = "upload-too-large", "its body is larger than {}, and was not sent", _LOOK
     SOCKET = "socket", "its content comes over a WebSocket, which replay can answer only as it was recorded", _LOOK
@@ -108,13 +117,18 @@ class Code(StrEnum):
     OTHER = "other", "{}", _LOOK
 
 
+# Their detail is the name of the rule that decided.
+_BY_SAFETY_RULE = (Code.UNSAFE_METHOD, Code.POSSIBLE_WRITE, Code.TOKEN, Code.ADMINISTRATION)
+
+
 @dataclass(frozen=True, slots=True)
 class Reason:
     code: Code
     detail: str = ""
 
     def __str__(self) -> str:
-        return self.code.sentence.format(self.detail)
+        sentence = self.code.sentence.format(self.detail)
+        return f"{sentence} ({self.detail})" if self.code in _BY_SAFETY_RULE and self.detail else sentence
 
 
 class Omission(NamedTuple):

@@ -69,6 +69,7 @@ class Transfer:
     clock: PageClock
     started: float
     trigger: Trigger = Trigger.PAGE  # once the policy has admitted it
+    rule: str = ""  # that admitted it
     response: Response | None = None  # once its head has arrived
     received: int = 0  # bytes of its body
     # Set by the tab's side, on evidence that its answers change nothing on the page. It then ends with the page,

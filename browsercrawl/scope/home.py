@@ -2,13 +2,9 @@
 
 from typing import NamedTuple
 
-from ..model.filetypes import FILE_EXTENSIONS
+from ..model.filetypes import FILE_EXTENSIONS, PAGE_EXTENSIONS
 from ..model.urls import authority_of, extension_of, path_of
 
-PAGE_EXTENSIONS = frozenset(
-    {"action", "ashx", "asp", "aspx", "cfm", "cgi", "do", "htm", "html", "jsf", "jsp", "jspa", "jspx", "page"}
-    | {"php", "php3", "php4", "php5", "phtml", "pl", "py", "shtm", "shtml", "xhtml"}
-)
 # A dot alone does not make a file: /docs/3.11 and /people/j.doe are folders.
 _FILE_ENDINGS = PAGE_EXTENSIONS | FILE_EXTENSIONS | {"atom", "json", "md", "rss", "xml"}
 

@@ -9,9 +9,11 @@ from typing import Any
 
 from ..model.filetypes import names_file, names_media
 from ..model.judgement import Decision, Level, SeedType, Verdict, Via
-from ..model.reasons import Code, Reason
+from ..model.policy import Trigger
 from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
-from .actions import logs_out, objection_to
+from ..safety.addresses import logs_out
+from ..safety.messages import Message
+from ..safety.rules import Attempt, rule_on
 from .home import Home, site_of
 from .parameters import Parameter, identity, parameters_of
 from .platforms import Sighting, SiteRules, known_platforms
@@ -119,7 +121,7 @@ class SeedScope:
             return refusal
         if not self.media and (media or names_media(url)):
             return self._no_media
-        return _LOGOUT if logs_out(url, signed_in=self._signed_in) else None
+        return _LOGOUT if logs_out(url, signed_in=self._is_signed_in_at(url)) else None
 
     def after_redirect(self, url: str) -> "SeedScope":
         """The scope of the seed once it has landed on `url`."""
@@ -223,12 +225,15 @@ class SeedScope:
             return _PLANTED
         if refusal := self._platform_refusal(url, redirect=via is Via.REDIRECT):
             return refusal
-        # A server that redirects to another domain with a token is handing out a download, or signing us in.
-        signed_in = self._signed_in and not (via is Via.REDIRECT and self.leaves_domain(url))
-        reason = objection_to(url, signed_in=signed_in)
-        if via is Via.ACTION and not reason:
-            reason = Reason(Code.TOKEN if self._signed_in else Code.POSSIBLE_WRITE)
+        attempt = Attempt(
+            Message("GET", url), Trigger.FOLLOWING, self._is_signed_in_at(url), is_guarded=via is Via.ACTION
+        )
+        reason = rule_on(attempt).reason
         return Decision(Verdict.BLOCKED, str(reason), held_back=reason) if reason else None
+
+    def _is_signed_in_at(self, url: str) -> bool:
+        """Where the login reaches other domains too, the page that holds the link marks it."""
+        return self._signed_in and not self.leaves_domain(url)
 
     def _heeds(self, platform: str) -> bool:
         excepted = self.platform_rules if isinstance(self.platform_rules, tuple) else ()

@@ -5,7 +5,6 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass, replace
 
 from ..archive.keys import target_of, url_key
-from ..browser.policy import RequestPolicy
 from ..crawl.worker import ranges
 from ..crawl.worker.page_loads import STAY, PageLoads
 from ..crawl.worker.spool import Spool
@@ -13,11 +12,11 @@ from ..ledger.holdings import Answer
 from ..model.errors import CannotContinue
 from ..model.filetypes import PLAYLIST_TYPES
 from ..model.http import Headers, Request, Response, header, is_trouble, without
-from ..model.reasons import Reason
 from ..model.traffic import Traffic
 from ..model.urls import extension_of, normalize, without_fragment
 from ..network.proxy import Reply
 from ..network.websocket import handshake
+from ..safety.policy import RequestPolicy
 from . import matching
 from .lookup import Lookup
 from .sockets import SocketPlayer
@@ -130,7 +129,7 @@ class Playback:
         if request.method == "OPTIONS" and (method := header(headers, "access-control-request-method")):
             allowed = header(headers, "access-control-request-headers")
             return Reply(204, (*_cors(request), (f"{_ALLOW}Methods", method), (f"{_ALLOW}Headers", allowed)))
-        if isinstance(refusal := self.traffic.policy.admit(request), Reason):
+        if refusal := self.traffic.policy.admit(request).reason:
             self._note(Unanswered(request, refusal=str(refusal)))
             return None
         if not (found := self.look_up(request)):

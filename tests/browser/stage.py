@@ -13,15 +13,14 @@ from aiohttp import web
 from browsercrawl.browser.driver.browser import Browser, BrowserSettings
 from browsercrawl.browser.driver.tab import Visit
 from browsercrawl.browser.explore.memory import ControlMemory
-from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.extract.study import study_page
 from browsercrawl.model.http import Body, Response
-from browsercrawl.model.reasons import Reason
 from browsercrawl.model.traffic import Traffic
 from browsercrawl.network.client import Client
 from browsercrawl.network.failures import FetchFailure
 from browsercrawl.network.guard import Reach
 from browsercrawl.network.proxy import Proxy, Reply
+from browsercrawl.safety.policy import RequestPolicy
 from fixtures.content import image
 
 HOSTS = ("www.site.test", "www.other.test")
@@ -66,7 +65,7 @@ class Relay:
         self.traffic = Traffic(RequestPolicy("https://www.site.test/"))
 
     async def answer(self, request):
-        if isinstance(self.traffic.policy.admit(request), Reason):
+        if self.traffic.policy.admit(request).refusal:
             return None
         traffic = self.traffic
         transfer = traffic.begin(request)

@@ -22,6 +22,7 @@ HARMFUL = {
     "mutation": "<button onclick=\"post('harm', {query: 'mutation { star(id: 1) }'})\">More</button>",
     "disguised as paging": "<button onclick=\"post('harm/cart/add', {page: 2})\">One more</button>",
     "headline that says more": "<button onclick=\"post('harm', {id: 7})\">I want more like this</button>",
+    "answer that sounds like paging": "<button onclick=\"post('harm', {a: 2})\">Need more time</button>",
     "command by GET": "<button onclick=\"fetch('harm/vote?id=7')\">a</button>",
     "confirmed": "<button onclick=\"confirm('Sure?') && get('harm')\">a</button>",
     "confirmed in a dialog": """<button onclick="make('button', {textContent: 'OK', onclick: () => post('harm', {id: 7})},
@@ -41,7 +42,7 @@ HARMFUL = {
     "leaving": "<button onclick=\"onpagehide = () => post('harm', {})\">a</button>",
 }
 # Follows every case, so that the gate opens again after the harmful control.
-PAGER = "<b onclick=\"make('button', {textContent: 'Load more', onclick() { this.remove(); post('rows', {}) }}); this.remove()\">z</b>"
+PAGER = "<b onclick=\"make('button', {textContent: 'Load more', onclick() { this.remove(); post('rows', {page: 2}) }}); this.remove()\">z</b>"
 
 
 @pytest.mark.parametrize("name", HARMFUL)
@@ -87,9 +88,9 @@ def test_a_socket_carries_the_page_s_own_messages_and_paging_but_no_vote(stage):
 
     stage.server.route("/socket", socket)
     seen = stage.show("""<button onclick="s.send(JSON.stringify({id: 7}))">Bozkatu</button>
-        <button onclick="this.remove(); s.send('rows')">Load more</button>
+        <button onclick="this.remove(); s.send('page=2')">Load more</button>
         <script>s = new WebSocket(`wss://${location.host}/socket`); s.onopen = () => s.send('hello'); s.onmessage = e => to(e.data)</script>""")
-    assert heard == ["hello", "rows"]
+    assert heard == ["hello", "page=2"]
     assert not seen.lacks("answer1.html answer2.html")
 
 

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.browser.settle.addresses import address_of, question_of
 from browsercrawl.browser.settle.evidence import SiteEvidence
 from browsercrawl.browser.settle.transfers import Transfers
 from browsercrawl.model import traffic
 from browsercrawl.model.http import Request, Response
 from browsercrawl.model.traffic import Traffic
+from browsercrawl.safety.policy import RequestPolicy
 
 SITE, OTHER = "https://www.site.test/", "https://stats.other.test/"
 NO_NEWS = {"sent": [], "heard": [], "useful": [], "polled": [], "signs": [], "parsing": False}

@@ -92,7 +92,7 @@ def test_posts_that_replay_cannot_tell_apart_mark_their_page_unless_they_only_re
 
 
 def test_a_request_that_the_crawler_itself_fails_on_marks_its_page(server, tmp_path):
-    fault = """from browsercrawl.browser.policy import RequestPolicy
+    fault = """from browsercrawl.safety.policy import RequestPolicy
 RequestPolicy.admit = lambda self, request: 1 / 0"""
     crawler = Crawler.patched(server, tmp_path, fault)
     home = server.add("/", page("<script>fetch('/rows')</script>"))

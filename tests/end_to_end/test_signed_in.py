@@ -58,9 +58,13 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     others = "box", "own", "worker/save", *(f"{name}?zk={NONCE}" for name in ("switch", "away", "named"))
     assert {server.url(f"/harm/{name}") for name in others} <= set(reasons)
     writes = crawler.rows("report", crawler.collection, "writes")
-    assert [(row["url"], row["page"], row["cause"]) for row in writes] == [
-        (rows, server.url(), cause) for cause in ("page", "paging")
-    ]
+    assert {row["page"] for row in writes} == {server.url()}
+    assert {(row["url"].removeprefix(server.url()), row["cause"], row["outcome"], row["rule"]) for row in writes} >= {
+        ("rows", "page", "sent", "unprompted"),
+        ("rows", "paging", "sent", "paging"),
+        ("harm/own", "page", "refused", "token"),
+    }
+    assert {row["url"] for row in writes if row["sent_at"]} == {rows}
 
     log = (crawler.collection / "crawl.log").read_text()
     assert ("/after?zk=…" in log, NONCE in log, "ignore_robots" in done.stderr) == (True, False, False)

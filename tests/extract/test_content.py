@@ -49,7 +49,7 @@ def test_all_visible_text_where_nothing_stands_out():
 def test_shadow_roots_are_read_as_shown():
     html = "<x-y><template shadowrootmode=open>a <slot name=s>no</slot> c <input type=password></template><b slot=s>b"
     found = study(html)
-    assert (found.text, found.asks_password) == ("a b c", True)
+    assert found.text == "a b c"
 
 
 def test_markdown_escapes_nothing_within_words_or_code():

@@ -1,8 +1,8 @@
 import time
 
-from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.model.http import Request
 from browsercrawl.model.traffic import Traffic
+from browsercrawl.safety.policy import RequestPolicy
 
 
 def test_the_clock_stands_still_only_while_an_awaited_request_is_held(monkeypatch):

@@ -11,11 +11,11 @@ from ...model.urls import without_fragment
 from ..driver.cookies import cookies_of
 from ..driver.frames import Frame, Frames, Message
 from ..findings import Findings
-from ..policy import trigger_of
 from ..settle.addresses import steady
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
 from ..settle.transfers import Transfers
 from .controls import Control, Purpose
+from .triggers import trigger_of
 
 
 @dataclass

@@ -261,6 +261,7 @@ class Dispatcher:
             kind=Kind(row.kind),
             depth=row.depth,
             is_spare=row.is_spare,
+            is_redirected=row.via == Via.REDIRECT,
             is_leaf=row.verdict == Verdict.LEAF,
             seed_id=seed.id,
             seed=seed.seed,

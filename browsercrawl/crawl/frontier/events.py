@@ -12,7 +12,7 @@ from ..protocol import (
     Omitted,
     RequestMissed,
     Throttled,
-    WriteSent,
+    WriteJudged,
 )
 from ..store import embeds, outcomes
 from .state import CrawlState
@@ -36,8 +36,8 @@ def apply_event(state: CrawlState, assignment: Assignment, event: Event) -> None
             writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)
         case RequestMissed():
             writer.post(partial(embeds.enter_missed, requester=requester, missed=event))
-        case WriteSent(method, url, trigger):
-            writer.post(lambda ledger: writes.add(ledger, seed_id, method, url, requester.url, trigger))
+        case WriteJudged(method, url, ruling):
+            writer.post(lambda ledger: writes.add(ledger, seed_id, method, url, requester.url, ruling))
         case Omitted(omission):
             writer.post(lambda ledger: gaps.add_omissions(ledger, seed_id, requester.page_id, [omission]))
         case _:

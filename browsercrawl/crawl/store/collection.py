@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from ...ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ...model.errors import CannotContinue
 from ...model.text import printable
-from ...scope.tokens import masked
+from ...safety.tokens import masked
 from .holder import noted
 from .test_crawl_files import finish_decisions
 from .warc_files import recover

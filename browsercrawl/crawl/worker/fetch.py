@@ -13,11 +13,12 @@ from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
 from ...extract.sniff import refers_to_others
 from ...ledger.captures import Whole
 from ...model.errors import CannotContinue
-from ...model.filetypes import ENDLESS_TYPES, HTML_TYPES, is_media_type, names_media
+from ...model.filetypes import ENDLESS_TYPES, HTML_TYPES, is_media_type, names_asset, names_media
 from ...model.http import Body, Exchange, Request, Response, header, is_trouble, without
 from ...model.judgement import Kind
 from ...model.page import Cookie
 from ...model.policy import Trigger
+from ...model.reasons import Reason
 from ...model.traffic import Transfer
 from ...model.urls import normalize, without_fragment
 from ...network.client import Client, Stream
@@ -26,6 +27,9 @@ from ...network.failures import FetchFailure
 from ...network.headers import embed_headers, navigation_headers, with_identity
 from ...profile.auth import Credentials
 from ...profile.profile import Profile
+from ...safety.messages import Message
+from ...safety.rules import rule_on
+from ...safety.session import Session
 from ...scope import robots
 from ...scope.judge import SeedScope
 from ...tasks import in_own_thread
@@ -90,6 +94,10 @@ class Fetcher:
         self.sender = Sender(line.admission, line.client, line.faults, lease, scope, credentials)
         self.jar = CookieJar(lease.cookies)
 
+    @property
+    def session(self) -> Session:
+        return self.signed_in.session if self.signed_in else Session(allows=self.scope.allows)
+
     async def report(self, event: Event) -> None:
         if self.signed_in and isinstance(event, Captured | LinksFound):
             event = replace(event, links=self.signed_in.marked(event.links))
@@ -147,6 +155,13 @@ class Fetcher:
         except (Missed, asyncio.CancelledError):
             await self.line.admission.abandon(claim.id)
             raise
+
+    def objection_to(self, url: str) -> Reason | None:
+        """For what a page names and its browser did not load, which may be the address of a button."""
+        attempt = self.session.attempt(Message("GET", url), Trigger.FOLLOWING)
+        # The random value in `/resize?src=a.png&s=…` is a signature, as in what scrolling loads.
+        serves_asset = any(names_asset(f"http://host/{value}") for _, value in attempt.message.fields)
+        return rule_on(replace(attempt, cause=Trigger.SCROLLING) if serves_asset else attempt).reason
 
     def check(self, url: str, *, media: bool = False) -> None:
         if refusal := self.scope.judge_embed(url, media=media):

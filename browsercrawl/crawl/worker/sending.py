@@ -11,7 +11,7 @@ from cachetools import TTLCache
 
 from ...model.http import Request, Response, header, is_trouble, without
 from ...model.judgement import Kind, Verdict
-from ...model.policy import Trigger
+from ...model.policy import Ruling, Trigger
 from ...model.traffic import Transfer
 from ...model.urls import authority_of, domain_of, host_of, origin_of
 from ...network.client import Client, Stream
@@ -19,7 +19,7 @@ from ...network.failures import Cause, FetchFailure
 from ...profile.auth import Credentials, load_owner_headers
 from ...scope.judge import SeedScope
 from ..frontier.retry import quick_pause
-from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteSent
+from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteJudged
 from .signing_in import Password
 from .turns import in_turn
 
@@ -63,8 +63,8 @@ class Sender:
         async def go() -> Stream:
             self._refuse_if_silent(request.url, kind)  # as those ahead of it may have found
             if request.method not in ("GET", "HEAD"):
-                trigger = transfer.trigger if transfer else Trigger.PAGE
-                await self._admission.report(self._lease.id, WriteSent(request.method, request.url, trigger))
+                ruling = Ruling(transfer.trigger, transfer.rule) if transfer else Ruling(Trigger.PAGE, "unprompted")
+                await self._admission.report(self._lease.id, WriteJudged(request.method, request.url, ruling))
             return await self._client.open(request, self._lease.reach, verified_only=is_secret)
 
         self._refuse_if_silent(request.url, kind)

@@ -11,14 +11,12 @@ from ...extract.challenges import challenge_in
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
 from ...extract.sniff import manifest_of_tile, names_resources
-from ...model.filetypes import HTML_TYPES, names_asset, names_media
+from ...model.filetypes import HTML_TYPES, names_media
 from ...model.http import Request, Truncation, header, is_trouble, without
 from ...model.judgement import Kind, Outcome, Resource
 from ...model.reasons import Code, Omission, Reason
 from ...model.traffic import Transfer
 from ...model.urls import domain_of, host_of, without_fragment
-from ...scope.session import objection_to_get
-from ...scope.tokens import query_of
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from .download import Download
 from .fetch import Fetcher, redirect_target
@@ -116,19 +114,12 @@ class Subresources:
         for resource in found:
             if resource.url in self._asked:
                 continue
-            if spare and (reason := self._objection_to(resource.url)):
+            if spare and (reason := self._fetcher.objection_to(resource.url)):
                 await self.note(Request("GET", resource.url), Miss(Outcome.REFUSED, reason))
             else:
                 wanted.append(resource)
         if wanted:
             await self._fetcher.report(EmbedsFound(tuple(wanted), nesting, spare))
-
-    def _objection_to(self, url: str) -> Reason | None:
-        """What a browser did not load by itself may be the address of a button."""
-        signed_in = self._fetcher.signed_in
-        # The random value in `/resize?src=a.png&s=…` is a signature.
-        serves_asset = any(names_asset(f"http://host/{value}") for _, value in query_of(url))
-        return objection_to_get(url, signed_in.session if signed_in else None, suspects_random=not serves_asset)
 
     async def note(self, request: Request, miss: Miss, kind: Kind = Kind.EMBED, *, awaited: bool = False) -> None:
         """Put on record a request of the page that got no good answer."""

@@ -6,11 +6,10 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 
-from ...browser.policy import RequestPolicy
 from ...model.filetypes import is_media_type
 from ...model.http import Request, RequestKey, Response, header, without
 from ...model.judgement import Kind, Link, Outcome
-from ...model.policy import Trigger
+from ...model.policy import Ruling, Trigger
 from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import normalize, without_fragment
@@ -20,7 +19,8 @@ from ...network.hop import MAX_REQUEST_BODY
 from ...network.proxy import Reply
 from ...network.websocket import SocketTap
 from ...profile.quantities import format_size
-from ..protocol import Miss, Missed, Reuse
+from ...safety.policy import RequestPolicy
+from ..protocol import Miss, Missed, Reuse, WriteJudged
 from . import ranges
 from .body_limit import BodyLimit
 from .download import Download
@@ -43,8 +43,7 @@ class TabHandler:
         self._subresources = subresources
         self.document = document
         self._ranged: dict[str, asyncio.Future[Download | None]] = {}
-        session = fetcher.signed_in.session if fetcher.signed_in else None
-        self.traffic = Traffic(RequestPolicy(fetcher.lease.url, session))
+        self.traffic = Traffic(RequestPolicy(fetcher.lease.url, fetcher.session))
         self._loads = PageLoads(document.request.url if document else "", self.traffic)
         self.sockets = Sockets(fetcher, subresources.note)
         self.links: list[Link] = []
@@ -86,16 +85,22 @@ class TabHandler:
         return (tap, tap) if tap else None
 
     async def note_oversized(self, request: Request) -> None:
-        await self._hold_back(request, Reason(Code.UPLOAD_TOO_LARGE, format_size(MAX_REQUEST_BODY)))
+        ruling = Ruling(Trigger.PAGE, "upload-too-large", Code.UPLOAD_TOO_LARGE)
+        await self._hold_back(request, ruling, Reason(Code.UPLOAD_TOO_LARGE, format_size(MAX_REQUEST_BODY)))
 
     async def note_held_back(self) -> None:
         """Put on record what the page script refused, which never reached the proxy."""
-        for request, reason in self.traffic.held_back:
-            await self._hold_back(request, reason)
+        for request, ruling in self.traffic.held_back:
+            await self._hold_back(request, ruling)
 
-    async def _hold_back(self, request: Request, reason: Reason) -> None:
-        if url := normalize(re.sub(r"^ws", "http", request.url)):
-            await self._subresources.note(replace(request, url=without_fragment(url)), Miss(Outcome.REFUSED, reason))
+    async def _hold_back(self, request: Request, ruling: Ruling, reason: Reason | None = None) -> None:
+        url, reason = normalize(re.sub(r"^ws", "http", request.url)), reason or ruling.reason
+        if not url or not reason:
+            return
+        request = replace(request, url=without_fragment(url))
+        await self._subresources.note(request, Miss(Outcome.REFUSED, reason))
+        if request.method not in ("GET", "HEAD"):
+            await self._fetcher.report(WriteJudged(request.method, request.url, ruling))
 
     def _within(self, body_limit: BodyLimit, chunk: bytes) -> bool:
         if not (allowed := body_limit.allows(chunk)):
@@ -122,11 +127,11 @@ class TabHandler:
             if request.method == "GET":
                 self.links.append(Link(request.url))
             return STAY
-        verdict = self._judge(request)
-        if isinstance(verdict, Reason):
-            await self._hold_back(request, verdict)
+        ruling = self._judge(request)
+        if ruling.refusal:
+            await self._hold_back(request, ruling)
             return None
-        transfer.trigger = verdict
+        transfer.trigger, transfer.rule = ruling.cause, ruling.rule
         if request.method != "GET":
             return _whole(
                 await asyncio.shield(self._subresources.start(request, Kind.EMBED, self._reuse(request), transfer))
@@ -146,9 +151,10 @@ class TabHandler:
             return Reuse.SAME_PAGE
         return Reuse.CACHEABLE if request.method == "GET" else Reuse.NONE
 
-    def _judge(self, request: Request) -> Trigger | Reason:
+    def _judge(self, request: Request) -> Ruling:
         if self.document and not self._loads.count and request.method != "GET":
-            return Reason(Code.POSSIBLE_WRITE)  # the tab's last page is speaking, and what prompted it is unknown
+            # The tab's last page is speaking, and what prompted it is unknown.
+            return Ruling(Trigger.CONTROL, "not-known-to-read", Code.POSSIBLE_WRITE)
         return self.traffic.policy.admit(request)
 
     async def _page(self, request: Request) -> Reply | None:

@@ -1,8 +1,7 @@
 """One lease from start to end, in a worker: fetch, render if need be, read, and report."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...browser.driver.tab import Visit
 from ...browser.explore.memory import ControlMemory
@@ -11,6 +10,7 @@ from ...extract.challenges import challenge_in
 from ...extract.parking import is_parked
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
+from ...extract.signed_in import Marks
 from ...extract.sniff import format_of, is_html, needs_browser
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
@@ -42,7 +42,8 @@ from .body_limit import MOST_MARKUP
 from .documents import process_document
 from .download import Download
 from .fetch import REDIRECTS, Fetcher, Line, redirect_target
-from .signing_in import has_session, lost_login
+from .login_watch import LoginWatch
+from .signed_in_visit import SignedInChecks
 from .sitemaps import read_sitemap_at
 from .subresources import Reading, Subresources
 from .tab_handler import TabHandler
@@ -67,6 +68,7 @@ class SeedKit:
     scope: SeedScope
     credentials: Credentials | None
     memory: ControlMemory
+    login: LoginWatch = field(default_factory=LoginWatch)
 
 
 async def carry_out(equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
@@ -93,6 +95,7 @@ class _Visitor:
         self._profile = equipment.line.profile
         self._admission = equipment.line.admission
         self._extractor = equipment.reading.extractor
+        self._checks = SignedInChecks(fetcher, self._extractor, kit.login)
         self._omissions: list[Omission] = []
         self._cost: Cost | None = None
 
@@ -161,10 +164,14 @@ class _Visitor:
             return Miss.failed(Code.BROKE_OFF, passing=True)
         if lease.seed.auth and response.status == 401:
             return Miss.failed(Code.LOGIN_LOST, "HTTP 401")
-        if download.kind == Kind.PAGE and has_session(lease.seed):
-            with suppress(ExtractionFailed):  # it is read again once it is archived
-                return lost_login(lease.url, await self._extractor.run(study_page, lease.url, response, body, (), None))
+        if download.kind == Kind.PAGE:
+            return await self._checks.of_source(await self._read_marks(response, body, ()))
         return None
+
+    async def _read_marks(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Marks | None:
+        if signed_in := self._fetcher.signed_in:
+            await signed_in.read(self._extractor, response, body, snapshots)
+        return signed_in.marks if signed_in else None
 
     async def _take_file(self, download: Download, body: Body) -> Captured:
         url, response = download.request.url, download.response
@@ -190,23 +197,23 @@ class _Visitor:
         response = document.response
         wanted = await self._is_wanted(response, body)
         visit = None
-        if signed_in := self._fetcher.signed_in:
-            await signed_in.read(self._extractor, response, body, ())
         if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
             self._omit(Code.PARKED, own=False)
         elif wanted and self._needs_tab(response, body):
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
-            if signed_in:
-                await signed_in.read(self._extractor, response, body, visit.snapshots)
+            if miss := self._checks.of_rendered(await self._read_marks(response, body, visit.snapshots)):
+                raise Missed(miss)
+        if (signed_in := self._fetcher.signed_in) and (doubt := self._checks.doubt(signed_in.marks)):
+            self._omissions.append(Omission(doubt))
         links, page = list(visit.links) if visit else [], None
         study = await self._study(response, body, visit.snapshots if visit else ())
-        if study and has_session(lease.seed) and (miss := lost_login(lease.url, study)):
-            raise Missed(miss)
         if redirect := (visit and visit.redirect) or (study and study.redirect):
             links.append(Link(redirect, Via.REDIRECT))
         if study:
-            links += study.links
+            # A click may have led to a link that the markup shows to be a change.
+            actions = {link.url for link in study.links if link.via is Via.ACTION}
+            links = [link for link in links if link.url not in actions] + study.links
             links = [link for link in links if link.via is Via.REDIRECT or not self._kit.memory.has_shown(link.url)]
             page = Page(study.title, study.text, bool(visit), study.content, study.unprocessed_by, self._cost)
             self._note_leftovers(study.leftovers)

@@ -5,9 +5,9 @@ import string
 
 import pytest
 
-from browsercrawl.extract.action_links import read_marks
+from browsercrawl.extract.signed_in import read_marks
 from browsercrawl.model.http import Body, Response
-from browsercrawl.scope.tokens import Tokens, looks_random, masked
+from browsercrawl.safety.tokens import Tokens, looks_random, masked
 
 SITE = "https://example.org/"
 A, B, C = "9f3c1a7be204", "47d0c2e9ab51", "c81e728d9d4c"
@@ -61,8 +61,9 @@ def test_what_names_content_is_no_token(path, rest):
 
 def test_links_that_a_script_guards_are_marked():
     markup = """<a href=/a onclick="return confirm('?')">a</a><a href=/b data-method=POST>b</a>
-        <a href=/c data-method=get>c</a><a href=/d>d</a>"""
-    assert marks_of(markup).guarded_links == {f"{SITE}a", f"{SITE}b"}
+        <a href=/c data-method=get>c</a><a href=/d>Show</a><a href=/d data-method=delete data-confirm=?>Delete</a>
+        <a href=/e data-remote=true>Show</a><a href=/e data-method=post>Reset</a>"""
+    assert marks_of(markup).guarded_links == {f"{SITE}a", f"{SITE}b", f"{SITE}e"}
 
 
 @pytest.mark.parametrize(

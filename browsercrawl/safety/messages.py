@@ -8,13 +8,29 @@ from functools import cached_property
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from ..model.http import Request, header
+from ..model.http import Headers, Request, header
+from ..model.phrases import any_of, split
 from ..model.urls import path_of
-from ..scope.actions import OPERATION_FIELDS, READING_VERBS, asks_for_write
-from ..scope.tokens import CURSOR_NAME, Field, query_of
-from . import vocabulary
-from .vocabulary import split
+from .addresses import OPERATION_FIELDS, READING_VERBS
+from .tokens import CURSOR_NAME, Field, query_of
 
+_WRITING = any_of(
+    """add create insert update edit delete remove destroy save submit send publish upload set put toggle mark
+    cancel vote upvote downvote like unlike dislike react rate follow unfollow favou?rite bookmark subscribe
+    unsubscribe cart basket wishlist order orders confirm checkout buy purchase pay donate rsvp book reserve
+    register signup login logout mutation"""
+)
+_WRITTEN_FIELDS = any_of("quantity qty password email vote like rating answer choice add_to_cart")
+_PAGE_FIELDS = any_of(
+    """p pg page paged page_n(o|r|um|umber) page_index (current|next)_page offset skip start start_(index|row)
+    from before (last|max|since)_id seite pagina página strona sida sivu"""
+)
+_SEARCHING = any_of("load_more load_page next_page search get_page")
+_CONSENTING = any_of("consent* cookie* gdpr ccpa cmp tcf privacy accept* agree* age adult gate terms")
+_PLAYBACK = re.compile(r"(video|audio)? ?(player|playback|playback info)")
+_HEARTBEAT = re.compile(r'\d{1,2}(probe)?|"?p[io]ng"?|\{\s*"\w+"\s*:\s*"(p[io]ng|heartbeat)"\s*\}', re.I)
+_GRAPHQL_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n\r]*+')
+_MUTATION = re.compile(r"(?:^|\})[\s,\ufeff]*+mutation\b[\s,\w]*+[({@]")
 _VERB_FIELDS = OPERATION_FIELDS | {"operationname", "method", "type", "event"}
 _FETCHING = READING_VERBS - {"history", "index", "page", "read", "view"}  # a POST to these tends to count a visit
 _GRAPHQL = re.compile(r"\s*+(?:#[^\n]*+\n\s*+)*+(?:(?:query|fragment|mutation)\b[^{]*+)?\{\s*+[\w.#]")
@@ -25,23 +41,26 @@ _PAGE_SIZE = re.compile(r"limit|count|size|(page|per) ?(size|page)")
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class Message:
     method: str  # SEND for a WebSocket message
     url: str
     body: str | None = ""  # None if it cannot be read
+    headers: Headers = ()  # known only at the proxy
 
     @classmethod
     def of(cls, request: Request) -> Self:
         method = header(request.headers, "x-http-method-override").upper() or request.method
         try:
-            return cls(request.method if method == "GET" else method, request.url, request.body.decode())
+            body = request.body.decode()
         except UnicodeDecodeError:
-            return cls(request.method, request.url, None)
+            body = None
+        return cls(request.method if method == "GET" else method, request.url, body, request.headers)
 
     @cached_property
     def fields(self) -> list[Field]:
         """Of its query and its body, without the empty ones."""
-        return [(name, value) for name, value in (*query_of(self.url), *_fields_of(self.body or "")) if value]
+        fields = query_of(self.url) + (_fields_of(self.body) if self.body else [])
+        return [(name, value) for name, value in fields if value]
 
     @cached_property
     def form(self) -> Hashable:
@@ -61,11 +80,29 @@ class Outgoing:
 
     @property
     def declares_write(self) -> bool:
-        return asks_for_write(self.fields)
+        """Whether it holds a GraphQL mutation, or tells the server to take it for another method."""
+        return any(_declares_write(name, value) for name, value in self.fields)
+
+    @property
+    def operation_writes(self) -> bool:
+        return bool(_WRITING.search(self.operation))
 
     @property
     def names_write(self) -> bool:
-        return bool(vocabulary.WRITING.search(self.operation) or vocabulary.WRITTEN_FIELDS.search(self.field_names))
+        """A postback's fields are the whole page's, and say nothing about it."""
+        return self.operation_writes or (not self.is_postback and bool(_WRITTEN_FIELDS.search(self.field_names)))
+
+    @property
+    def names_consent(self) -> bool:
+        return bool(_CONSENTING.search(f"{split(self.url)} {self.operation} {self.field_names}"))
+
+    @property
+    def asks_for_playback(self) -> bool:
+        return bool(_PLAYBACK.fullmatch(split(path_of(self.url).rstrip("/").rpartition("/")[2])))
+
+    @property
+    def is_heartbeat(self) -> bool:
+        return self.method == "SEND" and bool(_HEARTBEAT.fullmatch(self.body or ""))
 
     @property
     def names_read(self) -> bool:
@@ -81,15 +118,15 @@ class Outgoing:
         return any(name == "operationName" and value.endswith("Query") for name, value in self.fields)
 
     @property
-    def is_known_to_read(self) -> bool:
+    def declares_read(self) -> bool:
         """By the rules of its protocol: a GraphQL query, or a Web Forms grid's command to turn its page."""
         fields = dict(self.fields)
         is_query = _GRAPHQL.match(fields.get("query", "")) or (self.method == "GET" and "persistedQuery" in self.url)
-        return bool(is_query or _GRID_PAGE.fullmatch(fields.get("__EVENTARGUMENT", ""))) and not self.declares_write
+        return bool(is_query or _GRID_PAGE.fullmatch(fields.get("__EVENTARGUMENT", "")))
 
     @property
-    def is_query(self) -> bool:
-        return self._is_stored_query or bool(vocabulary.READING.search(self.operation))
+    def is_search(self) -> bool:
+        return self._is_stored_query or bool(_SEARCHING.search(self.operation))
 
     @property
     def is_postback(self) -> bool:
@@ -108,9 +145,17 @@ class Outgoing:
         return self.turns_a_page and all(_PAGE_SIZE.fullmatch(split(name)) for name in others)
 
 
+def _declares_write(name: str, value: str) -> bool:
+    if name in ("query", "mutation"):
+        return "{" in value and bool(_MUTATION.search(_GRAPHQL_COMMENT.sub("", value)))
+    if name == "operationName":
+        return value.endswith("Mutation")
+    return name == "_method" and value.upper() not in ("GET", "HEAD")
+
+
 def _turns_a_page(name: str, value: str) -> bool:
     """`page: 2` does. `page: "/news"` only says where something else happened."""
-    return bool(CURSOR_NAME.fullmatch(name) or (value.isdigit() and vocabulary.PAGE_FIELDS.fullmatch(split(name))))
+    return bool(CURSOR_NAME.fullmatch(name) or (value.isdigit() and _PAGE_FIELDS.fullmatch(split(name))))
 
 
 def _fields_of(body: str) -> list[Field]:

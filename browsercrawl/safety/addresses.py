@@ -5,11 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from ..model.filetypes import names_asset
-from ..model.reasons import Code, Reason
+from ..model.filetypes import PAGE_EXTENSIONS, names_asset
 from ..model.urls import extension_of, path_of
-from .home import PAGE_EXTENSIONS
-from .tokens import Field, is_named_token, looks_random, query_of
+from .tokens import Field, looks_random, query_of
 
 
 def _words(text: str) -> frozenset[str]:
@@ -44,7 +42,8 @@ _HARMFUL = _words(
 )
 _COMMANDS = _words(
     "delete remove destroy vote upvote downvote like unlike follow unfollow subscribe unsubscribe addtocart cartadd "
-    "basketadd logout signout"
+    "basketadd addtobasket addtowishlist optout loschen loeschen abbestellen supprimer desabonner desinscription "
+    "eliminar borrar verwijderen uitschrijven"
 )
 _SWITCHES = _words("activate approve disable enable hide publish reset restore revert rollback toggle unpublish")
 # Fields whose value names the operation, where one address serves many.
@@ -64,11 +63,10 @@ _LONGEST_COMMAND = 3  # words; anything longer reads as an article's title
 _ANY_LOGOUT = frozenset(word.encode() for word in _LOGOUT | _MAYBE_LOGOUT)
 _PARTS_APART = bytes.maketrans(b"/?&=;.:#!", b" " * 9)
 _LATIN_ACCENTS = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
-_GRAPHQL_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n\r]*+')
-_MUTATION = re.compile(r"(?:^|\})[\s,\ufeff]*+mutation\b[\s,\w]*+[({@]")
 _SCRIPT_ENDING = re.compile(rf"\.({'|'.join(PAGE_EXTENSIONS)}|json)$")
 _SENTENCE = re.compile(r"[A-Z]\w*[_ +]")  # as a wiki writes its titles
 _DATE_FOLDERS = re.compile(r"\b(19|20)\d\d/\d\d?(/\d\d?)?$")
+_YEAR = re.compile(r"(19|20)\d\d")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+")
 
 
@@ -77,36 +75,25 @@ def logs_out(url: str, *, signed_in: bool = False) -> bool:
     rest = _plain(url)
     if _ANY_LOGOUT.isdisjoint(rest.lower().encode().translate(_PARTS_APART, b"-_+ ").split()):
         return False
+    is_below_titles = not _TITLE_FOLDERS.isdisjoint(set(path_of(url).split("/")) - _ACCOUNT_FOLDERS)
     folder = ""
     for name, in_path in _commands(url, rest):
         word = re.sub(r"[-_+ ]", "", name.lower())
-        if word in _LOGOUT and (signed_in or not in_path or _READING_FOLDERS.isdisjoint(path_of(url).split("/"))):
-            return True
-        if word in _MAYBE_LOGOUT and (signed_in or not in_path or not folder or folder in _ACCOUNT_FOLDERS):
-            return True
+        if word in _LOGOUT or word in _MAYBE_LOGOUT:
+            is_one_word = word in _LOGOUT and word == name.lower()
+            if not in_path or folder in _ACCOUNT_FOLDERS:
+                return True
+            if signed_in and (is_one_word or not is_below_titles):
+                return True
+            # With no login to lose, only what cannot be a title counts: not `/blog/sign-off` or `/abmeldung/hund`.
+            if word in _LOGOUT and (not folder or (is_one_word and not is_below_titles)):
+                return True
         folder = word
     return False
 
 
-def objection_to(url: str, *, signed_in: bool) -> Reason | None:
-    """Why the URL is not requested, unless a page does so unprompted."""
-    if not signed_in and "?" not in url:
-        return None
-    fields = query_of(url)
-    if asks_for_write(fields):
-        return Reason(Code.POSSIBLE_WRITE)
-    has_token = any(is_named_token(name, value) for name, value in fields)
-    if not signed_in:
-        return Reason(Code.TOKEN) if has_token and _names_unknown_operation(fields) else None
-    if names_asset(url) and not _names_unknown_operation(fields):
-        return None
-    if has_token:
-        return Reason(Code.TOKEN)
-    if _is_administration(url, fields):
-        return Reason(Code.ADMINISTRATION)
-    if _names_unknown_operation(fields) or does_harm(url):
-        return Reason(Code.POSSIBLE_WRITE)
-    return None
+def is_plain_asset(url: str) -> bool:
+    return names_asset(url) and not names_unknown_operation(query_of(url))
 
 
 def does_harm(url: str) -> bool:
@@ -115,26 +102,27 @@ def does_harm(url: str) -> bool:
     return _query_commands(fields) or _path_commands(url, fields)
 
 
-def is_command(url: str) -> bool:
-    """Whether it unmistakably votes, deletes or fills a cart, for which a visitor need not be signed in."""
+def is_command(url: str, *, needs_object: bool) -> bool:
+    """Whether it unmistakably votes, deletes or fills a cart, for which a visitor need not be signed in.
+
+    With `needs_object`, a verb in the path counts only beside the number or key of what it acts on.
+    """
     fields = query_of(url)
-    last = [_joined(name) for name in _names_in_path(url) if not name.isdigit()][-2:]
-    phrases = [*last[-1:], "".join(last)]
-    phrases += [_joined(value) for name, value in fields if name.lower() in _ACTION_KEYS]
-    phrases += [_joined(name) for name, value in fields if value.isdigit()]
-    return not _COMMANDS.isdisjoint(phrases)
+    phrases = [value for name, value in fields if name.lower() in OPERATION_FIELDS | {"route", "r"}]
+    phrases += [name for name, value in fields if value.isdigit() and value != "0"]
+    names = _names_in_path(url)
+    verbs = [name for name in names if not _is_key(name)][-2:]
+    if _COMMANDS.intersection(map(_joined, phrases)):
+        return True
+    if _COMMANDS.isdisjoint(map(_joined, [*verbs[-1:], " ".join(verbs)])):
+        return False
+    keys = [name for name in names[-2:] if not _YEAR.fullmatch(name) and not _DATE_FOLDERS.search("/".join(names[:-1]))]
+    keys += [value for name, value in fields if name.lower() not in ("page", "year") and not name.startswith("utm_")]
+    return not needs_object or any(map(_is_key, keys))
 
 
-def asks_for_write(fields: list[Field]) -> bool:
-    """Whether the fields hold a GraphQL mutation, or tell the server to take the request for another method."""
-    for name, value in fields:
-        if name in ("query", "mutation") and "{" in value and _MUTATION.search(_GRAPHQL_COMMENT.sub("", value)):
-            return True
-        if name == "operationName" and value.endswith("Mutation"):
-            return True
-        if name == "_method" and value.upper() not in ("GET", "HEAD"):
-            return True
-    return False
+def _is_key(value: str) -> bool:
+    return value.isdigit() or "@" in value[1:-1] or looks_random(value)
 
 
 def words_in(name: str) -> list[str]:
@@ -145,7 +133,7 @@ def _joined(name: str) -> str:
     return "".join(words_in(name))
 
 
-def _names_unknown_operation(fields: list[Field]) -> bool:
+def names_unknown_operation(fields: list[Field]) -> bool:
     operations = (words_in(value) for name, value in fields if name.lower() in OPERATION_FIELDS)
     return any(words and (words[0] not in READING_VERBS or not _HARMFUL.isdisjoint(words)) for words in operations)
 
@@ -181,7 +169,8 @@ def _is_verb(word: str) -> bool:
     return word in _HARMFUL or word in _COMMANDS or word in _SWITCHES
 
 
-def _is_administration(url: str, fields: list[Field]) -> bool:
+def is_administration(url: str) -> bool:
+    fields = query_of(url)
     names = _names_in_path(url)
     # A wiki's `Special:Preferences` may stand in either place.
     names += [value for name, value in fields if name.lower() in _ACTION_KEYS and ":" in value]
@@ -193,6 +182,8 @@ def _is_administration(url: str, fields: list[Field]) -> bool:
         following = names[position + 1 :]
         may_be_title = name.istitle() and position > 0 and not (namespace or following)
         if name.lower().removeprefix("wp-") in _ADMINISTRATION and not may_be_title:
+            return True
+        if "controlpanel" in words_in(name):  # spelled as one word, it is no title
             return True
         if _joined(name) in _EDITORS and not may_be_title and (not following or following[0].isdigit()):
             return True

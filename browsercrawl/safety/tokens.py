@@ -46,6 +46,8 @@ def is_named_token(name: str, value: str) -> bool:
 
 def query_of(url: str) -> list[Field]:
     """Its parameters, also those of a route. One without a value counts as a value without a name."""
+    if "?" not in url:
+        return []
     address = urlsplit(url)
     query = f"{address.query}&{address.fragment.partition('?')[2]}".replace(";", "&")
     return [(name, value) if value else ("", name) for name, value in parse_qsl(query, keep_blank_values=True)]

@@ -9,10 +9,12 @@ SITE = "https://example.org/"
 LOGOUTS = """logout Account/LogOff users/sign_out wp-login.php?action=logout&n=1 ?logout=1 logout.do;jsessionid=1
     index.php?title=Special:UserLogout #/log-out déconnexion cerrar-sesión konto/abmelden ログアウト выйти çıkış-yap
     index.php?route=account/logout doLogout"""
-WRITES = """posts/5/delete deletePost?id=5 item?action=remove unsubscribe/abc cart/add/7 ?add-to-cart=7 buy-now
-    beitrag/löschen de/newsletter/abmelden news/delete/7 Posts/Delete/5 Account/Delete posts/my-trip/unpublish
+COMMANDS = """posts/5/delete item?action=remove cart/add/7 ?add-to-cart=7 news/delete/7 Posts/Delete/5 unsubscribe?u=9
+    unsubscribe/9f3c1a7be204 unsubscribe?email=a@b.test cart?add-to-cart=8&_wpnonce=ab12cd34ef beitrag/5/löschen"""
+WRITES = """deletePost?id=5 unsubscribe/abc buy-now
+    beitrag/löschen de/newsletter/abmelden Account/Delete posts/my-trip/unpublish
     index.php?title=X&action=rollback&from=U doku.php?id=start&do=zorblat themes.php?sesskey=abcdefghij
-    plugins?disable=7
+    plugins?disable=7 @@mail-controlpanel abmeldung/hund salir/restaurantes exhibitions/log-out elections/2024/vote
     wp-admin/ wp-admin/post-new.php Admin/Users admin.php doku.php?do=admin posts/5/edit index.php?title=X&action=edit
     index.php/Special:Preferences index.php?title=Special:Preferences user/settings file.pdf?action=zap"""
 HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=logout login?next=/logout ?logout=0
@@ -21,7 +23,7 @@ HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=l
     wiki/Edit
     index.php/Purchase 2019/05/cancel-culture/ 2019/05/trash/ news/cancel-culture?page=2 tag/vote author/admin/page/2/
     index.php/User:Admin index.php/Settings about/administration doku.php?id=remove wp-admin/css/site.css
-    list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation"""
+    list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation blog/sign-off 2019/05/vote/"""
 
 
 def verdicts(path):
@@ -46,6 +48,7 @@ def test_what_can_do_harm_only_when_signed_in(path):
         "graphql?query=mutation{star(id:1)}",
         "graphql?query=%23why%0Aquery A{a} mutation B($c:ID){b}&operationName=B",
         "posts/7?_method=DELETE",
+        *COMMANDS.split(),
         "wiki?action=revert&rev=3&token=1a2b3c4d",
     ],
 )

@@ -1,16 +1,19 @@
 """Which requests are sent, by their trigger and by what they say. No browser is needed to tell."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
-from browsercrawl.browser.policy import RequestPolicy
 from browsercrawl.model.http import Request
 from browsercrawl.model.policy import Trigger
-from browsercrawl.scope.session import Session
-from browsercrawl.scope.tokens import Tokens
+from browsercrawl.safety.policy import RequestPolicy
+from browsercrawl.safety.rules import RULES
+from browsercrawl.safety.session import Session
 
 SITE = "https://site.test"
 TOKEN = "9f3c1a7be204"
-SESSION = Session(frozenset({"site.test"}), Tokens(), allows=lambda url: "/vouched" in url)
+SESSION = Session(frozenset({"site.test"}), allows=lambda url: "/vouched" in url)
 STATE = "__VIEWSTATE=dDwtMTI3OTMzNDM4NDs7Pg&ctl00$Newsletter$Email="
 MULTIPART = '--b\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n--b--\r\n'
 
@@ -24,7 +27,7 @@ def policy_for(trigger, session=None):
 def is_sent(policy, line, body="", headers=()):
     method, path = line.split(" ", 1)
     request = Request(method, path if "://" in path else SITE + path, headers, body.encode("latin-1"))
-    return isinstance(policy.admit(request), Trigger)
+    return not policy.admit(request).refusal
 
 
 def held(path, body):
@@ -75,6 +78,11 @@ def held(path, body):
         (Trigger.CONTROL, "GET /?add-to-cart=7", "", False, False),
         (Trigger.CONTROL, "GET /posts/7/likes", "", True, True),
         (Trigger.CONTROL, "GET /news/how-to-vote", "", True, True),
+        (Trigger.PAGING, "POST /poll/7", "a=2", False, False),
+        (Trigger.PAGING, "POST /poll/7", "answer=2&page=12", False, False),
+        (Trigger.PLAYING, "POST /poll/7", "a=2", False, False),
+        (Trigger.CONSENT, "POST /poll/7", "a=1", False, False),
+        (Trigger.CONTROL, "POST https://video.test/v1/player", f'{{"like": 0, "token": "{TOKEN}"}}', True, True),
         (Trigger.LINK, "POST /rows", "page=2", False, False),
     ],
     ids=lambda value: str(value)[:40],
@@ -86,10 +94,10 @@ def test_what_is_sent(trigger, line, body, as_anyone, signed_in):
 def test_a_permit_covers_one_request():
     policy = policy_for(Trigger.CONTROL)
     policy.expect(Trigger.PAGING)
-    assert policy.permit(held("/rows", "kind=a"))
-    assert not is_sent(policy, "POST /other", "kind=a")
-    assert is_sent(policy, "POST /rows", MULTIPART.format("kind", "a"))
-    assert not is_sent(policy, "POST /rows", "kind=a")
+    assert policy.permit(held("/feed", "kind=a"))
+    assert not is_sent(policy, "POST /list", "kind=a")
+    assert is_sent(policy, "POST /feed", MULTIPART.format("kind", "a"))
+    assert not is_sent(policy, "POST /feed", "kind=a")
 
 
 def test_what_was_refused_stays_refused_and_on_record():
@@ -113,3 +121,16 @@ def test_headers_are_judged_too():
     assert not is_sent(policy_for(Trigger.CONTROL, SESSION), "GET /plugins/7", headers=token)
     assert is_sent(policy_for(Trigger.PAGING, SESSION), "GET /rows/2", headers=token)
     assert not is_sent(policy_for(Trigger.PAGE), "POST /rows", headers=(("X-HTTP-Method-Override", "PUT"),))
+
+
+def test_a_link_that_is_refused_is_refused_by_any_route():
+    session = replace(SESSION, guarded_links={f"{SITE}/my/key"})
+    assert not any(
+        is_sent(policy_for(trigger, session), "GET /my/key") for trigger in (Trigger.PAGE, Trigger.EXPANDING)
+    )
+    assert not is_sent(policy_for(Trigger.PAGE), "GET /posts/7/delete", headers=(("Sec-Purpose", "prefetch"),))
+
+
+def test_the_manual_explains_every_rule():
+    manual = (Path(__file__).parents[2] / "docs" / "safety.md").read_text()
+    assert not [rule.name for rule in RULES if f"`{rule.name}`" not in manual]

@@ -1,0 +1,87 @@
+"""Pages that are a form for the account, and no content: those that sign in, and those that save settings."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from ..model.fields import SEARCH_BOX
+from ..model.urls import normalize, path_of
+from .document import Document
+
+# A label and two lines of help. A page that says more than this for each field has content of its own.
+CHARACTERS_A_FIELD = 250
+_NOT_CONTENT = (
+    "script,style,template,noscript,svg,option,nav,aside,header,footer,[role=navigation],[role=banner],"
+    "[role=contentinfo],[hidden],[style*='display:none' i],[style*='display: none' i]"
+)
+_FIELDS = (
+    "select,textarea,input:not([type=hidden i],[type=submit i],[type=button i],[type=reset i],[type=image i]"
+    ",[readonly],[disabled])"
+)
+_BUTTONS = "button:not([type=button i],[type=reset i]),input[type=submit i],input[type=image i]"
+_IDENTITY = (
+    "input:is([type=email i],[autocomplete*=username i],[autocomplete=one-time-code i],[name*=user i],[name*=login i],"
+    "[name*=identifier i],[name*=mail i])"
+)
+_PASSWORD = "input[type=password i]"
+
+
+def asks_for_password(document: Document) -> bool:
+    """In order to sign in. A form for choosing a password asks for it twice, or says that it wants a new one."""
+    tree, asks = document.tree, f'{_PASSWORD}:not([autocomplete="new-password" i])'
+    forms = [form for form in tree.css("form") if form.css_first(_PASSWORD)] or tree.css("html")
+    return any(len(form.css(_PASSWORD)) == 1 and form.css_first(asks) for form in forms)
+
+
+def asks_only_who_you_are(document: Document) -> bool:
+    """As the first step of signing in does, or a page that mails a link."""
+    if not document.tree.css_first(_IDENTITY):
+        return False
+    content = _content_of(document)
+    typed = [field for field in _fields_in(content) if field.attributes.get("type") not in ("checkbox", "radio")]
+    return len(typed) == 1 and typed[0].css_matches(_IDENTITY) and _length_of(content) <= 3 * CHARACTERS_A_FIELD
+
+
+def saves_settings(document: Document, url: str) -> bool:
+    """Whether the page is mostly forms that show what the site has stored, and post it back."""
+    if not document.tree.css_first("form[method=post i]"):
+        return False
+    content = _content_of(document)
+    forms = [form for form in content.css("form[method=post i]") if form.css_first(_BUTTONS)]
+    fields = sum(len(_fields_in(form)) for form in forms)
+    is_mostly_forms = _length_of(content) <= fields * CHARACTERS_A_FIELD
+    return is_mostly_forms and any(_shows_stored_values(form, document.base, url) for form in forms)
+
+
+def _shows_stored_values(form: LexborNode, base: str, url: str) -> bool:
+    """A comment form knows the reader's name and address too, but it posts elsewhere."""
+    if len(form.css(_PASSWORD)) > 1:
+        return True
+    stored = sum(map(_has_value, _fields_in(form)))
+    action = normalize(form.attributes.get("action") or url, base)
+    return stored > 2 or (stored > 1 and action is not None and path_of(action) == path_of(url))
+
+
+def _has_value(field: LexborNode) -> bool:
+    """A menu always has one, and filters are made of menus."""
+    if field.tag == "textarea":
+        return bool(field.text(strip=True))
+    if (field.attributes.get("type") or "").lower() in ("checkbox", "radio"):
+        return "checked" in field.attributes
+    return bool(field.attributes.get("value"))
+
+
+def _fields_in(node: LexborNode | LexborHTMLParser) -> list[LexborNode]:
+    search_boxes = {box.mem_id for box in node.css(SEARCH_BOX)}
+    return [field for field in node.css(_FIELDS) if field.mem_id not in search_boxes]
+
+
+def _content_of(document: Document) -> LexborHTMLParser:
+    tree = document.tree.clone()
+    for node in reversed(tree.css(f"body :is({_NOT_CONTENT})")):
+        node.decompose()
+    return tree
+
+
+def _length_of(content: LexborHTMLParser) -> int:
+    """What stands in a text area is a field's value, and not the page's own words."""
+    written = sum(len(" ".join(area.text().split())) for area in content.css("textarea"))
+    return len(" ".join(content.body.text().split())) - written if content.body else 0

@@ -1,0 +1,99 @@
+"""What a page shows to a signed-in crawl: which links would change something, and whether the login still holds."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ..model.http import Body, Response
+from ..model.page import DomSnapshot
+from ..model.phrases import any_of, split
+from ..model.urls import normalize, path_of
+from ..safety.addresses import logs_out
+from ..safety.tokens import Field, Tokens, is_named_token
+from .account_forms import asks_for_password, asks_only_who_you_are, saves_settings
+from .decoding import decoded, html_text
+from .document import Document, parse
+from .limits import MAX_HTML_SIZE
+
+_OTHER_METHOD = "[data-method]:not([data-method=get i]),[data-turbo-method]:not([data-turbo-method=get i])"
+_ASKS_FIRST = f"a[href]:is([onclick*='confirm' i],[data-confirm],[data-turbo-confirm]):not({_OTHER_METHOD})"
+# These words only lead to a second look. What that look finds decides.
+_SIGNING_IN = any_of(
+    "log_in log_on sign_in sign_on sso anmelden einloggen connexion connecter iniciar_sesión accedi inloggen entrar",
+    "ログイン 登录 로그인 войти",
+)
+_SIGNING_OUT = re.compile(r"(log|sign) ?(out|off)")
+
+
+class Standing(Enum):
+    """What a page shows about its reader's login."""
+
+    SIGNED_IN = auto()  # it offers to sign out
+    UNKNOWN = auto()
+    OFFERS_SIGN_IN = auto()
+    ASKS_WHO_YOU_ARE = auto()  # it is little more than a field for a name or an address
+    ASKS_FOR_PASSWORD = auto()
+
+
+@dataclass(frozen=True)
+class Marks:
+    tokens: Tokens
+    guarded_links: frozenset[str]
+    standing: Standing
+    saves_settings: bool
+
+
+def read_marks(
+    url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot], session_values: Sequence[str]
+) -> Marks:
+    """`session_values` are those of the seed's cookies and local storage."""
+    documents = [main := parse(html_text(response, decoded(response, body, MAX_HTML_SIZE).data)[1], url)]
+    room = MAX_HTML_SIZE
+    for snapshot in dict.fromkeys(snapshots):
+        if (room := room - len(snapshot.html)) >= 0:
+            documents.append(parse(snapshot.html, normalize(snapshot.base) or url, follow_base=False))
+            main = documents[-1] if snapshot.is_main else main
+    fields = [field for document in documents for field in _hidden_fields(document)]
+    links = [link for document in documents for link in _links(document, "a[href]")]
+    tokens = Tokens.of_page(url, fields, links, session_values)
+    return Marks(tokens, _guarded_links(documents) - {url}, _standing(main, links), saves_settings(main, url))
+
+
+def _guarded_links(documents: Sequence[Document]) -> frozenset[str]:
+    def targets(selector: str) -> frozenset[str]:
+        return frozenset(target for document in documents for target, _ in _links(document, selector))
+
+    # The address that deletes an item often shows it too, and then the page has an ordinary link to it.
+    ordinary = targets(f"a[href]:not({_OTHER_METHOD},[data-remote])")
+    return targets(_ASKS_FIRST) | (targets(f"a[href]:is({_OTHER_METHOD})") - ordinary)
+
+
+def _standing(document: Document, links: Sequence[tuple[str, str]]) -> Standing:
+    forms = [normalize(form.attributes["action"] or "", document.base) for form in document.tree.css("form[action]")]
+    targets = [*(target for target, _ in links), *filter(None, forms)]
+    labels = [split(text) for text in (*(text for _, text in links), *(b.text() for b in document.tree.css("button")))]
+    if any(logs_out(target, signed_in=True) for target in targets) or any(map(_SIGNING_OUT.fullmatch, labels)):
+        return Standing.SIGNED_IN
+    if asks_for_password(document):
+        return Standing.ASKS_FOR_PASSWORD
+    if asks_only_who_you_are(document):
+        return Standing.ASKS_WHO_YOU_ARE
+    offers = [*labels, *(split(path_of(target).rstrip("/").rpartition("/")[2]) for target in targets)]
+    is_offered = any(len(offer.split()) <= 4 and _SIGNING_IN.search(offer) for offer in offers)
+    return Standing.OFFERS_SIGN_IN if is_offered else Standing.UNKNOWN
+
+
+def _hidden_fields(document: Document) -> Iterator[Field]:
+    for node in document.tree.css("input[type=hidden i][value]"):
+        yield node.attributes.get("name") or node.attributes.get("id") or "", node.attributes["value"] or ""
+    for node in document.tree.css("meta[name][content]"):
+        field = node.attributes["name"] or "", node.attributes["content"] or ""
+        if is_named_token(*field):
+            yield field
+
+
+def _links(document: Document, selector: str) -> Iterator[tuple[str, str]]:
+    for node in document.tree.css(selector):
+        if target := normalize(node.attributes["href"] or "", document.base):
+            yield target, node.text(strip=True)[:200]
