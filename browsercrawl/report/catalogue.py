@@ -139,7 +139,7 @@ _ALL = (
         ("reason", "count", "own_content", "example", "fix"),
         ("seed",),
     ),
-    Report("writes", _stored(writes.listed), writes.COLUMNS, writes.COLUMNS[:4], ("seed", "page", "text")),
+    Report("writes", _stored(writes.listed), writes.COLUMNS, writes.COLUMNS[:6], ("seed", "page", "text")),
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
     Report(
         "parameters",

@@ -225,10 +225,8 @@ class SeedScope:
             return _PLANTED
         if refusal := self._platform_refusal(url, redirect=via is Via.REDIRECT):
             return refusal
-        attempt = Attempt(
-            Message("GET", url), Trigger.FOLLOWING, self._is_signed_in_at(url), is_guarded=via is Via.ACTION
-        )
-        reason = rule_on(attempt).reason
+        signed_in, is_guarded = self._is_signed_in_at(url), via is Via.ACTION
+        reason = rule_on(Attempt(Message("GET", url), Trigger.FOLLOWING, signed_in, is_guarded=is_guarded)).reason
         return Decision(Verdict.BLOCKED, str(reason), held_back=reason) if reason else None
 
     def _is_signed_in_at(self, url: str) -> bool:

@@ -29,7 +29,7 @@ _COLUMNS = {  # where a page has room for other columns than a terminal
     "links": ("page", "url", "via", "outcome", "rule", "seed"),
     "changes": ("url", "change", "since", "detail"),
     "gaps": ("reason", "count", "example", "fix"),
-    "writes": ("url", "method", "page", "cause", "sent_at", "seed"),
+    "writes": ("url", "method", "page", "cause", "outcome", "rule", "sent_at", "seed"),
     "parameters": ("parameter", "effect", "pages", "bytes", "skipped", "queued", "example"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
