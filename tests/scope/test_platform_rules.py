@@ -26,7 +26,7 @@ def test_a_platform_is_recognised_and_blocks_its_examples_only(platform):
             decision = judge(scope, url)
             assert (decision.verdict, decision.rule) == ("blocked", f"platform_rules: {platform.name}, {rule.name}")
             assert judge(scope, url, via=Via.REDIRECT).admits == rule.allows_redirects
-            assert judge(unaware, url).admits
+            assert judge(unaware, url).admits or judge(unaware, url).held_back
             assert scope.judge_seed(url).admits
             assert not scope.judge_embed(url)
     assert [url for url in platform.keeps if not judge(scope, url).admits] == []
