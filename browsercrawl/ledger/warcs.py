@@ -12,6 +12,13 @@ class Warc(NamedTuple):
     length: int
     sha256: str | None
     modified_ns: int | None
+    source: str | None = None
+    source_sha256: str | None = None
+
+    @property
+    def imported(self) -> bool:
+        """Whether another tool wrote it. It may then be ARC or uncompressed, and have digests of any kind."""
+        return self.source is not None
 
     @property
     def inherited(self) -> bool:
@@ -29,6 +36,10 @@ def get(ledger: Ledger, warc_id: int) -> Warc:
 
 def add(ledger: Ledger, crawl_id: int, path: str) -> int:
     return ledger.execute("insert into warcs (crawl_id, path) values (?, ?)", (crawl_id, path)).lastrowid or 0
+
+
+def set_source(ledger: Ledger, warc_id: int, name: str, sha256: str) -> None:
+    ledger.execute("update warcs set source = ?, source_sha256 = ? where id = ?", (name, sha256, warc_id))
 
 
 def remove(ledger: Ledger, warc_id: int) -> None:

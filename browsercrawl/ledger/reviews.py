@@ -1,0 +1,33 @@
+"""A reviewer's verdicts and notes, on pages and on whole crawls."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+from .database import Ledger, now
+from .selection import Row
+
+COLUMNS = ("verdict", "url", "note", "reviewed_at")
+WHOLE_CRAWL = 0  # in place of a URL's id
+
+
+class Verdict(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+
+
+def save(ledger: Ledger, crawl_id: int, url_id: int, verdict: Verdict | None, note: str) -> None:
+    if verdict or note:
+        ledger.execute("insert or replace into reviews values (?, ?, ?, ?, ?)", (crawl_id, url_id, verdict, note, now()))
+    else:
+        ledger.execute("delete from reviews where crawl_id = ? and url_id = ?", (crawl_id, url_id))
+
+
+def get(ledger: Ledger, crawl_id: int, url_id: int) -> Row | None:
+    return next(ledger.query("select * from reviews where crawl_id = ? and url_id = ?", (crawl_id, url_id)), None)
+
+
+def listed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
+    """The crawl's own row, which has no URL, comes first, and then what was rejected."""
+    sql = """select verdict, url, note, reviewed_at from reviews left join urls on urls.id = url_id
+             where crawl_id = ? order by url is not null, verdict is not 'rejected', url"""
+    return ledger.query(sql, (crawl_id,))
