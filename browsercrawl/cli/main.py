@@ -11,6 +11,7 @@ from ..model.errors import CannotContinue, UsageError
 from . import (
     archives,
     crawling,
+    curating,
     domains,
     exporting,
     login,
@@ -50,6 +51,7 @@ app.command()(patching.patch)
 app.command()(archives.replay)
 app.command()(serving.serve)
 app.command()(login.login)
+curating.register(app)
 app.add_typer(domains.app, name="domains")
 app.add_typer(snapshots.app, name="snapshot")
 

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
-from ..ledger import crawls, seeds, usage
+from ..ledger import crawls, descriptions, seeds, usage
 from ..ledger.cookie_file import CookieFile, remove_cookie_file
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
@@ -103,6 +103,7 @@ async def run_crawl(
             remove_cookie_file(collection)
         with ledger.atomic(), _cancellable(ledger):
             crawl = _choose(ledger, profile.name, start, test)
+            descriptions.save(ledger, profile)
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
             if prepare:
                 prepare(ledger, crawl)

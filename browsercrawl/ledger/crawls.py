@@ -28,7 +28,9 @@ class Crawl:
 
 
 def latest(ledger: Ledger, *, besides: int | None = None) -> Crawl | None:
-    row = next(ledger.query("select * from crawls where id is not ? order by id desc limit 1", (besides,)), None)
+    """An import counts only where there is nothing else, so that it never hides a crawl that could go on."""
+    sql = "select * from crawls where id is not ? order by id in (select crawl_id from imports), id desc limit 1"
+    row = next(ledger.query(sql, (besides,)), None)
     return Crawl(**row) if row else None
 
 
@@ -39,7 +41,7 @@ def chosen(ledger: Ledger, number: int | None) -> Crawl:
         raise UsageError("This collection holds no crawl yet.")
     if number is not None and number not in crawls:
         raise UsageError(f"There is no crawl {number}. This collection has: {', '.join(map(str, crawls))}.")
-    return crawls[max(crawls) if number is None else number]
+    return crawls[number] if number is not None else latest(ledger) or crawls[max(crawls)]
 
 
 def start(ledger: Ledger, name: str, *, test: bool, due_only: bool = False) -> Crawl:

@@ -23,6 +23,8 @@ class Via(StrEnum):
     SITEMAP = "sitemap"
     REDIRECT = "redirect"  # by HTTP, refresh or script
     EMBED = "embed"
+    HAND = "hand"  # a person opened it while recording
+    IMPORT = "import"  # it came in another tool's file
     ACTION = "action"  # a link that its page shows to be a change, as by a token
     PLANTED = "planted"  # a link that no visitor can follow, put there to catch crawlers
 

@@ -2,6 +2,7 @@
 
 from ruamel.yaml.nodes import Node, ScalarNode
 
+from ..model.about import ELEMENTS, about_of
 from ..model.judgement import SeedType
 from ..scope.limits import Limits
 from ..scope.regexes import check_regex
@@ -230,6 +231,12 @@ AUTH = Section(
     },
 )
 
+ABOUT = Section(
+    "about",
+    lambda stated, _: about_of(stated),
+    {element: Setting(ListOf(Value("texts", str)), meaning) for element, meaning in ELEMENTS.items()},
+)
+
 SEED = Section(
     "seed",
     builders.seed,
@@ -241,6 +248,7 @@ SEED = Section(
             "standard",
         ),
         "tags": Setting(ListOf(Value("texts", values.tag), values.TAG_SEPARATOR), "Labels for reports and exports."),
+        "about": Setting(ABOUT, "This seed's description, in Dublin Core."),
         "scope": Setting(SCOPE, "This seed's rules, which apply together with the collection's."),
         "limits": Setting(LIMIT_GROUP, "This seed's limits. Of these and `limits.per_seed`, the lower holds."),
         "every": Setting(_INTERVAL, "How often `run --due` crawls this seed, in place of the collection's `every`."),
@@ -264,6 +272,7 @@ PROFILE = Section(
             PathValue("path", values.folder, _STRING),
             "The collection's folder. By default `crawls/NAME` under the working directory.",
         ),
+        "about": Setting(ABOUT, "The collection's description, in Dublin Core."),
         "seeds": Setting(
             ListOf(
                 Located(Either("URLs or seeds", _is_text, Value("URL", builders.bare_seed, _STRING), SEED)),

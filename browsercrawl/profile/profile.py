@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from ..model.about import About
 from ..model.judgement import Level, SeedType
 from ..model.urls import domain_of, host_of
 from ..scope.judge import SeedScope
@@ -37,6 +38,7 @@ class Seed:
     rules: Rules | None = None
     headers_env: tuple[tuple[str, str], ...] = ()  # header names, each with the variable that holds its value
     every: float | None = None  # seconds between its crawls
+    about: About = ()
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Profile:
     seeds: Sequence[Seed] = ()
     seeds_file: Path | None = None
     warnings: tuple[str, ...] = ()
+    about: About = ()
     rules: Rules = NO_RULES  # the collection's
     every: float | None = None  # for the seeds that have none of their own
     process: ProcessRules = PROCESS_ALL

@@ -50,7 +50,8 @@ https://example.org/news/,standard,"council, news"
 example.net/story,One Page,
 ```
 
-- Commas, semicolons, tabs or bars may separate the columns, in any order. Other columns are ignored.
+- Commas, semicolons, tabs or bars may separate the columns, in any order.
+- A column named like a key of `about`, other than `type`, fills that key. `||` separates several values. Other columns are ignored.
 - Title rows, blank rows and lines that start with `#` are passed over.
 - The URL column may be headed {", ".join(f"`{name}`" for name in COLUMNS["url"])}, in any letter case and with spaces.
 - An accent saved as a separate character is joined to its letter. To keep it apart in a URL, write it escaped.

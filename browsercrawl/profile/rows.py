@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..model.about import ELEMENTS
 from ..model.errors import UsageError
 from .addresses import looks_like_address
 from .problems import closest
@@ -90,6 +91,8 @@ def _with_header(sample: list[str], columns: Columns, path: Path) -> _Layout | N
             if headings.count(name) > 1:
                 raise UsageError(f"{path}:{number}: two columns are headed `{name}`. Keep one.")
             positions[column] = headings.index(name)
+        elif column in ELEMENTS and column != "type":
+            continue  # a column such as `data` is no misspelling of `date`
         elif likely := closest(column, (each for each in headings if len(each) <= len(column) + 1), 0.75):
             raise UsageError(f"{path}:{number}: unknown column `{likely}`. Did you mean `{column}`?")
     return _Layout(delimiter if len(cells) > 1 else None, positions, cells, number + 1)

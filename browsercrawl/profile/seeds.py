@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
+from ..model.about import ELEMENTS, About, about_of
 from ..model.errors import UsageError
 from ..model.judgement import Level, SeedType
 from ..model.urls import host_of
@@ -21,10 +22,12 @@ from .rows import Row, read_rows
 from .textfiles import NOT_UTF8, UNREADABLE
 
 MAX_SEEDS = 2_000_000
+_ABOUT_COLUMNS = tuple(element for element in ELEMENTS if element != "type")
 COLUMNS = {
     "url": ("url", "seedurl", "urls", "seed", "seeds", "starturl", "uri", "website", "link", "address", "domain"),
     "type": ("type", "seedtype"),
     "tags": ("tags", "tag"),
+    **{element: (element, f"dc{element}") for element in _ABOUT_COLUMNS},
 }
 
 
@@ -39,6 +42,7 @@ class _Settings(NamedTuple):
     rules: Rules | None = None
     headers_env: tuple[tuple[str, str], ...] = ()
     every: float | None = None
+    about: About = ()
 
     def seed(self, url: str) -> Seed:
         fallbacks = (http_form(url),) if self.tries_http else ()
@@ -53,6 +57,7 @@ class _Settings(NamedTuple):
             self.rules,
             self.headers_env,
             self.every,
+            self.about,
         )
 
 
@@ -101,7 +106,7 @@ class SeedGatherer:
         settings = _Settings(
             seed.type, seed.tags, bool(seed.fallbacks), seed.limits, seed.auth, seed.rules, seed.headers_env, seed.every
         )
-        self._add(seed.url, settings, line, "seeds")
+        self._add(seed.url, settings._replace(about=seed.about), line, "seeds")
         self._from_profile = len(self._settings)
 
     def add_list(self, path: Path) -> None:
@@ -117,12 +122,22 @@ class SeedGatherer:
             address = self._cell(row, "url", _parse_url)
             seed_type, tags = self._cell(row, "type", _parse_type), self._cell(row, "tags", _parse_tags)
             if address and seed_type and tags is not None:
-                self._add(address[0], _shared_settings(seed_type, tags, bool(address[1])), row.line, "url")
+                settings = _shared_settings(seed_type, tags, bool(address[1]), about=self._about(row))
+                self._add(address[0], settings, row.line, "url")
         if not rows:
             self._problems.warn(path, 1, "", "this list has no seeds")
 
     def finish(self) -> SeedList:
         return SeedList(list(self._positions), self._settings)
+
+    def _about(self, row: Row) -> About:
+        stated = {}
+        for column, text in row.cells.items():
+            if column in _ABOUT_COLUMNS and UNREADABLE in text:
+                self._problems.warn(self._path, row.line, column, f"it is left out, because `{text}` {NOT_UTF8}")
+            elif column in _ABOUT_COLUMNS:
+                stated[column] = text.split("||")
+        return about_of(stated) if stated else ()
 
     def _pass_over_title(self, line: int, title: str) -> None:
         self._problems.warn(self._path, line, "", f"`{title}` is taken for a title, not a seed")
@@ -174,6 +189,7 @@ class SeedGatherer:
             if stated:
                 joined[name] = stated.pop()
         tags = tuple(dict.fromkeys(first.tags + again.tags))
+        joined["about"] = about_of(dict(again.about + first.about))
         self._settings[position] = _Settings(tags=tags, tries_http=first.tries_http or again.tries_http, **joined)
         self._problems.warn(self._path, line, key, f"{repeats}. It is crawled once, with the tags of both")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 
-from ..ledger import figures, listings, writes
+from ..ledger import figures, listings, reviews, takedowns, writes
 from ..ledger.database import Ledger
 from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
@@ -93,7 +93,7 @@ _ALL = (
     Report(
         "seeds",
         overview.seed_rows,
-        ("seed", "outcome", "detail", "type", "tags", "pages", "files", *_DOCUMENTS, *MISSED),
+        ("seed", "outcome", "detail", "type", "tags", "pages", "files", *_DOCUMENTS, *MISSED, "title", "about"),
         ("seed", "outcome", "pages", "documents", "bytes", "failed", "queued", "detail"),
         ("seed", "outcome", "text"),
         tuple(SeedOutcome),
@@ -149,5 +149,17 @@ _ALL = (
         ("seed", "host"),
     ),
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
+    Report(
+        "withheld",
+        lambda view, _, window: window.of(takedowns.listed(view.ledger)),
+        takedowns.COLUMNS,
+        takedowns.COLUMNS,
+    ),
+    Report(
+        "review",
+        lambda view, _, window: window.of(reviews.listed(view.ledger, view.crawl.id)),
+        reviews.COLUMNS,
+        reviews.COLUMNS,
+    ),
 )
 REPORTS = {report.name: report for report in _ALL}

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ..ledger import branches, figures, gaps, seeds
+from ..ledger import branches, descriptions, figures, gaps, seeds
 from ..ledger.branches import Share
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row, Window
@@ -55,4 +55,5 @@ def left_out(view: View) -> list[Share]:
 
 def seed_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
     for row in figures.of_seeds(view.ledger, view.crawl.id, where, window):
-        yield row | {"tags": json.loads(row["tags"])}
+        about = descriptions.of_seed(view.ledger, row["seed"])
+        yield row | {"tags": json.loads(row["tags"]), "title": descriptions.text_of(about, "title"), "about": about}

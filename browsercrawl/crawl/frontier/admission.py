@@ -8,7 +8,7 @@ from functools import partial
 from cachetools import LRUCache
 
 from ...archive.secrets import redacted
-from ...ledger import captures, gaps, judgements, seeds, usage
+from ...ledger import captures, gaps, judgements, seeds, takedowns, usage
 from ...ledger.captures import Whole
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
@@ -128,6 +128,8 @@ class CrawlAdmission:
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
         if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
+        if kind != Kind.ROBOTS and takedowns.is_erased(self._reader, request.url):
+            return Miss(Outcome.BLOCKED, Reason(Code.RULE, "erased"))
         role = Role.of(kind)
         governed = role == Role.EMBED and self._profile.politeness.robots_for_embeds
         if governed and (miss := await self._state.screen.embed_refusal(assignment, request.url)):
