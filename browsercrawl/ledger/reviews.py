@@ -17,7 +17,9 @@ class Verdict(StrEnum):
 
 def save(ledger: Ledger, crawl_id: int, url_id: int, verdict: Verdict | None, note: str) -> None:
     if verdict or note:
-        ledger.execute("insert or replace into reviews values (?, ?, ?, ?, ?)", (crawl_id, url_id, verdict, note, now()))
+        ledger.execute(
+            "insert or replace into reviews values (?, ?, ?, ?, ?)", (crawl_id, url_id, verdict, note, now())
+        )
     else:
         ledger.execute("delete from reviews where crawl_id = ? and url_id = ?", (crawl_id, url_id))
 
