@@ -108,7 +108,8 @@ def set_erasing(ledger: Ledger, pending: bool) -> None:
 
 def listed(ledger: Ledger) -> Iterator[Row]:
     sql = f"""select url, prefix, iif(pending, 'erasing', iif({_IN_FORCE}, action, 'expired')) as action, reason, until,
-                     ordered_at, (select count(*) from takedown_ranges cross join urls on urls.url between first and last
-                                  cross join captures on url_id = urls.id where takedown_id = takedowns.id) as captures
+                     ordered_at,
+                     (select count(*) from takedown_ranges cross join urls on urls.url between first and last
+                      cross join captures on url_id = urls.id where takedown_id = takedowns.id) as captures
               from takedowns order by id"""
     return (row | {"prefix": bool(row["prefix"])} for row in ledger.query(sql))

@@ -52,6 +52,32 @@ create table imports (
     pending integer not null  -- its revisits, seeds and text have yet to be worked out
 );
 
+-- What an imported record says beyond its row in `captures`.
+create table imported_records (
+    capture_id integer primary key,
+    digest text not null,  -- of its payload, as the other tool's revisits name it
+    has_referer integer not null,
+    refers_to text,  -- for a revisit: its original's URL
+    waiting_line text  -- for a revisit whose original is not here: the index line that it gets once that comes
+);
+
+create index imported_digests on imported_records (digest) where refers_to is null;
+create index waiting_revisits on imported_records (capture_id) where waiting_line is not null;
+
+create trigger imported_record_removed after delete on captures begin
+    delete from imported_records where capture_id = old.id;
+end;
+
+-- A WACZ file's own list of its pages, until its import is finished.
+create table imported_pages (
+    crawl_id integer not null,
+    url_id integer not null,
+    is_seed integer not null,
+    title text not null,
+    text text not null,  -- as the other tool's browser showed it
+    primary key (crawl_id, url_id)
+);
+
 -- A session in which a person browsed through the recording proxy.
 create table recordings (
     id integer primary key,
