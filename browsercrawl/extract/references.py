@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..model.http import Body, Response, header
-from . import pagefind
+from . import pagefind, vimeo
 from .css import css_urls
 from .decoding import decoded, html_text
 from .document import parse, xml_as_html
@@ -26,6 +26,7 @@ __all__ = ["References", "references_in"]
 
 _ENTITY = re.compile(rb"<!ENTITY[^<>]*+>")  # XSLT often declares a few; their uses are then read as text
 _SETS = (Format.IIIF, Format.TILED_IMAGE, Format.DEEP_ZOOM_JSON, Format.PAGEFIND_ENTRY, Format.PAGEFIND_META)
+_STREAMS = (Format.STREAM, Format.VIMEO_PLAYLIST)
 _SIZE_LIMITS = {Format.CSS: MAX_CSS_SIZE, Format.SVG: MAX_HTML_SIZE, Format.OFFICE: MAX_DOCUMENT_SIZE}
 
 
@@ -42,8 +43,8 @@ def references_in(url: str, response: Response, body: Body, max_height: int) -> 
         read_pdf(url, response, body, found)
     elif format:
         data, problem = decoded(response, body, _SIZE_LIMITS.get(format, MAX_MANIFEST_SIZE))
-        if format is Format.STREAM:
-            stream = References(incomplete=problem) if problem else _stream(url, response, data, max_height)
+        if format in _STREAMS:
+            stream = References(incomplete=problem) if problem else _stream(format, url, response, data, max_height)
             return replace(stream, is_set=True)
         found.fell_short(problem)
         _read(format, url, response, data, found)
@@ -79,7 +80,9 @@ def _read(format: Format, url: str, response: Response, data: bytes, found: Foun
                 return  # a browser loads nothing from it either
 
 
-def _stream(url: str, response: Response, data: bytes, max_height: int) -> References:
+def _stream(format: Format, url: str, response: Response, data: bytes, max_height: int) -> References:
+    if format is Format.VIMEO_PLAYLIST:
+        return vimeo.read_playlist(url, data, max_height)
     if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"#"):
         from .hls import read_hls
 

@@ -17,6 +17,7 @@ class Format(Enum):
     SVG = auto()
     WEB_MANIFEST = auto()
     STREAM = auto()  # HLS or DASH
+    VIMEO_PLAYLIST = auto()
     IIIF = auto()
     TILED_IMAGE = auto()  # Deep Zoom or Zoomify
     DEEP_ZOOM_JSON = auto()
@@ -59,6 +60,7 @@ _JSON_MARKS = {
     Format.IIIF: re.compile(rb"iiif(?:\.io\\?/api\\?/(?:image|presentation)|\\?/image-api)"),
     Format.DEEP_ZOOM_JSON: re.compile(rb"microsoft\.com\\?/deepzoom"),
     Format.JSON_FEED: re.compile(rb"jsonfeed\.org\\?/version"),
+    Format.VIMEO_PLAYLIST: re.compile(rb'\A(?=.*?"clip_id"\s*:)(?=.*?"base_url"\s*:)', re.S),
     Format.WEB_MANIFEST: re.compile(rb'"(?:icons|screenshots)"\s*:\s*\[\s*\{'),
 }
 _ROOT = rb"\A(?:[^<]|<\?.*?\?>|<!--.*?-->|<![A-Z][^<>]*+>?)*+<(?:[\w.-]+:)?"

@@ -1,5 +1,5 @@
-// Replay tools turn MediaSource off on YouTube, so its player asks for one whole file. That file's URL is tied to the
-// player's session, and yt-dlp's is another, so the player has to ask for it here too.
+// YouTube's player streams by requests that are never the same twice, which no archive can answer. Without MediaSource
+// it asks for one whole file. Replay turns MediaSource off as well: see extract/youtube.py and archive/youtube.js.
 
 if (/(^|\.)youtube(-nocookie)?\.com$/.test(location.hostname))
   intercept(window.MediaSource, "isTypeSupported", () => false);

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from cachetools import LRUCache
 
 from ...archive.keys import target_of, url_key
+from ...extract import youtube
 from ...extract.challenges import challenge_in
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
@@ -74,6 +75,7 @@ class Subresources:
         self._passed_over: set[str] = set()
         self._posts: dict[str, tuple[int, str]] = {}  # by key: the first body and its answer, as hashes
         self._is_page_open = fetcher.lease.kind not in (Kind.EMBED, Kind.MEDIA)
+        self.media: set[str] = set()  # the audio and video that the tab was given
 
     def start(
         self, request: Request, kind: Kind, reuse: Reuse, transfer: Transfer | None = None
@@ -99,13 +101,17 @@ class Subresources:
         lease = self._fetcher.lease
         request = self._fetcher.request_for(url, lease.referer)
         usual = without(request.headers, *(name.lower() for name, _ in lease.headers))
-        request = replace(request, headers=(*usual, *lease.headers))
+        request = replace(request, headers=(*usual, *without(lease.headers, "range")))  # `chunks` sees to that
         download = await self._fetcher.open(request, kind, Reuse.NONE if lease.fresh else Reuse.ANY, persistent=True)
         # HTML in place of something that another embed refers to is an error page, and leads nowhere.
         await self._take_in(download, read=not lease.nesting or download.response.media_type not in HTML_TYPES)
         if target := redirect_target(request.url, download.response):
             moved = Resource(target, kind == Kind.MEDIA, lease.referer or "", lease.headers)
             await self.want([moved], lease.nesting + 1, spare=lease.is_spare)
+        status = download.response.status
+        # What a platform or a playlist has just named is no broken link.
+        if kind == Kind.MEDIA and lease.nesting and status >= 400 and not is_trouble(status):
+            await self._omit(Reason(Code.MEDIA_REFUSED, f"HTTP {status} for {url}"))
         return download
 
     async def want(self, resources: Iterable[Resource], nesting: int = 0, *, spare: bool = False) -> None:
@@ -164,6 +170,10 @@ class Subresources:
                 task.cancel()
                 await self.note(fetch.request, Miss.failed(Code.NO_ANSWER))
 
+    def cancel(self) -> None:
+        for task in self._open:
+            task.cancel()
+
     async def _wait(self, seconds: float) -> None:
         if self._open:
             await asyncio.wait(self._open, timeout=seconds)
@@ -174,6 +184,8 @@ class Subresources:
             download = await self._fetcher.open(request, fetch.kind, reuse, persistent=True, transfer=fetch.transfer)
             fetch.download = download
             head.set_result(download)
+            if fetch.is_media and download.response.status == 200:
+                self.media.add(request.url)
             # HTML that a script fetched is part of the page, and its URLs are read from there.
             await self._take_in(download, read=download.response.media_type not in HTML_TYPES)
             if is_trouble(download.response.status):
@@ -220,7 +232,8 @@ class Subresources:
             await self._omit(Reason(Code.PARTLY_READ, found.incomplete))
         if not self._is_page_open:  # before the capture, after which nothing would read it again
             await self._follow_references(url)
-        await download.keep(metadata=found.metadata if found else None, reusable=not (found and found.live))
+        metadata = (found.metadata if found else None) or youtube.replay_options(url, response)
+        await download.keep(metadata=metadata, reusable=not (found and found.live))
 
     async def _follow_references(self, url: str) -> None:
         if not (referred := self._referred.pop(url, None)) or url in self._passed_over:
