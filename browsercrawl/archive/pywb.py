@@ -72,9 +72,11 @@ def serving(folder: Path, *, port: int = 0, command: Sequence[str] | None = None
             (home / "collections" / _NAME / part).symlink_to(folder.resolve() / part, target_is_directory=True)
         # pywb's rewriting on the server breaks JavaScript modules, and its service worker does not.
         config = {"collections_root": "collections", "client_side_replay": True, "banner_html": "with_routes.html"}
-        (home / "config.yaml").write_text(json.dumps(config | {"inject_scripts": ["sockets.js"]}))
+        scripts = ["sockets.js", "youtube.js"]
+        (home / "config.yaml").write_text(json.dumps(config | {"inject_scripts": scripts}))
         (home / "static").mkdir()
-        (home / "static" / "sockets.js").write_bytes((files(__package__) / "sockets.js").read_bytes())
+        for script in scripts:
+            (home / "static" / script).write_bytes((files(__package__) / script).read_bytes())
         (home / "with_routes.html").write_text(_BANNER)
         process = subprocess.Popen(
             [sys.executable, "-c", _TETHER, *command, "--bind", ADDRESS, "--port", str(port)],

@@ -111,7 +111,11 @@ class Code(StrEnum):
     PARTLY_READ = "partly-read", "{}", "Make the URLs that it would have led to seeds."
     UNREADABLE = "unreadable", "could not be read: {}", "Make the URLs that it would have led to seeds."
     TEXT_FAILED = "text-failed", "its text could not be extracted: {}", "Extract the text from the WARC files."
-    VIDEO_UNRESOLVED = "video-unresolved", "{}", "Upgrade yt-dlp, and crawl the page again."
+    VIDEO_UNRESOLVED = "video-unresolved", "{}", "Upgrade yt-dlp[default], and crawl the page again."
+    VIDEO_BOT_CHECK = "video-bot-check", "a bot check: {}", "Crawl the page again later, or from another address."
+    VIDEO_UNAVAILABLE = "video-unavailable", "{}", "If it plays in a browser here, crawl the page again."
+    MEDIA_REFUSED = "media-refused", "part of a recording was refused: {}", "Crawl the page again, for fresh URLs."
+    PLAYER_NOT_STARTED = "player-not-started", "{} did not start, and will not play in replay", _LOOK
 
     # From a ledger that stored sentences, where no code fits.
     OTHER = "other", "{}", _LOOK

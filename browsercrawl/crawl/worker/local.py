@@ -20,6 +20,7 @@ from .fetch import Line
 from .reading import ForgivingExtractor
 from .subresources import Reading
 from .tabs import TabPool
+from .videos import Videos
 from .visit import Equipment, SeedKit, carry_out
 
 SHORTEST_STALL = 15  # seconds of silence that end a request, however short `page_timeout` is
@@ -88,4 +89,5 @@ async def local_worker(
         line = Line(profile, collection, admission, client, browser.user_agent)
         # A snapshot's job goes back and forth between many seeds.
         pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
-        yield LocalWorker(Equipment(line, Reading(extractor), proxy, pool, video_extractor), tabs)
+        reading = Reading(extractor)
+        yield LocalWorker(Equipment(line, reading, proxy, pool, Videos(video_extractor, proxy, reading)), tabs)

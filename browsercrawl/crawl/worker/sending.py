@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 
 from cachetools import TTLCache
 
@@ -20,6 +21,7 @@ from ...profile.auth import Credentials, load_owner_headers
 from ...scope.judge import SeedScope
 from ..frontier.retry import quick_pause
 from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteJudged
+from .chunks import send_in_chunks
 from .signing_in import Password
 from .turns import in_turn
 
@@ -58,6 +60,9 @@ class Sender:
 
     async def send(self, request: Request, kind: Kind = Kind.EMBED, transfer: Transfer | None = None) -> Stream:
         """Once. Secrets go only over a verified certificate. `transfer` is given if a tab made the request."""
+        return await send_in_chunks(partial(self._send, kind=kind, transfer=transfer), request, self._lease)
+
+    async def _send(self, request: Request, kind: Kind, transfer: Transfer | None) -> Stream:
         request, is_secret = self._with_secrets(request)
 
         async def go() -> Stream:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from ...browser.driver.tab import Visit
 from ...browser.explore.memory import ControlMemory
-from ...extract import platforms
+from ...extract import youtube
 from ...extract.challenges import challenge_in
 from ...extract.parking import is_parked
-from ...extract.pool import ExtractionFailed, Extractor
+from ...extract.pool import ExtractionFailed
 from ...extract.references import References, references_in
 from ...extract.signed_in import Marks
 from ...extract.sniff import format_of, is_html, needs_browser
@@ -48,6 +48,7 @@ from .sitemaps import read_sitemap_at
 from .subresources import Reading, Subresources
 from .tab_handler import TabHandler
 from .tabs import TabPool
+from .videos import Videos
 
 
 @dataclass
@@ -58,7 +59,7 @@ class Equipment:
     reading: Reading
     proxy: Proxy
     tabs: TabPool
-    video_extractor: Extractor  # apart, because it waits on the network
+    videos: Videos
 
 
 @dataclass
@@ -143,7 +144,7 @@ class _Visitor:
             raise Missed(miss)
         if download.kind == Kind.FILE:
             return await self._take_file(download, body)
-        await download.keep()
+        await download.keep(metadata=youtube.replay_options(lease.url, response))
         if not target:
             return await self._visit_page(download, body)
         # As in a browser, a route is carried over to a target that names no fragment of its own.
@@ -306,20 +307,4 @@ class _Visitor:
             # A video platform may be slow to answer.
             await self._fetcher.report(LinksFound(tuple(links), tuple(study.traits.platforms)))
             await self._fetcher.report(Entered(Stage.READING))
-        for player in players:
-            await self._want_platform_video(player)
-
-    async def _want_platform_video(self, player: str) -> None:
-        equipment = self._equipment
-        port = await equipment.proxy.listen(TabHandler(self._fetcher, self._subresources, None))
-        try:
-            arguments = player, port.url, equipment.line.user_agent, self._kit.scope.media_max_height, self._lease.url
-            found = await equipment.video_extractor.run(platforms.resolve_video, *arguments)
-            await self._subresources.want(found.resources)
-            if found.incomplete:
-                self._omit(Code.PARTLY_READ, found.incomplete)
-        except (platforms.VideoUnresolved, ExtractionFailed) as failure:
-            self._omit(Code.VIDEO_UNRESOLVED, f"the video at {player} was not resolved: {failure}")
-        finally:
-            port.close()
-            await self._subresources.close_page()
+            self._omissions += await self._equipment.videos.want(players, self._fetcher, self._subresources)
