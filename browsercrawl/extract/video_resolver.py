@@ -103,11 +103,10 @@ def _options(proxy_url: str, headers: dict[str, str], max_height: int) -> dict[s
 def _unresolved(error: Exception) -> VideoUnresolved:
     """yt-dlp calls an error expected if the platform or the network is at fault, and not its own code."""
     said = str(error).removeprefix("ERROR: ").partition("\n")[0]
-    cause = (getattr(error, "exc_info", None) or (None, error))[1]
     if _BOT_CHECK.search(said):
         code = Code.VIDEO_BOT_CHECK
     else:
-        code = Code.VIDEO_UNAVAILABLE if getattr(cause, "expected", False) else Code.VIDEO_UNRESOLVED
+        code = Code.VIDEO_UNAVAILABLE if getattr(error.__context__, "expected", False) else Code.VIDEO_UNRESOLVED
     return VideoUnresolved(code, _ADVICE.sub("", said)[:300])
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from browsercrawl.extract.limits import MAX_SEGMENTS
@@ -147,3 +149,26 @@ def test_endless_dash_is_cut():
     found = dash(period('<SegmentTemplate media="$Number$" duration="1"/>'), 'mediaPresentationDuration="P999Y"')
     assert MAX_SEGMENTS - 2 <= len(found.resources) <= MAX_SEGMENTS
     assert "segments" in found.incomplete
+
+
+def vimeo(videos, **more):
+    audio = {"base_url": "../sound/", "init_segment": "AAAA", "segments": [{"url": "1.m4s"}]}
+    playlist = {"clip_id": "c", "base_url": "clip/", "video": videos, "audio": [audio]}
+    return references("playlist.json", json.dumps(playlist), "application/json", **more)
+
+
+def test_vimeos_playlist_gives_every_rendition_that_fits_and_the_sound():
+    upright = {"width": 1080, "height": 1920, "init_segment_url": "init.mp4", "index_segment": "index.mp4"}
+    videos = [
+        {"width": 640, "height": 360, "base_url": "360/", "segments": [{"url": "a.mp4?range=0-9"}, {"url": 1}, None]},
+        {"width": 3840, "height": 2160, "segments": [{"url": "huge.mp4"}]},
+        upright,
+    ]
+    found = vimeo(videos)
+    assert names(found.resources) == ["clip/360/a.mp4?range=0-9", "clip/init.mp4", "clip/index.mp4", "sound/1.m4s"]
+    assert found.is_set and all(resource.media for resource in found.resources)
+    assert names(vimeo(videos[1:2]).resources) == ["clip/huge.mp4", "sound/1.m4s"]
+
+
+def test_a_vimeo_playlist_that_broke_off_is_reported():
+    assert references("playlist.json", '{"clip_id": "c", "base_url": "", "video": [', "application/json").incomplete

@@ -1,43 +1,29 @@
 """yt-dlp against a stand-in for one platform, behind a loopback proxy that leads nowhere else."""
 
 import json
-import select
 import socket
-import socketserver
-import threading
 
 import pytest
 from aiohttp import web
 
-from browsercrawl.extract.platforms import VideoUnresolved, js_runtimes, media_in, resolve_video
+from browsercrawl.extract.video_resolver import VideoUnresolved, js_runtimes, media_in, resolve_video
 from browsercrawl.model.judgement import Resource
+from browsercrawl.model.reasons import Code
+from fixtures.video_platforms.tunnel import tunnel_to
 
 PAGE = "https://www.site.test/a?secret"
 
 
 @pytest.fixture
 def proxy(server, monkeypatch):
-    class Tunnel(socketserver.StreamRequestHandler):
-        def handle(self):
-            while self.rfile.readline().strip():
-                pass
-            with socket.create_connection(("127.0.0.1", server.ports["https"])) as upstream:
-                self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-                ends = {self.connection: upstream, upstream: self.connection}
-                while (ready := select.select(list(ends), [], [], 5)[0]) and (data := ready[0].recv(65536)):
-                    ends[ready[0]].sendall(data)
-
     def only_loopback(host, *args, lookup=socket.getaddrinfo, **more):
         assert host == "127.0.0.1", "a request went past the proxy"
         return lookup(host, *args, **more)
 
     monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
     monkeypatch.setenv("no_proxy", "*")
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as tunnels:
-        tunnels.daemon_threads = True
-        threading.Thread(target=tunnels.serve_forever, args=(0.02,), daemon=True).start()
-        yield f"http://127.0.0.1:{tunnels.server_address[1]}"
-        tunnels.shutdown()
+    with tunnel_to(server) as url:
+        yield url
 
 
 def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
@@ -52,7 +38,7 @@ def test_one_rendition_is_resolved_through_the_proxy(server, proxy):
         Resource(
             "https://cdn.test/720.mp4", True, "https://streamable.com/e/abc", (("Referer", "https://www.site.test/"),)
         ),
-        Resource("https://cdn.test/still.jpg", False, "https://streamable.com/e/abc"),
+        Resource("https://cdn.test/still.jpg", True, "https://streamable.com/e/abc"),
     ]
     assert [hit.headers["User-Agent"] for hit in server.log] == ["agent/1"]
 
@@ -99,9 +85,16 @@ def test_youtubes_scripts_can_be_run():
     assert version.split(".")[:2] == vendor.VERSION.split(".")[:2]
 
 
-def test_failure_has_a_reason(proxy):
-    with pytest.raises(VideoUnresolved, match="404"):
-        resolve_video("https://streamable.com/gone", proxy, "agent/1", 1080, PAGE)
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [(404, Code.VIDEO_UNAVAILABLE), (403, Code.VIDEO_BOT_CHECK), (200, Code.VIDEO_UNRESOLVED)],
+)
+def test_only_an_answer_that_yt_dlp_cannot_read_calls_for_an_upgrade(server, proxy, status, code):
+    player = server.add("https://player.vimeo.com/video/7", "No player here", status=status)
+    with pytest.raises(VideoUnresolved) as failure:
+        resolve_video(player, proxy, "agent/1", 1080, PAGE)
+    assert failure.value.code == code
+    assert "github.com" not in failure.value.said
 
 
 def test_other_sites_are_left_alone(server, proxy):
