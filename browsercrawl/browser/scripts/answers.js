@@ -26,7 +26,9 @@ const answers = (() => {
     const isNow = (time) => Math.abs(time - Date.now()) < 86_400_000;
     return text
       .replace(new RegExp(echoes.join("|") || "^", "g"), "")
-      .replace(/\b\d{10}(\d{3})?\b(\.\d+)?/g, (number, millis) => (isNow(millis ? +number : number * 1000) ? "" : number))
+      .replace(/\b\d{10}(\d{3})?\b(\.\d+)?/g, (number, millis) =>
+        isNow(millis ? +number : number * 1000) ? "" : number,
+      )
       .replace(/\d{4}-\d\d-\d\dT[\d:.]+/g, (time) => (isNow(Date.parse(time)) ? "" : time));
   }
 
@@ -88,7 +90,8 @@ const answers = (() => {
     noteChange({ type, target, addedNodes, removedNodes }) {
       if (!hasAsked || texts.size > MOST_TEXTS) return;
       for (const node of removedNodes) for (const text of textsIn(node)) texts.add(hash(text));
-      for (const node of type === "characterData" ? [target] : addedNodes) for (const text of textsIn(node)) shown.push(text);
+      for (const node of type === "characterData" ? [target] : addedNodes)
+        for (const text of textsIn(node)) shown.push(text);
     },
 
     /** Where the page shows what it was sent, the display decides, which leaves out request ids and timings. */

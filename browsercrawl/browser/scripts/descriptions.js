@@ -208,5 +208,18 @@ const descriptions = (() => {
     };
   }
 
-  return { FURNITURE, barOf, isInPager, isCovered, destinationOf, faceOf, labelOf, shapeOf, contextOf, surroundingsOf, numberOf, describeAll };
+  return {
+    FURNITURE,
+    barOf,
+    isInPager,
+    isCovered,
+    destinationOf,
+    faceOf,
+    labelOf,
+    shapeOf,
+    contextOf,
+    surroundingsOf,
+    numberOf,
+    describeAll,
+  };
 })();

@@ -87,9 +87,18 @@ const gestures = (() => {
   }
 
   function touch(target, type, place) {
-    const finger = new Touch({ identifier: 1, target, ...place, pageX: place.clientX + scrollX, pageY: place.clientY + scrollY });
+    const finger = new Touch({
+      identifier: 1,
+      target,
+      ...place,
+      pageX: place.clientX + scrollX,
+      pageY: place.clientY + scrollY,
+    });
     const touches = type === "touchend" ? [] : [finger];
-    dispatch(target, new TouchEvent(type, { ...EVERYWHERE, touches, targetTouches: touches, changedTouches: [finger] }));
+    dispatch(
+      target,
+      new TouchEvent(type, { ...EVERYWHERE, touches, targetTouches: touches, changedTouches: [finger] }),
+    );
   }
 
   /** Across most of the surface, in the direction of `right` and `down`, which are -1, 0 or 1. */
@@ -105,7 +114,12 @@ const gestures = (() => {
       const hit = element.getRootNode().elementFromPoint?.(clientX, clientY);
       const target = hit && element.contains(hit) ? hit : element;
       if (!listeners.has(element, "drag")) return touch(target, touchType, place);
-      const details = { ...place, screenX: place.clientX, screenY: place.clientY, buttons: mouseType === "mouseup" ? 0 : 1 };
+      const details = {
+        ...place,
+        screenX: place.clientX,
+        screenY: place.clientY,
+        buttons: mouseType === "mouseup" ? 0 : 1,
+      };
       point(target, pointerType, details);
       point(target, mouseType, details);
     };

@@ -39,7 +39,9 @@ const postbacks = (() => {
 
   return {
     expect: guarded((element) => {
-      before = descriptions.isInPager(element) ? new Map(hiddenFields(document).map((field) => [field, field.value])) : null;
+      before = descriptions.isInPager(element)
+        ? new Map(hiddenFields(document).map((field) => [field, field.value]))
+        : null;
     }),
   };
 })();

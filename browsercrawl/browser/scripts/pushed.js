@@ -31,9 +31,12 @@ const pushed = (() => {
     open: () => [...received.keys()].filter((socket) => socket.readyState < 2).map((socket) => socket.url),
 
     look() {
-      if (isTold || !isTop || lookedAt === markup.version || !page.body() || ![...received.values()].some(Boolean)) return;
+      if (isTold || !isTop || lookedAt === markup.version || !page.body() || ![...received.values()].some(Boolean))
+        return;
       lookedAt = markup.version;
-      const lines = renderedTextOf(page.body()).split(/[\n\t]/, 500).map((line) => line.trim().slice(0, 40));
+      const lines = renderedTextOf(page.body())
+        .split(/[\n\t]/, 500)
+        .map((line) => line.trim().slice(0, 40));
       const telling = lines.filter((line) => line.length >= SHORTEST_LINE && /\p{L}/u.test(line));
       for (const [socket, raw] of received) {
         const text = unescaped(raw);

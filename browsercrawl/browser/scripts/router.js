@@ -15,7 +15,9 @@ const router = (() => {
   function listenersOf(element, known) {
     if (!known.has(element)) {
       const above = parentOf(element);
-      const outer = above ? listenersOf(above, known) : hash(listeners.code(window, "click") + listeners.code(document, "click"));
+      const outer = above
+        ? listenersOf(above, known)
+        : hash(listeners.code(window, "click") + listeners.code(document, "click"));
       const own = listeners.code(element, "click");
       known.set(element, own ? hash(`${outer} ${own}`) : outer);
     }
@@ -43,7 +45,8 @@ const router = (() => {
       const found = [];
       for (const link of [...present(), ...gone.map(({ element }) => element)]) {
         const url = destinationOf(link);
-        if (links.size >= MOST_LINKS || links.has(url) || url === home || !url.startsWith(`${location.origin}/`)) continue;
+        if (links.size >= MOST_LINKS || links.has(url) || url === home || !url.startsWith(`${location.origin}/`))
+          continue;
         const heard = listenersOf(link.isConnected || listeners.has(link, "click") ? link : page.body(), known);
         if (!heard) continue;
         links.set(url, link);
