@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from ..model.gestures import Gesture
 from ..model.judgement import Link, Via
 from ..model.page import Cookie, DomSnapshot
 from ..model.reasons import Code, Omission, Reason
@@ -24,7 +25,8 @@ class Visit:
     omissions: list[Omission] = field(default_factory=list)  # one for each code
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
-    gestures: int = 0
+    gestures: list[Gesture] = field(default_factory=list)
+    gesture_count: int = 0
     seconds: float = 0
     exploring_seconds: float = 0
 
@@ -34,8 +36,9 @@ class Visit:
 
 
 class Findings:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, is_thorough: bool = False) -> None:
         self.visit = Visit()
+        self.is_thorough = is_thorough
         self.is_prompted = False  # we have scrolled or operated something
         self.has_explored = False  # more than a consent wall
         self.cookies_before_exploring: list[Cookie] | None = None

@@ -65,4 +65,5 @@ class Gesture:
     text: str = ""  # lines that the page had not shown before
     finds: int = 0  # new answers, pictures and links, and one for new text
     seconds: float = 0
-    count: int = 1  # idle and passed-over gestures of one kind share a record
+    count: int = 1  # gestures of one kind that no later one depends on share a record, unless they were fruitful
+    overturns: bool = False  # a spot check that found something, so that its kind was passed over wrongly

@@ -1,14 +1,16 @@
 """What a tab and the proxy port behind it know of each other."""
 
 import asyncio
+import hashlib
 import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from .http import Request, Response
+from .http import Request, Response, header
 from .policy import Policy, Trigger
+from .third_parties import third_party_of
 
 MOST_STANDSTILL = 20  # times a visit's own limit, since a page may never stop asking
 
@@ -77,6 +79,16 @@ class Transfer:
     is_background: bool = False
     stops_clock: bool = True  # not for a poll, a beacon or a player's request
     _wait: asyncio.Timeout | None = None
+    _digest: "hashlib._Hash" = field(default_factory=hashlib.sha256)
+
+    @property
+    def digest(self) -> str:
+        """Of the body so far."""
+        return f"sha256:{self._digest.hexdigest()}"
+
+    def receive(self, chunk: bytes) -> None:
+        self.received += len(chunk)
+        self._digest.update(chunk)
 
     @asynccontextmanager
     async def droppable(self) -> AsyncIterator[None]:
@@ -111,12 +123,25 @@ class Traffic:
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
         self.admits: Callable[[str], bool] = lambda url: True  # whether the crawl would follow a link of this page
         self.returning = False  # the tab asks for its page again only to start afresh, so the same answer will do
+        self.quiet_for: str | None = None  # the page, once it is being explored or opened again
+        self._first_scripts: set[str] = set()  # asked for before that
+
+    def is_hushed(self, request: Request) -> bool:
+        """Whether to keep a request from a third party, which would count what the crawler does as a visitor's doing.
+
+        The scripts that a visitor's page loads are let through, since the page's own may need them.
+        """
+        if not (self.quiet_for and third_party_of(request.url, self.quiet_for)):
+            return False
+        return request.url not in self._first_scripts
 
     def begin(self, request: Request) -> Transfer:
         transfer = Transfer(request, self.clock, self.clock())
         self.open.add(transfer)
         self.begun.append(transfer)
         self.requested.add(request.url)
+        if not self.quiet_for and header(request.headers, "sec-fetch-dest") == "script":
+            self._first_scripts.add(request.url)
         self.changed.set()
         return transfer
 

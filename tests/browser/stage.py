@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 
 from aiohttp import web
 
-from browsercrawl.browser.driver.browser import Browser, BrowserSettings
-from browsercrawl.browser.driver.tab import Visit
+from browsercrawl.browser.browser import Browser, BrowserSettings
 from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.browser.tab import Visit
 from browsercrawl.extract.study import study_page
 from browsercrawl.model.http import Body, Response
 from browsercrawl.model.traffic import Traffic
@@ -65,7 +65,7 @@ class Relay:
         self.traffic = Traffic(RequestPolicy("https://www.site.test/"))
 
     async def answer(self, request):
-        if self.traffic.policy.admit(request).refusal:
+        if self.traffic.is_hushed(request) or self.traffic.policy.admit(request).refusal:
             return None
         traffic = self.traffic
         transfer = traffic.begin(request)
@@ -84,6 +84,7 @@ class Relay:
         async def chunks():
             try:
                 while chunk := await stream.read():
+                    transfer.receive(chunk)
                     yield chunk
             finally:
                 stream.close()

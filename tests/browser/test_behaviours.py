@@ -36,14 +36,14 @@ def test_a_map_is_taken_at_every_level_and_around_its_first_view_for_each_layer(
     around = " ".join(f"{layer}3-{x}-{y}.png" for layer in "ab" for x in (3, 5, 7) for y in (3, 5, 7))
     assert not seen.lacks(f"{series('a{0}-5-5.png b{0}-6-6.png', 1, 5)} {around}")
     assert omitted(seen) == {Code.MAP_GOES_FURTHER: True}
-    assert seen.visit.gestures < 60
+    assert seen.visit.gesture_count < 60
 
 
 def test_a_map_is_gone_through_again_at_pixel_ratio_2_only_if_its_tiles_differ(stage):
     plain = MAP.replace("<input type=radio", "<i") + "<script>pic('icon' + devicePixelRatio)</script>"
     once, twice = stage.show(plain), stage.show(plain.replace("layer = 'a'", "layer = ' ab'[devicePixelRatio]"))
     assert not twice.lacks("a5-5-5.png b5-5-5.png b3-7-7.png")
-    assert once.visit.gestures < 0.7 * twice.visit.gestures
+    assert once.visit.gesture_count < 0.7 * twice.visit.gesture_count
 
 
 def test_tiles_are_told_from_a_gallery():
@@ -105,7 +105,7 @@ def test_a_ratio_that_is_read_only_for_statistics_soon_costs_no_second_loading(s
 def test_a_picture_that_another_page_has_enlarged_at_ratio_2_costs_no_second_loading(stage):
     memory, body = ControlMemory(), "<b onclick=\"pic('{}' + devicePixelRatio)\">a</b>"
     visits = [stage.show(body.format(name), memory=memory) for name in ("quay", "quay", "mill")]
-    assert visits[1].visit.gestures < visits[0].visit.gestures
+    assert visits[1].visit.gesture_count < visits[0].visit.gesture_count
     assert (visits[0].lacks("quay1.png quay2.png"), visits[2].lacks("mill1.png mill2.png")) == ([], [])
 
 
@@ -153,7 +153,7 @@ def test_a_slide_that_exploring_has_shown_is_not_explored_again(stage):
     memory, url = ControlMemory(), stage.server.add("/deck", document(deck))
     assert not stage.visit(url, memory=memory).lacks("slide5.json")
     assert all(memory.has_shown(f"{url}#/{n}") for n in range(1, 6))
-    assert stage.visit(f"{url}#/2", memory=memory).visit.gestures == 0
+    assert stage.visit(f"{url}#/2", memory=memory).visit.gesture_count == 0
 
 
 def test_a_lightbox_s_routes_are_shown_by_exploring_but_an_application_s_are_left_to_the_crawl(stage):
@@ -173,4 +173,4 @@ def test_exploring_can_be_switched_off_by_url_and_by_selector(server):
     body = "<p class=chat><b onclick=get('chat')>a</b></p><i onclick=get('other')>b</i>"
     with Stage(server, explore=ExploreExceptions((Condition("contains", "/quiet"),), (".chat",))) as stage:
         assert {"chat.json", "other.json"} & stage.show(body).requested == {"other.json"}
-        assert stage.show(body, path="/quiet").visit.gestures == 0
+        assert stage.show(body, path="/quiet").visit.gesture_count == 0

@@ -262,7 +262,7 @@ def test_filters_are_tried_one_at_a_time(stage):
 def test_buttons_that_only_flip_between_two_looks_are_used_once(stage):
     seen = stage.show("""<script>for (let n = 0; n < 20; n++) make('span', {textContent: '>>>', title: 'Hide the output',
         onclick() { this.title = this.title[0] == 'H' ? 'Show the output' : 'Hide the output' }}, make('pre', {textContent: 'Sample ' + n}))</script>""")
-    assert seen.visit.gestures == 20
+    assert seen.visit.gesture_count == 20
 
 
 def test_panels_that_only_open_other_panels_are_left_and_noted(stage):
@@ -271,7 +271,7 @@ def test_panels_that_only_open_other_panels_are_left_and_noted(stage):
         make('i', {textContent: 'last', onclick: () => get('last')})</script>""")
     assert (seen.lacks("last.json"), seen.visit.incomplete) == ([], None)
     assert "only to other controls" in str(seen.visit.omissions[0].reason)
-    assert seen.visit.gestures < 100
+    assert seen.visit.gesture_count < 100
 
 
 def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
@@ -309,16 +309,16 @@ def test_a_menu_that_jumps_is_hurried_through_and_kept_up_while_its_links_differ
 def test_a_form_whose_controls_brought_nothing_is_not_tried_again_on_its_results(stage):
     memory, form = ControlMemory(), "<form><input name=from><button type=button onclick=void(1)>Aukerak</button></form>"
     paths = "/index", "/other", "/index?from=a"
-    assert [stage.show(form, path=path, memory=memory).visit.gestures for path in paths] == [1, 1, 0]
+    assert [stage.show(form, path=path, memory=memory).visit.gesture_count for path in paths] == [1, 1, 0]
 
 
 def test_a_player_s_keys_are_not_repeated(stage):
     seen = stage.show("""<audio id=a></audio><p id=p></p><script>let n = 0;
         onkeydown = () => { a.volume *= 0.9; p.style.width = ++n + 'px' }</script>""")
-    assert (seen.visit.gestures, seen.visit.omissions) == (3, [])
+    assert (seen.visit.gesture_count, seen.visit.omissions) == (3, [])
 
 
 def test_a_toggle_around_a_bare_link_is_one_control(stage):
     seen = stage.show("""<span role=button aria-expanded=false><a>Details</a></span><script>
         one('span').onclick = ({target}) => target != one('span') && pic('shown');</script>""")
-    assert (seen.lacks("shown.png"), seen.visit.gestures) == ([], 1)
+    assert (seen.lacks("shown.png"), seen.visit.gesture_count) == ([], 1)

@@ -33,3 +33,17 @@ def test_a_rule_that_the_size_limit_cuts_is_dropped_whole():
 def test_sitemaps_and_the_constants():
     assert Robots.parse(b"Sitemap: http://a.test/s.xml\n" * 2).sitemaps == ["http://a.test/s.xml"]
     assert ALLOW_ALL.allows("http://a.test/")
+
+
+def test_a_crawler_with_a_name_of_its_own_obeys_the_groups_for_both_names():
+    text = """User-agent: *\nDisallow: /\n
+User-agent: BnF.fr_bot/2.0\nDisallow: /a\nAllow: /b\nCrawl-delay: 3\n
+User-agent: browsercrawl\nDisallow: /b\n"""
+    robots = Robots(text, "bnf.fr_bot")
+    assert [robots.allows(f"https://site.test/{path}") for path in "abc"] == [False, False, True]
+    assert robots.crawl_delay == 3
+
+
+def test_an_owner_can_admit_a_crawler_by_its_own_name_alone():
+    text = "User-agent: *\nDisallow: /\n\nUser-agent: townarchive\nAllow: /\n"
+    assert [Robots(text, name).allows("https://site.test/") for name in ("TownArchive", "town")] == [True, False]

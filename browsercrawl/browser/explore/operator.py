@@ -102,7 +102,7 @@ class Operator:
             for event in "mousePressed", "mouseReleased":
                 await self._frames.send("Input.dispatchMouseEvent", {"type": event, **press})
             await self._settler.run(control.frame, "rest")
-        self._findings.visit.gestures += 1
+        self._findings.visit.gesture_count += 1
         step = await self.conclude(control)
         if control.is_key and self.report(control.frame).get("steerings") != steerings:
             step.changes.moved &= step.changes.unseen or bool(step.changes.found or step.route)  # a player's own key
@@ -114,7 +114,7 @@ class Operator:
         keys, are_choices = [control.key for control in controls], controls[0].gesture == "choose"
         outcome = await self._settler.run(controls[0].frame, "sweep", keys=keys, areChoices=are_choices)
         done, absent = (outcome["done"], outcome["absent"]) if outcome else ([], [])
-        self._findings.visit.gestures += len(done)
+        self._findings.visit.gesture_count += len(done)
         return done, absent
 
     async def conclude(self, control: Control) -> Step:
@@ -146,7 +146,7 @@ class Operator:
         """Click a link and come back. None if no script took it, else whether a router showed its page from data."""
         await self._prepare(link)
         self._followed, self._wants_document = link.destination, False
-        self._findings.visit.gestures += 1
+        self._findings.visit.gesture_count += 1
         home, is_routed = self.report(link.frame).get("address"), None
         if await self._settler.run(link.frame, "follow", url=link.destination):
             await self._settler.settle()

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ...browser.driver.browser import Browser
-from ...browser.driver.tab import Tab
+from ...browser.browser import Browser
+from ...browser.tab import Tab
 from ...network.proxy import Handler, Port, Proxy
 
 MOST_OVERTAKINGS = 20  # how often a page may be passed over for one whose seed the tab already has

@@ -18,10 +18,12 @@ create table gestures (
     finds integer not null,
     seconds real not null,
     count integer not null,
+    overturns integer not null,
     primary key (seed_id, url_id, position)
 );
 
 create index passed_over_gestures on gestures (seed_id, kind) where result = 'passed-over';
+create index overturning_gestures on gestures (seed_id, kind) where overturns;
 
 create trigger gestures_of_removed_page after delete on pages begin
     delete from gestures where seed_id = old.seed_id and url_id = old.url_id;

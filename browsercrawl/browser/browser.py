@@ -5,12 +5,12 @@ import logging
 from collections.abc import Sequence
 from typing import Any, Self, cast
 
-from ...model.errors import CannotContinue
-from ..page_scripts import UserScript
-from ..settings import BrowserSettings
-from .chromium import crawling_switches, explain_launch_failure, find_chromium
-from .frames import BROWSER_FAULTS, Frames, attempt
-from .launch import CLOSE_TIMEOUT, Launch
+from ..model.errors import CannotContinue
+from .driver.chromium import crawling_switches, explain_launch_failure, find_chromium
+from .driver.frames import BROWSER_FAULTS, Frames, attempt
+from .driver.launch import CLOSE_TIMEOUT, Launch
+from .page_scripts import UserScript
+from .settings import BrowserSettings
 from .tab import Tab
 
 __all__ = ["Browser", "BrowserSettings"]

@@ -8,18 +8,18 @@ from typing import Any
 
 from playwright.async_api import Error as PlaywrightError
 
-from ...model.errors import UsageError
-from ...model.page import Cookie
-from ...model.reasons import Code, Reason
-from ...model.traffic import Traffic
-from ..explore.memory import ControlMemory
-from ..findings import Findings, Visit
-from ..page_run import PageRun, Reader
-from ..page_scripts import UserScript
-from ..settings import BrowserSettings
-from .cookies import TabCookies
-from .frames import Frames, ScriptLoop, TabLost, describe_exception
-from .storage import TabStorage
+from ..model.errors import UsageError
+from ..model.page import Cookie
+from ..model.reasons import Code, Reason
+from ..model.traffic import Traffic
+from .driver.cookies import TabCookies
+from .driver.frames import Frames, ScriptLoop, TabLost, describe_exception
+from .driver.storage import TabStorage
+from .explore.memory import ControlMemory
+from .findings import Findings, Visit
+from .page_run import PageRun, Reader
+from .page_scripts import UserScript
+from .settings import BrowserSettings
 
 __all__ = ["Tab", "Visit"]
 
@@ -62,9 +62,13 @@ class Tab:
         memory: ControlMemory,
         referer: str | None = None,
         reader: Reader | None = None,
+        thorough: bool = False,
     ) -> Visit:
-        """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result."""
-        findings = Findings(url)
+        """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result.
+
+        A `thorough` visit passes over no control for what the site's other pages showed.
+        """
+        findings = Findings(url, is_thorough=thorough)
         page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings, reader)
         self._frames.on_message = findings.receive
         self._visits += 1
