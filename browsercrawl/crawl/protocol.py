@@ -10,6 +10,7 @@ from typing import Protocol
 
 from ..ledger.captures import Whole
 from ..ledger.pages import Page
+from ..model.gestures import Gesture
 from ..model.http import SLOW_DOWN_STATUSES, Exchange, Headers, Request, RequestKey, Truncation
 from ..model.judgement import Decision, Kind, Level, Link, Outcome, Resource
 from ..model.page import Cookie
@@ -185,6 +186,7 @@ class Captured:
     omissions: tuple[Omission, ...] = ()
     traits: Traits | None = None  # of a page that could be read
     is_moved: bool = False  # a redirect that says it is permanent
+    gestures: tuple[Gesture, ...] = ()
 
     def has_omission(self, *codes: Code) -> bool:
         return any(omission.own and omission.reason.code in codes for omission in self.omissions)

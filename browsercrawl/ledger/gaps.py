@@ -58,7 +58,8 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
                            = (judgements.seed_id, judgements.url_id, judgements.method, judgements.body_digest)
                    ) as own
             from judgements indexed by misses
-            where crawl_id = :crawl and reason is not null and reason not in ('rule', 'robots', 'withdrawn')
+            where crawl_id = :crawl and reason is not null
+                  and reason not in ('rule', 'robots', 'withdrawn', 'third-party')
                   and outcome not in ('captured', 'queued') and +seed_id in {chosen}
                   and (role != 'guide' or kind = 'sitemap' and outcome = 'failed')
             union all

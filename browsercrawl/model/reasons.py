@@ -83,6 +83,7 @@ class Code(StrEnum):
     SOCKET = "socket", "its content comes over a WebSocket, which replay can answer only as it was recorded", _LOOK
     NO_ANSWER = "no-answer", "no answer while its page was open", _MORE_TIME
     LEFT_BEHIND = "left-behind", "not awaited, because its answers change nothing", "None is needed."
+    THIRD_PARTY = "third-party", "an advertiser's, tracker's or widget's, which holds no content", "None is needed."
 
     # Why a page may lack something.
     EMBED_MISSING = "embed-missing", "it did not get {}", _PATCH

@@ -153,6 +153,11 @@ POLITENESS = Section(
         "pages_per_host": Setting(_number(1, 1000), "The most pages open at one host.", "2"),
         "pages_per_address": Setting(_number(1, 1000), "The most pages open at one IP address.", "8"),
         "robots_for_embeds": Setting(_BOOLEAN, "Apply robots.txt to embeds too.", "false"),
+        "name": Setting(
+            Value("text", values.crawler_name, _STRING),
+            "The crawler's name in the user agent. robots.txt is obeyed under both it and `browsercrawl`.",
+            "browsercrawl",
+        ),
         "contact": Setting(Value("text", values.contact, _STRING), "A URL or mail address, added to the user agent."),
     },
 )
@@ -194,7 +199,7 @@ BROWSER = Section(
         ),
         "user_agent": Setting(
             Value("text", values.user_agent, _STRING),
-            "In place of the browser's own. `browsercrawl/VERSION` and the contact still follow it.",
+            "In place of the browser's own. The crawler's name, version and contact still follow it.",
         ),
         "sandbox": Setting(_BOOLEAN, "Run Chromium in its sandbox.", "true"),
     },

@@ -56,6 +56,7 @@ class Politeness:
     pages_per_host: int = 2
     pages_per_address: int = 8
     robots_for_embeds: bool = False
+    name: str = "browsercrawl"
     contact: str | None = None
 
 

@@ -171,6 +171,15 @@ def header_name(text: str) -> str:
     return text
 
 
+def crawler_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]{1,59}", text):
+        raise ValueError(
+            "this goes into the User-Agent header and is looked up in robots.txt, so it must be one word of 2 to 60 "
+            "ASCII letters, digits, dots, hyphens or underscores that starts with a letter, such as town-archive"
+        )
+    return text
+
+
 def contact(text: str) -> str:
     if not re.fullmatch(r"[ -~]{1,200}", text):
         raise ValueError(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 
-from ..ledger import figures, listings, reviews, takedowns, writes
+from ..ledger import figures, gestures, listings, reviews, takedowns, writes
 from ..ledger.database import Ledger
 from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
@@ -148,6 +148,7 @@ _ALL = (
         ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued"),
         ("seed", "host"),
     ),
+    Report("controls", _stored(gestures.by_kind), gestures.COLUMNS, gestures.COLUMNS[:-1], ("seed", "page", "text")),
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
     Report(
         "withheld",

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from ..archive.keys import target_of
-from ..browser.driver.tab import Visit
 from ..browser.explore.memory import ControlMemory
+from ..browser.tab import Visit
 from ..crawl.store.recorder import reason_of
 from ..crawl.worker.spool import Spool
 from ..crawl.worker.tabs import TabPool

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
-from ..browser.driver.browser import Browser
+from ..browser.browser import Browser
 from ..crawl.store.collection import writing
 from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import recover

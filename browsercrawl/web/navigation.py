@@ -37,6 +37,7 @@ GROUPS = {
         Tab("types", "Types"),
         Tab("urls", "URLs"),
         Tab("links", "Links"),
+        Tab("controls", "Controls"),
     ),
 }
 LABELS = {tab.page: tab.label for tabs in GROUPS.values() for tab in tabs}

@@ -6,7 +6,7 @@ All of it runs inside the writer's transaction, after the lease's exchanges.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ...ledger import captures, gaps, judgements, links, pages, seeds, usage
+from ...ledger import captures, gaps, gestures, judgements, links, pages, seeds, usage
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Key, QueueId, Retry, Role, because
 from ...ledger.links import StoredLink
@@ -122,6 +122,7 @@ class _Completion:
         self._omit([*captured.omissions, *([Omission(Reason(Code.LIMIT, limited_by))] if limited_by else [])])
         if captured.page:
             self._enter_page(captured.page, captured.screenshot, recorder)
+            gestures.save(self._ledger, row.seed_id, row.url_id, captured.gestures)
         if captured.traits:
             self._judge.recognise(captured.traits.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:

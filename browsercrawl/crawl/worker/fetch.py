@@ -18,7 +18,8 @@ from ...model.http import Body, Exchange, Request, Response, header, is_trouble,
 from ...model.judgement import Kind
 from ...model.page import Cookie
 from ...model.policy import Trigger
-from ...model.reasons import Reason
+from ...model.reasons import Code, Reason
+from ...model.third_parties import third_party_of
 from ...model.traffic import Transfer
 from ...model.urls import normalize, without_fragment
 from ...network.client import Client, Stream
@@ -157,7 +158,9 @@ class Fetcher:
             raise
 
     def objection_to(self, url: str) -> Reason | None:
-        """For what a page names and its browser did not load, which may be the address of a button."""
+        """For what a page names and its browser did not load, which may be a button's address or a counter."""
+        if third_party_of(url, self._top_url):
+            return Reason(Code.THIRD_PARTY)
         attempt = self.session.attempt(Message("GET", url), Trigger.FOLLOWING)
         # The random value in `/resize?src=a.png&s=…` is a signature, as in what scrolling loads.
         serves_asset = any(names_asset(f"http://host/{value}") for _, value in attempt.message.fields)

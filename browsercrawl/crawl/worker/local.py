@@ -8,7 +8,7 @@ from typing import Protocol
 from cachetools import LRUCache
 
 from ... import __version__
-from ...browser.driver.browser import Browser, BrowserSettings
+from ...browser.browser import Browser, BrowserSettings
 from ...browser.explore.memory import ControlMemory
 from ...extract.pool import Extractor
 from ...network.client import Client
@@ -70,7 +70,7 @@ def browser_settings(profile: Profile) -> BrowserSettings:
         scripts=chosen.scripts,
         sandbox=chosen.sandbox,
         user_agent=chosen.user_agent,
-        agent_suffix=f"browsercrawl/{__version__}" + (f" (+{contact})" if contact else ""),
+        agent_suffix=f"{profile.politeness.name}/{__version__}" + (f" (+{contact})" if contact else ""),
     )
 
 

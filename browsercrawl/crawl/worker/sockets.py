@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from ...archive.sockets import TRANSCRIPT_TYPE, transcript_line, transcript_uri
-from ...browser.driver.tab import Visit
+from ...browser.tab import Visit
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.rendered import without_scripts
 from ...model.http import Exchange, Request, Response, Truncation, header

@@ -16,6 +16,7 @@ from ...model.filetypes import HTML_TYPES, names_media
 from ...model.http import Request, Truncation, header, is_trouble, without
 from ...model.judgement import Kind, Outcome, Resource
 from ...model.reasons import Code, Omission, Reason
+from ...model.third_parties import third_party_of
 from ...model.traffic import Transfer
 from ...model.urls import domain_of, host_of, without_fragment
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
@@ -28,6 +29,7 @@ from .turns import is_by_script
 HANDOVER_SECONDS = 2
 # and until a script's request that the page was not waiting for is taken to be held open.
 LAST_CALL_SECONDS = 15
+_UNANSWERED = (Outcome.FAILED, Outcome.REFUSED)
 
 
 @dataclass
@@ -130,6 +132,8 @@ class Subresources:
     async def note(self, request: Request, miss: Miss, kind: Kind = Kind.EMBED, *, awaited: bool = False) -> None:
         """Put on record a request of the page that got no good answer."""
         if kind in (Kind.EMBED, Kind.MEDIA):
+            if third_party_of(request.url, self._fetcher.lease.url) and miss.outcome in _UNANSWERED:
+                miss, awaited = Miss(miss.outcome, Reason(Code.THIRD_PARTY)), False
             awaited = awaited and not _is_beacon(request)
             await self._fetcher.report(
                 RequestMissed(request.key, kind, miss, awaited, is_by_script(request), _shapes_page(request))

@@ -64,7 +64,7 @@ class TabHandler:
             response = Response(reply.status, reply.headers)
             self.traffic.answer(transfer, response)
             if isinstance(reply.body, bytes):
-                transfer.received = len(reply.body)
+                transfer.receive(reply.body)
                 return reply if self._within(BodyLimit(response), reply.body) else None
             # A player keeps only a window of what it is given.
             body_limit = None if is_media_type(response.media_type) else BodyLimit(response)
@@ -112,7 +112,7 @@ class TabHandler:
             yield b""
             async with aclosing(chunks):
                 async for chunk in chunks:
-                    transfer.received += len(chunk)
+                    transfer.receive(chunk)
                     if body_limit and not self._within(body_limit, chunk):
                         raise FetchFailure(Cause.RESET, "the body is too large")
                     yield chunk
@@ -127,6 +127,9 @@ class TabHandler:
             if request.method == "GET":
                 self.links.append(Link(request.url))
             return STAY
+        if self.traffic.is_hushed(request):
+            await self._hold_back(request, Ruling(Trigger.CONTROL, "third-party", Code.THIRD_PARTY))
+            return Reply(204, ())
         ruling = self._judge(request)
         if ruling.refusal:
             await self._hold_back(request, ruling)

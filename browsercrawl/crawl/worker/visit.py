@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...browser.driver.tab import Visit
 from ...browser.explore.memory import ControlMemory
+from ...browser.tab import Visit
 from ...extract import youtube
 from ...extract.challenges import challenge_in
 from ...extract.parking import is_parked
@@ -222,7 +222,8 @@ class _Visitor:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
         traits = study.traits if study else None
-        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, tuple(self._omissions), traits)
+        omissions, gestures = tuple(self._omissions), tuple(visit.gestures if visit else ())
+        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, omissions, traits, gestures=gestures)
 
     def _note_leftovers(self, leftovers: Sequence[Reason]) -> None:
         firsts = (left for left in leftovers if self._kit.memory.is_first_with(left, self._lease.url))
@@ -276,7 +277,12 @@ class _Visitor:
             await fetcher.report(Entered(Stage.RENDERING))
             cookies = fetcher.jar.cookies()
             visit = await tab.visit(
-                lease.url, handler.traffic, cookies=cookies, memory=kit.memory, referer=lease.referer
+                lease.url,
+                handler.traffic,
+                cookies=cookies,
+                memory=kit.memory,
+                referer=lease.referer,
+                thorough=lease.reopening,
             )
         fetcher.jar.update(visit.cookies)
         if visit.cookies:
@@ -287,7 +293,7 @@ class _Visitor:
         await handler.note_held_back()
         await handler.sockets.keep(visit, self._extractor)
         await self._subresources.close_page()
-        self._cost = Cost(visit.seconds, visit.exploring_seconds, visit.gestures)
+        self._cost = Cost(visit.seconds, visit.exploring_seconds, visit.gesture_count)
         visit.links += handler.links
         if visit.failure:
             self._omit(Code.TAB_FAILED, visit.failure)
