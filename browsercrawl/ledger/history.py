@@ -81,12 +81,6 @@ def standing(ledger: Ledger, seed_id: int, crawl_id: int) -> SeedResult | None:
     return SeedResult(*row) if row else None
 
 
-def extracted(ledger: Ledger, seed_id: int, url_id: int) -> tuple[str | None, str | None]:
-    """A page's metadata and fields as JSON; both None if it was not processed."""
-    sql = "select metadata, fields from contents where seed_id = ? and url_id = ?"
-    return ledger.execute(sql, (seed_id, url_id)).fetchone() or (None, None)
-
-
 def _alive_in(
     ledger: Ledger, crawl_id: int, other_id: int, where: Filter, condition: str
 ) -> Iterator[tuple[int, str, str]]:

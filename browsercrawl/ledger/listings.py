@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from .database import Ledger
 from .gaps import ERROR_PAGE_REASON, why_incomplete
 from .judgements import RULE
+from .packing import unpacked
 from .selection import ALL_ROWS, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
 
 _URL_ID = "(select id from urls where url = :{})"
@@ -65,11 +66,10 @@ def of_traps(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 
 def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
     """Without the views of other processed pages. Tags, metadata and fields are JSON."""
-    return ledger.query(
-        """select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, language, text, markdown,
-                  metadata, fields, media_type as type, coalesce(comments, '') as comments, visible_text as all_text,
-                  judgements.kind, pages.seed_id, pages.url_id
-           from pages cross join contents using (seed_id, url_id)
+    rows = ledger.query(
+        """select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, media_type as type,
+                  judgements.kind, pages.seed_id, pages.url_id, packed
+           from pages cross join texts on texts.id = text_id
            cross join judgements on judgements.seed_id = pages.seed_id and judgements.url_id = pages.url_id
                                     and role = 'link'
            cross join seeds on seeds.id = pages.seed_id cross join urls on urls.id = pages.url_id
@@ -83,6 +83,9 @@ def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
            order by pages.seed_id, pages.url_id""",
         (crawl_id,),
     )
+    for row in rows:
+        text = unpacked(row.pop("packed"))
+        yield row | text._asdict() | {"comments": text.comments or ""}
 
 
 def path_to(ledger: Ledger, seed_id: int, url: str) -> list[Row]:

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..model.page import Content
-from . import search_index
+from . import search_index, texts
 from .database import Ledger
+from .packing import Text
 
 _RENDERED_IN_CRAWL = "seed_id in (select id from seeds where crawl_id = ?) and seconds is not null"
 
@@ -31,27 +33,39 @@ class Page:
 
 
 def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: int | None) -> None:
+    """Stores its text, and indexes it unless the crawl is a test."""
     digest = hashlib.sha256(f"{page.title}\n{page.visible_text}".encode()).hexdigest()
-    unprocessed_by = None if page.content else page.unprocessed_by or "not a 2xx page"
-    cost = page.cost or (None, None, None)
-    ledger.execute(
-        "insert or replace into pages values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (seed_id, url_id, page.title, digest, page.rendered, unprocessed_by, screenshot_id, *cost),
-    )
-    extracted: tuple[str | None, ...] = (None,) * 6
-    if content := page.content:
-        extracted = (
-            content.language,
-            content.text,
-            content.markdown,
-            *map(json.dumps, (content.metadata, content.fields)),
-            content.comments,
-        )
-    sql = "insert or replace into contents values (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    ledger.execute(sql, (seed_id, url_id, page.visible_text, *extracted))
+    text = _text_of(page)
+    ledger.execute("delete from pages where seed_id = ? and url_id = ?", (seed_id, url_id))
+    row = {
+        "seed_id": seed_id,
+        "url_id": url_id,
+        "title": page.title,
+        "text_digest": digest,
+        "text_id": texts.store(ledger, digest, text),
+        "rendered": page.rendered,
+        "unprocessed_by": None if page.content else page.unprocessed_by or "not a 2xx page",
+        "screenshot_id": screenshot_id,
+        **(page.cost._asdict() if page.cost else {}),
+    }
+    ledger.execute(f"insert into pages ({', '.join(row)}) values ({', '.join('?' * len(row))})", [*row.values()])
     sql = "select test from seeds cross join crawls on crawls.id = crawl_id where seeds.id = ?"
     if ledger.execute(sql, (seed_id,)).fetchone() == (0,):
-        search_index.add(ledger, digest, page.title, content.text if content else None, page.visible_text)
+        search_index.add(ledger, digest, page.title, text)
+
+
+def _text_of(page: Page) -> Text:
+    if not (content := page.content):
+        return Text(page.visible_text)
+    metadata, fields = json.dumps(content.metadata), json.dumps(content.fields)
+    return Text(page.visible_text, content.language, content.text, content.markdown, metadata, fields, content.comments)
+
+
+def erase(ledger: Ledger, url_ids: Iterable[int]) -> None:
+    """Removes their titles, texts and words from all crawls. The bytes stay in the file until it is vacuumed."""
+    sql = "delete from pages where url_id in (select value from json_each(?))"
+    if ledger.execute(sql, (json.dumps(list(url_ids)),)).rowcount:
+        search_index.start_again(ledger)
 
 
 def was_processed(ledger: Ledger, seed_id: int, url_id: int) -> bool:

@@ -1,15 +1,16 @@
-"""The full-text index. A test crawl enters it only once it is kept, so no single text is ever taken out."""
+"""The full-text index. No single text can be taken out, so a test crawl enters it only once it is kept."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
 from ..model.words import UNSPACED, tokens
 from .database import Ledger
+from .packing import Text, unpacked
 
 RANKED_TOGETHER = 10_000  # scoring is what takes time, so more matches than these are ranked in turns, latest first
 _CHARACTERS_A_COMMIT = 1_000_000  # a running crawl waits for each commit
@@ -26,21 +27,20 @@ class Relevance(NamedTuple):
 
 class Match(NamedTuple):
     rank: Relevance
-    seed_id: int
-    url_id: int
+    text_id: int
     url: str
     title: str
     crawl: int
     captured_at: str
 
 
-def add(ledger: Ledger, digest: str, title: str, main_text: str | None, visible_text: str) -> None:
+def add(ledger: Ledger, digest: str, title: str, text: Text) -> None:
     added = ledger.execute("insert or ignore into search_texts (digest) values (?)", (digest,))
     if not added.rowcount:
         return
-    main_text = main_text or visible_text
+    main_text = text.text or text.all_text
     in_main = set(main_text.splitlines())
-    rest = "\n".join(line for line in visible_text.splitlines() if line not in in_main)
+    rest = "\n".join(line for line in text.all_text.splitlines() if line not in in_main)
     row = added.lastrowid, tokens(title), tokens(main_text), tokens(rest)
     ledger.execute("insert into search_words (rowid, title, main, rest) values (?, ?, ?, ?)", row)
     ledger.execute("insert into search_titles (rowid, title) values (?, ?)", row[:2])
@@ -56,6 +56,13 @@ def clear(ledger: Ledger) -> None:
     ledger.execute("delete from search_texts")
 
 
+def start_again(ledger: Ledger) -> None:
+    """Leaves no word of a removed text behind. The next search indexes the others anew."""
+    clear(ledger)
+    for (crawl_id,) in ledger.execute("select id from crawls where not test").fetchall():
+        add_later(ledger, crawl_id)
+
+
 def catch_up(ledger: Ledger, on_progress: Callable[[int, int], None]) -> None:
     """Index the backlog, telling how many pages of how many are done. An interruption loses one commit's work."""
     seed_ids = [seed_id for (seed_id,) in ledger.execute("select seed_id from search_backlog")]
@@ -65,23 +72,22 @@ def catch_up(ledger: Ledger, on_progress: Callable[[int, int], None]) -> None:
         last_url_id = 0
         while batch := _next_texts(ledger, seed_id, last_url_id):
             with ledger.atomic():
-                for _, *text in batch:
-                    add(ledger, *text)
+                for _, digest, title, text in batch:
+                    add(ledger, digest, title, text)
             last_url_id, done = batch[-1][0], done + len(batch)
             on_progress(done, max(done, total))
         with ledger.atomic():
             ledger.execute("delete from search_backlog where seed_id = ?", (seed_id,))
 
 
-def _next_texts(ledger: Ledger, seed_id: int, after: int) -> list[Any]:
-    sql = """select url_id, text_digest, title, text, visible_text
-             from pages cross join contents using (seed_id, url_id)
+def _next_texts(ledger: Ledger, seed_id: int, after: int) -> list[tuple[int, str, str, Text]]:
+    sql = """select url_id, text_digest, title, packed from pages cross join texts on texts.id = text_id
              where seed_id = ? and url_id > ? order by url_id limit 1000"""
     batch, size = [], 0
     with closing(ledger.execute(sql, (seed_id, after))) as rows:
-        for row in rows:
-            batch.append(row)
-            if (size := size + len(row[-1])) > _CHARACTERS_A_COMMIT:
+        for url_id, digest, title, packed in rows:
+            batch.append((url_id, digest, title, text := unpacked(packed)))
+            if (size := size + len(text.all_text)) > _CHARACTERS_A_COMMIT:
                 break
     return batch
 
@@ -101,8 +107,8 @@ def matches(ledger: Ledger, terms: Sequence[str], crawl_ids: Sequence[int]) -> I
 
 _URLS_WITH_TEXT = "select distinct url_id from search_texts cross join pages on text_digest = digest where id = ?"
 _LATEST_MATCH = """
-    select seed_id, url_id, url, title, crawl_id, captured_at from (
-        select seed_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
+    select text_id, url, title, crawl_id, captured_at from (
+        select text_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
         from judgements indexed by judgements_by_url cross join pages using (seed_id, url_id)
         cross join captures on captures.id = capture_id
         where judgements.url_id = ? and judgements.crawl_id in (select value from json_each(?)) and role = 'link'
@@ -110,13 +116,6 @@ _LATEST_MATCH = """
         order by judgements.crawl_id desc limit -1
     ) cross join urls on urls.id = url_id cross join search_texts on digest = text_digest
     where search_texts.id = ? or exists (select 1 from search_words(?) where rowid = search_texts.id) limit 1"""
-
-
-def texts_of(ledger: Ledger, match: Match) -> tuple[str, str]:
-    """The main text, if the page was processed, and all the text."""
-    sql = "select coalesce(text, ''), visible_text from contents where seed_id = ? and url_id = ?"
-    main_text, visible_text = ledger.execute(sql, (match.seed_id, match.url_id)).fetchone()
-    return main_text, visible_text
 
 
 def _phrase(term: str) -> str:

@@ -3,16 +3,6 @@
 from . import search_index
 from .database import Ledger
 
-# Judgements come first, because they feed tallies.
-_BY_SEED = (
-    *("judgements", "links", "needs", "omissions", "pages", "contents", "families", "tallies"),
-    *("sightings", "page_keys", "blocks", "appraisals", "lone_figures", "twins", "parameters"),
-)
-_BY_CRAWL = (
-    *("findings", "page_checks", "verifications", "patches", "captures"),
-    *("warcs", "usage", "progress", "totals", "seeds"),
-)
-
 
 def test_crawls(ledger: Ledger) -> list[int]:
     return [crawl_id for (crawl_id,) in ledger.execute("select id from crawls where test order by id")]
@@ -40,12 +30,12 @@ def adopt(ledger: Ledger, crawl_id: int, paths: dict[int, str]) -> None:
 
 
 def erase(ledger: Ledger, crawl_id: int) -> None:
-    for table in _BY_SEED:
+    for table in "judgements", *_tables_with(ledger, "seed_id"):  # first, because its triggers write to the others
         ledger.execute(f"delete from {table} where seed_id in (select id from seeds where crawl_id = ?)", (crawl_id,))
     ledger.execute(
         "delete from index_omissions where warc_id in (select id from warcs where crawl_id = ?)", (crawl_id,)
     )
-    for table in _BY_CRAWL:
+    for table in _tables_with(ledger, "crawl_id") - {"settlements"}:
         ledger.execute(f"delete from {table} where crawl_id = ?", (crawl_id,))
     ledger.execute("delete from crawls where id = ?", (crawl_id,))
     ledger.execute(
@@ -56,3 +46,7 @@ def erase(ledger: Ledger, crawl_id: int) -> None:
                           union select referer_id from judgements where referer_id is not null)"""
     )
     ledger.execute("delete from hosts where id not in (select host_id from urls union select host_id from tallies)")
+
+
+def _tables_with(ledger: Ledger, column: str) -> set[str]:
+    return {table.name for table in ledger.tables if column in table.columns_dict}

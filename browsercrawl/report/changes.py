@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from ..ledger import history
+from ..ledger import history, texts
 from ..ledger.history import Encounter
 from ..ledger.judgements import Role
 from ..ledger.selection import EVERYTHING, Filter, Row
@@ -53,9 +53,13 @@ class CrawlComparison:
         url_id, extract = page["url_id"], (page["metadata"], page["fields"])
         digests = {now.digest for now in self._alive(self._crawl, url_id) if now.seed_id == page["seed_id"]}
         return not any(
-            then.digest in digests and history.extracted(self._ledger, then.seed_id, url_id) == extract
+            then.digest in digests and self._extracted(then.seed_id, url_id) == extract
             for then in self._last_known(url_id)
         )
+
+    def _extracted(self, seed_id: int, url_id: int) -> tuple[str | None, str | None] | None:
+        text = texts.of_page(self._ledger, seed_id, url_id)
+        return (text.metadata, text.fields) if text else None
 
     def _arrival(self, url_id: int) -> Row | None:
         now, before = self._alive(self._crawl, url_id), self._last_known(url_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..ledger import holdings, search_index
+from ..ledger import holdings, search_index, texts
 from ..ledger.database import LEDGER_NAME, Ledger, open_ledger
 from ..ledger.search_index import Relevance
 from ..model.errors import CannotContinue
@@ -37,7 +37,8 @@ def best_hits(
         snippets = Snippets(terms)
         hits = []
         for match in islice(matches, window.start, window.stop):
-            snippet = snippets.of(*search_index.texts_of(ledger, match))
+            text = texts.read(ledger, match.text_id)
+            snippet = snippets.of(text.text or "", text.all_text)
             hits.append((match.rank, Hit(match.url, match.title, *snippet, match.crawl, match.captured_at)))
         return hits
 

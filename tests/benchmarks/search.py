@@ -14,6 +14,8 @@ from pathlib import Path
 from browsercrawl.api import search
 from browsercrawl.ledger import search_index
 from browsercrawl.ledger.database import LEDGER_NAME, open_ledger
+from browsercrawl.ledger.packing import Text
+from browsercrawl.ledger.texts import store
 from fixtures.content import words
 from tests.benchmarks.ledgers import generate
 
@@ -53,9 +55,10 @@ def write(folder):
         url_ids = ledger.execute("select distinct url_id from pages").fetchall()
         for (url_id,), (title, text) in zip(url_ids, texts(), strict=False):
             for (seed_id,) in ledger.execute("select seed_id from judgements where url_id = ?", (url_id,)).fetchall():
-                ledger.execute("update pages set title = ? where seed_id = ? and url_id = ?", (title, seed_id, url_id))
-                sql = "insert into contents (seed_id, url_id, visible_text) values (?, ?, ?)"
-                ledger.execute(sql, (seed_id, url_id, text))
+                sql = "select text_digest from pages where seed_id = ? and url_id = ?"
+                (digest,) = ledger.execute(sql, (seed_id, url_id)).fetchone()
+                sql = "update pages set title = ?, text_id = ? where seed_id = ? and url_id = ?"
+                ledger.execute(sql, (title, store(ledger, digest, Text(text)), seed_id, url_id))
         for crawl_id in 1, 2:
             search_index.add_later(ledger, crawl_id)
     size, started = (folder / "collection" / LEDGER_NAME).stat().st_size, time.process_time()

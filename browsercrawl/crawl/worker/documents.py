@@ -1,7 +1,9 @@
-"""Processing a linked document."""
+"""Processing documents, and captures that no crawl is visiting."""
 
 from ...extract.file_content import FileStudy, may_be_document, study_file
 from ...extract.pool import ExtractionFailed, Extractor
+from ...extract.sniff import is_html
+from ...extract.study import study_page
 from ...ledger.pages import Page
 from ...model.http import Body, Response
 from ...model.reasons import Code, Omission, Reason
@@ -22,3 +24,11 @@ async def process_document(
         content, failure = FileStudy(None, str(error))
     page = Page(content.title, content.text, False, content, None) if content else None
     return page, [Omission(Reason(Code.TEXT_FAILED, failure), own=False)] if failure else []
+
+
+async def read_capture(extractor: Extractor, url: str, response: Response, body: Body) -> Page | None:
+    """The text of a page or document as it was served. Raises ExtractionFailed for a page that cannot be read."""
+    if not is_html(response, body):
+        return (await process_document(extractor, ProcessRules(), url, response, body))[0]
+    study = await extractor.run(study_page, url, response, body, (), ProcessRules())
+    return Page(study.title, study.text, False, study.content, study.unprocessed_by)

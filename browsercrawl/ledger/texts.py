@@ -1,0 +1,44 @@
+"""The texts of pages and documents. Each is stored once, and goes with the last page that has it."""
+
+from typing import NamedTuple
+
+from .database import Ledger
+from .packing import Text, digest_of, packed, unpacked
+
+
+class Version(NamedTuple):
+    """A URL's text in one crawl."""
+
+    crawl_id: int
+    captured_at: str
+    title: str
+    digest: str  # of the title and all the text
+    text_id: int
+
+
+def store(ledger: Ledger, text_digest: str, text: Text) -> int:
+    """`text_digest` is the page's, so that an index finds the pages that share a text."""
+    digest = digest_of(text_digest, *text)
+    if known := ledger.execute("select id from texts where digest = ?", (digest,)).fetchone():
+        return int(known[0])
+    return ledger.execute("insert into texts (digest, packed) values (?, ?)", (digest, packed(*text))).lastrowid or 0
+
+
+def read(ledger: Ledger, text_id: int) -> Text:
+    return unpacked(ledger.execute("select packed from texts where id = ?", (text_id,)).fetchone()[0])
+
+
+def of_page(ledger: Ledger, seed_id: int, url_id: int) -> Text | None:
+    sql = "select packed from pages cross join texts on id = text_id where seed_id = ? and url_id = ?"
+    row = ledger.execute(sql, (seed_id, url_id)).fetchone()
+    return unpacked(row[0]) if row else None
+
+
+def versions(ledger: Ledger, url: str) -> list[Version]:
+    """One for each crawl that got the URL with a 2xx status, oldest first."""
+    sql = """select judgements.crawl_id, max(captured_at), title, text_digest, text_id
+             from urls cross join judgements indexed by judgements_by_url on judgements.url_id = urls.id
+             cross join pages using (seed_id, url_id) cross join captures on captures.id = capture_id
+             where url = ? and judgements.status between 200 and 299
+             group by judgements.crawl_id order by judgements.crawl_id"""
+    return [Version(*row) for row in ledger.execute(sql, (url,))]
