@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ..model.filetypes import names_document, names_file
-from ..model.http import Body, Response, header
+from ..model.filetypes import HTML_TYPES, names_document, names_file
+from ..model.http import Body, Request, Response, header
 from ..model.page import Content
 from ..model.urls import extension_of, path_of
 from .decoding import decoded, html_text, too_large
@@ -48,6 +48,19 @@ def may_be_document(url: str, response: Response, body: Body) -> bool:
     if response.media_type in _UNTYPED:
         return names_document(url) or not names_file(url)
     return _is_declared_document(url, response, body)
+
+
+def is_for_reading(request: Request, response: Response, body: Body) -> bool:
+    """Whether an embed is a document. Scripts fetch much plain text that only they read."""
+    if response.media_type in HTML_TYPES:
+        return False
+    is_handed_over = header(response.headers, "content-disposition").lower().startswith("attachment")
+    is_shown = header(request.headers, "sec-fetch-dest") in ("iframe", "frame", "embed", "object")
+    if _is_text(request.url, response) and not (is_shown or is_handed_over):
+        return extension_of(request.url) in ("txt", "csv", "tsv") or response.media_type == "text/csv"
+    if is_handed_over:
+        return may_be_document(request.url, response, body)
+    return _is_declared_document(request.url, response, body)
 
 
 def _is_declared_document(url: str, response: Response, body: Body) -> bool:

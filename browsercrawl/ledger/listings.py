@@ -7,6 +7,7 @@ from .gaps import ERROR_PAGE_REASON, why_incomplete
 from .judgements import RULE
 from .packing import unpacked
 from .selection import ALL_ROWS, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
+from .texts import OWN_JUDGEMENT
 
 _URL_ID = "(select id from urls where url = :{})"
 
@@ -67,14 +68,16 @@ def of_traps(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
     """Without the views of other processed pages. Tags, metadata and fields are JSON."""
     rows = ledger.query(
-        """select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, media_type as type,
-                  judgements.kind, pages.seed_id, pages.url_id, packed
+        f"""select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, media_type as type,
+                  judgements.kind, embedded, pages.seed_id, pages.url_id, packed
            from pages cross join texts on texts.id = text_id
            cross join judgements on judgements.seed_id = pages.seed_id and judgements.url_id = pages.url_id
-                                    and role = 'link'
+                                    and {OWN_JUDGEMENT}
            cross join seeds on seeds.id = pages.seed_id cross join urls on urls.id = pages.url_id
            left join captures on captures.id = capture_id
            where pages.seed_id in (select id from seeds where crawl_id = ?) and unprocessed_by is null
+                 and not exists (select 1 from pages as subject where subject.seed_id = pages.seed_id
+                                 and subject.url_id = pages.form_of and subject.unprocessed_by is null)
                  and not exists (
                      select 1 from appraisals cross join pages as original
                          on (original.seed_id, original.url_id) = (appraisals.seed_id, view_of)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..model.page import Content
-from . import search_index, texts
+from . import reply_forms, search_index, texts
 from .database import Ledger
 from .packing import Text
 
@@ -30,12 +30,16 @@ class Page:
     content: Content | None
     unprocessed_by: str | None
     cost: Cost | None = None
+    embedded: bool = False  # a document that another page loaded
 
 
 def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: int | None) -> None:
     """Stores its text, and indexes it unless the crawl is a test."""
     digest = hashlib.sha256(f"{page.title}\n{page.visible_text}".encode()).hexdigest()
     text = _text_of(page)
+    form_of = None
+    if page.content and (form := page.content.reply_form):
+        form_of = reply_forms.subject_of(ledger, seed_id, url_id, page.title, page.visible_text, form)
     ledger.execute("delete from pages where seed_id = ? and url_id = ?", (seed_id, url_id))
     row = {
         "seed_id": seed_id,
@@ -46,6 +50,8 @@ def save(ledger: Ledger, seed_id: int, url_id: int, page: Page, screenshot_id: i
         "rendered": page.rendered,
         "unprocessed_by": None if page.content else page.unprocessed_by or "not a 2xx page",
         "screenshot_id": screenshot_id,
+        "embedded": page.embedded,
+        "form_of": form_of,
         **(page.cost._asdict() if page.cost else {}),
     }
     ledger.execute(f"insert into pages ({', '.join(row)}) values ({', '.join('?' * len(row))})", [*row.values()])

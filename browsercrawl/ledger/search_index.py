@@ -11,6 +11,7 @@ import regex
 from ..model.words import UNSPACED, tokens
 from .database import Ledger
 from .packing import Text, unpacked
+from .texts import OWN_JUDGEMENT
 
 RANKED_TOGETHER = 10_000  # scoring is what takes time, so more matches than these are ranked in turns, latest first
 _CHARACTERS_A_COMMIT = 1_000_000  # a running crawl waits for each commit
@@ -20,7 +21,7 @@ _WEIGHTS = "8, 4, 1"  # of the title, the main text and the rest
 class Relevance(NamedTuple):
     """The lower, the better."""
 
-    tier: int  # 0 if the title alone matches
+    tier: int  # 0 if the title alone matches; 2 for a form that only asks for a reply to another page
     turn: int
     score: float
 
@@ -96,23 +97,28 @@ def matches(ledger: Ledger, terms: Sequence[str], crawl_ids: Sequence[int]) -> I
     """Each URL with all the terms once, best first, as the latest of the crawls that had them saw it."""
     expression = " ".join(map(_phrase, terms))
     crawls = json.dumps(crawl_ids)
-    seen = set()
+    seen, forms = set(), []
     for rank, text_id in _ranked(ledger, expression):
         for (url_id,) in ledger.execute(_URLS_WITH_TEXT, (text_id,)).fetchall():
             if url_id not in seen:
                 seen.add(url_id)
                 if row := ledger.execute(_LATEST_MATCH, (url_id, crawls, text_id, expression)).fetchone():
-                    yield Match(rank, *row)
+                    is_form, *facts = row
+                    if is_form:
+                        forms.append(Match(rank._replace(tier=2), *facts))
+                    else:
+                        yield Match(rank, *facts)
+    yield from forms
 
 
 _URLS_WITH_TEXT = "select distinct url_id from search_texts cross join pages on text_digest = digest where id = ?"
-_LATEST_MATCH = """
-    select text_id, url, title, crawl_id, captured_at from (
-        select text_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
+_LATEST_MATCH = f"""
+    select form_of is not null, text_id, url, title, crawl_id, captured_at from (
+        select form_of, text_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
         from judgements indexed by judgements_by_url cross join pages using (seed_id, url_id)
         cross join captures on captures.id = capture_id
-        where judgements.url_id = ? and judgements.crawl_id in (select value from json_each(?)) and role = 'link'
-              and judgements.status between 200 and 299
+        where judgements.url_id = ? and judgements.crawl_id in (select value from json_each(?))
+              and {OWN_JUDGEMENT} and judgements.status between 200 and 299
         order by judgements.crawl_id desc limit -1
     ) cross join urls on urls.id = url_id cross join search_texts on digest = text_digest
     where search_texts.id = ? or exists (select 1 from search_words(?) where rowid = search_texts.id) limit 1"""

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from .database import Ledger
 from .packing import Text, digest_of, packed, unpacked
 
+# Picks the judgement that a row of `pages` belongs to, among those of its seed and URL.
+OWN_JUDGEMENT = "judgements.role = iif(pages.embedded, 'embed', 'link') and judgements.method = 'GET'"
+
 
 class Version(NamedTuple):
     """A URL's text in one crawl."""
@@ -36,9 +39,20 @@ def of_page(ledger: Ledger, seed_id: int, url_id: int) -> Text | None:
 
 def versions(ledger: Ledger, url: str) -> list[Version]:
     """One for each crawl that got the URL with a 2xx status, oldest first."""
-    sql = """select judgements.crawl_id, max(captured_at), title, text_digest, text_id
+    sql = f"""select judgements.crawl_id, max(captured_at), title, text_digest, text_id
              from urls cross join judgements indexed by judgements_by_url on judgements.url_id = urls.id
              cross join pages using (seed_id, url_id) cross join captures on captures.id = capture_id
-             where url = ? and judgements.status between 200 and 299
+             where url = ? and {OWN_JUDGEMENT} and judgements.status between 200 and 299
              group by judgements.crawl_id order by judgements.crawl_id"""
     return [Version(*row) for row in ledger.execute(sql, (url,))]
+
+
+def is_as_before(ledger: Ledger, seed_id: int, url_id: int) -> bool:
+    """Whether the last kept crawl before the seed's to have a text for the URL had this one."""
+    sql = """select earlier.text_id = this.text_id from pages as this cross join seeds on seeds.id = this.seed_id
+             cross join judgements indexed by judgements_by_url on judgements.url_id = this.url_id
+             cross join crawls on crawls.id = judgements.crawl_id
+             cross join pages as earlier on (earlier.seed_id, earlier.url_id) = (judgements.seed_id, this.url_id)
+             where this.seed_id = ? and this.url_id = ? and crawls.id < seeds.crawl_id and not test
+             order by crawls.id desc limit 1"""
+    return ledger.execute(sql, (seed_id, url_id)).fetchone() == (1,)

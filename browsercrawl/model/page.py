@@ -12,6 +12,14 @@ class DomSnapshot:
     base: str  # what relative URLs resolve against
     html: str
     is_main: bool = False  # the top document as it finally stood, whose content is the page's
+    seen: str = ""  # what a reader saw in the frame over the whole visit; only one of a frame's snapshots has it
+
+
+class ReplyForm(NamedTuple):
+    """A form on a page for writing some lines in."""
+
+    text: str  # its labels
+    headings: tuple[str, ...]  # of the whole page
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +33,7 @@ class Content:
     metadata: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     comments: str = ""  # readers'
+    reply_form: ReplyForm | None = None
 
 
 class CookieKey(NamedTuple):

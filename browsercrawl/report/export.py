@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 from uuid import uuid4
 
-from ..ledger import listings
+from ..ledger import listings, texts
 from ..ledger.database import LEDGER_NAME
 from ..ledger.selection import Row
 from ..model.errors import UsageError
@@ -29,8 +29,14 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
     """Pages and documents, once for each seed; with `changed`, only what earlier kept crawls lack."""
     comparisons = {kind: CrawlComparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
+
+    def is_news(row: Row) -> bool:
+        if row["embedded"]:
+            return not texts.is_as_before(view.ledger, row["seed_id"], row["url_id"])
+        return comparisons[row["kind"]].is_news(row)
+
     for row in listings.of_processed(view.ledger, view.crawl.id):
-        if not changed or comparisons[row["kind"]].is_news(row):
+        if not changed or is_news(row):
             row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}
             yield {column: row[column] for column in COLUMNS}
 

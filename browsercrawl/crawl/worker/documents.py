@@ -1,13 +1,19 @@
 """Processing documents, and captures that no crawl is visiting."""
 
-from ...extract.file_content import FileStudy, may_be_document, study_file
+from dataclasses import replace
+
+from ...extract.file_content import FileStudy, is_for_reading, may_be_document, study_file
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.sniff import is_html
 from ...extract.study import study_page
 from ...ledger.pages import Page
 from ...model.http import Body, Response
 from ...model.reasons import Code, Omission, Reason
+from ...model.third_parties import third_party_of
 from ...scope.processing import ProcessRules
+from ..protocol import DocumentRead, Omitted
+from .download import Download
+from .fetch import Fetcher
 
 
 async def process_document(
@@ -24,6 +30,20 @@ async def process_document(
         content, failure = FileStudy(None, str(error))
     page = Page(content.title, content.text, False, content, None) if content else None
     return page, [Omission(Reason(Code.TEXT_FAILED, failure), own=False)] if failure else []
+
+
+async def process_embed(fetcher: Fetcher, extractor: Extractor, download: Download, body: Body) -> None:
+    """Reports the text of a document that a page shows in a frame or a viewer, or hands over for saving."""
+    request, response = download.request, download.response
+    if request.method != "GET" or download.truncated or not is_for_reading(request, response, body):
+        return
+    if third_party_of(request.url, fetcher.lease.url):
+        return
+    page, omissions = await process_document(extractor, fetcher.line.profile.process, request.url, response, body)
+    if page:
+        await fetcher.report(DocumentRead(request.url, replace(page, embedded=True)))
+    for omission in omissions:
+        await fetcher.report(Omitted(omission))
 
 
 async def read_capture(extractor: Extractor, url: str, response: Response, body: Body) -> Page | None:

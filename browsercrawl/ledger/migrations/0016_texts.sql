@@ -7,6 +7,7 @@ create table texts (
 );
 
 alter table pages add column text_id integer;
+alter table pages add column embedded integer not null default 0;  -- a document whose judgement is an embed's
 alter table pages add column form_of integer;  -- a URL: the page to which this one only asks for a reply or a review
 
 create table old_texts as
