@@ -1,6 +1,7 @@
 """What processing extracts from a linked document: PDF, Word, PowerPoint, Excel, OpenDocument or plain text."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from html import escape
@@ -23,6 +24,7 @@ MAX_LENGTH = 5_000_000  # characters, with their markup; the ledger is no place 
 _TEXT_TYPES = ("text/plain", "text/csv", "text/tab-separated-values", "text/markdown")
 _TEXT_EXTENSIONS = ("txt", "csv", "tsv", "md")
 _UNTYPED = ("", "application/octet-stream", "binary/octet-stream", "application/download", "application/force-download")
+_NO_DOCUMENT = re.compile(r"^(image|audio|video|font)/|(script|json|css)$")
 _HYPHENS = dict.fromkeys((0x02, 0xFFFE))  # what PDFium leaves where a word was split between lines
 
 
@@ -52,7 +54,7 @@ def may_be_document(url: str, response: Response, body: Body) -> bool:
 
 def is_for_reading(request: Request, response: Response, body: Body) -> bool:
     """Whether an embed is a document. Scripts fetch much plain text that only they read."""
-    if response.media_type in HTML_TYPES:
+    if response.media_type in HTML_TYPES or _NO_DOCUMENT.search(response.media_type):
         return False
     is_handed_over = header(response.headers, "content-disposition").lower().startswith("attachment")
     is_shown = header(request.headers, "sec-fetch-dest") in ("iframe", "frame", "embed", "object")
