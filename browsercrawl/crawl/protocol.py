@@ -169,6 +169,14 @@ class WriteJudged:
 
 
 @dataclass(frozen=True, slots=True)
+class DocumentRead:
+    """The text of a document that the page loaded."""
+
+    url: str
+    page: Page
+
+
+@dataclass(frozen=True, slots=True)
 class Omitted:
     omission: Omission
 
@@ -203,7 +211,18 @@ class TurnedOutAFile:
 
 
 Ending = Captured | Failed | TurnedOutAFile
-Event = Entered | Throttled | CookiesChanged | LinksFound | EmbedsFound | RequestMissed | Omitted | WriteJudged | Ending
+Event = (
+    Entered
+    | Throttled
+    | CookiesChanged
+    | LinksFound
+    | EmbedsFound
+    | DocumentRead
+    | RequestMissed
+    | Omitted
+    | WriteJudged
+    | Ending
+)
 
 
 @dataclass(frozen=True, slots=True)

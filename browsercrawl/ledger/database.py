@@ -14,6 +14,7 @@ from sqlite_utils.migrations import Migrations
 
 from ..model.errors import CannotContinue, UsageError
 from ..model.reasons import Code, Reason
+from . import packing
 from .selection import readable
 
 Ledger = Database
@@ -80,6 +81,7 @@ def _connect(uri: str) -> Database:
     connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
     connection.create_function("sentence", 2, _sentence, deterministic=True)
     connection.create_function("readable", 1, readable, deterministic=True)
+    packing.add_functions(connection)
     return Database(connection, execute_plugins=False)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from ...ledger import gaps, writes
 from ..protocol import (
     CookiesChanged,
+    DocumentRead,
     EmbedsFound,
     Entered,
     Event,
@@ -14,7 +15,7 @@ from ..protocol import (
     Throttled,
     WriteJudged,
 )
-from ..store import embeds, outcomes
+from ..store import documents, embeds, outcomes
 from .state import CrawlState
 from .workload import Assignment
 
@@ -34,6 +35,9 @@ def apply_event(state: CrawlState, assignment: Assignment, event: Event) -> None
             writer.post(partial(outcomes.add_links, key=requester.key, scope=scope, found=event), state.queues.offer)
         case EmbedsFound():
             writer.post(partial(embeds.queue_embeds, requester=requester, found=event), state.queues.offer)
+        case DocumentRead():
+            most = state.profile.process.max_pages
+            writer.post(lambda ledger: documents.enter_document(ledger, requester.crawl_id, seed_id, event, most))
         case RequestMissed():
             writer.post(partial(embeds.enter_missed, requester=requester, missed=event))
         case WriteJudged(method, url, ruling):

@@ -20,6 +20,7 @@ from ...model.third_parties import third_party_of
 from ...model.traffic import Transfer
 from ...model.urls import domain_of, host_of, without_fragment
 from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
+from .documents import process_embed
 from .download import Download
 from .fetch import Fetcher, redirect_target
 from .reuse import is_asset
@@ -232,6 +233,8 @@ class Subresources:
                 self._referred[url] = download.request, found, version
             except ExtractionFailed as failure:
                 await self._omit(Reason(Code.UNREADABLE, f"{url}: {failure}"))
+        if usable and not is_known:
+            await process_embed(self._fetcher, self._reading.extractor, download, body)
         if found and found.incomplete:
             await self._omit(Reason(Code.PARTLY_READ, found.incomplete))
         if not self._is_page_open:  # before the capture, after which nothing would read it again
