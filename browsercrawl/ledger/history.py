@@ -42,7 +42,9 @@ def _digest(row: str) -> str:
 
 
 def kept_before(ledger: Ledger, crawl_id: int) -> list[int]:
-    sql = "select id from crawls where id < ? and not test order by id"
+    """By date, since an imported crawl may be older than its number says."""
+    sql = """select id from crawls where (started_at, id) < (select started_at, id from crawls where id = ?)
+             and not test order by started_at, id"""
     return [number for (number,) in ledger.execute(sql, (crawl_id,))]
 
 
@@ -99,5 +101,6 @@ def _alive_in(
               left join seeds as twin on twin.crawl_id = {other_id:d} and twin.url = seeds.url
                                          and twin.twin = seeds.twin
               cross join {source}
-              where seeds.crawl_id = :crawl and {unsettled} and {_alive("this")} and {asked} and {condition}"""
+              where seeds.crawl_id = :crawl and {unsettled} and {_alive("this")} and {asked} and {condition}
+                    and this.url_id not in withheld_urls"""
     yield from ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS))

@@ -66,7 +66,7 @@ def of_traps(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 
 
 def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
-    """Without the views of other processed pages. Tags, metadata and fields are JSON."""
+    """Without withheld URLs, and the views of other processed pages. Tags, metadata and fields are JSON."""
     rows = ledger.query(
         f"""select urls.url, seeds.url as seed, tags, captured_at, judgements.status, title, media_type as type,
                   judgements.kind, embedded, pages.seed_id, pages.url_id, packed
@@ -76,6 +76,7 @@ def of_processed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
            cross join seeds on seeds.id = pages.seed_id cross join urls on urls.id = pages.url_id
            left join captures on captures.id = capture_id
            where pages.seed_id in (select id from seeds where crawl_id = ?) and unprocessed_by is null
+                 and pages.url_id not in withheld_urls
                  and not exists (select 1 from pages as subject where subject.seed_id = pages.seed_id
                                  and subject.url_id = pages.form_of and subject.unprocessed_by is null)
                  and not exists (

@@ -94,10 +94,14 @@ def _next_texts(ledger: Ledger, seed_id: int, after: int) -> list[tuple[int, str
 
 
 def matches(ledger: Ledger, terms: Sequence[str], crawl_ids: Sequence[int]) -> Iterator[Match]:
-    """Each URL with all the terms once, best first, as the latest of the crawls that had them saw it."""
+    """Each URL with all the terms once, best first, as the latest of the crawls that had them saw it.
+
+    Withheld URLs are left out.
+    """
     expression = " ".join(map(_phrase, terms))
     crawls = json.dumps(crawl_ids)
-    seen, forms = set(), []
+    seen = {url_id for (url_id,) in ledger.execute("select url_id from withheld_urls")}
+    forms = []
     for rank, text_id in _ranked(ledger, expression):
         for (url_id,) in ledger.execute(_URLS_WITH_TEXT, (text_id,)).fetchall():
             if url_id not in seen:
@@ -116,10 +120,10 @@ _LATEST_MATCH = f"""
     select form_of is not null, text_id, url, title, crawl_id, captured_at from (
         select form_of, text_id, pages.url_id, title, text_digest, judgements.crawl_id, captured_at
         from judgements indexed by judgements_by_url cross join pages using (seed_id, url_id)
-        cross join captures on captures.id = capture_id
+        cross join captures on captures.id = capture_id cross join crawls on crawls.id = judgements.crawl_id
         where judgements.url_id = ? and judgements.crawl_id in (select value from json_each(?))
               and {OWN_JUDGEMENT} and judgements.status between 200 and 299
-        order by judgements.crawl_id desc limit -1
+        order by started_at desc, crawls.id desc limit -1
     ) cross join urls on urls.id = url_id cross join search_texts on digest = text_digest
     where search_texts.id = ? or exists (select 1 from search_words(?) where rowid = search_texts.id) limit 1"""
 

@@ -38,12 +38,14 @@ def of_page(ledger: Ledger, seed_id: int, url_id: int) -> Text | None:
 
 
 def versions(ledger: Ledger, url: str) -> list[Version]:
-    """One for each crawl that got the URL with a 2xx status, oldest first."""
+    """One for each crawl that got the URL with a 2xx status, oldest first. None of a withheld URL."""
     sql = f"""select judgements.crawl_id, max(captured_at), title, text_digest, text_id
              from urls cross join judgements indexed by judgements_by_url on judgements.url_id = urls.id
              cross join pages using (seed_id, url_id) cross join captures on captures.id = capture_id
+             cross join crawls on crawls.id = judgements.crawl_id
              where url = ? and {OWN_JUDGEMENT} and judgements.status between 200 and 299
-             group by judgements.crawl_id order by judgements.crawl_id"""
+                   and urls.id not in withheld_urls
+             group by crawls.id order by started_at, crawls.id"""
     return [Version(*row) for row in ledger.execute(sql, (url,))]
 
 
@@ -55,4 +57,4 @@ def is_as_before(ledger: Ledger, seed_id: int, url_id: int) -> bool:
              cross join pages as earlier on (earlier.seed_id, earlier.url_id) = (judgements.seed_id, this.url_id)
              where this.seed_id = ? and this.url_id = ? and crawls.id < seeds.crawl_id and not test
              order by crawls.id desc limit 1"""
-    return ledger.execute(sql, (seed_id, url_id)).fetchone() == (1,)
+    return bool(ledger.execute(sql, (seed_id, url_id)).fetchone() == (1,))

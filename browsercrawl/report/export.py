@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import TextIO
 from uuid import uuid4
 
-from ..ledger import listings, texts
+from ..ledger import descriptions, listings, texts
 from ..ledger.database import LEDGER_NAME
 from ..ledger.selection import Row
 from ..model.errors import UsageError
@@ -19,7 +20,7 @@ from .view import View
 
 COLUMNS = (
     *("url", "seed", "tags", "captured_at", "status", "title", "language"),
-    *("text", "markdown", "metadata", "fields", "type", "comments", "all_text"),
+    *("text", "markdown", "metadata", "fields", "type", "comments", "all_text", "about"),
 )
 _NOT_IN_FRONT_MATTER = ("text", "markdown", "all_text")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -29,6 +30,8 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
     """Pages and documents, once for each seed; with `changed`, only what earlier kept crawls lack."""
     comparisons = {kind: CrawlComparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
+    about = cache(partial(descriptions.of_seed, view.ledger))
+    about_collection = about("")
 
     def is_news(row: Row) -> bool:
         if row["embedded"]:
@@ -38,6 +41,7 @@ def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
     for row in listings.of_processed(view.ledger, view.crawl.id):
         if not changed or is_news(row):
             row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}
+            row["about"] = about_collection | about(row["seed"])
             yield {column: row[column] for column in COLUMNS}
 
 

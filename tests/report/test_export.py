@@ -13,9 +13,10 @@ TITLE = '=cmd: "café" --- #1'
 def test_every_format_holds_the_processed_pages(desk, server, tmp_path):
     desk.pages({"/": ["/item", "/missing"]})
     server.add("/item", page('<h1>Kettle</h1><p>It boils water, <b class="price">9 €</b></p>', title=TITLE))
-    desk.crawl("process: {patterns: /item, fields: {price: .price}}", [f"{{url: '{server.url('/')}', tags: [a, b]}}"])
+    seed = f"{{url: '{server.url('/')}', tags: [a, b], about: {{title: Shop}}}}"
+    desk.crawl("process: {patterns: /item, fields: {price: .price}}\nabout: {title: Town, rights: Open}", [seed])
     (row,) = desk.rows("export", desk.collection)
-    assert tuple(row) == COLUMNS
+    assert (tuple(row), row["about"]) == (COLUMNS, {"title": ["Shop"], "rights": ["Open"]})
     assert (row["url"], row["tags"], row["title"]) == (server.url("/item"), ["a", "b"], TITLE)
     assert (row["status"], row["language"], row["fields"]) == (200, "en", {"price": "9 €"})
 
