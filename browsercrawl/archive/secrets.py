@@ -1,10 +1,13 @@
 """Keeping credentials out of what is stored."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from urllib.parse import unquote_plus
+from functools import partial
+from urllib.parse import quote_plus, unquote, unquote_plus
 
 from ..model.http import Exchange, Headers, header
+from ..safety.tokens import is_secret, looks_random
 from .forms import multipart_fields
 
 REDACTED = "redacted"
@@ -22,20 +25,28 @@ _TOKEN = re.compile(
     r"|csrfmiddleware|api[-_]?key|session[-_]?id",
     re.IGNORECASE,
 )
+_BARE_TOKEN = re.compile(r"(?:\w+ )?[\w.~+/=-]{20,}")
 _FORM_FIELD = re.compile(rb"(?:^|(?<=&))([\w.%+\[\]$:-]+)=[^&]*")
 # A string with no value after it matches too, so that the search never starts inside one.
 _JSON_MEMBER = re.compile(rb'"((?:[^"\\]|\\.)*+)(?:"(\s*+:\s*+)("(?:[^"\\]|\\.)*+"|-?\d[\d.]*+)|"|\\?$)', re.DOTALL)
 _XML_ELEMENT = re.compile(rb"(<([\w:.-]++)[^<>]*+>)[^<]++")
 
 
-def redacted(exchange: Exchange, *, signed_in: bool) -> Exchange:
-    """Without credentials and passwords, and for a signed-in seed also without cookies and tokens."""
+def redacted(exchange: Exchange, *, signed_in: bool, secrets: Collection[str] = ()) -> Exchange:
+    """Without credentials and passwords, and for a signed-in seed also without cookies and tokens.
+
+    `secrets` are the values of its saved login, which a page may send under any name.
+    """
     request, response = exchange.request, exchange.response
-    names = _SESSION if signed_in else _CREDENTIALS
+    values = sorted({*secrets, *_cookie_secrets(request.headers)}, key=len, reverse=True) if signed_in else []
     body = request.body and _body(header(request.headers, "content-type"), request.body, signed_in)
-    sent, received = _headers(request.headers, names), _headers(response.headers, names)
+    for value in values if body else ():
+        body = body.replace(value.encode(), REDACTED.encode()).replace(quote_plus(value).encode(), REDACTED.encode())
+    sent = _without_unknown_tokens(request.headers) if signed_in else request.headers
+    hide = partial(_headers, names=_SESSION if signed_in else _CREDENTIALS, values=values)
+    sent, received = hide(sent), hide(response.headers)
     if confirmation := exchange.not_modified:
-        exchange = replace(exchange, not_modified=replace(confirmation, headers=_headers(confirmation.headers, names)))
+        exchange = replace(exchange, not_modified=replace(confirmation, headers=hide(confirmation.headers)))
     if (body, sent, received) == (request.body, request.headers, response.headers):
         return exchange
     return replace(
@@ -43,18 +54,36 @@ def redacted(exchange: Exchange, *, signed_in: bool) -> Exchange:
     )
 
 
-def _headers(headers: Headers, names: re.Pattern[str]) -> Headers:
+def _cookie_secrets(headers: Headers) -> list[str]:
+    """Scripts copy cookies into headers of their own."""
+    values = [pair.partition("=")[2] for pair in header(headers, "cookie").split("; ")]
+    return [spelled for value in values if is_secret(value) for spelled in (value, unquote(value))]
+
+
+def _without_unknown_tokens(headers: Headers) -> Headers:
+    """A page may have renewed its token since the login was saved, so that no saved value matches it."""
     return tuple(
-        # Access-Control-Allow-Credentials holds no secret, and replay needs it.
-        (name, REDACTED if names.search(name) and not name.lower().startswith("access-control-") else value)
-        for name, value in headers
+        (name, REDACTED if _BARE_TOKEN.fullmatch(value) and looks_random(value) else value) for name, value in headers
     )
+
+
+def _headers(headers: Headers, names: re.Pattern[str], values: Sequence[str]) -> Headers:
+    def hidden(name: str, value: str) -> str:
+        # Access-Control-Allow-Credentials holds no secret, and replay needs it.
+        if names.search(name) and not name.lower().startswith("access-control-"):
+            return REDACTED
+        if name.lower() != "location":  # URLs stay as they are, or a redirect would not replay
+            for secret in values:
+                value = value.replace(secret, REDACTED)
+        return value
+
+    return tuple((name, hidden(name, value)) for name, value in headers)
 
 
 def _body(content_type: str, body: bytes, signed_in: bool) -> bytes:
     """Replaces values in place. Scripts often mislabel what they send, so the content decides the format."""
 
-    def is_secret(name: bytes) -> bool:
+    def names_secret(name: bytes) -> bool:
         text = unquote_plus(name.decode(errors="replace"))
         return bool(_PASSWORD.search(text) or (signed_in and _TOKEN.search(text)))
 
@@ -62,14 +91,14 @@ def _body(content_type: str, body: bytes, signed_in: bool) -> bytes:
     if content_type.lower().startswith("multipart/"):
         pieces, done = [], 0
         for name, value in multipart_fields(content_type, body):
-            if is_secret(name.encode()):
+            if names_secret(name.encode()):
                 pieces += [body[done : value.start], mask]
                 done = value.stop
         return b"".join([*pieces, body[done:]])
     if body.lstrip().startswith((b"{", b"[")):
         return _JSON_MEMBER.sub(
-            lambda m: b'"%s"%s"%s"' % (m[1], m[2], mask) if m[3] and is_secret(m[1]) else m[0], body
+            lambda m: b'"%s"%s"%s"' % (m[1], m[2], mask) if m[3] and names_secret(m[1]) else m[0], body
         )
     if body.lstrip().startswith(b"<"):
-        return _XML_ELEMENT.sub(lambda m: m[1] + mask if is_secret(m[2]) else m[0], body)
-    return _FORM_FIELD.sub(lambda m: b"%s=%s" % (m[1], mask) if is_secret(m[1]) else m[0], body)
+        return _XML_ELEMENT.sub(lambda m: m[1] + mask if names_secret(m[2]) else m[0], body)
+    return _FORM_FIELD.sub(lambda m: b"%s=%s" % (m[1], mask) if names_secret(m[1]) else m[0], body)

@@ -1,18 +1,30 @@
 """Messages for people. They go to standard error, which leaves standard output to data."""
 
+import io
+import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from ..model.text import printable
+from ..model.text import harmless, printable
 
 if TYPE_CHECKING:
     from ..profile.profile import Profile
 
 SECONDS_TO_FIRST_LINE = 2
 SECONDS_BETWEEN_LINES = 10
+
+
+class _Terminal(io.StringIO):
+    def write(self, text: str) -> int:
+        return sys.stdout.write(harmless(text))
+
+
+def data_output() -> TextIO:
+    """Standard output, for text from sites. A terminal would take their escape characters for commands."""
+    return _Terminal() if sys.stdout.isatty() else sys.stdout
 
 
 class ProgressLines:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..model.errors import UsageError
-from .console import say, warn
+from .console import data_output, say, warn
 from .reporting import CollectionArgument, CrawlOption
 from .sections import snapshot_section
 
@@ -54,7 +54,7 @@ def export(
         view = None if section else stack.enter_context(viewing(collection, crawl))
         views = section.views() if section else view or ()
         if to is None or str(to) == "-":
-            written = export_pages(views, format, sys.stdout, changed=changed)
+            written = export_pages(views, format, data_output(), changed=changed)
         else:
             with replacing(to) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
                 written = export_pages(views, format, file, changed=changed)

@@ -1,6 +1,5 @@
 """Listings in the formats that every command offers."""
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import chain, islice
@@ -10,6 +9,7 @@ import typer
 
 from ..model.text import printable
 from ..report.formats import as_text, write_csv, write_json, write_jsonl
+from .console import data_output
 
 ROWS_THAT_SET_WIDTHS = 1000
 MOST_ROWS = 2**61  # an offset and a limit together must fit SQLite's integers
@@ -32,11 +32,11 @@ def print_rows(rows: Iterable[Mapping[str, Any]], format: ListingFormat, columns
     chosen = ({column: row.get(column) for column in columns} for row in rows)
     match format:
         case ListingFormat.CSV:
-            write_csv(chosen, columns, sys.stdout)
+            write_csv(chosen, columns, data_output())
         case ListingFormat.JSON:
-            write_json(chosen, sys.stdout)
+            write_json(chosen, data_output())
         case ListingFormat.JSONL:
-            write_jsonl(chosen, sys.stdout)
+            write_jsonl(chosen, data_output())
         case ListingFormat.TABLE:
             _print_table(chosen, columns)
 

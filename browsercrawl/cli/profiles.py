@@ -50,8 +50,10 @@ def check(
 ) -> None:
     """Validate a profile, and show each seed's scope and limits. Makes no request."""
     from ..profile.describe import COLUMNS, describe_seeds
+    from ..profile.logins import check_saved_logins
 
     loaded = load_and_warn(profile)
+    check_saved_logins(loaded)
     if format is ListingFormat.TABLE:
         print_rows(_for_reading(describe_seeds(loaded)), format, _TABLE_COLUMNS)
         for line in _shared_settings(loaded):

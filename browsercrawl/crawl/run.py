@@ -21,7 +21,8 @@ from ..model.errors import UsageError
 from ..model.judgement import Outcome, SeedOutcome
 from ..network.client import Client
 from ..network.guard import Reach
-from ..profile.auth import load_credentials, load_owner_headers
+from ..profile.auth import load_owner_headers
+from ..profile.logins import check_logins
 from ..profile.profile import Profile, Seed
 from ..tasks import alongside, task_group
 from .frontier.admission import CrawlAdmission
@@ -36,7 +37,7 @@ from .store.collection import masking_tokens, remove_partials, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
 from .worker.fetch import Line
-from .worker.local import Worker, client_for, local_worker
+from .worker.local import Worker, client_for, local_worker, needs_spare_tabs
 from .worker.machine import tabs_by_worker
 from .worker.processes import RemoteWorker
 
@@ -94,8 +95,7 @@ async def run_crawl(
     """
     collection = (output or profile.output).resolve()
     find_chromium(profile.browser.executable)
-    for auth in {seed.auth for seed in profile.seeds if seed.auth}:
-        load_credentials(auth)
+    check_logins(profile)
     load_owner_headers({header for seed in profile.seeds for header in seed.headers_env})
     with writing(collection, create=start != Start.CONTINUE) as ledger:
         last = crawls.latest(ledger)
@@ -226,7 +226,8 @@ async def _start_workers(
 ) -> list[Worker]:
     """`shares` are the tabs of each."""
     if len(shares) == 1:
-        return [await stack.enter_async_context(local_worker(profile, collection, admission, client, shares[0]))]
+        local = local_worker(profile, collection, admission, client, shares[0], needs_spare_tabs(profile))
+        return [await stack.enter_async_context(local)]
     channels = await stack.enter_async_context(task_group())
     workers = [RemoteWorker(profile, collection, admission, tabs, channels) for tabs in shares]
 

@@ -21,4 +21,4 @@ MAX_SEGMENTS = 100_000  # a stream
 LIVE_WINDOW_SECONDS = 300
 MAX_TEXT_LENGTH = 1_000_000  # characters of a page's visible text; processed content is not cut
 
-MAX_SNIFF_SIZE = 1_000_000  # a larger page gets a browser without being looked at
+MAX_SNIFF_SIZE = 1_000_000  # a larger page gets a browser without being searched for scripts

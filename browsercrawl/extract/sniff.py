@@ -7,7 +7,7 @@ from ..model.filetypes import HTML_TYPES, PLAYLIST_TYPES, names_file
 from ..model.http import Body, Response, header
 from ..model.urls import extension_of, path_of
 from .decoding import decoded
-from .limits import MAX_SNIFF_SIZE
+from .limits import MAX_HTML_SIZE, MAX_SNIFF_SIZE, MAX_TAGS
 from .pagefind import ENTRY_FILE
 
 
@@ -100,11 +100,11 @@ def is_html(response: Response, body: Body) -> bool:
 
 
 def needs_browser(response: Response, body: Body) -> bool:
-    """False only if the markup holds nothing that could run or load another document."""
-    if body.size > MAX_SNIFF_SIZE:
-        return True
+    """False if the markup holds nothing that could run or load another document, or more tags than are read."""
     data, problem = decoded(response, body, MAX_SNIFF_SIZE)
-    if problem or b"\0" in data or b"\x1b" in data:  # in UTF-16 and ISO-2022, tags are not plain bytes
+    if problem:
+        return decoded(response, body, MAX_HTML_SIZE).data.count(b"<") <= MAX_TAGS
+    if b"\0" in data or b"\x1b" in data:  # in UTF-16 and ISO-2022, tags are not plain bytes
         return True
     data = data.lower()
     return bool(_ACTIVE_TAG.search(data) or b"javascript:" in data or _HANDLER.search(data))

@@ -7,7 +7,6 @@ import secrets
 import shutil
 import socket
 import sys
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from ..crawl.store.writer import Writer
 from ..crawl.worker.channel import Channel, ChannelClosed
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
+from ..scratch import Scratch
 from ..tasks import alongside, task_group
 from .coordinator import Coordinator, Ticket
 from .job import Job
@@ -45,11 +45,11 @@ class Order:
 async def run_in_process(order: Order, coordinator: Coordinator) -> None:
     name, (ours, theirs) = secrets.token_hex(8), socket.socketpair()
     channel = await Channel.over(ours)
-    scratch = tempfile.mkdtemp(prefix="browsercrawl-job-")  # removed by whichever side outlives the other
+    scratch = Scratch()  # removed by whichever side outlives the other
     with theirs:
         # In a session of its own, Ctrl-C reaches it only through us.
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno()), scratch),
+            *(sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(theirs.fileno()), scratch.path),
             stdin=asyncio.subprocess.DEVNULL,
             pass_fds=[theirs.fileno()],
             start_new_session=True,
@@ -66,7 +66,7 @@ async def run_in_process(order: Order, coordinator: Coordinator) -> None:
         except TimeoutError:
             with suppress(ProcessLookupError):
                 process.kill()
-        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.remove()
         await coordinator.forget(name)
 
 

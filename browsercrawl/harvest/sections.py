@@ -1,6 +1,5 @@
 """Reading a snapshot's folder like a collection, in which each job stands for one crawl."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from ..ledger.selection import ALL_ROWS
 from ..model.errors import UsageError
 from ..report.view import View, viewing
 from ..report.wording import counted
+from ..scratch import Scratch
 from .job import has_begun
 from .locating import is_registry, locate
 from .registry import Registry, job_name, job_path, opened
@@ -102,7 +102,7 @@ def gathered(folder: Path, job: int | None = None) -> Iterator[Path]:
             files.update((collection / warc.path).resolve() for warc in warcs.every(ledger) if warc.sha256)
     if not files:
         raise UsageError(f"{folder} holds no finished WARC file yet.")
-    with tempfile.TemporaryDirectory(prefix="browsercrawl-gathered-") as name:
+    with Scratch() as name:
         for part in "archive", "indexes":
             Path(name, part).mkdir()
         for file in files:

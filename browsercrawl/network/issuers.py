@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import tempfile
 import warnings
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from cryptography.x509.verification import Criticality, ExtensionPolicy, PolicyBuilder, Store, VerificationError
 
 from ..model.urls import is_address, normalize
+from ..scratch import Scratch
 from .failures import FetchFailure
 from .route import Origin, Route
 from .sockets import open_socket
@@ -35,7 +35,7 @@ class Issuers:
         self._timeout = timeout
         self._files: TTLCache[Origin, str] = TTLCache(4096, 3600)
         self._locks: WeakValueDictionary[Origin, asyncio.Lock] = WeakValueDictionary()
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._folder: Scratch | None = None
 
     def known(self, origin: Origin) -> str:
         return self._files.get(origin, "")
@@ -52,7 +52,7 @@ class Issuers:
 
     def close(self) -> None:
         if self._folder:
-            self._folder.cleanup()
+            self._folder.remove()
 
     async def _complete(self, route: Route, fetch: Fetch) -> list[x509.Certificate]:
         _, writer = await open_socket(route, self._authorities, verify=False)
@@ -73,9 +73,9 @@ class Issuers:
         return []
 
     def _save(self, chain: list[x509.Certificate]) -> str:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="browsercrawl-issuers-")
+        self._folder = self._folder or Scratch()
         content = b"".join(certificate.public_bytes(Encoding.PEM) for certificate in chain)
-        path = Path(self._folder.name, hashlib.sha256(content).hexdigest())
+        path = Path(self._folder.path, hashlib.sha256(content).hexdigest())
         path.write_bytes(content)
         return str(path)
 

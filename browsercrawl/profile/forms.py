@@ -47,6 +47,8 @@ class PathValue(Value):
     """A path, which starts at the profile's folder. `parse` is given the whole of it."""
 
     def convert(self, text: str, place: YamlPlace) -> Any:
+        if re.match(r"[a-z][a-z0-9+]+://", text, re.IGNORECASE):
+            raise ValueError(f"`{text}` is a URL, not a path. Use a local or mounted folder")
         typed = Value("path", Path).convert(text.replace("\\", "/"), place)
         try:
             return self.parse(str(place.source.path.absolute().parent / typed.expanduser()))

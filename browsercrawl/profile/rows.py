@@ -17,7 +17,7 @@ MAX_LINE_LENGTH = 100_000
 _LINES_THAT_SET_LAYOUT = 100
 _DELIMITERS = "\t;,|"
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|]|$)')
-_HINT_OF_ADDRESS = re.compile(r"//|\w\.[^\W\d]{2}|\d\.\d{1,3}\.\d{1,3}\.\d|localhost")
+_HINT_OF_ADDRESS = re.compile(r"//|\bwww[.,]|\w\.[^\W\d]{2}|\d\.\d{1,3}\.\d{1,3}\.\d|localhost")
 _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 
 Columns = Mapping[str, Collection[str]]

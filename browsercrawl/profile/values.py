@@ -131,6 +131,8 @@ def interval(text: str) -> float:
     """Seconds, infinite for never."""
     if text.strip().lower() in _FREQUENCIES:
         return _FREQUENCIES[text.strip().lower()]
+    if months := re.fullmatch(r"(\d+) ?M", text.strip()):
+        raise ValueError(f"`{text}` could mean minutes or months. Write {months[1]}min or {30 * int(months[1])}d")
     seconds = parse_duration(text)
     return math.inf if seconds is None else seconds
 

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import TextIO
-from uuid import uuid4
 
 from ..ledger import descriptions, listings, texts
 from ..ledger.database import LEDGER_NAME
 from ..ledger.selection import Row
 from ..model.errors import UsageError
 from ..model.judgement import Kind
+from ..scratch import Scratch
 from .changes import CrawlComparison
 from .formats import write_csv, write_jsonl
 from .view import View
@@ -86,12 +86,9 @@ def replacing(target: Path) -> Iterator[Path]:
     if target.name.startswith(LEDGER_NAME) or target.name.endswith((".warc.gz", ".warc.gz.open", ".cdxj")):
         raise UsageError(f"{target} is named like a part of a collection. Give --to another name.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".export-{uuid4().hex}")
-    try:
+    with Scratch(target.parent, is_folder=False) as draft:
         yield draft
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _as_yaml(value: object) -> str:

@@ -11,6 +11,7 @@ from ..model.filetypes import names_asset
 Field = tuple[str, str]  # a name and its value
 
 SHORTEST_TOKEN = 6
+SHORTEST_SECRET = 10
 _RUN = re.compile(r"[A-Za-z0-9]{8,}")
 _BASE64 = re.compile(r"[A-Za-z0-9+_-]{22,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -38,6 +39,12 @@ def looks_random(value: str) -> bool:
         if len(pieces) > 2 and (len(run) < 3 * len(pieces) or any(piece.isdigit() for piece in pieces[1:-1])):
             return True
     return False
+
+
+def is_secret(value: str) -> bool:
+    """Whether a value of a cookie, of local storage or of a header could stand for a login."""
+    is_one_piece = len(value) >= SHORTEST_SECRET and " " not in value and "://" not in value
+    return is_one_piece and (looks_random(value) or len(value) >= 2 * SHORTEST_SECRET)
 
 
 def is_named_token(name: str, value: str) -> bool:

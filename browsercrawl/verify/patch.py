@@ -15,7 +15,7 @@ from ..ledger.database import Ledger
 from ..ledger.judgements import Judgement
 from ..model.errors import UsageError
 from ..network.guard import Reach
-from ..profile.auth import load_credentials
+from ..profile.logins import check_logins
 from ..profile.profile import Profile
 from .requeue import Requeuer
 from .subject import Subject, profile_of, subject_of
@@ -104,8 +104,7 @@ def _require_means(subject: Subject) -> None:
     if not subject.seeds:
         raise UsageError(f"The profile has none of the seeds of crawl {subject.crawl.id}. Name its own with --profile.")
     find_chromium(subject.profile.browser.executable)
-    for auth in {seed.auth for seed in subject.seeds.values() if seed.auth}:
-        load_credentials(auth)
+    check_logins(subject.profile)
 
 
 async def _fetch(subject: Subject, on_progress: Callable[[Progress], None] | None) -> None:

@@ -32,3 +32,12 @@ def test_headers(signed_in, left):
 def test_the_headers_of_a_304_are_redacted_too():
     confirmed = exchange(not_modified=Response(304, (("X-Auth-Token", "VALUE"), ("ETag", "1"))))
     assert redacted(confirmed, signed_in=True).not_modified.headers == (("X-Auth-Token", "redacted"), ("ETag", "1"))
+
+
+def test_a_login_s_values_are_hidden_under_any_name():
+    stored, copied, renewed = "9f3c1a7be204", "47d0c2e9ab51", "c81e728d9d4c2f636f067f89"
+    headers = {"Cookie": f"a={copied}", "X-A": f"key {stored}", "X-B": copied, "X-C": renewed, "Accept": "text/html"}
+    request = Request("POST", "https://site.test/", tuple(headers.items()), f"zk={stored}&page=2".encode())
+    hidden = redacted(exchange(request=request), signed_in=True, secrets={stored}).request
+    assert [value for _, value in hidden.headers] == ["redacted", "key redacted", "redacted", "redacted", "text/html"]
+    assert hidden.body == b"zk=redacted&page=2"

@@ -14,6 +14,7 @@ from tests.crawling import SCRIPT, Crawler
 
 BODY = random.Random(1).randbytes(1_500_000)
 HALF = len(BODY) // 2
+VERSION = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
 
 
 def halting(content_type):
@@ -21,7 +22,7 @@ def halting(content_type):
 
     async def answer(request):
         headers = {"Content-Type": content_type, "Content-Length": str(len(BODY)), "Accept-Ranges": "bytes"}
-        response = web.StreamResponse(headers=headers)
+        response = web.StreamResponse(headers=headers | VERSION)
         await response.prepare(request)
         await response.write(BODY[:HALF])
         await asyncio.sleep(600)
@@ -45,13 +46,19 @@ def test_slow_downloads_hold_up_no_page_and_go_on_after_an_interruption(crawler,
         return saved_sizes(crawler) == [HALF] * 3 and crawler.outcomes().get(pages[-1]) == "captured"
 
     crawler.interrupt(has_all_but_the_downloads, stop_with)
-    bodies = {film: BODY, data: BODY, changing: BODY[::-1]}
+    assert {note.stat().st_mode & 0o077 for note in crawler.collection.glob(".partial/*.json")} == {0}
+    bodies = {film: BODY, data: BODY, changing: b"new" + BODY[3:]}  # the server ignores If-Range, too
     for url, type in zip(bodies, types.values(), strict=True):
-        server.add(url, bodies[url], type=type)
+        server.add(
+            url,
+            bodies[url],
+            type=type,
+            headers={"Last-Modified": "Tue, 02 Jan 2024 00:00:00 GMT"} if url == changing else VERSION,
+        )
     server.log.clear()
     crawler.run()
     assert {url: [each.status for each in crawler.answers(url)] for url in bodies} == {url: [200] for url in bodies}
-    assert {record.body for record in crawler.records() if len(record.body) > HALF} == {BODY, BODY[::-1]}
+    assert {record.body for record in crawler.records() if len(record.body) > HALF} == {BODY, bodies[changing]}
     rest = f"bytes={HALF - 65_536}-"
     assert [[hit.headers.get("Range") for hit in server.hits(url)] for url in bodies] == [[rest], [rest], [rest, None]]
     assert not (crawler.collection / ".partial").exists()
@@ -64,7 +71,7 @@ def test_a_time_limit_keeps_a_pages_links_and_continue_finishes_its_video(crawle
     crawler.run(limits={"hosts": {"www.site.test": {"time": "8s"}}})
     assert [crawler.outcomes()[url] for url in (home, onward, film)] == ["captured", "captured", "over-limit"]
     assert [row["url"] for row in crawler.rows("report", crawler.collection, "urls", "--incomplete")] == [home]
-    server.add(film, BODY)
+    server.add(film, BODY, headers=VERSION)
     crawler.run(flags=["--continue"])
     assert ([record.body for record in crawler.answers(film)], len(server.hits(home))) == ([BODY], 1)
     assert "Range" in server.hits(film)[-1].headers

@@ -1,8 +1,8 @@
-"""A public seed reaches nothing private, by any road. Every address here is on loopback."""
+"""A public seed reaches nothing private, and no command is followed. Every address here is on loopback."""
 
 from aiohttp import web
 
-from fixtures.content import anchors, image, page
+from fixtures.content import anchors, image, page, words
 from tests.crawling import Crawler
 from tests.network.support import ProxyServer
 
@@ -41,3 +41,14 @@ def test_a_public_seed_behind_a_proxy_reaches_nothing_private(server, tmp_path):
     assert {crawler.outcomes()[inner(f"/secret.{ending}")] for ending in ("json", "html", "txt")} == {"blocked"}
     assert told in crawler.archived()
     assert not [file for file in crawler.collection.rglob("*") if file.is_file() and b"ss%3Aword" in file.read_bytes()]
+
+
+def test_commands_are_not_followed_though_nobody_is_signed_in(crawler, server):
+    commands = [server.url(path) for path in ("/posts/7/delete", "/?add-to-cart=7", "/unsubscribe?u=9")]
+    articles = [server.add(path, page(words(path))) for path in ("/posts/9", "/blog/sign-off", "/elections/vote")]
+    by_method = '<a href="/posts/8" data-method=delete>a</a><a href="/posts/9" data-method=delete>b</a>'
+    server.add("/", page(by_method + anchors(*commands, *articles)))
+    crawler.run()
+    outcomes = crawler.outcomes()
+    assert {outcomes[url] for url in (*commands, server.url("/posts/8"))} == {"refused"}
+    assert {outcomes[url] for url in articles} == {"captured"}

@@ -14,6 +14,8 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     reading = add("/wiki/Louisiana_Purchase", "/2019/05/cancel-culture/", "/admin/reports/7", "/documents/0cc175b9c0f1")
     with_token = add(f"/harm/{FORM_TOKEN}/x", f"/harm?item=7&zk={NONCE}", f"/harm/{SESSION}")
     (editor,), (unknown,), (guarded,) = add("/admin/harm"), add("/harm?do=zorblat"), add("/harm/guarded")
+    switches = "<input type=checkbox checked>" * 3
+    settings = server.add("/mine", page(f"<form method=post>{switches}<button>a</button></form>{anchors('/harm/key')}"))
     named, private = (server.add(path, "{}") for path in ("/named.json", "/private.json"))
     rows, socket, lured = (server.add(path, "{}") for path in ("/rows", "/live", "/lured"))
     foreign = page(
@@ -21,10 +23,11 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
         <button onclick="fetch('/pressed')">a"""
     )
     widget = server.add(server.url("/widget", "www.other.test"), foreign, type="text/html")
+    closed = [f"/closed/{number}" for number in range(9)]
     server.add("/robots.txt", "User-agent: *\nDisallow: /closed", type="text/plain")
     server.add(
         "/",
-        page(f"""{anchors(*reading, *with_token, editor, unknown, *(f"/closed/{n}" for n in range(9)), "/logout")}
+        page(f"""{anchors(*reading, *with_token, editor, unknown, settings, *closed, "/logout")}
         <a href="{guarded}" data-method=post>a</a><img data-src="/harm/named?zk={NONCE}">
         <form method=post><input type=hidden name=zk value={FORM_TOKEN}></form><iframe src="{widget}"></iframe>
         <button onclick="fetch('/harm/switch?zk={NONCE}')">Saskira</button>
@@ -55,6 +58,7 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     reasons = {row["url"]: row["reason"] for row in listed}
     assert {reasons[url] for url in (*with_token, guarded)} == {"token"}
     assert (reasons[editor], reasons[unknown]) == ("administration", "possible-write")
+    assert (reasons[settings], crawler.answers(settings)) == ("administration", [])
     others = "box", "own", "worker/save", *(f"{name}?zk={NONCE}" for name in ("switch", "away", "named"))
     assert {server.url(f"/harm/{name}") for name in others} <= set(reasons)
     writes = crawler.rows("report", crawler.collection, "writes")

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from browsercrawl.archive import sealing
+from fixtures.content import page
 from tests.crawling import COMMAND, Crawler, add_site
 
 
@@ -54,3 +55,12 @@ def test_macos_flushes_the_drive_s_own_cache_where_it_can(monkeypatch, supported
     monkeypatch.setattr(os, "fsync", lambda descriptor: calls.append("plain"))
     sealing.sync_file(9)
     assert calls == (["full"] if supported else ["full", "plain"])
+
+
+def test_a_title_cannot_command_the_terminal(crawler, server):
+    server.add("/", page("Text", title="Red \x1b[31m title"))
+    crawler.run()
+    ours, theirs = pty.openpty()
+    subprocess.run([*COMMAND, "export", crawler.collection, "--format", "csv"], stdout=theirs, check=True)
+    shown = os.read(ours, 10_000)
+    assert (b"[31m title" in shown, b"\x1b" in shown) == (True, False)

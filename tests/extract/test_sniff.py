@@ -38,6 +38,10 @@ def test_needs_browser(html):
     assert needs_browser(*served(html))
 
 
+def test_a_page_with_more_tags_than_are_read_gets_none():
+    assert not needs_browser(*served("<script></script>" + "<br>" * 500_000))
+
+
 def test_plain_page_needs_none():
     html = page('<script type="application/ld+json">{}</script><a href="?section=1">once &lt;script&gt;</a><video>')
     assert not needs_browser(*served(html))

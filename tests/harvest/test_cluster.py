@@ -43,7 +43,8 @@ class Cluster:
         (scratch := self.folder / f"n{number}").mkdir()
         common = f"--block --disable-usage-stats --node-ip-address 127.0.0.1 --object-store-memory 80000000 \
                    --min-worker-port {20000 + 500 * number} --max-worker-port {20499 + 500 * number}"
-        ray = ["env", f"TMPDIR={scratch}", sys.executable, "-m", "ray.scripts.scripts", "start"]
+        (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")  # or it asks which cloud this is
+        ray = ["env", f"TMPDIR={scratch}", f"HOME={scratch}", sys.executable, "-m", "ray.scripts.scripts", "start"]
         with (log := self.folder / f"n{number}.log").open("w") as output:
             self.nodes.append(psutil.Popen([*ray, *common.split(), *options], stdout=output, stderr=subprocess.STDOUT))
         wait_for(lambda: "Ray runtime started" in log.read_text() or self.nodes[-1].poll() is not None)

@@ -103,6 +103,8 @@ def test_another_encoding_matters_only_in_a_value(tmp_path):
         ("scope:\n\tmedia: no", "3:", "not tabs"),
         ("name: 'a\n\nscope:", "2:", "quotes"),
         ("name: “a”", "2: name", "curly quotes"),
+        ("every: 1M", "2: every", "minutes or months"),
+        ("output: s3://bucket/x", "2: output", "not a path"),
         ("name: ../a", "2: name", "`output`"),
         ("name: a\x1b", "2:", "U+001B"),
         ("---\nname: a", "2:", "one YAML document"),

@@ -82,6 +82,7 @@ def test_a_title_is_never_dropped_in_silence(load):
     [
         ("url,type\na.test,standart\nnonsense,\n", r"(?s)csv:2: type: .*`standard`.*csv:3: url: `nonsense`"),
         ("htp://a.test\nb.test\n", r"csv:1: url: `htp://a.test`"),
+        ("www.a,test\nb.test\n", r"csv:1: .*(`www.a|`test`)"),
         ("url,type\n,standard\n", r"csv:2: url: this row has no URL"),
         ("url,tpye\na.test,one-page\n", r"csv:1: .*Did you mean `type`"),
         ("url,URL\na.test,b.test\n", r"csv:1: two columns"),

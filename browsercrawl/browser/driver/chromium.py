@@ -68,6 +68,8 @@ def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
     return [
         f"--ignore-certificate-errors-spki-list={spki}",
         f"--disable-features={','.join(DISABLED_FEATURES)}",
+        # In a process of its own its death would fail a page's requests unnoticed. Here it takes the browser with it.
+        "--enable-features=NetworkServiceInProcess2",
         f"--blink-settings={','.join(BLINK_SETTINGS)}",
         # Nothing may go around the proxy: no name resolves, and nothing travels by UDP.
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

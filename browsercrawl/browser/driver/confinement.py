@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from ...model.errors import CannotContinue
+from ...scratch import Scratch
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Confinement:
 
     program: Path
     environment: dict[str, str | float | bool]
-    home: Path | None = None  # the unprivileged user's
+    home: Scratch | None = None  # the unprivileged user's
 
     @property
     def runs_as_root(self) -> bool:
@@ -45,7 +46,7 @@ class Confinement:
 
     def remove(self) -> None:
         if self.home:
-            shutil.rmtree(self.home, ignore_errors=True)
+            self.home.remove()
 
 
 def confine(chromium: Path) -> Confinement:
@@ -53,13 +54,14 @@ def confine(chromium: Path) -> Confinement:
     if not (is_root() and _can_change_user()):
         return Confinement(chromium, environment)
     program = _within_reach(chromium)
-    home = Path(tempfile.mkdtemp(prefix="browsercrawl-", dir=_public_temporary_folder()))
+    scratch = Scratch(_public_temporary_folder())
+    home = scratch.path
     if screen_key := os.environ.get("XAUTHORITY", ""):
         environment["XAUTHORITY"] = _lend(Path(screen_key), home)
     os.chown(home, NOBODY, NOBODY)
     environment.pop("XDG_RUNTIME_DIR", None)
     launching = {"LAUNCH_PYTHON": sys.executable, "LAUNCH_PROGRAM": str(program), "LAUNCH_USER": str(NOBODY)}
-    return Confinement(_LAUNCHER, environment | launching | {"HOME": str(home), "TMPDIR": str(home)}, home)
+    return Confinement(_LAUNCHER, environment | launching | {"HOME": str(home), "TMPDIR": str(home)}, scratch)
 
 
 @cache

@@ -218,7 +218,7 @@ class CrawlAdmission:
         self.save_clocks(claim.meters)
         if exchange.truncated == Truncation.TIME and (kind == Kind.MEDIA or exchange.response.media_type == _WEBCAM):
             self._endless[assignment.seed.id, exchange.request.url] = True
-        stored = redacted(exchange, signed_in=assignment.seed.seed.auth is not None)
+        stored = redacted(exchange, signed_in=assignment.seed.seed.auth is not None, secrets=assignment.seed.secrets)
         entry = Entry(assignment.requester, claim.share_key[1], stored, kind, variant)
         if isinstance(exchange.body.content, bytes):
             await self._record(claim, entry)

@@ -83,7 +83,10 @@ class Connectivity:
         return False
 
     async def _anyone_there(self) -> bool:
-        knocks = (self._client.knock(url, reach) for url, reach in (self._witnesses or self._unanswered).values())
+        doors = list((self._witnesses or self._unanswered).values())
+        if not self._witnesses:  # hosts that serve only http take no connection by https
+            doors += [(url.replace("https:", "http:", 1), reach) for url, reach in doors if url.startswith("https:")]
+        knocks = (self._client.knock(url, reach) for url, reach in doors)
         if there := any(await asyncio.gather(*knocks)):
             self._last_sign_of_life = time.monotonic()
         return there

@@ -1,7 +1,7 @@
 """What the scheduler's side holds in memory about the seeds that are at work."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from cachetools import LRUCache
@@ -10,7 +10,8 @@ from ...ledger import seeds
 from ...ledger.cookie_file import CookieFile
 from ...ledger.database import Ledger
 from ...network.guard import Reach
-from ...profile.auth import load_credentials
+from ...profile.auth import Credentials, load_credentials
+from ...profile.logins import secrets_of
 from ...profile.profile import Profile, Seed
 from ...scope.judge import SeedScope
 from .cookies import SeedCookies
@@ -25,6 +26,7 @@ class SeedState:
     reach: Reach | None  # fixed when the seed is first resolved
     cookies: SeedCookies
     gates: Gates
+    secrets: frozenset[str] = field(repr=False)  # of its saved login
 
     @property
     def owner_id(self) -> int | None:
@@ -51,10 +53,11 @@ class SeedStates:
         if seed_id not in self._states:
             seed = self._by_id[seed_id]
             landings, reach = seeds.learnt(self._ledger, seed_id)
-            cookies = SeedCookies(self._cookie_file, seed_id, load_credentials(seed.auth).cookies if seed.auth else ())
+            login = load_credentials(seed.auth) if seed.auth else Credentials()
+            cookies = SeedCookies(self._cookie_file, seed_id, login.cookies)
             gates = Gates(self._cookie_file, seed_id, cookies)
             scope = scope_after(self._profile, seed, landings).after_sightings(seeds.sightings(self._ledger, seed_id))
             self._states[seed_id] = SeedState(
-                seed_id, seed, scope, Reach(reach) if reach else self._reach, cookies, gates
+                seed_id, seed, scope, Reach(reach) if reach else self._reach, cookies, gates, secrets_of(login)
             )
         return self._states[seed_id]

@@ -246,7 +246,8 @@ class Fetcher:
     async def _go_on_or_start(self, request: Request, send: _Send) -> tuple[Stream, Partial | None, bytes]:
         """If an earlier try left the start of the body, also that and the first bytes after it."""
         partial = Partial.take_up(self.line.collection, self.lease, request.url) if request.method == "GET" else None
-        if partial and (held := partial.file.tell()) >= ranges.SMALLEST_TO_RESUME:
+        held = partial.file.tell() if partial and ranges.can_resume(request, partial.response) else 0
+        if partial and held >= ranges.SMALLEST_TO_RESUME:
             with ExitStack() as unless_it_goes_on:
                 unless_it_goes_on.callback(partial.file.close)
                 stream = await send(ranges.for_the_rest(request, partial.response, held))

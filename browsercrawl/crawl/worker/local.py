@@ -74,9 +74,14 @@ def browser_settings(profile: Profile) -> BrowserSettings:
     )
 
 
+def needs_spare_tabs(profile: Profile) -> bool:
+    """A snapshot's job goes back and forth between many seeds."""
+    return any(seed.whole_domain for seed in profile.seeds)
+
+
 @asynccontextmanager
 async def local_worker(
-    profile: Profile, collection: Path, admission: Admission, client: Client, tabs: int
+    profile: Profile, collection: Path, admission: Admission, client: Client, tabs: int, with_spare_tabs: bool
 ) -> AsyncIterator[LocalWorker]:
     async with AsyncExitStack() as stack:
         extractor = await stack.enter_async_context(ForgivingExtractor())
@@ -87,7 +92,6 @@ async def local_worker(
             Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
         )
         line = Line(profile, collection, admission, client, browser.user_agent)
-        # A snapshot's job goes back and forth between many seeds.
-        pool = TabPool(browser, proxy, tabs, spare=tabs if any(seed.whole_domain for seed in profile.seeds) else 0)
+        pool = TabPool(browser, proxy, tabs, spare=tabs if with_spare_tabs else 0)
         reading = Reading(extractor)
         yield LocalWorker(Equipment(line, reading, proxy, pool, Videos(video_extractor, proxy, reading)), tabs)

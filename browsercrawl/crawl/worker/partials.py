@@ -29,7 +29,7 @@ class Partial:
     @classmethod
     def start(cls, collection: Path, lease: Lease, url: str, response: Response, started: datetime) -> Self:
         note = _note_of(collection, lease, url)
-        note.parent.mkdir(exist_ok=True)
+        note.parent.mkdir(mode=0o700, exist_ok=True)
         path = note.with_name(f"{secrets.token_hex(8)}.part")
         file = path.open("xb")
         fcntl.flock(file, fcntl.LOCK_EX)
@@ -61,6 +61,7 @@ class Partial:
             sync_file(file.fileno())
         facts = {"name": self.path.name, "size": size, "started": self.started.isoformat()}
         draft = self.path.with_suffix(f".{size}")
+        draft.touch(mode=0o600)  # the response's headers may hold a token
         draft.write_text(json.dumps(facts | {"response": asdict(self.response)}))
         draft.replace(self._note)
 

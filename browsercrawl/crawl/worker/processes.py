@@ -19,7 +19,7 @@ from ...profile.profile import Profile
 from ...tasks import alongside
 from ..protocol import Admission, Failed, Lease, Miss
 from .channel import Channel, ChannelClosed
-from .local import client_for, local_worker
+from .local import client_for, local_worker, needs_spare_tabs
 
 log = logging.getLogger(__name__)
 EXIT_SECONDS = 6
@@ -38,7 +38,7 @@ class RemoteWorker:
     ) -> None:
         self._tasks = tasks
         self._descendants: list[psutil.Process] = []  # as last seen, since a dead parent cannot name them
-        self._setting = replace(profile, seeds=()), collection, tabs
+        self._setting = replace(profile, seeds=()), collection, tabs, needs_spare_tabs(profile)
         self._admission = admission
         self._process: asyncio.subprocess.Process | None = None
         self._starting = asyncio.Lock()
@@ -137,9 +137,11 @@ class _Child:
     async def pulse(self) -> None:
         pass
 
-    async def start(self, profile: Profile, collection: Path, tabs: int) -> str:
+    async def start(self, profile: Profile, collection: Path, tabs: int, with_spare_tabs: bool) -> str:
         client = await self._stack.enter_async_context(client_for(profile))
-        worker = await self._stack.enter_async_context(local_worker(profile, collection, self._admission, client, tabs))
+        worker = await self._stack.enter_async_context(
+            local_worker(profile, collection, self._admission, client, tabs, with_spare_tabs)
+        )
         self.visit = worker.visit
         return worker.user_agent
 

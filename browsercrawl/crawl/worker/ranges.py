@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ...model.http import Request, Response, header
 from ...network.client import Stream
+from .validators import is_same_version, strong_date
 
 SMALLEST_TO_RESUME = 256_000  # below this, starting again is as cheap
-OVERLAP = 65_536  # asked for again and compared, since validators are often missing or coarse
+OVERLAP = 65_536  # asked for again and compared, since validators are often coarse
 
 
 def asked_by(request: Request, length: int) -> tuple[int, int] | None:
@@ -21,15 +22,12 @@ def asked_by(request: Request, length: int) -> tuple[int, int] | None:
 
 
 def can_resume(request: Request, response: Response) -> bool:
-    if (request.method, response.status) != ("GET", 200):
-        return False
-    return bool(_validator(response) or (response.length and header(response.headers, "accept-ranges") == "bytes"))
+    """Without a validator, nothing shows that the rest belongs to the same version as the start."""
+    return (request.method, response.status) == ("GET", 200) and bool(_validator(response))
 
 
 def for_the_rest(request: Request, response: Response, held: int) -> Request:
-    asking = [("Range", f"bytes={held - OVERLAP}-")]
-    if validator := _validator(response):
-        asking.append(("If-Range", validator))
+    asking = ("Range", f"bytes={held - OVERLAP}-"), ("If-Range", _validator(response))
     return replace(request, headers=(*request.headers, *asking))
 
 
@@ -43,10 +41,7 @@ async def past_overlap(stream: Stream, response: Response, held: int, tail: byte
     """The first new bytes of the answer to `for_the_rest`, or None unless it surely continues `response`."""
     rest = stream.response
     part = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(rest.headers, "content-range").strip())
-    same = all(
-        header(rest.headers, name) in ("", header(response.headers, name)) for name in ("etag", "content-encoding")
-    )
-    if rest.status != 206 or not part or not same:
+    if rest.status != 206 or not part or not is_same_version(response, rest):
         return None
     first, last, total = map(int, part.groups())
     if first != held - OVERLAP or last + 1 != total or response.length not in (None, total):
@@ -60,4 +55,4 @@ async def past_overlap(stream: Stream, response: Response, held: int, tail: byte
 def _validator(response: Response) -> str:
     """A weak entity tag does not do for a range."""
     tag = header(response.headers, "etag")
-    return tag if tag.startswith('"') else header(response.headers, "last-modified")
+    return tag if tag.startswith('"') else strong_date(response)

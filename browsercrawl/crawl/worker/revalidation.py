@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +11,7 @@ from ...model.errors import CannotContinue
 from ...model.filetypes import HTML_TYPES, PLAYLIST_TYPES, is_media_type
 from ...model.http import Body, Exchange, Request, Response, header, without
 from ...model.judgement import Kind
+from .validators import is_same_version, strong_date
 
 LARGE_FILE = 1_000_000  # below it, trusting the server saves too little
 
@@ -39,8 +39,8 @@ class Revalidation:
             return None
         if tag := header(stored.headers, "etag"):
             return cls(whole, stored, ("If-None-Match", tag))
-        if _is_dated_strongly(stored):
-            return cls(whole, stored, ("If-Modified-Since", header(stored.headers, "last-modified")))
+        if date := strong_date(stored):
+            return cls(whole, stored, ("If-Modified-Since", date))
         return None
 
     def added_to(self, request: Request) -> Request:
@@ -48,9 +48,9 @@ class Revalidation:
 
     def is_confirmed_by(self, not_modified: Response) -> bool:
         """A 304 that names another version, as after an older file was put back, confirms nothing."""
-        name = "etag" if self.condition[0] == "If-None-Match" else "last-modified"
-        named = header(not_modified.headers, name)
-        return not named or named.removeprefix("W/") == self.condition[1].removeprefix("W/")
+        length = header(not_modified.headers, "content-length").strip()
+        # Some servers state the length of the 304's own empty body.
+        return length in ("", "0", str(self.whole.size)) and is_same_version(self.stored, not_modified)
 
     def exchange(self, request: Request, not_modified: Response, started: datetime) -> Exchange:
         headers = without(self.stored.headers, "set-cookie")
@@ -61,12 +61,3 @@ class Revalidation:
             started,
             not_modified=replace(not_modified, headers=without(not_modified.headers, "set-cookie")),
         )
-
-
-def _is_dated_strongly(response: Response) -> bool:
-    """A file that was served in the second of its last change may have changed again in that second."""
-    try:
-        changed, served = (parsedate_to_datetime(header(response.headers, name)) for name in ("last-modified", "date"))
-        return changed < served
-    except (TypeError, ValueError, OverflowError):
-        return False

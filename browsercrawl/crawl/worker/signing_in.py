@@ -12,6 +12,7 @@ from ...model.page import DomSnapshot
 from ...model.policy import Trigger
 from ...model.urls import authority_of, domain_of, host_of, normalize, without_fragment
 from ...profile.auth import Credentials
+from ...profile.logins import login_domains
 from ...safety.messages import Message
 from ...safety.rules import rule_on
 from ...safety.session import Session
@@ -60,9 +61,9 @@ class SignedInPage:
         self._session_values = [*(cookie.value for cookie in lease.cookies), *stored]
         self._scope = scope
         self.marks: Marks | None = None
-        hosts = {host_of(lease.seed.url), *(cookie.domain.strip(".[]") for cookie in credentials.cookies)}
-        hosts |= {host_of(url) for origin in credentials.origins if (url := normalize(origin["origin"]))}
-        self.session = Session(frozenset(map(domain_of, hosts)), scope.allows)
+        self.session = Session(
+            frozenset({domain_of(host_of(lease.seed.url)), *login_domains(credentials)}), scope.allows
+        )
 
     async def read(
         self, extractor: Extractor, response: Response, body: Body, snapshots: Sequence[DomSnapshot]

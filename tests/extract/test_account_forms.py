@@ -1,0 +1,41 @@
+import pytest
+
+from browsercrawl.extract.account_forms import asks_for_password, asks_only_who_you_are, saves_settings
+from browsercrawl.extract.document import parse
+from fixtures.content import words
+
+URL = "https://site.test/here"
+KNOWN = "<label>Name <input name=n value=Ada></label><label>Mail <input type=email name=m value=a@b.test></label>"
+SWITCHES = "<label><input type=checkbox checked> Notify</label>" * 3
+MENUS = "<select><option selected>2020<option>2021</select>" * 3
+
+
+def form(fields, action="", style=""):
+    return f'<form method=post action="{action}" style="{style}">{fields}<button>Go</button></form>'
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (f"<nav>{words(1, 400)}</nav>{form(KNOWN)}", True),
+        (form(SWITCHES, "/options"), True),
+        (form("<input type=password name=a><input type=password name=b>"), True),
+        (f"A photo{form(KNOWN + '<textarea></textarea>', '/comments')}", False),
+        (f"A ticket{form(KNOWN + SWITCHES, style='display: none')}", False),
+        (form(KNOWN + words(1, 400)), False),  # a framework's form around a whole article
+        (form(MENUS), False),
+        (form("<input name=n><input type=radio name=r>"), False),
+    ],
+)
+def test_a_settings_page_is_mostly_a_form_with_stored_values(markup, expected):
+    assert saves_settings(parse(markup, URL), URL) is expected
+
+
+def test_sign_in_pages_are_told_from_other_forms():
+    def signs(markup):
+        return asks_for_password(parse(markup, URL)), asks_only_who_you_are(parse(markup, URL))
+
+    assert signs(form("<input name=user><input type=password>")) == (True, False)
+    assert signs(form("<input type=email><input type=checkbox>")) == (False, True)
+    assert signs(words(1, 400) + form("<input type=email>")) == (False, False)
+    assert signs(form("<input type=password><input type=password>")) == (False, False)
