@@ -1,7 +1,7 @@
 """Which proxy, if any, a request leaves through: the profile's, or else the environment's."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address, ip_network
@@ -48,17 +48,21 @@ class UpstreamProxy:
         return f"Proxy-Authorization: Basic {token}\r\n" if self.user else ""
 
 
+def _named_for(scheme: str, environment: Mapping[str, str]) -> UpstreamProxy | None:
+    """As in curl, ALL_PROXY stands in for a scheme that has no variable of its own."""
+    for name in scheme, "all":
+        if url := environment.get(name, "").strip():
+            return UpstreamProxy.parse(url, f"{name.upper()}_PROXY")
+    return None
+
+
 class Proxies:
     """The profile's proxy takes everything. The environment's leaves out loopback and what NO_PROXY lists."""
 
     def __init__(self, stated: str | None) -> None:
         self._stated = UpstreamProxy.parse(stated, "network.proxy") if stated else None
         environment = {} if stated else getproxies_environment()
-        self._by_scheme = {
-            scheme: UpstreamProxy.parse(environment[scheme].strip(), f"{scheme.upper()}_PROXY")
-            for scheme in ("http", "https")
-            if environment.get(scheme, "").strip()
-        }
+        self._by_scheme = {scheme: _named_for(scheme, environment) for scheme in ("http", "https")}
         entries = environment.get("no", "").lower().replace(",", " ").split()
         self._exempt_names = {entry.removeprefix("*.").strip(".") for entry in entries}
         self._exempt_ranges = []
@@ -68,7 +72,7 @@ class Proxies:
 
     def choose(self, host: str, port: int, *, tls: bool, addresses: Sequence[str] = ()) -> UpstreamProxy | None:
         """`addresses` are the host's, as far as they are known."""
-        proxy = self._by_scheme.get("https" if tls else "http")
+        proxy = self._by_scheme["https" if tls else "http"]
         if not proxy:
             return self._stated
         names = {"*", *(name + suffix for name in host_and_parents(host) for suffix in ("", f":{port}"))}

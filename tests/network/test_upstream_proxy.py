@@ -118,9 +118,23 @@ def test_no_proxy_exempts_names_and_ranges_but_not_from_the_profile_s_proxy(no_p
     assert [proxy and proxy.host for proxy in chosen] == [None if direct else "environment.test", "profile.test"]
 
 
-def test_a_malformed_variable_is_named(monkeypatch):
-    monkeypatch.setenv("HTTP_PROXY", "ftp://host")
-    with pytest.raises(UsageError, match="HTTP_PROXY"):
+@pytest.mark.parametrize("name", ["ALL_PROXY", "all_proxy"])
+def test_all_proxy_stands_in_for_a_scheme_without_a_proxy_of_its_own(name, proxy, monkeypatch):
+    monkeypatch.setenv(name, proxy.address("socks5h"))
+    with RawServer({"/": with_lines()}) as raw:
+        assert fetch(raw, raw.url(), resolve={}).body == PAGE
+    assert proxy.asked == [f"www.site.test:{raw.port}"]
+    monkeypatch.setenv("HTTPS_PROXY", "secure.test:3128")
+    monkeypatch.setenv("NO_PROXY", "near.test")
+    proxies = Proxies(None)
+    assert proxies.choose("www.site.test", 443, tls=True).host == "secure.test"
+    assert proxies.choose("near.test", 80, tls=False) is None
+
+
+@pytest.mark.parametrize("name", ["HTTP_PROXY", "ALL_PROXY"])
+def test_a_malformed_variable_is_named(name, monkeypatch):
+    monkeypatch.setenv(name, "ftp://host")
+    with pytest.raises(UsageError, match=name):
         Client()
 
 
