@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from .crawls import Crawl
-from .database import LEDGER_NAME, Ledger, open_ledger, uri_of
+from .database import LEDGER_NAME, Ledger, open_ledger, require_recent_sqlite, uri_of
 from .selection import PAGED, Filter, Row, Window, like
 
 
@@ -14,6 +14,7 @@ def last_crawl(collection: Path) -> Crawl | None:
     path = collection / LEDGER_NAME
     if not path.is_file():
         return None
+    require_recent_sqlite()
     with closing(sqlite3.connect(uri_of(path), uri=True, timeout=30)) as ledger:
         if not ledger.execute("select 1 from sqlite_master where name = 'crawls'").fetchone():
             return None

@@ -1,7 +1,9 @@
 """Opening a ledger and bringing it up to date."""
 
+import errno
 import os
 import sqlite3
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -19,6 +21,8 @@ from .selection import readable
 
 Ledger = Database
 LEDGER_NAME = "ledger.sqlite"
+OLDEST_SQLITE = (3, 35)
+_SHARED_MEMORY_BYTES = 32_768  # the file that SQLite needs beside a database even to read it
 
 
 def open_ledger(collection: Path, *, create: bool = False) -> Ledger:
@@ -34,6 +38,7 @@ def open_database(path: Path, scripts: Path) -> Database:
 
     One that cannot be written is left as it is, and a private copy is brought up to date.
     """
+    require_recent_sqlite()
     migrations = Migrations(path.stem)
     names = set()
     for script in sorted(scripts.glob("*.sql")):
@@ -52,8 +57,8 @@ def open_database(path: Path, scripts: Path) -> Database:
                 with FileLock(path.with_name(f".{path.stem}-migration.lock")):  # a report may open it beside a run
                     database.enable_wal()
                     migrations.apply(database)
-    except sqlite3.DatabaseError as error:
-        raise CannotContinue(f"Cannot open {path}: {error}.") from error
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise CannotContinue(f"Cannot open {path}: {cause_of(error, path.parent)}.") from error
     # A commit must outlive a power cut, because WARC files are sealed on the strength of it.
     database.execute("pragma synchronous = full")
     database.execute("pragma fullfsync = true")  # on macOS a plain sync stops at the drive's cache
@@ -61,6 +66,34 @@ def open_database(path: Path, scripts: Path) -> Database:
     database.execute("pragma cache_size = -32000")
     database.execute("pragma wal_autocheckpoint = 4000")
     return database
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise CannotContinue(
+            f"browsercrawl needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Install it into a Python that brings its own: after `pip install uv`, "
+            "`uv venv --managed-python` makes such an environment. Conda's Python will do too."
+        )
+
+
+def cause_of(error: Exception, folder: Path) -> str:
+    """SQLite has several errors for a full disk, most of which only say "disk I/O error"."""
+    return "the disk is full. Free some space" if is_disk_full(error, folder) else str(error)
+
+
+def is_disk_full(error: Exception, folder: Path) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code not in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+        return code == sqlite3.SQLITE_FULL
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(os.urandom(_SHARED_MEMORY_BYTES))  # zeros would take no room where files are compressed
+    except OSError as refusal:
+        return is_disk_full(refusal, folder)
+    return False
 
 
 def is_read_only(path: Path) -> bool:

@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 from ..harvest.locating import is_registry
 from ..ledger import dashboard_queries, gaps, seeds
 from ..ledger.crawls import Crawl, State
+from ..ledger.database import cause_of
 from ..ledger.gaps import Tally
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
@@ -148,6 +149,7 @@ def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
     try:
         last = dashboard_queries.last_crawl(collection.folder)
     except sqlite3.Error as error:
-        raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {error}.") from error
+        cause = cause_of(error, collection.folder)
+        raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {cause}.") from error
     with viewing(collection.folder, ask.number("crawl"), running=bool(activity)) if last else nullcontext() as view:
         yield Opened(ask, collection, activity, last, view)
