@@ -1,6 +1,7 @@
 """The `run` command."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +15,7 @@ from .process import outlast_terminal
 from .reporting import OutputOption
 
 if TYPE_CHECKING:
+    from ..crawl.alerts import Alerts
     from ..crawl.run import Start
     from ..profile.profile import Profile
 
@@ -44,27 +46,38 @@ def run(
         raise UsageError("--continue and --fresh contradict each other. Give one of them.")
     if due and (carry_on or fresh or test):
         raise UsageError("--due chooses the crawl by itself. Drop --continue, --fresh and --test.")
-    loaded = load_and_warn(profile)
-    outlast_terminal()
-
-    from ..crawl.due import due_starts
+    from ..crawl.alerts import Alerts
     from ..crawl.run import Start
+    from .alerting import alerting_on_failure
 
-    if due and loaded.every is None and all(seed.every is None for seed in loaded.seeds):
-        warn("The profile has no `every`, so --due crawls each seed only once. Add a line such as `every: 7d`.")
-    start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO
-    starts = due_starts(loaded, output) if due else [start]
-    codes = [_crawl(loaded, output, each, test=test, verify=verify) for each in starts]
+    with alerting_on_failure(profile, output):
+        loaded = load_and_warn(profile)
+        alerts = Alerts(loaded.notify_env, loaded.name) if loaded.notify_env else None
+        outlast_terminal()
+        start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO
+        starts = _due_starts(loaded, output) if due else [start]
+        codes = [_crawl(loaded, output, each, alerts, test=test, verify=verify) for each in starts]
     if not codes and sys.stderr.isatty():  # cron would mail it
         say("No seed is due.")
     raise typer.Exit(min(filter(None, codes), default=0))
 
 
-def _crawl(profile: "Profile", output: Path | None, start: "Start", *, test: bool, verify: bool) -> int:
+def _due_starts(profile: "Profile", output: Path | None) -> "Iterator[Start]":
+    from ..crawl.due import due_starts
+
+    if profile.every is None and all(seed.every is None for seed in profile.seeds):
+        warn("The profile has no `every`, so --due crawls each seed only once. Add a line such as `every: 7d`.")
+    return due_starts(profile, output)
+
+
+def _crawl(
+    profile: "Profile", output: Path | None, start: "Start", alerts: "Alerts | None", *, test: bool, verify: bool
+) -> int:
     """Returns the exit code."""
     import asyncio
 
     from ..crawl.run import run_crawl
+    from .alerting import alert_to_setbacks
     from .progress import showing_progress
     from .summary import print_summary
 
@@ -74,12 +87,15 @@ def _crawl(profile: "Profile", output: Path | None, start: "Start", *, test: boo
     except KeyboardInterrupt:
         say("Interrupted. Everything captured is safe; run the same command to resume.")
         raise typer.Exit(130) from None
-    if not verify:
-        print_summary(finished.collection, finished.crawl, profile)
-        return 3 if finished.troubled else 0
-    say(f"Crawl {finished.crawl} has ended. Verifying it.")
-    patched = run_patch(finished.collection, finished.crawl, profile, part_of_run=True)
+    patched = None
+    if verify:
+        say(f"Crawl {finished.crawl} has ended. Verifying it.")
+        patched = run_patch(finished.collection, finished.crawl, profile, part_of_run=True)
+        finished = patched.finished
     print_summary(finished.collection, finished.crawl, profile)
-    say("")
-    print_patched(patched)
-    return exit_code(patched.verified) or (3 if patched.finished.troubled else 0)
+    if patched:
+        say("")
+        print_patched(patched)
+    if alerts:
+        alert_to_setbacks(alerts, finished)
+    return (exit_code(patched.verified) if patched else 0) or (3 if finished.troubled else 0)

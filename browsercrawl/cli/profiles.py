@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,13 +11,15 @@ import typer
 from ..model.errors import UsageError
 from ..model.text import printable
 from ..report.wording import counted
-from .console import load_and_warn, say
+from .console import load_and_warn, say, warn
 from .listing import FormatOption, ListingFormat, print_rows
+from .reporting import OutputOption
 
 if TYPE_CHECKING:
     from ..profile.profile import Profile
 
 _TABLE_COLUMNS = ("seed", "type", "home", "limits", "tags", "settings")
+_SCHEDULED_COLUMNS = ("seed", "type", "next_due", *_TABLE_COLUMNS[2:])
 
 
 def init(
@@ -47,20 +50,51 @@ def init(
 def check(
     profile: Annotated[str, typer.Argument(help="A profile's path, or a URL.")],
     format: FormatOption = ListingFormat.TABLE,
+    output: OutputOption = None,
 ) -> None:
-    """Validate a profile, and show each seed's scope and limits. Makes no request."""
+    """Validate a profile, and show each seed's scope and limits, and when it is next due. Makes no request."""
     from ..profile.describe import COLUMNS, describe_seeds
     from ..profile.logins import check_saved_logins
+    from ..report.schedule import is_repeated
 
     loaded = load_and_warn(profile)
     check_saved_logins(loaded)
+    collection, repeats = output or loaded.output, is_repeated(loaded)
+    rows = describe_seeds(loaded)
+    if repeats:
+        rows = _with_due_dates(rows, loaded, collection)
     if format is ListingFormat.TABLE:
-        print_rows(_for_reading(describe_seeds(loaded)), format, _TABLE_COLUMNS)
+        columns = _SCHEDULED_COLUMNS if repeats else _TABLE_COLUMNS
+        print_rows(_for_reading(rows), format, columns)
         for line in _shared_settings(loaded):
             print(printable(line))
     else:
-        print_rows(describe_seeds(loaded), format, COLUMNS)
-    say(f"The profile is valid. {counted(len(loaded.seeds), 'seed')} will be archived in {loaded.output}")
+        print_rows(rows, format, (*COLUMNS, "next_due", "overdue"))
+    say(f"The profile is valid. {counted(len(loaded.seeds), 'seed')} will be archived in {collection}")
+    _warn_of_idle_settings(loaded, collection, repeats=repeats)
+
+
+def _with_due_dates(rows: Iterable[dict[str, Any]], profile: "Profile", collection: Path) -> Iterator[dict[str, Any]]:
+    from ..report.schedule import Schedule
+
+    plans = map(Schedule.of(collection, profile).plan, profile.seeds)
+    return (row | {"next_due": plan.due_at, "overdue": plan.is_overdue} for row, plan in zip(rows, plans, strict=True))
+
+
+def _warn_of_idle_settings(profile: "Profile", collection: Path, *, repeats: bool) -> None:
+    """Those that do nothing without something outside the profile."""
+    from ..crawl.alerts import Alerts
+    from ..report.schedule import cron_line, last_call
+
+    if repeats and profile.path and not last_call(collection):
+        say(
+            f"Nothing has called `run --due` yet. Add this line with `crontab -e`:\n{cron_line(profile.path, collection)}"
+        )
+    if profile.notify_env:
+        try:
+            Alerts(profile.notify_env, profile.name)
+        except UsageError as error:
+            warn(str(error))
 
 
 def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -87,10 +121,20 @@ def _for_reading(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
         )
         yield {
             **row,
+            "next_due": _due_in_words(row.get("next_due"), overdue=bool(row.get("overdue"))),
             "home": ", ".join(row["home"]) or "-",
             "limits": describe_limits(Limits(row["pages"], row["objects"], row["bytes"], row["time"])),
             "settings": "; ".join([*(note for applies, note in notes if applies), *row["seed_rules"]]),
         }
+
+
+def _due_in_words(due_at: str | None, *, overdue: bool) -> str:
+    if not due_at:
+        return "never"
+    moment = datetime.fromisoformat(due_at).astimezone()
+    if overdue:
+        return f"overdue since {moment:%Y-%m-%d %H:%M}"
+    return "now" if moment <= datetime.now(UTC) else f"{moment:%Y-%m-%d %H:%M}"
 
 
 def _shared_settings(profile: "Profile") -> Iterator[str]:

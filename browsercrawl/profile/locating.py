@@ -21,7 +21,7 @@ ENDINGS = (".yml", ".yaml")
 LEVELS_UP = 3
 _NAMES_SEEDS = re.compile(r"""(?:^|[{,])[ \t]*["']?seeds(?:_file)?["']?\s*:""", re.MULTILINE)
 _TOP_KEY = re.compile(r"""^["']?(\w[\w-]*)["']?[ \t]*(?:[:;=]|$)""", re.MULTILINE)
-_PLACING_LINE = re.compile(r"^(?:name|output):.*", re.MULTILINE)
+_PLACING_LINE = re.compile(r"^(?:name|output|notify_env):.*", re.MULTILINE)
 
 
 class Outline(NamedTuple):
@@ -29,6 +29,7 @@ class Outline(NamedTuple):
 
     name: str
     output: Path | None  # if it is stated
+    notify_env: str | None = None
 
     @property
     def folder(self) -> Path:
@@ -97,13 +98,13 @@ def _outline(path: Path, *_state: int) -> Outline | None:
     problems, stated = Problems(), {}
     root = compose(text, path, problems) or compose(text := "\n".join(_PLACING_LINE.findall(text)), path, problems)
     for key, node in root.value if isinstance(root, MappingNode) else ():
-        if isinstance(key, ScalarNode) and key.value in ("name", "output"):
+        if isinstance(key, ScalarNode) and key.value in Outline._fields:
             value = YamlPlace(ProfileText(path, text, problems, PROFILE), node, key.value).read(
                 PROFILE.keys[key.value].form
             )
             stated[key.value] = value if isinstance(value, str | Path) else None
-    name, output = stated.get("name"), stated.get("output")
-    return Outline(str(name or path.stem), Path(output).resolve() if output else None)
+    name, output, variable = map(stated.get, Outline._fields)
+    return Outline(str(name or path.stem), Path(output).resolve() if output else None, str(variable or "") or None)
 
 
 def _is_meant_as_profile(text: str) -> bool:

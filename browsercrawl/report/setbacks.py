@@ -1,0 +1,50 @@
+"""What an ended crawl has to tell someone who is not watching: seeds that failed, and gaps that are new."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..ledger import attempts, crawls
+from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter
+from ..model.judgement import SeedOutcome
+from ..model.reasons import Code
+from .catalogue import REPORTS
+from .gaps import gap_rows
+from .overview import seed_rows
+from .view import View
+from .wording import counted
+
+MOST_SEEDS_NAMED = 20
+_TURNED_AWAY = (SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
+
+
+def setbacks(view: View) -> list[str]:
+    """In sentences. Each seed is compared with its own last crawl, which under a schedule need not be the last."""
+    before = {each.seed: each for each in attempts.latest(view.ledger, view.crawl.started_at, besides=view.crawl.id)}
+    uncaptured, earlier = [], set()
+    for row in seed_rows(view, EVERYTHING, ALL_ROWS):
+        last, outcome = before.get(row["seed"]), row["outcome"]
+        if last:
+            earlier.add(last.crawl)
+        if outcome == SeedOutcome.FAILED or (outcome in _TURNED_AWAY and not (last and last.outcome == outcome)):
+            uncaptured.append(f"The seed {row['seed']} was not captured ({outcome}): {row['detail']}")
+    if more := uncaptured[MOST_SEEDS_NAMED:]:
+        uncaptured[MOST_SEEDS_NAMED:] = [f"{counted(len(more), 'more seed')} likewise."]
+    return [*uncaptured, *_new_gaps(view, [replace(view, crawl=crawls.chosen(view.ledger, each)) for each in earlier])]
+
+
+def _new_gaps(view: View, earlier: list[View]) -> Iterator[str]:
+    for gap in gap_rows(view):
+        if not gap["own_content"]:
+            continue
+        if gap["reason"] == Code.LIMIT:  # a limit refuses other URLs each time, so only its first time is news
+            is_known = any(any(_urls_with(each, Code.LIMIT)) for each in earlier)
+            new = [] if is_known else list(_urls_with(view, Code.LIMIT))
+        else:
+            known = {url for each in earlier for url in _urls_with(each, gap["reason"])}
+            new = [url for url in dict.fromkeys(_urls_with(view, gap["reason"])) if url not in known]
+        if new:
+            yield f"{counted(len(new), 'new gap')} ({gap['reason']}), such as <{new[0]}>. {gap['fix']}"
+
+
+def _urls_with(view: View, reason: str) -> Iterator[str]:
+    return (row["url"] for row in REPORTS["urls"].rows(view, Filter(reason=reason)))
