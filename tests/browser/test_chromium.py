@@ -15,12 +15,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from browsercrawl.browser.driver import confinement
-from browsercrawl.browser.driver.chromium import find_chromium
+from browsercrawl.browser.driver import confinement, sandbox
+from browsercrawl.browser.driver.chromium import find_chromium, installed_chromiums
 from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
 from tests.browser.stage import Stage, document
-from tests.crawling import Crawler
+from fixtures.server import Server
+from tests.browser import without_namespaces
+from tests.crawling import COMMAND, Crawler
+from tests.harvest.support import private_network
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +53,10 @@ def test_the_search_order(tmp_path, monkeypatch):
         "bin/chromium-headless-shell",
     ):
         assert program(tmp_path / better) == find_chromium(None)
+    program(tmp_path / "bin/chromium-browser", 'exec /snap/bin/absent-chromium "$@"')
+    (tmp_path / "bin/chrome").symlink_to("chromium")
+    names = [path.name for path in installed_chromiums(None)]
+    assert names == ["chromium-headless-shell", "chromium", "headless_shell", "chrome"]
     assert find_chromium(None, windowed=True) == find_chromium("chromium") == tmp_path / "bin/chromium"
     with pytest.raises(CannotContinue, match=r"browser\.executable"):
         find_chromium(str(tmp_path / "absent"))
@@ -59,6 +66,66 @@ def test_a_program_that_does_not_start_is_quoted(server, tmp_path):
     broken = program(tmp_path / "chromium", "echo libnss3.so is missing >&2; exit 1")
     with pytest.raises(CannotContinue, match=r"libnss3\.so is missing"), Stage(server, executable=str(broken)):
         pass
+
+
+def test_the_next_browser_is_tried_when_one_is_broken_or_has_no_sandbox(server, tmp_path, monkeypatch, caplog):
+    real = find_chromium(None)
+    program(tmp_path / "chromium-headless-shell", "echo error while loading shared libraries >&2; exit 127")
+    program(tmp_path / "chromium", "echo No usable sandbox! >&2; exit 1")
+    program(tmp_path / "google-chrome", f'exec {real} --no-sandbox "$@"')
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with Stage(server) as stage:
+        assert "Shown" in stage.show("Shown").text
+    assert "sandbox" not in caplog.text
+
+
+def test_an_ordinary_user_who_is_denied_namespaces_is_told_why(server, tmp_path):
+    if subprocess.run([*without_namespaces.PREFIX, "true"]).returncode:
+        pytest.skip("needs a user namespace of its own")
+    server.add("/", "A page")
+    crawler = Crawler(server, tmp_path, [*without_namespaces.PREFIX, *COMMAND])
+    said = crawler.run(code=1).stderr
+    assert ("sudo sysctl user.max_user_namespaces=" in said, "sandbox: false" in said) == (True, True)
+    assert not server.log
+    crawler.run(browser={"sandbox": False})
+    assert crawler.archived() == {server.url("/")}
+
+
+@pytest.mark.parametrize(
+    ("file", "holds", "remedy"),
+    [
+        ("sys/kernel/apparmor_restrict_unprivileged_userns", "1", '"/opt/my \\[new\\] chrome" flags=(unconfined)'),
+        ("sys/kernel/unprivileged_userns_clone", "0", "sysctl kernel.unprivileged_userns_clone=1"),
+        ("self/status", "Name:\tpython\nSeccomp:\t2", "--security-opt seccomp="),
+        ("self/status", "Name:\tpython\nSeccomp:\t0", "administrator"),
+    ],
+)
+def test_each_system_gets_its_own_remedy(tmp_path, monkeypatch, file, holds, remedy):
+    (tmp_path / file).parent.mkdir(parents=True)
+    (tmp_path / file).write_text(f"{holds}\n")
+    monkeypatch.setattr(sandbox, "PROC", tmp_path)
+    monkeypatch.setattr(sandbox.platform, "freedesktop_os_release", lambda: {"ID": "ubuntu", "ID_LIKE": "debian"})
+    said = sandbox.sandbox_remedy(Path("/opt/my [new] chrome"))
+    assert (remedy in said, "apt-get" in said) == (True, False)
+
+
+FORMS = """<html lang=de><link rel=icon href=data:,><title>Anmeldung</title><p>Bitte melden Sie sich hier an.</p>
+<form action=/in method=post><input name=email type=email><input name=password type=password></form>
+<form action=/order method=post><input name=name><input name=street><input name=city><input name=zip>
+<input name=card autocomplete=cc-number><textarea spellcheck=true>Ein Feler</textarea></form>
+<button onclick="fetch('/more')">Mehr</button><script>fetch('/slow')</script>"""
+
+
+def test_a_full_browser_asks_for_nothing_but_what_the_pages_name(tmp_path, monkeypatch):
+    full = find_chromium(None, windowed=True)
+    with private_network(), Server() as server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(server.authority_file))
+        server.add("/", FORMS)
+        server.add("/slow", "{}", delay=3)  # a browser's own services start a little after the page
+        crawler = Crawler(server, tmp_path)
+        crawler.run(browser={"executable": str(full)})
+    assert server.hits("/slow")
+    assert crawler.query("select name from hosts") == [("www.site.test",)]
 
 
 def descendants():
@@ -93,7 +160,7 @@ def test_chromium_gets_neither_root_nor_secrets_and_a_frozen_driver_is_replaced(
 def test_only_a_crawl_that_root_started_goes_on_without_the_sandbox(server, tmp_path, monkeypatch, caplog, root):
     refusal = 'case "$*" in *--no-sandbox*) ;; *) echo No usable sandbox! >&2; exit 1 ;; esac'
     strict = program(tmp_path / "strict", f'{refusal}\nexec {find_chromium(None)} "$@"')
-    monkeypatch.setattr("browsercrawl.browser.driver.launch.is_root", lambda: root)
+    monkeypatch.setattr("browsercrawl.browser.driver.choice.is_root", lambda: root)
     outcome = nullcontext() if root else pytest.raises(CannotContinue, match="sandbox: false")
     with outcome, Stage(server, executable=str(strict)):
         assert "does not allow Chromium's sandbox" in caplog.text

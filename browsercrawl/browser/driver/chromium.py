@@ -1,6 +1,7 @@
-"""Finding a Chromium, and the switches that keep it quiet, quick and behind the proxy."""
+"""Finding the Chromiums of a machine, and the switches that keep one quiet, quick and behind the proxy."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -11,10 +12,12 @@ SHELLS = ("chromium-headless-shell", "chrome-headless-shell", "headless_shell")
 FULL_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 CACHED_SHELLS = ("chromium_headless_shell-*/*/chrome-headless-shell*", "chromium_headless_shell-*/*/headless_shell*")
 CACHED_BROWSERS = ("chromium-*/*/chrome", "chromium-*/*/*.app/Contents/MacOS/*")
+INSTALL_COMMAND = f"{sys.executable} -m playwright install --with-deps chromium"
 
 # Chromium reads only the last of each switch, so these lists repeat what matters of Playwright's own.
 DISABLED_FEATURES = (
     "AimEnabled",
+    "AutofillServerCommunication",  # a full browser would tell Google of every form that it sees
     "AvoidUnnecessaryBeforeUnloadCheckSync",
     "DestroyProfileOnBrowserClose",
     "HttpsFirstBalancedModeAutoEnable",
@@ -46,22 +49,26 @@ WITHOUT_PAINTING = ("--force-gpu-mem-available-mb=1", "--default-tile-width=1024
 
 
 def find_chromium(executable: str | None, *, windowed: bool = False) -> Path:
-    """The named browser, else the first on PATH, else the newest in Playwright's cache. Headless shells come first."""
+    return installed_chromiums(executable, windowed=windowed)[0]
+
+
+def installed_chromiums(executable: str | None, *, windowed: bool = False) -> list[Path]:
+    """The named browser, else those on PATH and then the newest in Playwright's cache. Headless shells come first."""
     if executable:
-        if found := shutil.which(Path(executable).expanduser()):
-            return Path(found)
+        if named := shutil.which(Path(executable).expanduser()):
+            return [Path(named)]
         raise CannotContinue(f"There is no program at {executable}. Correct browser.executable, or leave it out.")
-    for name in FULL_BROWSERS if windowed else SHELLS + FULL_BROWSERS:
-        if found := shutil.which(name):
-            return Path(found)
+    names = FULL_BROWSERS if windowed else SHELLS + FULL_BROWSERS
+    found = [Path(path) for path in map(shutil.which, names) if path and not _is_snap_stub(Path(path))]
     for pattern in CACHED_BROWSERS if windowed else CACHED_SHELLS + CACHED_BROWSERS:
         if cached := [path for path in _playwright_cache().glob(pattern) if os.access(path, os.X_OK)]:
-            return max(cached, key=lambda path: path.stat().st_mtime)
-    package = "chromium" if windowed else "chromium-headless-shell"
-    raise CannotContinue(
-        f"No Chromium was found. Install one with `{sys.executable} -m playwright install --with-deps chromium`, "
-        f"or on Debian with `sudo apt-get install {package}`."
-    )
+            found.append(max(cached, key=lambda path: path.stat().st_mtime))
+    if not found:
+        raise CannotContinue(f"No Chromium was found. Install one, with the libraries it needs: `{INSTALL_COMMAND}`")
+    by_program: dict[Path, Path] = {}
+    for path in found:
+        by_program.setdefault(path.resolve(), path)
+    return list(by_program.values())
 
 
 def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
@@ -86,21 +93,15 @@ def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
     ]
 
 
-def is_sandbox_failure(message: str) -> bool:
-    signs = "sandboxing failed", "no usable sandbox", "namespace", "suid sandbox", "zygote_host_impl", "credentials.cc"
-    return any(sign in message.lower() for sign in signs)
-
-
-def explain_launch_failure(executable: Path, message: str) -> CannotContinue:
-    lines = [line.strip() for line in message.splitlines() if line.strip()]
-    if is_sandbox_failure(message):
-        return CannotContinue(
-            "Chromium's sandbox cannot start, because this system does not let it create user namespaces. "
-            "Allow them, or install Debian's chromium-sandbox package. To crawl without that protection, "
-            "set `browser: {sandbox: false}` in the profile."
-        )
-    complaints = [line.partition("[err]")[2].strip() for line in lines if "[err]" in line]
-    return CannotContinue(f"Chromium ({executable}) did not start: {(complaints or lines or ['no answer'])[0]}")
+def _is_snap_stub(program: Path) -> bool:
+    """Ubuntu's chromium-browser is a script that starts a snap, and it is there whether or not the snap is."""
+    try:
+        with program.open("rb") as file:
+            start = file.read(8192)
+    except OSError:
+        return False
+    snap = re.search(rb"/snap/bin/[\w.-]+", start) if start.startswith(b"#!") else None
+    return snap is not None and not os.access(snap[0], os.X_OK)
 
 
 def _playwright_cache() -> Path:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,14 +9,11 @@ from typing import Self
 
 import psutil
 from playwright.async_api import Browser as Connection
-from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Playwright, async_playwright
 
-from .chromium import is_sandbox_failure
-from .confinement import confine, is_root
-from .frames import attempt
-
-log = logging.getLogger(__name__)
+from .choice import ChromiumChoice
+from .confinement import confine
+from .frames import BROWSER_FAULTS, attempt
 
 LAUNCH_TIMEOUT = 60
 CLOSE_TIMEOUT = 2
@@ -31,20 +27,25 @@ class Launch:
         self.opened = 0
         self.tabs: set[object] = set()
         self._confinement = confine(executable)
-        self.has_sandbox = sandbox and not self._confinement.runs_as_root
+        self._sandbox = sandbox and not self._confinement.runs_as_root
         self._driver: Playwright | None = None
         self._processes: list[psutil.Process] = []  # Chromium's main one, and those above it up to the driver
 
     @classmethod
-    async def start(cls, executable: Path, switches: Sequence[str], proxy_url: str, *, sandbox: bool) -> Self:
-        self = cls(executable, sandbox=sandbox)
-        try:
-            async with asyncio.timeout(LAUNCH_TIMEOUT):
-                await self._start(switches, proxy_url)
-        except BaseException:
-            await self.end()
-            raise
-        return self
+    async def start(cls, choice: ChromiumChoice, switches: Sequence[str], proxy_url: str) -> Self:
+        while True:
+            self = cls(choice.executable, sandbox=choice.sandbox)
+            try:
+                async with asyncio.timeout(LAUNCH_TIMEOUT):
+                    await self._start(switches, proxy_url)
+            except BaseException as error:
+                await self.end()
+                if not isinstance(error, BROWSER_FAULTS):
+                    raise
+                choice.failed(str(error))
+            else:
+                choice.started()
+                return self
 
     async def end(self) -> None:
         family = set(self._processes)
@@ -64,14 +65,14 @@ class Launch:
 
     async def _start(self, switches: Sequence[str], proxy_url: str) -> None:
         driver = self._driver = await async_playwright().start()
-        try:
-            self.connection = await self._connect(driver, switches, proxy_url)
-        except PlaywrightError as error:
-            if not (self.has_sandbox and is_root() and is_sandbox_failure(error.message)):
-                raise
-            log.warning("This system does not allow Chromium's sandbox. It runs without, as an unprivileged user.")
-            self.has_sandbox = False
-            self.connection = await self._connect(driver, switches, proxy_url)
+        self.connection = await driver.chromium.launch(
+            executable_path=self._confinement.program,
+            env=self._confinement.environment,
+            args=switches,
+            proxy={"server": proxy_url, "bypass": "<-loopback>"},
+            chromium_sandbox=self._sandbox,
+            handle_sigint=False,
+        )
         session = await self.connection.new_browser_cdp_session()
         processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
         main = psutil.Process(next(process["id"] for process in processes if process["type"] == "browser"))
@@ -79,13 +80,3 @@ class Launch:
         ids = [process.pid for process in line]
         self._processes = line[: ids.index(os.getpid())] if os.getpid() in ids else [main]
         self.user_agent = (await session.send("Browser.getVersion"))["userAgent"]
-
-    async def _connect(self, driver: Playwright, switches: Sequence[str], proxy_url: str) -> Connection:
-        return await driver.chromium.launch(
-            executable_path=self._confinement.program,
-            env=self._confinement.environment,
-            args=switches,
-            proxy={"server": proxy_url, "bypass": "<-loopback>"},
-            chromium_sandbox=self.has_sandbox,
-            handle_sigint=False,
-        )
