@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Self, cast
 
 from ..model.errors import CannotContinue
-from .driver.chromium import crawling_switches, explain_launch_failure, find_chromium
+from .driver.choice import ChromiumChoice
+from .driver.chromium import crawling_switches
 from .driver.frames import BROWSER_FAULTS, Frames, attempt
 from .driver.launch import CLOSE_TIMEOUT, Launch
 from .page_scripts import UserScript
@@ -30,9 +31,8 @@ class Browser:
         self._settings = settings
         self._dead_end_proxy = dead_end_proxy
         self._spki = spki
-        self._executable = find_chromium(settings.executable)
+        self._choice = ChromiumChoice(settings.executable, sandbox=settings.sandbox)
         self.scripts = [UserScript.read(path) for path in settings.scripts]
-        self._sandbox = settings.sandbox
         self._isolates_sites = False
         self._current: Launch | None = None
         self._launches: set[Launch] = set()
@@ -65,7 +65,7 @@ class Browser:
                 problem = str(error).partition("\n")[0] or "no answer"
                 log.warning("Replacing Chromium, which could not open a tab: %s", problem)
                 await self._discard(launch)
-        raise CannotContinue(f"Chromium ({self._executable}) starts, but cannot open a tab: {problem}")
+        raise CannotContinue(f"Chromium ({self._choice.executable}) starts, but cannot open a tab: {problem}")
 
     async def _open_in(self, launch: Launch, proxy_url: str, origins: Sequence[dict[str, Any]]) -> Tab:
         ticket = object()
@@ -102,23 +102,13 @@ class Browser:
             self._isolates_sites |= isolating
             if old and not (old.tabs and old.connection.is_connected()):
                 await self._discard(old)
-            try:
-                launch = await self._launch()
-            except BROWSER_FAULTS:
-                try:
-                    launch = await self._launch()
-                except CannotContinue:
-                    raise
-                except BROWSER_FAULTS as error:
-                    raise explain_launch_failure(self._executable, str(error)) from None
-            self._current = launch
+            launch = self._current = await self._launch()
             self._launches.add(launch)
             return launch
 
     async def _launch(self) -> Launch:
         switches = crawling_switches(self._spki, paints=self._settings.screenshots, isolates=self._isolates_sites)
-        launch = await Launch.start(self._executable, switches, self._dead_end_proxy, sandbox=self._sandbox)
-        self._sandbox = launch.has_sandbox
+        launch = await Launch.start(self._choice, switches, self._dead_end_proxy)
         self.user_agent = f"{self._settings.user_agent or launch.user_agent} {self._settings.agent_suffix}"
         return launch
 

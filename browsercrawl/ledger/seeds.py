@@ -27,13 +27,6 @@ def enrolled(ledger: Ledger, crawl_id: int) -> dict[tuple[str, int], Enrolled]:
     return {(url, twin): Enrolled(*rest) for url, twin, *rest in ledger.execute(sql, (crawl_id,))}
 
 
-def last_started(ledger: Ledger) -> dict[str, str]:
-    """By seed URL, when its latest kept crawl began, of those that ran to their end."""
-    sql = """select url, max(started_at) from seeds cross join crawls on crawls.id = crawl_id
-             where active and not test and state in ('finished', 'limited') group by url"""
-    return dict(ledger.execute(sql).fetchall())
-
-
 def add(ledger: Ledger, crawl_id: int, url: str, twin: int, type: str, tags: str, rules: str) -> int:
     sql = "insert into seeds (crawl_id, url, twin, type, tags, rules) values (?, ?, ?, ?, ?, ?)"
     return ledger.execute(sql, (crawl_id, url, twin, type, tags, rules)).lastrowid or 0

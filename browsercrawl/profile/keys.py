@@ -290,6 +290,10 @@ PROFILE = Section(
             "A file with a URL a line, or a table with the columns `url`, `type` and `tags`.",
         ),
         "every": Setting(_INTERVAL, "How often `run --due` crawls each seed.", "never"),
+        "notify_env": Setting(
+            Value("variable", values.variable, _STRING),
+            "The environment variable with the Apprise URLs to tell of a failed crawl, a failed seed or new gaps.",
+        ),
         "scope": Setting(SCOPE, "Rules for every seed."),
         "process": Setting(PROCESS, "Which pages have their content extracted for `export`."),
         "limits": Setting(LIMITS, "Ceilings for the crawl, its seeds and its hosts."),

@@ -61,6 +61,8 @@ def parse_settings(text: str, path: Path) -> Profile:
             root.child(key).error("a snapshot takes its seeds from the registry's domains. Remove this key")
     if "every" in stated and root:
         root.child("every").error("a snapshot runs once. Remove this key")
+    if "notify_env" in stated and root:
+        root.child("notify_env").error("only `run` sends alerts. Remove this key")
     return _build(stated, path, problems)
 
 

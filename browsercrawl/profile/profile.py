@@ -102,6 +102,7 @@ class Profile:
     about: About = ()
     rules: Rules = NO_RULES  # the collection's
     every: float | None = None  # for the seeds that have none of their own
+    notify_env: str | None = None  # the variable that holds Apprise URLs
     process: ProcessRules = PROCESS_ALL
     limits: ProfileLimits = ProfileLimits()
     politeness: Politeness = Politeness()

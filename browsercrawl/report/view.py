@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..ledger import crawls
 from ..ledger.crawls import Crawl
-from ..ledger.database import LEDGER_NAME, Ledger, open_ledger
+from ..ledger.database import LEDGER_NAME, Ledger, cause_of, open_ledger
 from ..model.errors import CannotContinue
 
 
@@ -31,7 +31,7 @@ def viewing(collection: Path, crawl: int | None = None, *, running: bool = False
             ledger.begin()
             yield View(collection, ledger, crawls.chosen(ledger, crawl), running)
         except sqlite3.DatabaseError as error:
-            raise CannotContinue(f"Cannot read {collection / LEDGER_NAME}: {error}.") from error
+            raise CannotContinue(f"Cannot read {collection / LEDGER_NAME}: {cause_of(error, collection)}.") from error
 
 
 def holds_crawl(collection: Path) -> bool:

@@ -12,8 +12,8 @@ from playwright.sync_api import Browser, Playwright, sync_playwright
 from playwright.sync_api import Error as PlaywrightError
 
 from ...model.errors import CannotContinue, UsageError
-from .chromium import explain_launch_failure, find_chromium, is_sandbox_failure
-from .confinement import Confinement, confine, is_root
+from .choice import ChromiumChoice
+from .confinement import confine
 
 
 def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], None]) -> None:
@@ -22,15 +22,9 @@ def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], 
         raise UsageError(f"{path} cannot be written. Name a file in a folder that exists.")
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         raise CannotContinue("Signing in needs a screen. Run this command on a desktop, and copy the file here.")
-    chromium = find_chromium(executable, windowed=True)
-    with ExitStack() as stack:
-        confinement = confine(chromium)
-        stack.callback(confinement.remove)
-        playwright = stack.enter_context(sync_playwright())
-        try:
-            browser = _launch(playwright, confinement, sandbox=not confinement.runs_as_root)
-        except PlaywrightError as error:
-            raise explain_launch_failure(chromium, error.message) from None
+    choice = ChromiumChoice(executable, windowed=True)
+    with ExitStack() as stack, sync_playwright() as playwright:
+        browser = _launch(playwright, choice, stack)
         context = browser.new_context(no_viewport=True)
         try:
             context.new_page().goto(url)
@@ -48,12 +42,16 @@ def save_login(url: str, path: Path, executable: str | None, wait: Callable[[], 
     Path(file.name).replace(path)
 
 
-def _launch(playwright: Playwright, confinement: Confinement, *, sandbox: bool) -> Browser:
-    try:
-        return playwright.chromium.launch(
-            executable_path=confinement.program, env=confinement.environment, headless=False, chromium_sandbox=sandbox
-        )
-    except PlaywrightError as error:
-        if sandbox and is_root() and is_sandbox_failure(error.message):
-            return _launch(playwright, confinement, sandbox=False)
-        raise
+def _launch(playwright: Playwright, choice: ChromiumChoice, stack: ExitStack) -> Browser:
+    while True:
+        confinement = confine(choice.executable)
+        stack.callback(confinement.remove)
+        try:
+            return playwright.chromium.launch(
+                executable_path=confinement.program,
+                env=confinement.environment,
+                headless=False,
+                chromium_sandbox=choice.sandbox and not confinement.runs_as_root,
+            )
+        except PlaywrightError as error:
+            choice.failed(error.message)

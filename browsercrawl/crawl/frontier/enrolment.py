@@ -3,8 +3,6 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable
-from datetime import datetime
 
 from ...ledger import crawls, frontier, judgements, links, seeds, twins, usage
 from ...ledger.crawls import Crawl
@@ -12,6 +10,7 @@ from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...profile.profile import Profile, Seed
+from ...report.schedule import due_test
 from .judging import Judge
 from .seeds import scope_after
 
@@ -52,17 +51,6 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
         usage.reopen(ledger, crawl.id)
     crawls.take_up(ledger, crawl.id, str(profile.path.resolve()) if profile.path else None, limits)
     return by_id
-
-
-def due_test(ledger: Ledger, profile: Profile, moment: str) -> Callable[[Seed], bool]:
-    """Tells whether a seed was never crawled, or at `moment` longer ago than its `every`."""
-    last_started, then = seeds.last_started(ledger), datetime.fromisoformat(moment)
-
-    def is_due(seed: Seed) -> bool:
-        last = last_started.get(seed.url)
-        return not last or (then - datetime.fromisoformat(last)).total_seconds() >= profile.interval_for(seed)
-
-    return is_due
 
 
 def _judge_again(judge: Judge, seed: Seed) -> None:

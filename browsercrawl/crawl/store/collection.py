@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ...ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
+from ...ledger.database import LEDGER_NAME, Ledger, is_disk_full, is_read_only, open_ledger
 from ...model.errors import CannotContinue
 from ...model.text import printable
 from ...safety.tokens import masked
@@ -63,12 +63,10 @@ def _make_writable_folder(collection: Path) -> None:
 def _describe(error: OSError | sqlite3.OperationalError, collection: Path) -> str:
     """Only an error that shows it came from a write is called one."""
     if isinstance(error, OSError):
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         is_write = error.errno in (errno.EROFS, errno.EFBIG)
     else:
-        is_full = error.sqlite_errorcode == sqlite3.SQLITE_FULL
         is_write = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_READONLY or error.sqlite_errorcode in _FAILED_WRITES
-    if is_full:
+    if is_disk_full(error, collection):
         return f"Cannot write to {collection}: the disk is full. Free some space"
     return f"{'Cannot write to' if is_write else 'Cannot go on with'} {collection}: {error}. Put that right"
 
