@@ -87,9 +87,8 @@ def _warn_of_idle_settings(profile: "Profile", collection: Path, *, repeats: boo
     from ..report.schedule import cron_line, last_call
 
     if repeats and profile.path and not last_call(collection):
-        say(
-            f"Nothing has called `run --due` yet. Add this line with `crontab -e`:\n{cron_line(profile.path, collection)}"
-        )
+        say("Nothing has called `run --due` yet. Add this line with `crontab -e`:")
+        say(cron_line(profile.path, collection))
     if profile.notify_env:
         try:
             Alerts(profile.notify_env, profile.name)

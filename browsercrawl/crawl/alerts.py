@@ -4,7 +4,7 @@ import os
 
 from ..model.errors import UsageError
 from ..model.text import printable
-from ..scope.tokens import masked
+from ..safety.tokens import masked
 
 
 class Alerts:

@@ -19,9 +19,9 @@ from browsercrawl.browser.driver import confinement, sandbox
 from browsercrawl.browser.driver.chromium import find_chromium, installed_chromiums
 from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
-from tests.browser.stage import Stage, document
 from fixtures.server import Server
 from tests.browser import without_namespaces
+from tests.browser.stage import Stage, document
 from tests.crawling import COMMAND, Crawler
 from tests.harvest.support import private_network
 
