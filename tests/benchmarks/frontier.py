@@ -10,8 +10,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.seeds import SeedStates
+from browsercrawl.crawl.links.enrolment import enrol
 from browsercrawl.crawl.protocol import Captured
 from browsercrawl.crawl.store.collection import writing
 from browsercrawl.crawl.store.outcomes import Conclusion, conclude

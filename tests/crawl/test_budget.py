@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from browsercrawl.crawl.frontier.admission import CrawlAdmission
-from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.seeds import SeedStates
 from browsercrawl.crawl.frontier.state import build_state
 from browsercrawl.crawl.frontier.workload import Assignment
+from browsercrawl.crawl.links.enrolment import enrol
 from browsercrawl.crawl.protocol import Reuse, Ticket
 from browsercrawl.crawl.store.warc_files import WarcFiles
 from browsercrawl.crawl.store.writer import Writer

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from browsercrawl.crawl.frontier.admission import CrawlAdmission
 from browsercrawl.crawl.frontier.dispatcher import Dispatcher
-from browsercrawl.crawl.frontier.enrolment import enrol
 from browsercrawl.crawl.frontier.hosts import LANE_WIDTHS
 from browsercrawl.crawl.frontier.scheduler import Scheduler
 from browsercrawl.crawl.frontier.seeds import SeedStates
 from browsercrawl.crawl.frontier.state import build_state
+from browsercrawl.crawl.links.enrolment import enrol
 from browsercrawl.crawl.protocol import Captured, EmbedsFound, Failed, Miss, Reuse
 from browsercrawl.ledger import crawls
 from browsercrawl.ledger.cookie_file import CookieFile

@@ -9,7 +9,7 @@ from ...ledger.novelty import Appraised
 from ...scope.blocks import Block, hash_of
 from ...scope.novelty import SEVERAL_FIGURES, Appraisal, Layout, Novelty, Traits
 from ...scope.traps import Rank, kinship_of
-from .judging import Judge
+from ..links.judging import Judge
 from .prospects import is_combined, ranked
 from .views import Comparison
 

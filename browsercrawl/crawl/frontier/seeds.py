@@ -14,8 +14,8 @@ from ...profile.auth import Credentials, load_credentials
 from ...profile.logins import secrets_of
 from ...profile.profile import Profile, Seed
 from ...scope.judge import SeedScope
-from .cookies import SeedCookies
-from .gates import Gates
+from ..session.cookies import SeedCookies
+from ..session.gates import Gates
 
 
 @dataclass(slots=True)

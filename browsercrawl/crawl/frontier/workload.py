@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from ...ledger.judgements import Judgement, Lane, Role
 from ...model.page import Cookie
 from ..protocol import CookiesChanged, Ending, Stage
+from ..session.cookies import news_among
 from ..store.recorder import Requester
 from .budget import Meter
-from .cookies import news_among
 from .hosts import HostQueues, Seat
 from .seeds import SeedState
 

@@ -20,7 +20,7 @@ from ...scope.judge import SeedScope
 from ...scope.novelty import NO_TRAITS
 from ..frontier import novelty
 from ..frontier.budget import processing_breach
-from ..frontier.judging import MOST_REDIRECTS, Judge
+from ..links.judging import MOST_REDIRECTS, Judge
 from ..protocol import Captured, Failed, LinksFound, Miss
 from .embeds import columns_of
 from .recorder import Recorder, Requester, reason_of, row_beside

@@ -11,8 +11,8 @@ from ...ledger.judgements import Judgement, Role
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...profile.profile import Profile, Seed
 from ...report.schedule import due_test
+from ..frontier.seeds import scope_after
 from .judging import Judge
-from .seeds import scope_after
 
 
 def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) -> dict[int, Seed]:

@@ -16,7 +16,7 @@ from ...scope.judge import SeedScope
 from ...scope.novelty import NO_TRAITS, Traits
 from ...scope.platforms import Sighting
 from ...scope.traps import Rank
-from .prospects import first_rank, rank_of, ranked
+from ..frontier.prospects import first_rank, rank_of, ranked
 
 MOST_REDIRECTS = 20
 _RANK: dict[str, int] = {Verdict.FOLLOWED: 2, Verdict.LEAF: 1, Verdict.BLOCKED: 0, Verdict.OUT_OF_SCOPE: 0}

@@ -1,0 +1,1 @@
+"""Putting found links, and the profile's seeds, before the scope."""
