@@ -49,6 +49,7 @@ class Lease:
     fresh: bool = False  # an earlier capture will not do
     reopening: bool = False  # the page is opened again, and may be answered from what it was sent before
     last_try: bool = True  # an error page is archived only then
+    without_browser: bool = False  # it is probably a view, and gets a tab later if it is not
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,6 +196,7 @@ class Captured:
     traits: Traits | None = None  # of a page that could be read
     is_moved: bool = False  # a redirect that says it is permanent
     gestures: tuple[Gesture, ...] = ()
+    skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
 
     def has_omission(self, *codes: Code) -> bool:
         return any(omission.own and omission.reason.code in codes for omission in self.omissions)

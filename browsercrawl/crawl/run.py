@@ -27,11 +27,11 @@ from ..profile.profile import Profile, Seed
 from ..tasks import alongside, task_group
 from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
-from .frontier.enrolment import enrol
 from .frontier.peers import Peers, Places
 from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
 from .frontier.state import CrawlState, build_state
+from .links.enrolment import enrol
 from .protocol import Stage
 from .store.collection import masking_tokens, remove_partials, writing
 from .store.warc_files import WarcFiles

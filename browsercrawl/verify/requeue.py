@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..crawl.frontier.judging import MOST_REDIRECTS
 from ..crawl.frontier.seeds import scope_after
+from ..crawl.links.judging import MOST_REDIRECTS
 from ..crawl.store.recorder import Requester, row_beside
 from ..ledger import judgements, patches, seeds, urls
 from ..ledger.judgements import Judgement, Key, Retry, Role, because

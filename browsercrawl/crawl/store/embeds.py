@@ -9,7 +9,7 @@ from ...model.filetypes import names_media
 from ...model.judgement import Kind, Outcome, Verdict
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import domain_of, host_of
-from ..frontier.judging import MOST_REDIRECTS
+from ..links.judging import MOST_REDIRECTS
 from ..protocol import EmbedsFound, Miss, RequestMissed
 from .recorder import Requester, new_row, row_beside
 

@@ -99,6 +99,7 @@ class _Visitor:
         self._checks = SignedInChecks(fetcher, self._extractor, kit.login)
         self._omissions: list[Omission] = []
         self._cost: Cost | None = None
+        self._skipped_browser = False
 
     async def run(self) -> Ending:
         """Raises Missed."""
@@ -222,8 +223,17 @@ class _Visitor:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
         traits = study.traits if study else None
-        omissions, gestures = tuple(self._omissions), tuple(visit.gestures if visit else ())
-        return Captured(Kind.PAGE, truncated, tuple(links), (), page, screenshot, omissions, traits, gestures=gestures)
+        return Captured(
+            Kind.PAGE,
+            truncated,
+            tuple(links),
+            page=page,
+            screenshot=screenshot,
+            omissions=tuple(self._omissions),
+            traits=traits,
+            skipped_browser=self._skipped_browser,
+            gestures=tuple(visit.gestures if visit else ()),
+        )
 
     def _note_leftovers(self, leftovers: Sequence[Reason]) -> None:
         firsts = (left for left in leftovers if self._kit.memory.is_first_with(left, self._lease.url))
@@ -242,7 +252,10 @@ class _Visitor:
 
     def _needs_tab(self, response: Response, body: Body) -> bool:
         is_asked_for = self._profile.browser.screenshots or self._equipment.tabs.has_script_for(self._lease.url)
-        return body.size <= MOST_MARKUP and (is_asked_for or needs_browser(response, body))
+        if body.size > MOST_MARKUP or not (is_asked_for or needs_browser(response, body)):
+            return False
+        self._skipped_browser = self._lease.without_browser and not is_asked_for
+        return not self._skipped_browser
 
     async def _study(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Study | None:
         """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
