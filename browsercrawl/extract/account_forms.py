@@ -55,6 +55,9 @@ def _shows_stored_values(form: LexborNode, base: str, url: str) -> bool:
     """A comment form knows the reader's name and address too, but it posts elsewhere."""
     if len(form.css(_PASSWORD)) > 1:
         return True
+    is_numbered = any(character.isdigit() for character in url.split("/", 3)[3])
+    if is_numbered and not all(map(_has_value, form.css("textarea"))):
+        return False  # trackers show a ticket as a form, with room for the next comment
     stored = sum(map(_has_value, _fields_in(form)))
     action = normalize(form.attributes.get("action") or url, base)
     return stored > 2 or (stored > 1 and action is not None and path_of(action) == path_of(url))

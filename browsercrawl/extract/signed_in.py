@@ -1,6 +1,5 @@
 """What a page shows to a signed-in crawl: which links would change something, and whether the login still holds."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,7 +8,7 @@ from ..model.http import Body, Response
 from ..model.page import DomSnapshot
 from ..model.phrases import any_of, split
 from ..model.urls import normalize, path_of
-from ..safety.addresses import logs_out
+from ..safety.addresses import logs_out, says_log_out
 from ..safety.tokens import Field, Tokens, is_named_token
 from .account_forms import asks_for_password, asks_only_who_you_are, saves_settings
 from .decoding import decoded, html_text
@@ -23,7 +22,6 @@ _SIGNING_IN = any_of(
     "log_in log_on sign_in sign_on sso anmelden einloggen connexion connecter iniciar_sesión accedi inloggen entrar",
     "ログイン 登录 로그인 войти",
 )
-_SIGNING_OUT = re.compile(r"(log|sign) ?(out|off)")
 
 
 class Standing(Enum):
@@ -57,7 +55,9 @@ def read_marks(
     fields = [field for document in documents for field in _hidden_fields(document)]
     links = [link for document in documents for link in _links(document, "a[href]")]
     tokens = Tokens.of_page(url, fields, links, session_values)
-    return Marks(tokens, _guarded_links(documents) - {url}, _standing(main, links), saves_settings(main, url))
+    # A link that says "Log out" does so, whatever its address.
+    guarded = _guarded_links(documents) | {target for target, text in links if says_log_out(text)}
+    return Marks(tokens, guarded - {url}, _standing(main, links), saves_settings(main, url))
 
 
 def _guarded_links(documents: Sequence[Document]) -> frozenset[str]:
@@ -73,7 +73,7 @@ def _standing(document: Document, links: Sequence[tuple[str, str]]) -> Standing:
     forms = [normalize(form.attributes["action"] or "", document.base) for form in document.tree.css("form[action]")]
     targets = [*(target for target, _ in links), *filter(None, forms)]
     labels = [split(text) for text in (*(text for _, text in links), *(b.text() for b in document.tree.css("button")))]
-    if any(logs_out(target, signed_in=True) for target in targets) or any(map(_SIGNING_OUT.fullmatch, labels)):
+    if any(logs_out(target, signed_in=True) for target in targets) or any(map(says_log_out, labels)):
         return Standing.SIGNED_IN
     if asks_for_password(document):
         return Standing.ASKS_FOR_PASSWORD

@@ -49,7 +49,7 @@ _SWITCHES = _words("activate approve disable enable hide publish reset restore r
 # Fields whose value names the operation, where one address serves many.
 OPERATION_FIELDS = _words("act action aktion accion cmd command do op operation task")
 READING_VERBS = _words(
-    "backlink browse diff display download export feed fetch filter find get history index info list load more "
+    "backlink browse detail diff display download export feed fetch filter find get history index info list load more "
     "opensearch page parse print query raw read recent render results revisions search show view"
 )
 _EDITORS = _words("add bearbeiten create edit editar editor modifier new postnew")
@@ -108,7 +108,7 @@ def is_command(url: str, *, needs_object: bool) -> bool:
     With `needs_object`, a verb in the path counts only beside the number or key of what it acts on.
     """
     fields = query_of(url)
-    phrases = [value for name, value in fields if name.lower() in OPERATION_FIELDS | {"route", "r"}]
+    phrases = [value for name, value in fields if bare(name) in OPERATION_FIELDS | {"route", "r"}]
     phrases += [name for name, value in fields if value.isdigit() and value != "0"]
     names = _names_in_path(url)
     verbs = [name for name in names if not _is_key(name)][-2:]
@@ -125,6 +125,16 @@ def _is_key(value: str) -> bool:
     return value.isdigit() or "@" in value[1:-1] or looks_random(value)
 
 
+def bare(name: str) -> str:
+    """A field's name without the sign by which some frameworks mark their own, as in `@action` and `_action`."""
+    return name.lstrip("@_:$").lower()
+
+
+def says_log_out(label: str) -> bool:
+    """Whether that is all that a link or a button says."""
+    return re.sub(r"[\W_]", "", _without_accents(label).lower()) in _LOGOUT
+
+
 def words_in(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
@@ -134,7 +144,7 @@ def _joined(name: str) -> str:
 
 
 def names_unknown_operation(fields: list[Field]) -> bool:
-    operations = (words_in(value) for name, value in fields if name.lower() in OPERATION_FIELDS)
+    operations = (words_in(value) for name, value in fields if bare(name) in OPERATION_FIELDS)
     return any(words and (words[0] not in READING_VERBS or not _HARMFUL.isdisjoint(words)) for words in operations)
 
 
@@ -142,7 +152,7 @@ def _query_commands(fields: list[Field]) -> bool:
     """Such as `?delete=7`, `?disable` or `?route=cart/add`. The title in `?title=Purchase` is no command."""
     names = [name or value for name, value in fields if value.lower() not in ("0", "false", "no")]
     for name, value in fields:
-        if name.lower() in _ACTION_KEYS - {"title"} and (name.lower() not in ("page", "view") or value.islower()):
+        if bare(name) in _ACTION_KEYS - {"title"} and (bare(name) not in ("page", "view") or value.islower()):
             names += [value, *value.split("/")]
     return any(_is_verb(_joined(name)) for name in names)
 
@@ -173,7 +183,7 @@ def is_administration(url: str) -> bool:
     fields = query_of(url)
     names = _names_in_path(url)
     # A wiki's `Special:Preferences` may stand in either place.
-    names += [value for name, value in fields if name.lower() in _ACTION_KEYS and ":" in value]
+    names += [value for name, value in fields if bare(name) in _ACTION_KEYS and ":" in value]
     for position, name in enumerate(names):
         namespace, _, name = name.rpartition(":")
         is_title = namespace.lower().partition("_")[0] in _TITLE_FOLDERS if namespace else _is_title(names, position)
@@ -187,7 +197,7 @@ def is_administration(url: str) -> bool:
             return True
         if _joined(name) in _EDITORS and not may_be_title and (not following or following[0].isdigit()):
             return True
-    operations = {_joined(value) for name, value in fields if name.lower() in OPERATION_FIELDS | {"mode", "veaction"}}
+    operations = {_joined(value) for name, value in fields if bare(name) in OPERATION_FIELDS | {"mode", "veaction"}}
     return not operations.isdisjoint(_EDITORS - {"new"} | _ADMINISTRATION)
 
 
@@ -211,10 +221,12 @@ def _names_in_path(url: str) -> list[str]:
 def _plain(url: str) -> str:
     """Everything after the host, unescaped and without accents."""
     rest = url[url.index("/", 8) :]
-    if "%" not in rest:
-        return rest
-    bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", unquote(rest)))
-    return unicodedata.normalize("NFC", bare).replace("ı", "i").replace("đ", "d")
+    return _without_accents(unquote(rest)) if "%" in rest else rest
+
+
+def _without_accents(text: str) -> str:
+    plain = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", plain).replace("ı", "i").replace("đ", "d")
 
 
 def _commands(url: str, rest: str) -> Iterator[tuple[str, bool]]:
@@ -230,5 +242,5 @@ def _commands(url: str, rest: str) -> Iterator[tuple[str, bool]]:
             key, _, value = parameter.partition("=")
             if value.lower() not in ("0", "false", "no"):
                 yield key, False
-            if key.lower() in _ACTION_KEYS:
+            if not _ACTION_KEYS.isdisjoint(re.findall("[a-z]+", key.lower())[-1:]):  # also `module[action]`
                 yield from ((name, False) for name in re.split(r"[/.:]", value))

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from ..model.http import Headers, Request, header
 from ..model.phrases import any_of, split
 from ..model.urls import path_of
-from .addresses import OPERATION_FIELDS, READING_VERBS
+from .addresses import OPERATION_FIELDS, READING_VERBS, bare
 from .tokens import CURSOR_NAME, Field, query_of
 
 _WRITING = any_of(
@@ -65,13 +65,13 @@ class Message:
     @cached_property
     def form(self) -> Hashable:
         """The address, the field names and the operation."""
-        names = frozenset((name, value if name.lower() in _VERB_FIELDS else "") for name, value in self.fields)
+        names = frozenset((name, value if bare(name) in _VERB_FIELDS else "") for name, value in self.fields)
         return self.method, self.url.partition("?")[0], names
 
     @cached_property
     def operation(self) -> str:
         """The words at the end of its path, and in the fields that name what to do."""
-        verbs = [value for name, value in self.fields if name.lower() in _VERB_FIELDS or name == "__EVENTTARGET"]
+        verbs = [value for name, value in self.fields if bare(name) in _VERB_FIELDS or name == "__EVENTTARGET"]
         return split(" ".join([*path_of(self.url).split("/")[-3:], *verbs]).replace("$", " "))
 
     @property
@@ -107,7 +107,7 @@ class Message:
     @property
     def names_read(self) -> bool:
         """Whether its operation begins with such a verb, as `/orders/list` does and `/list/add` does not."""
-        verbs = [value for name, value in self.fields if name.lower() in OPERATION_FIELDS]
+        verbs = [value for name, value in self.fields if bare(name) in OPERATION_FIELDS]
         names = verbs or [segment for segment in path_of(self.url).split("/") if not segment.isdigit() and segment][-1:]
         return self._is_stored_query or (
             bool(names) and all(split(name).partition(" ")[0] in _FETCHING for name in names)

@@ -39,3 +39,8 @@ def test_sign_in_pages_are_told_from_other_forms():
     assert signs(form("<input type=email><input type=checkbox>")) == (False, True)
     assert signs(words(1, 400) + form("<input type=email>")) == (False, False)
     assert signs(form("<input type=password><input type=password>")) == (False, False)
+
+
+def test_a_ticket_that_is_shown_as_a_form_is_content():
+    ticket = "https://site.test/issue7"
+    assert not saves_settings(parse(form(KNOWN + "<textarea></textarea>"), ticket), ticket)

@@ -8,7 +8,7 @@ from browsercrawl.scope.rules import Condition
 SITE = "https://example.org/"
 LOGOUTS = """logout Account/LogOff users/sign_out wp-login.php?action=logout&n=1 ?logout=1 logout.do;jsessionid=1
     index.php?title=Special:UserLogout #/log-out déconnexion cerrar-sesión konto/abmelden ログアウト выйти çıkış-yap
-    index.php?route=account/logout doLogout"""
+    index.php?route=account/logout doLogout ?@action=logout ?tx_login[logintype]=logout"""
 COMMANDS = """posts/5/delete item?action=remove cart/add/7 ?add-to-cart=7 news/delete/7 Posts/Delete/5 unsubscribe?u=9
     unsubscribe/9f3c1a7be204 unsubscribe?email=a@b.test cart?add-to-cart=8&_wpnonce=ab12cd34ef beitrag/5/löschen"""
 WRITES = """deletePost?id=5 unsubscribe/abc buy-now

@@ -62,8 +62,8 @@ def test_what_names_content_is_no_token(path, rest):
 def test_links_that_a_script_guards_are_marked():
     markup = """<a href=/a onclick="return confirm('?')">a</a><a href=/b data-method=POST>b</a>
         <a href=/c data-method=get>c</a><a href=/d>Show</a><a href=/d data-method=delete data-confirm=?>Delete</a>
-        <a href=/e data-remote=true>Show</a><a href=/e data-method=post>Reset</a>"""
-    assert marks_of(markup).guarded_links == {f"{SITE}a", f"{SITE}b", f"{SITE}e"}
+        <a href=/e data-remote=true>Show</a><a href=/e data-method=post>Reset</a><a href=/f>Se déconnecter</a>"""
+    assert marks_of(markup).guarded_links == {f"{SITE}a", f"{SITE}b", f"{SITE}e", f"{SITE}f"}
 
 
 @pytest.mark.parametrize(
