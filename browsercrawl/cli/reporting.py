@@ -17,7 +17,10 @@ CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A
 OutputOption = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="DIR", help="The collection, in place of the profile's.")
 ]
-_NAMES = "summary, crawls, seeds, hosts, types, urls, links, changes, gaps, writes, traps, parameters or tree."
+_NAMES = (
+    "summary, crawls, seeds, hosts, types, urls, links, changes, diff, gaps, writes, traps, parameters, controls, "
+    "tree, withheld or review."
+)
 
 
 def _text(metavar: str, help: str) -> Any:
