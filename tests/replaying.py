@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from browsercrawl.archive.pywb import serving
+from browsercrawl.replay.server import serving
 
 TOOLS = Path(__file__).parent.parent / ".cache" / "replay"
 
@@ -26,8 +26,8 @@ def tool(path):
 
 @contextmanager
 def pywb_on(collection):
-    """Yields a prefix for URLs. With `mp_/` between, a page comes without pywb's frame around it."""
-    with serving(Path(collection), command=[str(tool("pywb/bin/pywb"))]) as running:
+    """Yields a prefix for URLs. With `ir_/` between we give a record, and with `id_/` pywb alone does."""
+    with serving(Path(collection)) as running:
         yield running.url
 
 

@@ -55,6 +55,11 @@ def target_of(request: Request) -> str:
     return with_request(request.url, request.method, request_query(request))
 
 
+def still_copy_uri(page: str) -> str:
+    """A route's # is escaped, since replay tools would take the rest for a fragment."""
+    return f"urn:dom:{page.replace('#', '%23')}"
+
+
 def with_request(url: str, method: str, query: str) -> str:
     """The URL under which a request other than a GET is indexed."""
     return f"{url}{'&' if '?' in url else '?'}__wb_method={method}{'&' * bool(query)}{query}"

@@ -104,9 +104,9 @@ class _Outlet:
 
 
 def _to_the_millisecond(line: str, captured_at: str) -> str:
-    """ReplayWeb.page takes for a revisit's original the first capture at or after the exact time that it names.
+    """ReplayWeb.page takes for a revisit's original the first capture at or after the time that it names.
 
-    Rounded down to the second, the original would lie before that, and a later version be shown in its place.
+    Older revisits name an exact time. Rounded down to the second, the original would lie before that.
     """
     key, seconds, entry = line.split(" ", 2)
     return f"{key} {seconds}{datetime.fromisoformat(captured_at).microsecond // 1000:03} {entry}"

@@ -88,7 +88,8 @@ class WarcFile:
                 "WARC-Truncated": "length",  # WARC 1.1 asks for it where the block holds only the response's head
                 "WARC-Refers-To": original.record_id,
                 "WARC-Refers-To-Target-URI": without_fragment(original.url),
-                "WARC-Refers-To-Date": _warc_date(original.date),
+                # OpenWayback cannot read a fraction of a second here.
+                "WARC-Refers-To-Date": f"{original.date.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
             }
         request_fields = self._fields("request", url, exchange.started) | {
             "WARC-Concurrent-To": fields["WARC-Record-ID"],

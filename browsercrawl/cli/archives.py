@@ -47,11 +47,11 @@ def replay(
     from datetime import datetime
     from itertools import islice, takewhile
 
-    from ..archive.pywb import serving
     from ..crawl.store.warc_files import folder_of
     from ..harvest.locating import is_in_registry
     from ..harvest.sections import gathered
     from ..ledger import holdings
+    from ..replay.server import serving
     from ..report.view import viewing
 
     folder, starts = collection, []

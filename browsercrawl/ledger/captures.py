@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..model.http import RequestKey
 from .database import Ledger
+from .indexes import key_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,16 +100,26 @@ def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> 
     return Whole(*row) if row else None
 
 
-def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool) -> Source | None:
-    """The record that a revisit may name. A test crawl stands alone, and nothing else leans on it."""
-    sql = """
+def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool, required: bool = False) -> Source | None:
+    """The record that a revisit may name. A test crawl stands alone, and nothing else leans on it.
+
+    A revisit names its original's time to the second, and ReplayWeb.page takes the URL's first capture from then on.
+    So one that follows another within its second is passed over, unless a source is `required`.
+    """
+    sql = f"""
         select captures.id, url, captured_at, record_id
         from captures indexed by originals
         cross join crawls on crawls.id = crawl_id cross join urls on urls.id = url_id
         where digest = ? and original_id is null and truncated is null and method = 'GET' and status = 200
-              and (crawl_id = ? or not (? or test))
+              and (crawl_id = ? or not (? or test)) and (? or not exists (
+                  select 1 from captures as earlier indexed by captures_by_key
+                  where {key_of("earlier")} = {key_of("captures")} and earlier.status = 200
+                      and earlier.crawl_id = captures.crawl_id and earlier.url_id = captures.url_id
+                      and earlier.original_id is null and earlier.digest != captures.digest
+                      and earlier.captured_at between substr(captures.captured_at, 1, 19) and captures.captured_at
+                      and earlier.rowid between captures.id - 1000 and captures.id + 1000))
         limit 1"""
-    row = ledger.execute(sql, (digest, crawl_id, test)).fetchone()
+    row = ledger.execute(sql, (digest, crawl_id, test, required)).fetchone()
     return Source(*row) if row else None
 
 

@@ -12,6 +12,8 @@ from typing import BinaryIO, NamedTuple, Self
 # In wire order, with repeats. Bytes map to text as Latin-1, which loses nothing.
 Headers = tuple[tuple[str, str], ...]
 SLOW_DOWN_STATUSES = (429, 503)
+# Ends the index key of what a script got from a page's address. No URL's key holds a #, so other tools pass it over.
+FRAGMENT_MARK = "#script"
 
 
 def header(headers: Headers, name: str) -> str:
@@ -103,7 +105,7 @@ class Exchange:
     body: Body
     started: datetime  # in UTC
     truncated: Truncation | None = None
-    metadata: Mapping[str, int] | None = None  # for WARC-JSON-Metadata
+    metadata: Mapping[str, object] | None = None  # for WARC-JSON-Metadata
     resource_uri: str | None = None  # no server sent the body: it becomes a resource record of this name
     not_modified: Response | None = None  # the 304 that confirmed an earlier `response`; `body` is then only named
 

@@ -4,9 +4,9 @@ import threading
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..archive.pywb import Replay, serving
 from ..harvest.locating import is_in_registry
 from ..harvest.sections import gathered
+from ..replay.server import Replay, serving
 
 
 class Replays:

@@ -16,7 +16,7 @@ PAUSE_PER_SECOND_SPENT = 50  # sorting a growing index again and again may take 
 
 
 def index_of(warc: Path) -> Path:
-    return warc.parent.parent / "indexes" / warc.name.replace(".warc.gz", ".cdxj")
+    return warc.parent.parent / "indexes" / f"{warc.name.removesuffix('.warc.gz')}.cdxj"
 
 
 def remove_index(warc: Path) -> None:

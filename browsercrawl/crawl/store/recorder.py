@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ...archive.keys import still_copy_uri
 from ...archive.writer import Original, Written
 from ...ledger import captures, judgements, urls, usage, warcs
 from ...ledger.captures import Capture, Source, Whole
@@ -23,6 +24,8 @@ from .warc_files import require_room, seal_and_index
 from .writer import Writer
 
 OWN_FILE_BYTES = 64_000_000  # a larger body gets a WARC file and a thread of its own, so that it stalls nobody
+# ReplayWeb.page reads these from a revisit's original, so a record that has them holds its own body.
+_PAGE_SETTINGS = {"storage", "disableMSE"}
 _CUTS = {Truncation.LENGTH: Code.CUT_AT_LIMIT, Truncation.TIME: Code.ENDLESS, Truncation.DISCONNECT: Code.BROKE_OFF}
 
 
@@ -94,11 +97,18 @@ class Recorder:
             usage.add(ledger, self._crawl.id, [meter], Usage(objects=1, bytes=whole.bytes))
 
     def record_screenshot(self, ledger: Ledger, row: Judgement, picture: bytes) -> int:
+        return self._record_own(ledger, row, "screenshot", f"urn:view:{row.url}", "image/jpeg", picture)
+
+    def record_still_copy(self, ledger: Ledger, row: Judgement, markup: bytes) -> None:
+        self._record_own(ledger, row, "still", still_copy_uri(row.url), "text/html", markup)
+
+    def _record_own(self, ledger: Ledger, row: Judgement, kind: str, uri: str, media_type: str, content: bytes) -> int:
+        """What the crawler made of a page. It counts towards no limit."""
         warc_id, file = self._writer.warc_files.current
         taken = datetime.now(UTC)
-        written = file.append_resource(f"urn:view:{row.url}", "image/jpeg", picture, taken)
+        written = file.append_resource(uri, media_type, content, taken)
         place = written.record_id, warc_id, written.offset, written.length, written.index_line
-        facts = "", "screenshot", 200, "image/jpeg", len(picture), "", taken.isoformat()
+        facts = "", kind, 200, media_type, len(content), "", taken.isoformat()
         return captures.add(ledger, Capture(self._crawl.id, row.url_id, *facts, *place))
 
     def _source(self, ledger: Ledger, exchange: Exchange) -> Source | None:
@@ -106,7 +116,11 @@ class Recorder:
             return None
         if exchange.truncated or not exchange.body.size:
             return None
-        return captures.source_of(ledger, exchange.body.digest, self._crawl.id, test=self._crawl.test)
+        has_no_body = exchange.not_modified is not None
+        if not has_no_body and _PAGE_SETTINGS & set(exchange.metadata or ()):
+            return None
+        crawl = self._crawl
+        return captures.source_of(ledger, exchange.body.digest, crawl.id, test=crawl.test, required=has_no_body)
 
     def _append(self, ledger: Ledger, entry: Entry) -> None:
         warc_id, file = self._writer.warc_files.current

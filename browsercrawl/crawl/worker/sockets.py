@@ -3,19 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
 from ...archive.sockets import TRANSCRIPT_TYPE, transcript_line, transcript_uri
-from ...browser.tab import Visit
-from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.rendered import without_scripts
 from ...model.http import Exchange, Request, Response, Truncation, header
 from ...model.judgement import Kind
 from ...model.reasons import Code
-from ...model.urls import without_fragment
 from ...network.failures import FetchFailure
 from ...network.websocket import SocketMessage, SocketTap
 from ..protocol import Miss, Missed, Reuse, Ticket
@@ -99,25 +94,9 @@ class Sockets:
         note = partial(self._record, self._transcripts[uri], key, self._connections, time.monotonic())
         return SocketTap(reader, writer, note)
 
-    async def keep(self, visit: Visit, extractor: Extractor) -> None:
+    async def keep(self) -> None:
         for transcript in list(self._transcripts.values()):
             await transcript.keep()
-        main = next((snapshot for snapshot in visit.snapshots if snapshot.is_main), None)
-        if main and any(omission.reason.code == Code.SOCKET for omission in visit.omissions):
-            with suppress(ExtractionFailed):  # the same markup is read again, and the page is marked then
-                await self._keep_rendered(await extractor.run(without_scripts, main))
-
-    async def _keep_rendered(self, html: bytes) -> None:
-        """For replay tools that play no sockets."""
-        url = self._fetcher.lease.url
-        request = Request("RENDER", without_fragment(url))
-        record = _OwnRecord(self._fetcher, request, f"urn:dom:{url}", "text/html")
-        try:
-            await record.claim()
-        except Missed as missed:
-            await self._note(request, missed.miss)
-        await record.write(html)
-        await record.keep()
 
     async def _record(
         self, transcript: _OwnRecord, key: Request, connection: int, began: float, event: Response | SocketMessage
