@@ -15,7 +15,7 @@ LARGEST_STORAGE = 100_000  # characters. Each page's record holds it, and a logi
 _JWT = re.compile(r"eyJ[\w-]+\.(eyJ[\w-]+)\.[\w-]*")
 # Flags, times, and words such as `Bearer`, `en-GB` or `admin`. Whatever else is stored may be a secret.
 _HARMLESS = re.compile(r"\d{0,3}|1\d{9}(?:\d{3})?|\d{4}-\d\d-\d\dT[\d:.Z+-]+|[A-Za-z][a-z]{0,11}(?:[-_][A-Z]{2})?")
-_SECRET_NAME = re.compile(r"(?:pass(?:word|phrase|code)?|pwd?|pin|secret|key|token|auth|session|sid|code)$", re.I)
+_SECRET_NAME = re.compile(r"(?:pass(?:word|phrase)?|pwd?|pin|secret|key|token|auth|access|session|sid|code)$", re.I)
 
 
 def page_settings(url: str, origins: Sequence[Mapping[str, Any]], cookies: Iterable[Cookie]) -> dict[str, str]:
@@ -58,7 +58,7 @@ def _masked_value(name: str, value: object) -> object:
         return [_masked_value(name, member) for member in value]
     if isinstance(value, str):
         return _masked(name, value)
-    return 0 if isinstance(value, int) and _SECRET_NAME.search(name) and not isinstance(value, bool) else value
+    return 0 if type(value) is int and _masked(name, str(value)) == REDACTED else value
 
 
 def _base64(value: object) -> str:

@@ -3,11 +3,11 @@
 import json
 import random
 import subprocess
+import sys
 
 from browsercrawl.archive.keys import request_query, url_key, with_request
 from browsercrawl.model.http import Request
 from browsercrawl.model.urls import normalize
-from tests.replaying import tool
 
 PYWB_KEYS = """
 import io, json, sys
@@ -88,7 +88,7 @@ def test_keys_agree_with_pywb():
     requests = [(some_url(chance), "", "") for _ in range(5000)]
     requests += [(some_url(chance), *some_body(chance)) for _ in range(1000)]
     lines = "\n".join(map(json.dumps, requests))
-    done = subprocess.run([tool("pywb/bin/python"), "-c", PYWB_KEYS], input=lines, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", PYWB_KEYS], input=lines, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     pairs = zip(requests, done.stdout.splitlines(), strict=True)
     assert [(request, our_key(*request), theirs) for request, theirs in pairs if our_key(*request) != theirs] == []

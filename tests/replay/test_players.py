@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -177,7 +178,7 @@ def test_wacz_validates(harbour, name):
 
 def test_pywb_imports_the_wacz(harbour, tmp_path):
     for arguments in ["init", "copy"], ["add", "--unpack-wacz", "copy", harbour.folder / "second.wacz"]:
-        subprocess.run([tool("pywb/bin/wb-manager"), *arguments], cwd=tmp_path, check=True)
+        subprocess.run([Path(sys.executable).with_name("wb-manager"), *arguments], cwd=tmp_path, check=True)
     with pywb_on(tmp_path / "collections" / "copy") as prefix:
         assert fetched(f"{prefix}id_/{harbour.url('/copy.png')}") == image("boat")
 
