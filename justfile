@@ -11,7 +11,7 @@ list:
 # Install the project, its tools and Chromium
 setup:
     @test -d .venv || "{{ uv }}" venv --quiet
-    @"{{ uv }}" pip install --quiet --compile-bytecode --constraints .ci/constraints.txt --editable . --group dev
+    @"{{ uv }}" pip install --quiet --compile-bytecode --constraints .ci/constraints.txt --editable '.[replay]' --group dev
     @python -m compileall -q browsercrawl  # or each command compiles it anew where writing bytecode is turned off
     @.ci/install-chromium
 
@@ -57,7 +57,7 @@ memory pages="5000": setup
 
 # Pin the newest versions of all dependencies
 pin: setup
-    uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --extra cluster --group dev pyproject.toml --output-file .ci/constraints.txt
+    uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate --all-extras --group dev pyproject.toml --output-file .ci/constraints.txt
 
 # Compare archives of sites built from real packages with what a patient visitor loads
 real-sites: setup-tools

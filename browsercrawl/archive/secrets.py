@@ -40,8 +40,7 @@ def redacted(exchange: Exchange, *, signed_in: bool, secrets: Collection[str] = 
     request, response = exchange.request, exchange.response
     values = sorted({*secrets, *_cookie_secrets(request.headers)}, key=len, reverse=True) if signed_in else []
     body = request.body and _body(header(request.headers, "content-type"), request.body, signed_in)
-    for value in values if body else ():
-        body = body.replace(value.encode(), REDACTED.encode()).replace(quote_plus(value).encode(), REDACTED.encode())
+    body = body and without_values(body, values)
     sent = _without_unknown_tokens(request.headers) if signed_in else request.headers
     hide = partial(_headers, names=_SESSION if signed_in else _CREDENTIALS, values=values)
     sent, received = hide(sent), hide(response.headers)
@@ -52,6 +51,13 @@ def redacted(exchange: Exchange, *, signed_in: bool, secrets: Collection[str] = 
     return replace(
         exchange, request=replace(request, headers=sent, body=body), response=replace(response, headers=received)
     )
+
+
+def without_values(content: bytes, secrets: Collection[str]) -> bytes:
+    for secret in sorted(secrets, key=len, reverse=True):
+        for spelled in (secret, quote_plus(secret)):
+            content = content.replace(spelled.encode(), REDACTED.encode())
+    return content
 
 
 def _cookie_secrets(headers: Headers) -> list[str]:

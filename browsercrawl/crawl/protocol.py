@@ -197,6 +197,7 @@ class Captured:
     is_moved: bool = False  # a redirect that says it is permanent
     gestures: tuple[Gesture, ...] = ()
     skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
+    still_copy: bytes | None = None  # of a page whose text a script drew
 
     def has_omission(self, *codes: Code) -> bool:
         return any(omission.own and omission.reason.code in codes for omission in self.omissions)

@@ -11,7 +11,7 @@ from . import checks, search_index
 from .database import Ledger, now
 
 _OF_SEED = "meter = 'seed' and name = cast(seed_id as text)"
-_COUNTED = "kind not in ('robots', 'sitemap', 'screenshot')"
+_COUNTED = "kind not in ('robots', 'sitemap', 'screenshot', 'still')"
 
 
 class Standing(NamedTuple):

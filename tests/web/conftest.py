@@ -1,5 +1,4 @@
 import http.client
-import os
 import re
 import subprocess
 from contextlib import closing, contextmanager
@@ -10,7 +9,6 @@ from playwright.sync_api import expect
 
 from browsercrawl.crawl.store.holder import holder_of
 from tests.crawling import COMMAND
-from tests.replaying import TOOLS
 
 expect.set_options(timeout=60_000)  # a crawl may have to end first, on a busy machine
 
@@ -44,11 +42,9 @@ class Served:
 
 @contextmanager
 def _serving(folder, *arguments):
-    environment = os.environ | {"PATH": f"{os.environ['PATH']}{os.pathsep}{TOOLS / 'pywb/bin'}"}
     process = subprocess.Popen(
         [*COMMAND, "serve", *arguments],
         cwd=folder,
-        env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

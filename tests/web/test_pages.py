@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from browsercrawl.web.navigation import LABELS
 from fixtures import content
 from fixtures.server import Server
-from tests.replaying import confined_page, tool
+from tests.replaying import confined_page
 from tests.web import council
 from tests.web.steps import follow, press, table
 
@@ -184,7 +184,6 @@ def test_verification_finds_the_lost_picture(page, site):
 
 
 def test_replay_opens_a_route_or_else_the_seed_at_another_origin(browser, site):
-    tool("pywb/bin/pywb")
     for url, heading in (f"{site.seed}app/#/team", "#/team"), ("", "Welcome"):
         status, headers, _ = site.served.ask(f"{site.home}replay?{urlencode({'url': url})}")
         assert (status, headers["Location"].startswith(site.served.origin)) == (303, False)

@@ -218,14 +218,14 @@ class Dispatcher:
             behind_gate=self._behind_gate(assignment, ending),
             most_processed=state.profile.process.max_pages,
         )
-        screenshot = ending.screenshot if isinstance(ending, Captured) else None
+        own_records = (ending.screenshot, ending.still_copy) if isinstance(ending, Captured) else ()
 
         def enter(ledger: Ledger) -> set[QueueId]:
             # The scope is read and replaced in the writer's turn, since endings ahead of this one may change it too.
             queued, seed.scope = outcomes.conclude(ledger, state.recorder, conclusion, seed.scope)
             return queued
 
-        queued = await state.writer.do(enter, archives=len(screenshot) if screenshot else None)
+        queued = await state.writer.do(enter, archives=sum(len(each) for each in own_records if each) or None)
         state.queues.offer(queued)
         self.check_processing_limit()
         if isinstance(ending, Failed):

@@ -123,6 +123,8 @@ class _Completion:
         if captured.page:
             self._enter_page(captured.page, captured.screenshot, recorder)
             gestures.save(self._ledger, row.seed_id, row.url_id, captured.gestures)
+            if captured.still_copy:
+                recorder.record_still_copy(self._ledger, self._row, captured.still_copy)
         if captured.traits:
             self._judge.recognise(captured.traits.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:

@@ -83,7 +83,7 @@ class Download:
         if self._timeout and not self._timeout.expired():
             self._timeout.reschedule(0)
 
-    async def keep(self, *, metadata: Mapping[str, int] | None = None, reusable: bool = True) -> None:
+    async def keep(self, *, metadata: Mapping[str, object] | None = None, reusable: bool = True) -> None:
         if source := self._source:
             body = self.spool.finish()
             exchange = Exchange(self.request, self.response, body, source.started, self.truncated, metadata)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...archive.login_state import page_settings
+from ...archive.secrets import without_values
 from ...browser.explore.memory import ControlMemory
 from ...browser.tab import Visit
 from ...extract import youtube
@@ -12,6 +14,7 @@ from ...extract.pool import ExtractionFailed
 from ...extract.references import References, references_in
 from ...extract.signed_in import Marks
 from ...extract.sniff import format_of, is_html, needs_browser
+from ...extract.still_copy import still_copy
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
 from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header, is_trouble
@@ -21,6 +24,7 @@ from ...model.reasons import Code, Omission, Reason
 from ...model.urls import origin_of
 from ...network.proxy import Proxy
 from ...profile.auth import Credentials
+from ...profile.logins import secrets_of
 from ...scope.judge import SeedScope
 from ...scope.processing import ProcessRules
 from ...tasks import task_group
@@ -145,7 +149,10 @@ class _Visitor:
             raise Missed(miss)
         if download.kind == Kind.FILE:
             return await self._take_file(download, body)
-        await download.keep(metadata=youtube.replay_options(lease.url, response))
+        settings: dict[str, object] = dict(youtube.replay_options(lease.url, response) or {})
+        if not target and (login := self._kit.credentials):
+            settings |= page_settings(lease.url, login.origins, login.cookies)
+        await download.keep(metadata=settings)
         if not target:
             return await self._visit_page(download, body)
         # As in a browser, a route is carried over to a target that names no fragment of its own.
@@ -223,6 +230,7 @@ class _Visitor:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
         traits = study.traits if study else None
+        still = await self._still_copy(response, body, visit.snapshots) if visit and page else None
         return Captured(
             Kind.PAGE,
             truncated,
@@ -231,9 +239,19 @@ class _Visitor:
             screenshot=screenshot,
             omissions=tuple(self._omissions),
             traits=traits,
-            skipped_browser=self._skipped_browser,
             gestures=tuple(visit.gestures if visit else ()),
+            skipped_browser=self._skipped_browser,
+            still_copy=still,
         )
+
+    async def _still_copy(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> bytes | None:
+        try:
+            still = await self._extractor.run(still_copy, self._lease.url, response, body, snapshots)
+        except ExtractionFailed as failure:
+            self._omit(Code.PARTLY_READ, f"no still copy could be made: {failure}")
+            return None
+        # A script may have written a stored token into the page.
+        return without_values(still, secrets_of(login)) if still and (login := self._kit.credentials) else still
 
     def _note_leftovers(self, leftovers: Sequence[Reason]) -> None:
         firsts = (left for left in leftovers if self._kit.memory.is_first_with(left, self._lease.url))
@@ -304,7 +322,7 @@ class _Visitor:
             await fetcher.report(CookiesChanged(tuple(visit.explored_cookies), by_exploring=True))
         await fetcher.report(Entered(Stage.READING))
         await handler.note_held_back()
-        await handler.sockets.keep(visit, self._extractor)
+        await handler.sockets.keep()
         await self._subresources.close_page()
         self._cost = Cost(visit.seconds, visit.exploring_seconds, visit.gesture_count)
         visit.links += handler.links
