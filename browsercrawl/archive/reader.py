@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from .writer import PROTOCOL_IDS
 
 MAX_BODY_IN_MEMORY = 1 << 20
 DAMAGE = (ArchiveLoadFailed, ValueError, EOFError, zlib.error)
+_OUR_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _PROTOCOLS = {identifier: name for name, identifier in PROTOCOL_IDS.items()}
 
 
@@ -122,7 +124,9 @@ def read_head(stream: Any) -> bytes:
 
 
 def _checked(record: Any, body: Body) -> Body:
-    if body.digest != record.rec_headers.get_header("WARC-Payload-Digest"):
+    """An imported record may have another kind of digest, or none."""
+    stated = record.rec_headers.get_header("WARC-Payload-Digest", "")
+    if _OUR_DIGEST.fullmatch(stated) and body.digest != stated:
         raise ValueError("the body does not match its digest")
     return body
 

@@ -94,6 +94,8 @@ def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> 
         cross join crawls on crawls.id = head.crawl_id
         where urls.url = :url and head.crawl_id < :crawl and not test and head.method = 'GET' and head.status = 200
               and head.truncated is null and not (select test from crawls where id = :crawl)
+              and head.crawl_id not in (select crawl_id from imports)
+              and body.referable and body.url_id not in withheld_urls
               and (select url from seeds where id = head.owner_id) is (select url from seeds where id = :owner)
         order by head.crawl_id desc, head.id desc limit 1"""
     row = ledger.execute(sql, {"url": url, "crawl": crawl_id, "owner": owner_id}).fetchone()
@@ -111,7 +113,7 @@ def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool, require
         from captures indexed by originals
         cross join crawls on crawls.id = crawl_id cross join urls on urls.id = url_id
         where digest = ? and original_id is null and truncated is null and method = 'GET' and status = 200
-              and (crawl_id = ? or not (? or test)) and (? or not exists (
+              and referable and url_id not in withheld_urls and (crawl_id = ? or not (? or test)) and (? or not exists (
                   select 1 from captures as earlier indexed by captures_by_key
                   where {key_of("earlier")} = {key_of("captures")} and earlier.status = 200
                       and earlier.crawl_id = captures.crawl_id and earlier.url_id = captures.url_id

@@ -126,6 +126,7 @@ def pages_of(ledger: Ledger, crawl_id: int) -> Iterator[ListedPage]:
             select seed_id, url_id, capture_id, min(depth) as depth
             from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
             where seeds.crawl_id = ? and role = 'link' and outcome in ('captured', 'truncated')
+                and url_id not in withheld_urls
             group by url_id order by depth, url_id limit -1
         ) as chosen
         cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)

@@ -1,4 +1,4 @@
-"""What belongs in an index. Replay tools take the capture nearest in time, so those that would mislead them stay out."""
+"""What belongs in an index. Replay tools take the capture nearest in time, so what would mislead them stays out."""
 
 import json
 from collections import Counter
@@ -42,10 +42,22 @@ def _outdone(peers: str) -> str:
 
 def lines_of(ledger: Ledger, warc_id: int) -> Iterator[str]:
     """A fragment's key is marked, so that only our own replay finds it."""
-    sql = f"""select index_line, {_FRAGMENT} from captures
-              where warc_id = ? and not {_outdone(_SERVED_TOGETHER)}"""
-    for line, is_fragment in ledger.execute(sql, (warc_id,)):
-        yield line.replace(" ", f"{FRAGMENT_MARK} ", 1) if is_fragment else line
+    sql = f"""select index_line, media_type, {_FRAGMENT},
+                     (select index_line from captures as original
+                      where id = captures.original_id and original.url_id in withheld_urls)
+              from captures where warc_id = ? and url_id not in withheld_urls and not {_outdone(_SERVED_TOGETHER)}"""
+    for line, media_type, is_fragment, withheld_original in ledger.execute(sql, (warc_id,)):
+        key, time, entry = line.split(" ", 2)
+        if withheld_original:
+            entry = _with_place_of(withheld_original, entry, media_type)
+        yield f"{key}{FRAGMENT_MARK * is_fragment} {time} {entry}"
+
+
+def _with_place_of(original_line: str, entry: str, media_type: str) -> str:
+    """A revisit whose original no index names says where that lies, in pywb's terms."""
+    original = json.loads(original_line.split(" ", 2)[2])
+    place = {f"orig.{name}": original[name] for name in ("filename", "offset", "length")}
+    return json.dumps(json.loads(entry) | {"mime": media_type} | place)
 
 
 def lines_of_crawls(ledger: Ledger, crawl_ids: Sequence[int]) -> Iterator[tuple[str, str]]:
@@ -55,7 +67,7 @@ def lines_of_crawls(ledger: Ledger, crawl_ids: Sequence[int]) -> Iterator[tuple[
     """
     sql = f"""select index_line, captured_at from captures
               where crawl_id in {_LISTED} and not {_outdone(f"good.crawl_id in {_LISTED}")}
-                  and not {_FRAGMENT} and not exists (
+                  and url_id not in withheld_urls and not {_FRAGMENT} and not exists (
                   select 1 from captures as original
                   where original.id = captures.original_id and original.url_id = captures.url_id
                       and substr(original.captured_at, 1, 23) = substr(captures.captured_at, 1, 23))"""
@@ -69,6 +81,7 @@ def omissions_due(ledger: Ledger) -> dict[int, int]:
         f"captures indexed by poor_captures where {_outdone(_SERVED_TOGETHER)}",
         f"""(select distinct url_id, crawl_id from captures indexed by page_captures where kind = 'page')
             cross join captures indexed by captures_by_url using (url_id, crawl_id) where {_FRAGMENT}""",
+        "captures indexed by captures_by_url where url_id in withheld_urls",
     ):
         due.update(dict(ledger.execute(f"select warc_id, count(*) from {source} group by 1").fetchall()))
     return due

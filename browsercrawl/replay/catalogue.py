@@ -32,6 +32,7 @@ class Capture:
     filename: str
     offset: int
     length: int
+    original: tuple[str, int] | None  # the file and offset of a revisit's original, if no index names that
 
     @classmethod
     def of(cls, line: bytes) -> Self:
@@ -40,7 +41,8 @@ class Capture:
         status = int(entry["status"]) if str(entry.get("status")).isdigit() else 200
         described = entry["url"], entry.get("method", "GET"), status, entry.get("mime", ""), entry.get("digest", "")
         place = entry["filename"], int(entry["offset"]), int(entry["length"])
-        return cls(key.removesuffix(FRAGMENT_MARK), time_of(stamp), *described, *place)
+        original = (entry["orig.filename"], int(entry["orig.offset"])) if "orig.offset" in entry else None
+        return cls(key.removesuffix(FRAGMENT_MARK), time_of(stamp), *described, *place, original)
 
 
 def time_of(stamp: str) -> float:
@@ -64,13 +66,13 @@ class Catalogue:
         self._crawls: dict[Path, CrawlId] = {}
         self._crawls_by_name: dict[str, CrawlId] = {}
 
-    def path_of(self, capture: Capture) -> Path:
+    def path_of(self, filename: str) -> Path:
         """By its sealed name."""
-        return self._folder / "archive" / capture.filename.removesuffix(".open")
+        return self._folder / "archive" / filename.removesuffix(".open")
 
     def crawl_of(self, capture: Capture) -> CrawlId:
         if capture.filename not in self._crawls_by_name:
-            path = self.path_of(capture).resolve()
+            path = self.path_of(capture.filename).resolve()
             if path not in self._crawls:
                 self._crawls |= _crawls_beside(path)
             self._crawls_by_name[capture.filename] = self._crawls.get(path, (path.parent, 0))

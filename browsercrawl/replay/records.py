@@ -1,6 +1,5 @@
 """Reading a capture's response, and the request that got it. The files may be other tools' WARC or ARC files."""
 
-import io
 import json
 import shutil
 import tempfile
@@ -9,7 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from warcio.archiveiterator import ArchiveIterator
@@ -46,10 +44,10 @@ class Asked(NamedTuple):
 def opened(catalogue: Catalogue, capture: Capture) -> Iterator[Record]:
     """A revisit has its own head and its original's body. Raises CannotContinue if either cannot be read."""
     with ExitStack() as stack:
-        head = body = stack.enter_context(_record_at(catalogue.path_of(capture), capture.offset))
+        head = body = stack.enter_context(_record_at(catalogue, capture.filename, capture.offset))
         if head.rec_type == "revisit":
-            original = _original_of(catalogue, capture, head)
-            body = stack.enter_context(_record_at(catalogue.path_of(original), original.offset))
+            original = capture.original or _original_of(catalogue, capture, head)
+            body = stack.enter_context(_record_at(catalogue, *original))
         payload, size = body.raw_stream, body.payload_length if body.http_headers else body.length
         if "chunked" in header(_headers_of(body), "transfer-encoding").lower():
             payload = stack.enter_context(tempfile.TemporaryFile())
@@ -61,7 +59,7 @@ def opened(catalogue: Catalogue, capture: Capture) -> Iterator[Record]:
 
 
 def response_of(catalogue: Catalogue, capture: Capture) -> Response:
-    with suppress(CannotContinue), _record_at(catalogue.path_of(capture), capture.offset) as record:
+    with suppress(CannotContinue), _record_at(catalogue, capture.filename, capture.offset) as record:
         return Response(capture.status, _headers_of(record))
     return Response(capture.status, ())
 
@@ -69,7 +67,7 @@ def response_of(catalogue: Catalogue, capture: Capture) -> Response:
 @lru_cache(5000)
 def asked_for(catalogue: Catalogue, capture: Capture) -> Asked | None:
     """From the request record, if that follows the response as it does in our own files."""
-    with suppress(CannotContinue), _record_at(catalogue.path_of(capture), capture.offset + capture.length) as record:
+    with suppress(CannotContinue), _record_at(catalogue, capture.filename, capture.offset + capture.length) as record:
         fields = record.rec_headers
         if record.rec_type == "request" and record.http_headers and fields["WARC-Target-URI"] == capture.url:
             request = Request(capture.method, capture.url, _headers_of(record), record.raw_stream.read())
@@ -78,10 +76,10 @@ def asked_for(catalogue: Catalogue, capture: Capture) -> Asked | None:
 
 
 @contextmanager
-def _record_at(path: Path, offset: int) -> Iterator[Any]:
-    with open_warc(path) as file:
+def _record_at(catalogue: Catalogue, filename: str, offset: int) -> Iterator[Any]:
+    with open_warc(path := catalogue.path_of(filename)) as file:
         try:
-            file.seek(offset, io.SEEK_SET)
+            file.seek(offset)
             if (record := next(ArchiveIterator(file, arc2warc=True), None)) is None:
                 raise ValueError("there is no record")
             yield record
@@ -89,14 +87,14 @@ def _record_at(path: Path, offset: int) -> Iterator[Any]:
             raise CannotContinue(f"{path} is damaged at offset {offset}. Restore it from a copy.") from error
 
 
-def _original_of(catalogue: Catalogue, revisit: Capture, record: Any) -> Capture:
+def _original_of(catalogue: Catalogue, revisit: Capture, record: Any) -> tuple[str, int]:
     url = record.rec_headers.get_header("WARC-Refers-To-Target-URI") or revisit.url
     time = revisit.time
     with suppress(ValueError):
         time = datetime.fromisoformat(record.rec_headers.get_header("WARC-Refers-To-Date", "")).timestamp()
     for capture in catalogue.under(url_key(url), time):
         if capture.digest == revisit.digest and capture.media_type != "warc/revisit":
-            return capture
+            return capture.filename, capture.offset
     raise CannotContinue(f"The body of {revisit.url} is in a record of {url} that no index names.")
 
 

@@ -55,7 +55,7 @@ class Replay:
 
 @contextmanager
 def serving(folder: Path, *, port: int = 0) -> Iterator[Replay]:
-    """Replay a folder that has `archive` and `indexes` on loopback, until the block ends. Port 0 is any that is free."""
+    """Replay a folder with `archive` and `indexes` on loopback, until the block ends. Port 0 is any that is free."""
     with (
         ReplayServer(Catalogue(folder), port) as server,
         running_pywb(folder) as pywb,

@@ -16,7 +16,7 @@
     for (const name of new Set([page + fragment, page])) {
       const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`${bare(name)} ${bare(address)}`));
       const hex = Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
-      const response = await fetch(`${wbinfo.prefix}${wbinfo.timestamp}id_/urn:websocket:${hex}`);
+      const response = await fetch(`${wbinfo.prefix}${wbinfo.request_ts}id_/urn:websocket:${hex}`);
       if (!response.ok) continue;
       const events = (await response.text()).split("\n").filter(Boolean).map((line) => JSON.parse(line));
       return [...Map.groupBy(events, (event) => event.connection).values()];

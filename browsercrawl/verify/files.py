@@ -50,8 +50,9 @@ class _Audit:
             if crawl_id in (None, warc.crawl_id) and warc.id > after and warc.length:
                 yield from self._check_file(warc)
         if crawl_id is not None and not after:
+            imported = {warc.path for warc in warcs.every(self._ledger) if warc.imported}
             for original in holdings.borrowed(self._ledger, [crawl_id]):
-                if fault := self._fault_of(original):
+                if original.path not in imported and (fault := self._fault_of(original)):
                     yield Finding(Result.DAMAGE, "", original.url, f"a revisit refers to it, but {fault}")
 
     def _check_file(self, warc: Warc) -> Iterator[Finding]:
@@ -71,7 +72,7 @@ class _Audit:
                 else:
                     rewrite_index(self._collection, self._ledger, warc)
                     yield Finding(Result.REPAIRED, "", name, "the index was wrong, and has been written anew")
-        for record in holdings.in_file(self._ledger, warc.id):
+        for record in () if warc.imported else holdings.in_file(self._ledger, warc.id):
             if fault := self._fault_of(record):
                 yield Finding(Result.DAMAGE, "", record.url, fault)
 

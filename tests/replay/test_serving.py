@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import os
 import subprocess
 import time
 import zipfile
@@ -10,11 +9,12 @@ import zipfile
 import pytest
 from aiohttp import web
 
-from browsercrawl.archive import pywb
 from browsercrawl.model.errors import CannotContinue
+from browsercrawl.replay import pywb
+from browsercrawl.replay.server import serving
 from fixtures.content import image, page
 from tests.crawling import COMMAND, add_site
-from tests.replaying import fetched, pywb_on, tool
+from tests.replaying import fetched, pywb_on
 
 
 def eventually(holds):
@@ -33,7 +33,7 @@ def test_a_running_and_a_killed_crawl_replay(crawler, server):
     with pywb_on(crawler.collection) as prefix:
 
         def replays():
-            return fetched(f"{prefix}id_/{pictures[0]}") == image("front")
+            return {fetched(f"{prefix}{way}/{pictures[0]}") for way in ("id_", "ir_")} == {image("front")}
 
         assert crawler.interrupt(lambda: eventually(replays)) == -9
         assert replays()
@@ -62,9 +62,8 @@ def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server
     for url in pictures:
         server.add(url, image(url))
     crawler.run()
-    environment = os.environ | {"PATH": f"{tool('pywb/bin')}{os.pathsep}{os.environ['PATH']}"}
     command = [*COMMAND, "replay", crawler.collection]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             prefix, start = process.stdout.readline().strip(), process.stdout.readline().strip()
             assert prefix.startswith("http://127.0.0.1:")
@@ -75,8 +74,8 @@ def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server
     eventually(lambda: fetched(prefix) is None)
 
 
-def test_without_pywb(monkeypatch):
+def test_without_pywb(monkeypatch, tmp_path):
     monkeypatch.setattr(pywb.importlib.util, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(CannotContinue, match=r"install .*\[replay\]"):
-        pywb.find_pywb()
+    with pytest.raises(CannotContinue, match=r"install .*\[replay\]"), serving(tmp_path):
+        pass

@@ -1,6 +1,7 @@
 """Keeping each WARC file's index in step with the ledger. An index never names a record that is not there."""
 
 import logging
+import re
 import time
 from pathlib import Path
 
@@ -13,10 +14,11 @@ from ...ledger.warcs import Warc
 log = logging.getLogger(__name__)
 SHORTEST_PAUSE = 2.0
 PAUSE_PER_SECOND_SPENT = 50  # sorting a growing index again and again may take a fiftieth of the time
+_ENDING = re.compile(r"\.w?arc(?:\.gz)?$")
 
 
 def index_of(warc: Path) -> Path:
-    return warc.parent.parent / "indexes" / f"{warc.name.removesuffix('.warc.gz')}.cdxj"
+    return warc.parent.parent / "indexes" / f"{_ENDING.sub('', warc.name)}.cdxj"
 
 
 def remove_index(warc: Path) -> None:
