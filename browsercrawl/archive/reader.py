@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -22,7 +21,6 @@ from .writer import PROTOCOL_IDS
 
 MAX_BODY_IN_MEMORY = 1 << 20
 DAMAGE = (ArchiveLoadFailed, ValueError, EOFError, zlib.error)
-_OUR_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _PROTOCOLS = {identifier: name for name, identifier in PROTOCOL_IDS.items()}
 
 
@@ -37,20 +35,22 @@ class Place(Protocol):
     def body_path(self) -> str: ...
     @property
     def body_offset(self) -> int: ...
+    @property
+    def digest(self) -> str: ...
 
 
 def read_capture(collection: Path, place: Place, spool: Path) -> tuple[Response, Body]:
     """Like `read_exchange`, but a revisit gives its original's body."""
-    response, body = read_exchange(collection / place.head_path, place.head_offset, spool)
+    response, body = read_exchange(collection / place.head_path, place.head_offset, spool, place.digest)
     if (place.body_path, place.body_offset) != (place.head_path, place.head_offset):
-        body = read_exchange(collection / place.body_path, place.body_offset, spool)[1]
+        body = read_exchange(collection / place.body_path, place.body_offset, spool, place.digest)[1]
     return response, body
 
 
-def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]:
+def read_exchange(path: Path, offset: int, spool: Path, digest: str = "") -> tuple[Response, Body]:
     """The response at `offset`. A large body goes to a new file in `spool`, which the caller deletes.
 
-    A revisit gives an empty body.
+    A revisit gives an empty body. `digest` is checked in place of the record's own, which another tool may have made.
     """
     with _record_at(path, offset) as record:
         response, head_size = _response_of(record)
@@ -58,8 +58,8 @@ def read_exchange(path: Path, offset: int, spool: Path) -> tuple[Response, Body]
             return response, Body.of(b"")
         size = record.length - head_size
         if size <= MAX_BODY_IN_MEMORY:
-            return response, _checked(record, Body.of(record.raw_stream.read()))
-        return response, _copy_body(record, size, spool)
+            return response, _checked(record, Body.of(record.raw_stream.read()), digest)
+        return response, _copy_body(record, size, spool, digest)
 
 
 def read_response(path: Path, offset: int) -> Response:
@@ -123,15 +123,13 @@ def read_head(stream: Any) -> bytes:
     return bytes(head)
 
 
-def _checked(record: Any, body: Body) -> Body:
-    """An imported record may have another kind of digest, or none."""
-    stated = record.rec_headers.get_header("WARC-Payload-Digest", "")
-    if _OUR_DIGEST.fullmatch(stated) and body.digest != stated:
+def _checked(record: Any, body: Body, digest: str = "") -> Body:
+    if body.digest != (digest or record.rec_headers.get_header("WARC-Payload-Digest")):
         raise ValueError("the body does not match its digest")
     return body
 
 
-def _copy_body(record: Any, size: int, spool: Path) -> Body:
+def _copy_body(record: Any, size: int, spool: Path, expected: str) -> Body:
     digest = hashlib.sha256()
     descriptor, name = tempfile.mkstemp(dir=spool, prefix="read-")
     try:
@@ -139,7 +137,7 @@ def _copy_body(record: Any, size: int, spool: Path) -> Body:
             while chunk := record.raw_stream.read(CHUNK):
                 digest.update(chunk)
                 copy.write(chunk)
-        return _checked(record, Body(size, f"sha256:{digest.hexdigest()}", Path(name)))
+        return _checked(record, Body(size, f"sha256:{digest.hexdigest()}", Path(name)), expected)
     except BaseException:
         Path(name).unlink()
         raise

@@ -60,6 +60,8 @@ def reply_with(record: Record, capture: Capture, request: Request, prefix: str) 
         start = _BEFORE_CONTENT.match(content).end()  # type: ignore[union-attr]
         payload = io.BytesIO(content[:start] + set_up + content[start:])
         size, headers, encoding = len(content) + len(set_up), without(headers, "content-encoding"), ""
+    if response.status > 400 and response.status != 404:  # or the worker would show an error page of its own
+        return Reply(200, (*headers, ("X-Redirect-Status", str(response.status))), size, _chunks(payload, 0, size))
     if response.status in (204, 304):
         return Reply(response.status, headers)
     if response.status != 200 or encoding or not (asked := ranges.asked_by(request, size)):

@@ -109,8 +109,8 @@ def _configure(home: Path, folder: Path) -> Path:
         (home / "collections" / COLLECTION / part).symlink_to(folder.resolve() / part, target_is_directory=True)
     (home / "static").mkdir()
     for script in _PAGE_SCRIPTS:
-        (home / "static" / script).write_bytes((files(__package__) / script).read_bytes())
-    (home / "our_banner.html").write_bytes((files(__package__) / "banner.html").read_bytes())
+        (home / "static" / script).write_bytes(_packaged(script))
+    (home / "our_banner.html").write_bytes(_packaged("banner.html"))
     config = {
         "collections_root": "collections",
         "client_side_replay": True,  # rewriting on the server breaks JavaScript modules
@@ -119,6 +119,10 @@ def _configure(home: Path, folder: Path) -> Path:
     }
     (home / "config.yaml").write_text(json.dumps(config))
     return home / "config.yaml"
+
+
+def _packaged(name: str) -> bytes:
+    return (files(__package__) / name).read_bytes()
 
 
 def _ruled_keys(rules: Path) -> Iterator[str]:
@@ -132,7 +136,7 @@ def _port_of(tether: "subprocess.Popen[bytes]") -> int | None:
     with suppress(psutil.Error):
         for process in psutil.Process(tether.pid).children(recursive=True):
             for port in (each.laddr.port for each in process.net_connections("tcp4") if each.status == "LISTEN"):
-                if _get(port, f"/static/{_PAGE_SCRIPTS[0]}")[0] == 200:
+                if _get(port, f"/static/{_PAGE_SCRIPTS[0]}")[1] == _packaged(_PAGE_SCRIPTS[0]):
                     return port
     return None
 

@@ -42,7 +42,7 @@ class Answered:
     """What became of a page's request."""
 
     request: Request
-    referrer: str
+    load: Load | None  # the document that made it
     match: Match | None
     damage: str | None = None  # why the capture could not be read
 
@@ -135,17 +135,17 @@ class _Handler(BaseHTTPRequestHandler):
             return
         match = self._search(request, stamp, load)
         if not match:
-            server.on_answered(Answered(request, referrer, None))
+            server.on_answered(Answered(request, load, None))
             self._send(Reply(404, (("Content-Type", "text/html"),), len(_NOT_HELD), (_NOT_HELD,)))
             return
         try:
             with opened(server.catalogue, match.capture) as record:
                 reply = self._detour(request, match, prefix) or reply_with(record, match.capture, request, prefix)
                 self._remember(request, match, stamp, load)
-                server.on_answered(Answered(request, referrer, match))
+                server.on_answered(Answered(request, load, match))
                 self._send(reply)
         except CannotContinue as error:
-            server.on_answered(Answered(request, referrer, match, str(error)))
+            server.on_answered(Answered(request, load, match, str(error)))
             log.warning("%s", error)
             self.close_connection = True
 

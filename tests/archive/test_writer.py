@@ -83,7 +83,7 @@ def test_revisit(warc, tmp_path):
     assert (fields["WARC-Type"], http["Content-Type"], body) == ("revisit", "text/plain", b"")
     assert fields["WARC-Truncated"] == "length"
     assert fields["WARC-Refers-To-Target-URI"] == original.url
-    assert fields["WARC-Refers-To-Date"] == "2024-05-06T07:08:09.123456Z"
+    assert fields["WARC-Refers-To-Date"] == "2024-05-06T07:08:09Z"
     assert fields["WARC-Payload-Digest"] == exchange().body.digest
     assert '"mime": "warc/revisit"' in again.index_line
     assert read_exchange(warc.path, again.offset, tmp_path)[1].size == 0

@@ -9,7 +9,7 @@ from browsercrawl.archive.sockets import transcript_uri
 from fixtures.content import anchors, page
 from tests.replaying import confined_page, pywb_on
 
-APP = """<h1 id="news"></h1><p id="tide"></p><button onclick="socket.send('rows')">Load more</button><script>
+APP = """<h1 id="news"></h1><p id="tide"></p><button onclick="socket.send('page=2')">Load more</button><script>
 const id = crypto.randomUUID(), socket = new WebSocket(`wss://${location.host}/live?t=${Date.now()}`, "harbour");
 socket.onopen = () => socket.send(JSON.stringify({id, page: document.title}));
 socket.onmessage = async ({data}) => {
@@ -22,7 +22,7 @@ async def converse(request):
     socket = web.WebSocketResponse(protocols=["harbour"])
     await socket.prepare(request)
     async for message in socket:
-        if message.data == "rows":
+        if message.data == "page=2":
             await socket.send_bytes(b"High water")
         else:
             asked = message.json()
