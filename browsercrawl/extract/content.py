@@ -1,18 +1,19 @@
 """What processing extracts from a page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from ..model.http import Response
-from ..model.page import Content, DomSnapshot
+from ..model.page import Content, ReplyForm
 from .document import Document, parse
 from .found import Place
 from .main_content import ancestors, main_content
-from .metadata import fields_of, language_of, metadata_of, named_values, title_of
-from .text import PLAYER, open_shadow_roots, prepare, text_of, without_marks
+from .metadata import fields_of, language_of, metadata_of, named_values
+from .seen import readable_body
+from .text import PLAYER, prepare, text_of, without_marks
 
 MAX_NOTICE_LENGTH = 500
 MAX_PLAYER_DEPTH = 5  # from a video up to the element that holds its controls too
@@ -26,23 +27,20 @@ class _Texts(NamedTuple):
     main: str
     markdown: str
     comments: str
+    reply_form: ReplyForm | None = None
 
 
 def page_content(
-    document: Document,
-    title: str,
-    response: Response,
-    fields: Mapping[str, str],
-    charset: str,
-    snapshots: Sequence[DomSnapshot],
+    document: Document, seen: Document, title: str, response: Response, fields: Mapping[str, str], charset: str
 ) -> tuple[str, Content]:
-    """All visible text, and the content. Changes the tree."""
+    """All visible text, and the content. The text is taken from `seen`, whose tree this changes."""
     tree, place = document.tree, Place(document.base, charset)
     named = named_values(tree)
     language, metadata = language_of(tree, named, response), metadata_of(tree, named, place)
     values = fields_of(tree, fields, place)
-    texts = _frames_texts(snapshots) if tree.css_first("frameset") else _texts(document, title, metadata)
-    return texts.everything, Content(title, language, texts.main, texts.markdown, metadata, values, texts.comments)
+    texts = _texts(seen, title, metadata)
+    content = Content(title, language, texts.main, texts.markdown, metadata, values, texts.comments, texts.reply_form)
+    return texts.everything, content
 
 
 def was_wiped(source: str, url: str, shown: str) -> bool:
@@ -57,16 +55,16 @@ def was_wiped(source: str, url: str, shown: str) -> bool:
 def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Texts:
     from .markdown import markdown_of  # a crawl that processes nothing need not load the converter
 
-    if not (body := prepare(document.tree)):
+    if not (body := readable_body(document)):
         return _Texts("", "", "", "")
-    everything = text_of(body)
+    everything, form = text_of(body), _reply_form(body)
     _remove_heading_tools(body)
     _remove_player_controls(body)
     headline = next((heading.clone() for heading in body.css("h1") if text_of(heading) in title), None)
     root, comments, is_article = main_content(body, title, metadata)
     if not is_article:
         text = text_of(root)
-        return _Texts(everything, text, markdown_of(root, document.base, text), comments)
+        return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
 
     # An article's text is its running prose. Its Markdown also has the headline, and the pictures with their captions.
     prose = root.clone()
@@ -76,21 +74,13 @@ def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Text
     if headline and root.first_child and not root.css_first("h1"):
         root.first_child.insert_before(headline)
     text = text_of(prose)
-    return _Texts(everything, text, markdown_of(root, document.base, text), comments)
+    return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
 
 
-def _frames_texts(snapshots: Sequence[DomSnapshot]) -> _Texts:
-    """Each frame once, as it stood. The other snapshots are fragments that came and went."""
-    frames: dict[str, DomSnapshot] = {}
-    for snapshot in snapshots:
-        if not snapshot.is_main and snapshot.html.startswith("<!doctype"):
-            frames.setdefault(snapshot.url, snapshot)
-    parts = [_Texts("", "", "", "")]
-    for frame in frames.values():
-        document = parse(frame.html, frame.base, follow_base=False)
-        open_shadow_roots(document.tree)
-        parts.append(_texts(document, title_of(document.tree), {}))
-    return _Texts(*("\n\n".join(filter(None, column)) for column in zip(*parts, strict=True)))
+def _reply_form(body: LexborNode) -> ReplyForm | None:
+    if not (form := body.css_first("form:has(textarea):not(:has(h1,main,article))")):
+        return None
+    return ReplyForm(text_of(form), tuple(map(text_of, body.css("h1,h2,h3,legend"))))
 
 
 def _remove_heading_tools(body: LexborNode) -> None:

@@ -21,6 +21,7 @@ from .limits import MAX_HTML_SIZE, MAX_TEXT_LENGTH
 from .markup import read_headers, read_markup
 from .metadata import title_of
 from .players import players_among
+from .seen import readable_body, seen_document
 from .text import open_shadow_roots, prepare, text_of
 from .traits import TraitReader
 from .worker import cpu_limit
@@ -71,16 +72,19 @@ def study_page(
     reader = TraitReader(url, response, tree, Place(document.base, charset))
     leftovers += leftovers_in(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
-    text, content, text_failure = "", None, None
+    text, hidden_too, content, text_failure = "", "", None, None
     try:
         with cpu_limit(MAX_TEXT_SECONDS):
+            seen = seen_document(snapshots) or document
             if rules and not refusal:
-                text, content = page_content(document, title, response, rules.fields, charset, snapshots)
+                text, content = page_content(document, seen, title, response, rules.fields, charset)
                 if served is not document and was_wiped(source, served.base, text):
                     title = title_of(served.tree)
-                    text, content = page_content(served, title, response, rules.fields, charset, ())
-            elif visible := prepare(tree):
+                    text, content = page_content(served, served, title, response, rules.fields, charset)
+            elif visible := readable_body(seen):
                 text = text_of(visible)[:MAX_TEXT_LENGTH]
+            if seen is not document:
+                hidden_too = _with_hidden_text(document, text)
     except UsageError:
         raise
     except Exception as error:  # whatever defeats the extractor must not cost the page its links
@@ -93,7 +97,7 @@ def study_page(
         redirect=redirect,
         title=title,
         text=text,
-        traits=reader.traits(title, text[:MAX_TEXT_LENGTH], references),
+        traits=reader.traits(title, (hidden_too or text)[:MAX_TEXT_LENGTH], references),
         content=content,
         unprocessed_by=refusal,
         players=players,
@@ -101,6 +105,14 @@ def study_page(
         incomplete=found.incomplete,
         text_failure=text_failure,
     )
+
+
+def _with_hidden_text(document: Document, seen: str) -> str:
+    """What a page holds behind a control that was not tried must still tell it from its siblings."""
+    body = prepare(document.tree)
+    in_markup = text_of(body) if body else ""
+    known = {"".join(line.split()) for line in in_markup.splitlines()}
+    return "\n".join([in_markup, *(line for line in seen.splitlines() if "".join(line.split()) not in known)])
 
 
 def will_process_source(url: str, response: Response, body: Body, rules: ProcessRules) -> bool:

@@ -7,6 +7,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from .formulas import write_formulas
+
 _LINE, _PARAGRAPH, _CELL, _VERBATIM = "\x01", "\x02", "\x03", "\x04"
 _MARKED = {
     _PARAGRAPH: "p,h1,h2,h3,h4,h5,h6,blockquote,table,figure,hr",
@@ -32,6 +34,7 @@ def prepare(tree: LexborHTMLParser) -> LexborNode | None:
     if not (body := tree.body):
         return None
     _link_players(body)
+    write_formulas(body)
     for node in reversed(body.css(_UNSEEN)):
         if node.tag != "body" and not _is_held_back(node):
             node.decompose()

@@ -76,7 +76,11 @@ const snapshots = (() => {
   const final = guarded(() => {
     markup.catchUp();
     media.catchUp();
-    return kept ?? [...views(), ...past(false)];
+    if (kept) return kept;
+    const [content, ...others] = views();
+    const seen = seenText.result();
+    const cut = content.cut || seen.length > LONGEST;
+    return [{ ...content, seen: seen.slice(0, LONGEST), cut }, ...others, ...past(false)];
   });
 
   return {
