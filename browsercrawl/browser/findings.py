@@ -77,13 +77,14 @@ class Findings:
     def add_snapshots(self, taken: list[Message], *, first_is_main: bool = False) -> None:
         for position, fields in enumerate(taken):
             is_main = first_is_main and position == 0
-            self._markup += len(fields["html"])
+            seen = fields.get("seen", "")
+            self._markup += max(len(fields["html"]), len(seen))
             if fields["cut"] or self._markup > MOST_MARKUP:
                 self.omit(Reason(Code.MARKUP_TOO_LARGE))
             if is_main or self._markup <= MOST_MARKUP:
                 base = fields["base"] if normalize(fields["base"]) else self.url
                 url = normalize(fields["url"]) or normalize(base) or self.url
-                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main))
+                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main, seen))
 
     def add_link(self, url: str, frame: Frame) -> None:
         target, source = normalize(url), normalize(frame.url) or self.url

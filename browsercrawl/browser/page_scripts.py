@@ -32,6 +32,8 @@ PARTS = (
     "markup",
     "media",
     "ratio",
+    "text_view",
+    "text",
     "snapshots",
     "scrolling",
     "descriptions",

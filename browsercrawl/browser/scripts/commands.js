@@ -90,6 +90,7 @@ const commands = (() => {
   };
 
   function prepareGesture() {
+    seenText.beforeGesture();
     clock.noteGesture();
     navigations.beforeGesture();
     scrolling.renew();

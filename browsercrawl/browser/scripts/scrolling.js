@@ -178,6 +178,7 @@ const scrolling = (() => {
     if (steps >= MOST_STEPS) bound = `scrolling stopped after ${MOST_STEPS} steps`;
     const stop = steps < MOST_STEPS && nextStop(andBack);
     if (!stop) return null;
+    seenText.beforeScroll();
     if (!steps++ && !isTop) scrollIntoView(page.root(), { behavior: "instant" });
     return { scrolled: stop.element ? void moveToElement(stop) : moveAlong(stop) };
   });
