@@ -10,7 +10,7 @@ def write_formulas(body: LexborNode) -> None:
     for formula in reversed(body.css("math")):
         for source in reversed(formula.css("annotation,annotation-xml")):
             source.decompose()
-        for node in reversed(formula.css(f"{','.join(_SIGNS)},msqrt")):
+        for node in formula.css(f"{','.join(_SIGNS)},msqrt"):
             _write_signs(node)
         space = " " if formula.attributes.get("display") == "block" else ""
         line = f"{space}{formula.text(strip=True)}{space}"

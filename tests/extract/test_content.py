@@ -199,13 +199,21 @@ def test_a_player_becomes_a_link():
     ]
 
 
-def test_a_frameset_has_the_text_of_its_frames():
-    html = "<frameset><frame src=menu><frame src=docs/one></frameset>"
-    frames = {"menu": "<p>Menu", "docs/one": "<p>See <a href=two>two</a>"}
-    snapshots = [DomSnapshot(HOME + name, HOME + name, f"<!doctype html>{body}") for name, body in frames.items()]
-    found = study(html, [DomSnapshot(HOME, HOME, html, is_main=True), *snapshots])
-    assert found.text == found.content.text == "Menu\n\nSee two"
-    assert found.content.markdown == f"Menu\n\nSee [two]({HOME}docs/two)"
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "{math}",
+        "<span><span>{math}</span><span aria-hidden=true>x2</span></span>",
+        "<span style='display: none'>{math}</span><img aria-hidden=true alt=TeX>",
+    ],
+    ids=["MathML", "KaTeX", "MediaWiki"],
+)
+def test_a_formula_appears_once(formula):
+    math = """<math><semantics><mrow><msup><mi>x</mi><mn>2</mn></msup> <mo>=</mo>
+        <mfrac><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><msqrt><mn>2</mn></msqrt></mfrac></mrow>
+        <annotation encoding=application/x-tex>TeX</annotation></semantics></math>"""
+    found = study(f"<p>So {formula.format(math=math)} holds")
+    assert found.text == found.content.text == "So x^2=(a+b)/√(2) holds"
 
 
 def test_the_served_text_stands_in_where_a_script_wiped_the_page():

@@ -61,19 +61,31 @@ const seenText = (() => {
   /** An element that now shows something else, as a row of a recycling list does, continues nothing. */
   function unpairReused(pairs, present) {
     const changed = [...pairs].filter(([part, old]) => part.isBlock && part.words !== shownOf(old).words);
-    const kinds = tally(changed.map(([part]) => part.kind));
-    let common = null; // the labels that every row has
+    if (!changed.length) return;
+    const rows = tally(present.map((part) => part.kind));
+    const renewed = tally(present.filter((part) => part.words !== pairs.get(part)?.words).map((part) => part.kind));
+    let common = null; // how many rows have each piece of text; a label is in all of them
     for (const [part, old] of changed) {
       const before = shownOf(old);
       if (!before.words || isTeaserOf(before, part)) continue;
-      const isSeries = kinds.get(part.kind) >= SEVERAL;
-      if (!isSeries && (before.words.length < SHORTEST_PASSAGE || lettersOf(before) === lettersOf(part))) continue;
-      if (isSeries) common ??= tally(present.flatMap((each) => [...new Set(piecesOf(each))]));
+      const isOneOfMany = renewed.get(part.kind) >= SEVERAL;
+      const isLabel = before.words.length < SHORTEST_PASSAGE || lettersOf(before) === lettersOf(part);
+      if (isLabel && !isOneOfMany && before.top === part.top) continue;
+      const isRow = rows.get(part.kind) >= SEVERAL;
+      if (isRow) common ??= tally(present.flatMap((each) => [...new Set(piecesOf(each))]));
       const now = new Set(piecesOf(part));
-      const own = piecesOf(before).filter((piece) => !(isSeries && now.has(piece) && common.get(piece) > 1));
+      const own = piecesOf(before).filter((piece) => !(isRow && now.has(piece) && common.get(piece) > 1));
       const remaining = lengthOf(own.filter((piece) => now.has(piece)));
-      if (isSeries ? 2 * remaining < lengthOf(own) : !remaining) pairs.delete(part);
+      if (own.length && (isOneOfMany ? 2 * remaining < lengthOf(own) : !remaining)) pairs.delete(part);
     }
+  }
+
+  /** A list that moves its rows round shows them in another order than its markup has. */
+  function inOrderShown(children) {
+    const rows = children.filter((child) => isPart(child) && child.words);
+    const tops = new Set(rows.map((row) => row.top));
+    const isPlaced = rows.some((row) => row.isGone) && tops.size === rows.length && !tops.has(null);
+    return isPlaced ? children.sort((one, other) => (one.top ?? 0) - (other.top ?? 0)) : children;
   }
 
   /** Which menus get opened differs from crawl to crawl, so they would make every page seem changed. */
@@ -129,7 +141,7 @@ const seenText = (() => {
       if (pairs.has(child)) passed = Math.max(passed, places.get(pairs.get(child)) + 1);
     }
     keepGone(earlier.length);
-    return { ...view, children, shown: view };
+    return { ...view, children: inOrderShown(children), shown: view };
   }
 
   function whereabouts() {

@@ -129,7 +129,9 @@ const textView = (() => {
     const { display, position } = style;
     const kind = `${tag} ${attribute(element, "class")?.trim().split(/\s/, 1)[0] ?? ""}`;
     const isBlock = !/^inline|contents|table-cell|math|ruby/.test(display);
-    return { element, tag, kind, position, isBlock, children, words, opening: openingTag(element, tag, position) };
+    const top = position === "absolute" && words ? boxOf(element).top - boxOf(parentOf(element)).top : null;
+    const opening = openingTag(element, tag, position);
+    return { element, tag, kind, position, top: top && Math.round(top), isBlock, children, words, opening };
   }
 
   function knownPartOf(element, isFresh, isUnfolded, depth) {
