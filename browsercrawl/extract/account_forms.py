@@ -45,10 +45,38 @@ def saves_settings(document: Document, url: str) -> bool:
     if not document.tree.css_first("form[method=post i]"):
         return False
     content = _content_of(document)
-    forms = [form for form in content.css("form[method=post i]") if form.css_first(_BUTTONS)]
+    forms = _submittable_forms(content)
     fields = sum(len(_fields_in(form)) for form in forms)
     is_mostly_forms = _length_of(content) <= fields * CHARACTERS_A_FIELD
     return is_mostly_forms and any(_shows_stored_values(form, document.base, url) for form in forms)
+
+
+def is_only_a_form(document: Document, url: str) -> bool:
+    """Whether the page is mostly a form that posts to the page itself or to its folder, filled in or not."""
+    if not document.tree.css_first("form[method=post i]") or document.tree.css_first("input[name=__VIEWSTATE]"):
+        return False  # Web Forms puts every page into such a form
+    content, path = _content_of(document), path_of(url)
+    forms = [
+        form
+        for form in _submittable_forms(content)
+        if _action_path(form, document.base, url) in (path, path.rpartition("/")[0]) and not _takes_a_comment(form)
+    ]
+    names = {field.attributes.get("name") for form in forms for field in _fields_in(form)}  # a list's boxes share one
+    return _length_of(content) <= len(names) * CHARACTERS_A_FIELD and bool(names)
+
+
+def _submittable_forms(content: LexborHTMLParser) -> list[LexborNode]:
+    return [form for form in content.css("form[method=post i]") if form.css_first(_BUTTONS)]
+
+
+def _action_path(form: LexborNode, base: str, url: str) -> str | None:
+    action = normalize(form.attributes.get("action") or url, base)
+    return path_of(action) if action else None
+
+
+def _takes_a_comment(form: LexborNode) -> bool:
+    """Room for a text, and at most a name, an address and one more field."""
+    return len(_fields_in(form)) <= 4 and not all(map(_has_value, form.css("textarea")))
 
 
 def _shows_stored_values(form: LexborNode, base: str, url: str) -> bool:
@@ -59,8 +87,7 @@ def _shows_stored_values(form: LexborNode, base: str, url: str) -> bool:
     if is_numbered and not all(map(_has_value, form.css("textarea"))):
         return False  # trackers show a ticket as a form, with room for the next comment
     stored = sum(map(_has_value, _fields_in(form)))
-    action = normalize(form.attributes.get("action") or url, base)
-    return stored > 2 or (stored > 1 and action is not None and path_of(action) == path_of(url))
+    return stored > 2 or (stored > 1 and _action_path(form, base, url) == path_of(url))
 
 
 def _has_value(field: LexborNode) -> bool:

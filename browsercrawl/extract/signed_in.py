@@ -10,7 +10,7 @@ from ..model.phrases import any_of, split
 from ..model.urls import normalize, path_of
 from ..safety.addresses import logs_out, says_log_out
 from ..safety.tokens import Field, Tokens, is_named_token
-from .account_forms import asks_for_password, asks_only_who_you_are, saves_settings
+from .account_forms import asks_for_password, asks_only_who_you_are, is_only_a_form, saves_settings
 from .decoding import decoded, html_text
 from .document import Document, parse
 from .limits import MAX_HTML_SIZE
@@ -32,6 +32,7 @@ class Standing(Enum):
     OFFERS_SIGN_IN = auto()
     ASKS_WHO_YOU_ARE = auto()  # it is little more than a field for a name or an address
     ASKS_FOR_PASSWORD = auto()
+    TURNED_AWAY = auto()  # a redirect or a denial came in its place
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Marks:
     guarded_links: frozenset[str]
     standing: Standing
     saves_settings: bool
+    is_only_a_form: bool
 
 
 def read_marks(
@@ -57,7 +59,7 @@ def read_marks(
     tokens = Tokens.of_page(url, fields, links, session_values)
     # A link that says "Log out" does so, whatever its address.
     guarded = _guarded_links(documents) | {target for target, text in links if says_log_out(text)}
-    return Marks(tokens, guarded - {url}, _standing(main, links), saves_settings(main, url))
+    return Marks(tokens, guarded - {url}, _standing(main, links), saves_settings(main, url), is_only_a_form(main, url))
 
 
 def _guarded_links(documents: Sequence[Document]) -> frozenset[str]:

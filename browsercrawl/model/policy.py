@@ -13,7 +13,8 @@ class Trigger(StrEnum):
     PAGE = "page"  # unprompted
     USER_SCRIPT = "user-script"
     SCROLLING = "scrolling"
-    CONSENT = "consent"
+    CONSENT = "consent"  # a button of a banner that speaks of cookies, privacy or age
+    DISMISSING = "dismissing"  # a button of any other dialog that blocks the page
     PLAYING = "playing"
     PAGING = "paging"
     EXPANDING = "expanding"

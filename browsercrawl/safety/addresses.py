@@ -205,6 +205,8 @@ def _is_title(names: list[str], position: int) -> bool:
     before = names[:position]
     is_dated = bool(_DATE_FOLDERS.search("/".join(before)))
     folder = before[-1].lower() if before else ""
+    if before[-2:-1] == [folder]:  # as in `/wiki/Wiki/edit`, where the second is the title
+        return False
     # `/news/delete/7` and `/user/settings` are no titles, but `/author/admin` is a name.
     is_last = position == len(names) - 1 or names[position + 1] in ("page", "feed")
     is_named = folder in _TITLE_FOLDERS and (folder not in _ACCOUNT_FOLDERS or names[position].lower() == "admin")

@@ -92,7 +92,11 @@ def _has_token_in_headers(attempt: Attempt) -> bool:
 
 
 def _is_consent(attempt: Attempt) -> bool:
-    return attempt.cause is Trigger.CONSENT and attempt.message.names_consent
+    """A dialog that blocks the page may as well be a poll, so there the request has to say what it is."""
+    message = attempt.message
+    if attempt.cause is Trigger.CONSENT and not message.names_write:
+        return True
+    return attempt.cause in (Trigger.CONSENT, Trigger.DISMISSING) and message.names_consent
 
 
 def _is_playback(attempt: Attempt) -> bool:

@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.extract.account_forms import asks_for_password, asks_only_who_you_are, saves_settings
+from browsercrawl.extract.account_forms import asks_for_password, asks_only_who_you_are, is_only_a_form, saves_settings
 from browsercrawl.extract.document import parse
 from fixtures.content import words
 
@@ -44,3 +44,16 @@ def test_sign_in_pages_are_told_from_other_forms():
 def test_a_ticket_that_is_shown_as_a_form_is_content():
     ticket = "https://site.test/issue7"
     assert not saves_settings(parse(form(KNOWN + "<textarea></textarea>"), ticket), ticket)
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (form("<select name=language></select><select name=zone></select>"), True),
+        (f"A note{form('<textarea name=comment></textarea>')}", False),
+        (form("<input name=mail>", "/newsletter"), False),
+        (form(f"<input type=checkbox name=ids>{words(1, 9)}" * 20), False),
+    ],
+)
+def test_a_page_that_is_only_a_form(markup, expected):
+    assert is_only_a_form(parse(markup, URL), URL) is expected

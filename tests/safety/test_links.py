@@ -15,7 +15,8 @@ WRITES = """deletePost?id=5 unsubscribe/abc buy-now
     beitrag/löschen de/newsletter/abmelden Account/Delete posts/my-trip/unpublish
     index.php?title=X&action=rollback&from=U doku.php?id=start&do=zorblat themes.php?sesskey=abcdefghij
     plugins?disable=7 @@mail-controlpanel abmeldung/hund salir/restaurantes exhibitions/log-out elections/2024/vote
-    wp-admin/ wp-admin/post-new.php Admin/Users admin.php doku.php?do=admin posts/5/edit index.php?title=X&action=edit
+    wp-admin/ wp-admin/post-new.php Admin/Users admin.php doku.php?do=admin posts/5/edit wiki/Wiki/edit
+    index.php?title=X&action=edit
     index.php/Special:Preferences index.php?title=Special:Preferences user/settings file.pdf?action=zap"""
 HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=logout login?next=/logout ?logout=0
     catalogoutlet blog/why-we-delete-old-posts deleted-scenes img/delete.svg search?q=buy index.php/Louisiana_Purchase

@@ -1,11 +1,14 @@
 """What a signed-in seed's page must pass before it counts as content."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.signed_in import Marks, Standing, read_marks
+from ...model.http import without
 from ...model.judgement import Kind, Outcome
 from ...model.reasons import Code, Reason
+from ...network.failures import FetchFailure
 from ..protocol import Miss, Missed, Reuse
 from .fetch import REDIRECTS, Fetcher
 from .login_watch import LoginWatch
@@ -30,8 +33,9 @@ class SignedInChecks:
             lost = await self._watch.check_source(lease.url, marks.standing, lease.is_redirected, self._look)
             if lost:
                 return Miss(Outcome.FAILED, lost)
-        is_wanted = lease.is_seed or self._fetcher.scope.allows(lease.url)
-        if marks.saves_settings and self._is_covered and not is_wanted:
+        if not self._is_covered or lease.is_seed or self._fetcher.scope.allows(lease.url):
+            return None
+        if marks.saves_settings or (marks.is_only_a_form and self._is_watched and await self._is_for_members()):
             return Miss(Outcome.REFUSED, Reason(Code.ADMINISTRATION, "settings-form"))
         return None
 
@@ -44,6 +48,17 @@ class SignedInChecks:
     def doubt(self, marks: Marks | None) -> Reason | None:
         return self._watch.doubt(marks.standing) if marks and self._is_watched and self._is_covered else None
 
+    async def _is_for_members(self) -> bool:
+        """A form that anyone gets, such as one to contact the site, is content."""
+        request = self._fetcher.request_for(self._lease.url, None, navigation=True)
+        try:
+            # Past the cookie jar, since a stranger's new session must not replace the login's.
+            stream = await self._fetcher.sender.send(replace(request, headers=without(request.headers, "cookie")))
+        except (FetchFailure, Missed):
+            return True
+        stream.close()
+        return stream.response.status != 200
+
     async def _look(self, url: str) -> Standing | None:
         """The answer is not archived."""
         with suppress(Missed, ExtractionFailed):
@@ -52,7 +67,7 @@ class SignedInChecks:
             try:
                 body = await download.receive()
                 if download.response.status in (*REDIRECTS, 401, 403):
-                    return Standing.OFFERS_SIGN_IN
+                    return Standing.TURNED_AWAY
                 if download.response.status == 200 and not download.truncated:
                     return (await self._extractor.run(read_marks, url, download.response, body, (), ())).standing
             finally:
