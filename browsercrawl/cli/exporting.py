@@ -20,6 +20,7 @@ class ExportFormat(StrEnum):
     CSV = "csv"
     MARKDOWN = "markdown"
     WACZ = "wacz"
+    BAGIT = "bagit"
 
 
 _BY_ENDING = {f".{format}": format for format in ExportFormat} | {".md": ExportFormat.MARKDOWN}
@@ -31,29 +32,42 @@ def export(
         ExportFormat | None,
         typer.Option("--format", case_sensitive=False, help="By default, as the ending of --to says, or else jsonl."),
     ] = None,
-    to: Annotated[Path | None, typer.Option(metavar="PATH", help="A file, in place of standard output.")] = None,
+    to: Annotated[Path | None, typer.Option(metavar="PATH", help="In place of standard output: a file, or for bagit a folder.")] = None,
     crawl: CrawlOption = None,
     changed: Annotated[bool, typer.Option("--changed", help="Only pages that are new or have changed.")] = False,
-    every_crawl: Annotated[bool, typer.Option("--all", help="For wacz: all crawls but test crawls.")] = False,
+    every_crawl: Annotated[bool, typer.Option("--all", help="For wacz and bagit: all crawls but test crawls.")] = False,
 ) -> None:
-    """Write out the content of a crawl's processed pages, or its archive as one WACZ file."""
+    """Write out the content of a crawl's processed pages, or its archive as a WACZ file or a bag."""
+    from ..curate.targets import note_export
+
+    format = format or _BY_ENDING.get(to.suffix.lower() if to else "", ExportFormat.JSONL)
+    to = None if str(to) == "-" else to
+    if format in (ExportFormat.WACZ, ExportFormat.BAGIT):
+        if changed or (every_crawl and crawl is not None):
+            what = "A WACZ file" if format is ExportFormat.WACZ else "A bag"
+            raise UsageError(f"{what} holds one whole crawl, or with --all every crawl. Drop --changed or --crawl.")
+        if (_export_wacz if format is ExportFormat.WACZ else _export_bag)(collection, crawl, to, every_crawl):
+            warn(
+                "This archive holds private pages: they were captured signed in, and may show personal data and "
+                "tokens. Share it only with those who may see that account."
+            )
+    elif every_crawl:
+        raise UsageError("Only --format wacz and bagit take --all.")
+    else:
+        _export_pages(collection, crawl, to, format, changed)
+    note_export(collection, format, to)
+
+
+def _export_pages(collection: Path, crawl: int | None, to: Path | None, format: ExportFormat, changed: bool) -> None:
     from ..report.export import export_pages, replacing
     from ..report.view import viewing
     from ..report.wording import counted
     from .summary import nothing_processed
 
-    format = format or _BY_ENDING.get(to.suffix.lower() if to else "", ExportFormat.JSONL)
-    if format is ExportFormat.WACZ:
-        if changed or (every_crawl and crawl is not None):
-            raise UsageError("A WACZ file holds one whole crawl, or with --all every crawl. Drop --changed or --crawl.")
-        _export_wacz(collection, crawl, None if str(to) == "-" else to, every_crawl)
-        return
-    if every_crawl:
-        raise UsageError("Only --format wacz takes --all.")
     with snapshot_section(collection, crawl) as section, ExitStack() as stack:
         view = None if section else stack.enter_context(viewing(collection, crawl))
         views = section.views() if section else view or ()
-        if to is None or str(to) == "-":
+        if to is None:
             written = export_pages(views, format, data_output(), changed=changed)
         else:
             with replacing(to) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -65,7 +79,8 @@ def export(
                 warn(str(reasons[0]))
 
 
-def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> None:
+def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> bool:
+    """Tells whether it holds private pages."""
     from ..report.export import replacing
     from ..report.package import export_wacz
     from ..report.view import viewing
@@ -86,8 +101,24 @@ def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_cra
             with replacing(to) as draft, draft.open("wb") as file:
                 is_private = write(file)
             say(f"Wrote {what} to {to}")
-    if is_private:
-        warn(
-            "This archive holds private pages: they were captured signed in, and may show personal data and tokens. "
-            "Share it only with those who may see that account."
-        )
+    return is_private
+
+
+def _export_bag(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> bool:
+    """Tells whether it holds private pages."""
+    from ..curate.bags import export_bag
+    from ..report.view import viewing
+
+    if to is None:
+        raise UsageError("A bag is a folder. Name a new one with --to.")
+    with snapshot_section(collection, crawl) as section, ExitStack() as stack:
+        if section:
+            what = section.snapshot.name
+            jobs = ((f"reports/job-{number}", view) for number, view in section.numbered_views())
+            is_private = export_bag(jobs, to, every_crawl=every_crawl)
+        else:
+            view = stack.enter_context(viewing(collection, crawl))
+            what = "all kept crawls" if every_crawl else f"crawl {view.crawl.id}"
+            is_private = export_bag([("reports", view)], to, every_crawl=every_crawl)
+    say(f"Wrote {what} to {to}")
+    return is_private

@@ -56,20 +56,28 @@ def covers(ranges: Iterable[Range], url: str) -> bool:
     return any(first <= url <= last for first, last in ranges)
 
 
-def add(ledger: Ledger, target: Target, action: Action, reason: str, until: str | None = None) -> None:
+class Order(NamedTuple):
+    target: Target
+    action: Action
+    reason: str
+    until: str | None = None
+
+
+def add(ledger: Ledger, given: Iterable[Order]) -> None:
     """An order that is given again keeps its date, and takes the new reason and end."""
-    sql = """insert into takedowns values (null, ?, ?, ?, ?, ?, ?, ?) on conflict (url, prefix, action) do update
-             set reason = excluded.reason, until = excluded.until, pending = excluded.pending returning id"""
-    [(takedown_id,)] = ledger.execute(sql, (*target, action, reason, until, now(), action == Action.ERASED)).fetchall()
-    rows = [(takedown_id, *span) for span in target.ranges()]
-    ledger.conn.executemany("insert or ignore into takedown_ranges values (?, ?, ?)", rows)
+    sql = """insert into takedowns values (null, ?, ?, ?, ?, ?, ?, false) on conflict (url, prefix, action) do update
+             set reason = excluded.reason, until = excluded.until returning id"""
+    for target, *terms in given:
+        [(takedown_id,)] = ledger.execute(sql, (*target, *terms, now())).fetchall()
+        rows = [(takedown_id, *span) for span in target.ranges()]
+        ledger.conn.executemany("insert or ignore into takedown_ranges values (?, ?, ?)", rows)
 
 
 def lift(ledger: Ledger, target: Target) -> bool:
     """Withdraw the order to withhold, in whichever spelling it was given. Tells whether there was one."""
     sql = "select id, url from takedowns where action = 'withheld' and prefix = ?"
-    orders = ledger.execute(sql, (target.prefix,)).fetchall()
-    lifted = [(each,) for each, url in orders if Target(url, target.prefix).ranges() == target.ranges()]
+    given = ledger.execute(sql, (target.prefix,)).fetchall()
+    lifted = [(each,) for each, url in given if Target(url, target.prefix).ranges() == target.ranges()]
     ledger.conn.executemany("delete from takedown_ranges where takedown_id = ?", lifted)
     ledger.conn.executemany("delete from takedowns where id = ?", lifted)
     return bool(lifted)
@@ -92,10 +100,9 @@ def is_erased(ledger: Ledger, url: str) -> bool:
     return ledger.execute(sql, (url,)).fetchone() is not None
 
 
-def erasures(ledger: Ledger) -> list[tuple[Target, str]]:
-    """Each with its reason."""
-    sql = "select url, prefix, reason from takedowns where action = 'erased' order by id"
-    return [(Target(url, bool(prefix)), reason) for url, prefix, reason in ledger.execute(sql)]
+def orders(ledger: Ledger) -> list[Order]:
+    rows = ledger.execute("select url, prefix, action, reason, until from takedowns order by id")
+    return [Order(Target(url, bool(prefix)), Action(action), *rest) for url, prefix, action, *rest in rows]
 
 
 def is_erasing(ledger: Ledger) -> bool:

@@ -18,7 +18,7 @@ from ...model.text import printable
 from ...safety.tokens import masked
 from .holder import noted
 from .test_crawl_files import finish_decisions
-from .warc_files import recover
+from .warc_files import finish_replacements, recover
 
 LOG_NAME = "crawl.log"
 SPOOL_FOLDER = ".spool"
@@ -41,6 +41,7 @@ def writing(collection: Path, *, create: bool = False, recovering: bool = True) 
             _spool(collection),
             _log(collection),
         ):
+            finish_replacements(collection, ledger)
             if recovering:
                 finish_decisions(collection, ledger)
                 recover(collection, ledger)

@@ -12,9 +12,9 @@ from pathlib import Path, PurePosixPath
 
 from ... import __version__
 from ...archive.index import write_index
-from ...archive.sealing import seal
+from ...archive.sealing import seal, sync_folder
 from ...archive.writer import ROTATE_AT, WarcFile
-from ...ledger import indexes, warcs
+from ...ledger import descriptions, indexes, warcs
 from ...ledger.crawls import Crawl
 from ...ledger.database import Ledger
 from ...ledger.warcs import Warc
@@ -42,10 +42,11 @@ def require_room(collection: Path, size: int) -> None:
 class WarcFiles:
     """Belongs to the thread that writes the ledger."""
 
-    def __init__(self, collection: Path, ledger: Ledger, crawl: Crawl) -> None:
+    def __init__(self, collection: Path, ledger: Ledger, crawl: Crawl, *, by_hand: bool = False) -> None:
         self._collection = collection
         self._ledger = ledger
         self._crawl = crawl
+        self._info = _warcinfo_of(ledger, crawl) | ({"capture-method": "recorded by hand"} if by_hand else {})
         self._current: tuple[int, WarcFile] | None = None
         self._live_index = LiveIndex(collection, ledger)
 
@@ -73,7 +74,7 @@ class WarcFiles:
         """Safe in any thread."""
         path = self._collection / warc.path
         path.parent.mkdir(parents=True, exist_ok=True)
-        return WarcFile(path, {"software": f"browsercrawl/{__version__}", "isPartOf": self._crawl.name})
+        return WarcFile(path, self._info)
 
     def sync(self) -> None:
         """Make what was appended durable. The last step before the transaction commits."""
@@ -94,6 +95,30 @@ class WarcFiles:
             finally:
                 finish(self._collection, self._ledger, warcs.get(self._ledger, warc_id))
                 refresh_indexes(self._collection, self._ledger)
+
+
+def _warcinfo_of(ledger: Ledger, crawl: Crawl) -> dict[str, str]:
+    """WARC takes Dublin Core's names as they are, but has a `format` of its own."""
+    about = descriptions.of_collection(ledger)
+    described = {"dc-format" if name == "format" else name: descriptions.text_of(about, name) for name in about}
+    return {"software": f"browsercrawl/{__version__}", "isPartOf": crawl.name, **described}
+
+
+def draft_of(path: Path) -> Path:
+    """Where an erasure writes a file anew."""
+    return path.with_name(f"{path.name}.draft")
+
+
+def finish_replacements(collection: Path, ledger: Ledger) -> None:
+    """A draft takes its file's place if the ledger has its digest. Any other was never committed."""
+    for warc in warcs.every(ledger):
+        path = collection / warc.path
+        if not warc.inherited and draft_of(path).exists():
+            if digest_of(draft_of(path)) == warc.sha256:
+                draft_of(path).replace(path)
+            else:
+                draft_of(path).unlink()
+            sync_folder(path.parent)
 
 
 def finish(collection: Path, ledger: Ledger, warc: Warc) -> None:

@@ -1,0 +1,1 @@
+"""Taking in WARC, ARC and WACZ files that other tools wrote."""
