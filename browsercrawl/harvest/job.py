@@ -9,6 +9,7 @@ from ..ledger.crawls import Crawl, State
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..ledger.registry.history import DomainEntry
 from ..ledger.registry.jobs import Member
+from ..ledger.takedowns import Order
 from ..model.judgement import SeedOutcome
 from ..profile.profile import Profile, Seed
 from ..scope.limits import Limits
@@ -30,6 +31,7 @@ class Job:
     members: tuple[Member, ...]
     settings: Settings
     witnesses: tuple[str, ...] = ()
+    takedowns: tuple[Order, ...] = ()
 
     @property
     def path(self) -> PurePosixPath:

@@ -5,7 +5,7 @@ import logging
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from ..crawl.store.collection import lock_of, writing
-from ..ledger.database import LEDGER_NAME, changing
+from ..ledger import takedowns
+from ..ledger.database import LEDGER_NAME, changing, open_ledger
 from ..ledger.registry import history, jobs, profiles
 from ..ledger.registry.history import DomainEntry
 from ..ledger.registry.jobs import JobRow
@@ -23,6 +24,7 @@ from ..scope.limits import Limits
 from ..tasks import in_own_thread
 from .job import Job
 from .lineage import ancestor_of, inherit
+from .locating import TAKEDOWNS_FOLDER
 from .process import wait_until_free
 from .registry import Registry, job_path
 from .settings import Settings, combine
@@ -77,7 +79,15 @@ class JobManager:
         snapshot = self.snapshot
         limits = Limits(objects=snapshot.max_objects, bytes=snapshot.max_bytes)
         members = tuple(jobs.members(self._database, snapshot.id, row.number))
-        return Job(snapshot.name, row.number, limits, members, self.settings(row.profile_id), witnesses)
+        settings = self.settings(row.profile_id)
+        return Job(snapshot.name, row.number, limits, members, settings, witnesses, self._takedowns())
+
+    def _takedowns(self) -> tuple[takedowns.Order, ...]:
+        folder = self._registry.folder / TAKEDOWNS_FOLDER
+        if not (folder / LEDGER_NAME).exists():
+            return ()
+        with closing(open_ledger(folder)) as ledger:
+            return tuple(takedowns.orders(ledger))
 
     def folder(self, number: int) -> Path:
         return self._registry.folder / job_path(self.snapshot.name, number)

@@ -5,6 +5,8 @@ from pathlib import Path
 from ..ledger.database import LEDGER_NAME
 from ..ledger.registry.database import REGISTRY_NAME
 
+TAKEDOWNS_FOLDER = ".takedowns"  # in a registry: a ledger with the orders that hold for all its snapshots
+
 
 def is_registry(folder: Path) -> bool:
     return (folder / REGISTRY_NAME).is_file()

@@ -17,6 +17,7 @@ from ..crawl.run import run_crawl
 from ..crawl.store.collection import in_use
 from ..crawl.store.writer import Writer
 from ..crawl.worker.channel import Channel, ChannelClosed
+from ..ledger import takedowns
 from ..model.errors import CannotContinue
 from ..network.guard import Reach
 from ..scratch import Scratch
@@ -116,7 +117,13 @@ class _OrderRunner:
         await wait_until_free(folder)
         if not job.has_ended(folder):
             peers = Peers(self._enter, job.witnesses, companion)
-            await run_crawl(job.profile(tabs, self._scratch), output=folder, reach=Reach.PUBLIC, peers=peers)
+            await run_crawl(
+                job.profile(tabs, self._scratch),
+                output=folder,
+                reach=Reach.PUBLIC,
+                prepare=lambda ledger, _: takedowns.add(ledger, job.takedowns),
+                peers=peers,
+            )
 
     async def _report(self, folder: Path) -> None:
         while True:

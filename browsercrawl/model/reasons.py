@@ -118,6 +118,9 @@ class Code(StrEnum):
     MEDIA_REFUSED = "media-refused", "part of a recording was refused: {}", "Crawl the page again, for fresh URLs."
     PLAYER_NOT_STARTED = "player-not-started", "{} did not start, and will not play in replay", _LOOK
 
+    # In imported files.
+    ORIGINAL_MISSING = "original-missing", "a revisit whose original is not here", "Import the earlier crawl's files."
+
     # From a ledger that stored sentences, where no code fits.
     OTHER = "other", "{}", _LOOK
 
