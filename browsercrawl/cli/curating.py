@@ -8,7 +8,7 @@ import typer
 from ..model.errors import UsageError
 from . import takedowns
 from .console import ProgressLines, load_and_warn, say, warn
-from .reporting import OutputOption
+from .reporting import CollectionArgument, OutputOption
 
 ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path.")]
 
@@ -18,6 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command()(takedowns.withhold)
     app.command()(takedowns.erase)
     app.command("import")(import_)
+    app.command()(publish)
 
 
 def describe(source: ProfileArgument, output: OutputOption = None) -> None:
@@ -62,3 +63,27 @@ def import_(
         warn(warning)
     if done.crawl is not None:
         say(f"Imported {counted(done.answers, 'capture')} from {counted(done.files, 'file')} as crawl {done.crawl}.")
+
+
+def publish(
+    collection: CollectionArgument,
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="A new folder, or one that was published to before.")],
+    player: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="A release of ReplayWeb.page to copy into the site.")
+    ] = None,
+) -> None:
+    """Write a static site for readers, with a catalogue, search and replay, or bring it up to date.
+
+    Test crawls, rejected crawls, withheld URLs and signed-in seeds stay out.
+    """
+    from ..curate.publishing import site
+    from ..report.wording import counted
+
+    done = site.publish(collection, to, player=player, on_progress=say)
+    for number in done.rejected:
+        say(f"Crawl {number} was rejected in review, and is left out.")
+    say(f"Published {counted(done.seeds, 'seed')} from {counted(len(done.crawls), 'crawl')} to {to}")
+    say(
+        "Serve it over HTTPS from a domain of its own. The scripts of archived sites run as a part of it, "
+        "so it must not share a domain with a site where people sign in."
+    )
