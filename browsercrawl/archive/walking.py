@@ -121,7 +121,9 @@ def read_http_head(block: Any) -> HttpHead:
     return HttpHead(raw, lines[0] if lines else "", tuple((name.strip(), value.strip()) for name, _, value in pairs))
 
 
-def _step(file: BinaryIO, offset: int, size: int, is_compressed: bool, read: Callable[[Record], T]) -> Whole[T] | Damage:
+def _step(
+    file: BinaryIO, offset: int, size: int, is_compressed: bool, read: Callable[[Record], T]
+) -> Whole[T] | Damage:
     uri = ""
     try:
         source = _source(file, offset, is_compressed)

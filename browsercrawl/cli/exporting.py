@@ -32,7 +32,9 @@ def export(
         ExportFormat | None,
         typer.Option("--format", case_sensitive=False, help="By default, as the ending of --to says, or else jsonl."),
     ] = None,
-    to: Annotated[Path | None, typer.Option(metavar="PATH", help="In place of standard output: a file, or for bagit a folder.")] = None,
+    to: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="In place of standard output: a file, or for bagit a folder.")
+    ] = None,
     crawl: CrawlOption = None,
     changed: Annotated[bool, typer.Option("--changed", help="Only pages that are new or have changed.")] = False,
     every_crawl: Annotated[bool, typer.Option("--all", help="For wacz and bagit: all crawls but test crawls.")] = False,

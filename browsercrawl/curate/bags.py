@@ -30,7 +30,11 @@ from ..report.view import View
 
 _REPORTS_OF_CRAWL = ("summary", "seeds", "gaps", "review")
 # The names that the standard reserves for some Dublin Core elements.
-_RESERVED = {"publisher": "Source-Organization", "description": "External-Description", "identifier": "External-Identifier"}
+_RESERVED = {
+    "publisher": "Source-Organization",
+    "description": "External-Description",
+    "identifier": "External-Identifier",
+}
 
 
 def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: bool = False) -> bool:

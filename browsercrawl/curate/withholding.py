@@ -53,7 +53,7 @@ def withhold(folder: Path, targets: Sequence[Target], reason: str, until: str | 
 
 def lift(folder: Path, targets: Sequence[Target]) -> dict[Target, str]:
     """Returns those that another order still covers, each with that order's URL."""
-    lifted, still_covered = set(), {}
+    lifted, still_covered = set[Target](), dict[Target, str]()
     with snapshots_at_rest(folder):
         for collection in collections_at(folder):
             with writing(collection) as ledger:
@@ -61,7 +61,9 @@ def lift(folder: Path, targets: Sequence[Target]) -> dict[Target, str]:
                 with ledger.atomic():
                     lifted |= {target for target in targets if takedowns.lift(ledger, target)}
                 _write_indexes(collection, ledger, stale)
-                still_covered |= {each: order["url"] for each in targets if (order := takedowns.order_on(ledger, each.url))}
+                still_covered |= {
+                    each: order["url"] for each in targets if (order := takedowns.order_on(ledger, each.url))
+                }
     if unknown := [target for target in targets if target not in lifted]:
         raise UsageError(
             f"No order withholds {unknown[0].url} {'with' if unknown[0].prefix else 'without'} --prefix. "

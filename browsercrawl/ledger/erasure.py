@@ -29,8 +29,8 @@ class Covered(NamedTuple):
 def covered(hidden: Hidden) -> Iterator[Covered]:
     """The URLs that have captures, apart from those of an earlier stage."""
     sql = f"""select url, count(*), coalesce((
-                  select max(title) from judgements indexed by judgements_by_url cross join pages using (seed_id, url_id)
-                  where url_id = urls.id), '')
+                  select max(title) from judgements indexed by judgements_by_url
+                  cross join pages using (seed_id, url_id) where url_id = urls.id), '')
               from urls cross join captures on url_id = urls.id cross join warcs on warcs.id = warc_id
               where urls.id in {COVERED_URLS} and path not like '../%' group by urls.id order by url"""
     return (Covered(*row) for row in hidden.ledger.execute(sql, hidden.parameters))
@@ -56,7 +56,9 @@ def move_captures(ledger: Ledger, warc_id: int, place: Callable[[int, str], Plac
             if not (new := place(offset, line)):
                 _remove_capture(ledger, last_id)
                 continue
-            ledger.execute("update captures set (offset, length, index_line) = (?, ?, ?) where id = ?", (*new[:3], last_id))
+            ledger.execute(
+                "update captures set (offset, length, index_line) = (?, ?, ?) where id = ?", (*new[:3], last_id)
+            )
             if new.is_made_whole:
                 _make_original(ledger, last_id)
 
@@ -66,7 +68,9 @@ def follow(ledger: Ledger, warc_id: int, owner: Ledger, owners_warc_id: int) -> 
     sql = f"select record_id, {_PLACE}, original_id is null from captures where warc_id = ?"
     places = {record_id: place for record_id, *place in owner.execute(sql, (owners_warc_id,))}
     sql = f"update captures set ({_PLACE}) = (?, ?, ?, ?), original_id = iif(?, null, original_id) where id = ?"
-    for capture_id, record_id in ledger.execute("select id, record_id from captures where warc_id = ?", (warc_id,)).fetchall():
+    for capture_id, record_id in ledger.execute(
+        "select id, record_id from captures where warc_id = ?", (warc_id,)
+    ).fetchall():
         if record_id in places:
             ledger.execute(sql, (*places[record_id], capture_id))
         else:

@@ -174,7 +174,9 @@ def starts(ledger: Ledger, crawl_id: int, named: Sequence[str]) -> list[Start]:
     keys = urls.intern(ledger, named)
     if named:
         return [Start(url, keys[url].host_id) for url in dict.fromkeys(named)]
-    marked = "select url, host_id from imported_pages cross join urls on urls.id = url_id where crawl_id = ? and is_seed"
+    marked = (
+        "select url, host_id from imported_pages cross join urls on urls.id = url_id where crawl_id = ? and is_seed"
+    )
     first_of_hosts = """
         select url, host_id from (
             select url, host_id, min(captures.id) as first from captures cross join urls on urls.id = url_id
@@ -190,7 +192,8 @@ def starts(ledger: Ledger, crawl_id: int, named: Sequence[str]) -> list[Start]:
 def best_captures(ledger: Ledger, crawl_id: int) -> Iterator[Entered]:
     """One for each request, in the order of the files: the latest of those that are whole and good."""
     sql = """
-        select id, url, url_id, host_id, method, body_digest, kind, status, bytes, truncated, original_id is null, waiting
+        select id, url, url_id, host_id, method, body_digest, kind, status, bytes, truncated, original_id is null,
+               waiting
         from (
             select captures.*, url, host_id, waiting_line is not null as waiting, row_number() over (
                 partition by url_id, method, body_digest
@@ -203,7 +206,7 @@ def best_captures(ledger: Ledger, crawl_id: int) -> Iterator[Entered]:
 
 
 def date_crawl(ledger: Ledger, crawl_id: int) -> None:
-    """By its records. Its figures by type are counted anew, since revisits were entered before they were understood."""
+    """By its records. Its types are counted anew, since revisits were entered before they were understood."""
     for sql in (
         """update crawls set (started_at, ended_at) = (
                select substr(min(captured_at), 1, 19) || '+00:00', substr(max(captured_at), 1, 19) || '+00:00'
@@ -211,7 +214,8 @@ def date_crawl(ledger: Ledger, crawl_id: int) -> None:
            where id = :crawl and exists (select 1 from captures where crawl_id = :crawl)""",
         "delete from type_tallies where crawl_id = :crawl",
         """insert into type_tallies
-           select crawl_id, media_type, count(*), sum(bytes), sum(original_id is null), sum(bytes * (original_id is null))
+           select crawl_id, media_type, count(*), sum(bytes), sum(original_id is null),
+                  sum(bytes * (original_id is null))
            from captures where crawl_id = :crawl and kind != 'robots' group by media_type""",
     ):
         ledger.execute(sql, {"crawl": crawl_id})
@@ -231,7 +235,8 @@ def unread(ledger: Ledger, after: int, largest: int, most: int) -> list[Unread]:
         left join imported_pages as listed on (listed.crawl_id, listed.url_id) = (own.crawl_id, own.url_id)
         where imported_records.capture_id > ? and (pending or own.kind = 'page' and own.original_id is not null)
               and role = 'link' and own.kind in ('page', 'file') and outcome in ('captured', 'truncated')
-              and body.bytes <= ? and not exists (select 1 from pages where (seed_id, url_id) = (this.seed_id, this.url_id))
+              and body.bytes <= ?
+              and not exists (select 1 from pages where (seed_id, url_id) = (this.seed_id, this.url_id))
         order by imported_records.capture_id limit ?"""
     return [Unread(*row) for row in ledger.execute(sql, (after, largest, most))]
 

@@ -21,7 +21,7 @@ class Edition(NamedTuple):
 
 def crawls_for_readers(hidden: Hidden) -> tuple[list[int], list[int]]:
     """The kept crawls that have something to show, the latest first, and apart from them those that were rejected."""
-    sql = f"""select id, exists (select 1 from reviews where crawl_id = crawls.id and url_id = 0 and verdict = 'rejected')
+    sql = f"""select id, id in (select crawl_id from reviews where url_id = 0 and verdict = 'rejected')
               from crawls where not test and exists (
                   select 1 from captures where crawl_id = crawls.id and kind not in ('robots', 'sitemap')
                   and id not in {hidden.ids})

@@ -45,7 +45,11 @@ class Redaction:
         """None if the file can stay as it is. An imported one is read, since the ledger lists only its answers."""
         offsets, bodies = frozenset(self._offsets.get(warc.id, ())), self.bodies_for(warc)
         may_hold_more = warc.imported and self._hidden.ranges
-        if offsets or bodies or (may_hold_more and names_any(self._collection / warc.path, warc.length, self.drops_uri)):
+        if (
+            offsets
+            or bodies
+            or (may_hold_more and names_any(self._collection / warc.path, warc.length, self.drops_uri))
+        ):
             return Edits(self.drops_uri, offsets, bodies)
         return None
 

@@ -91,10 +91,14 @@ def _read(record: Record) -> Answer | _Asked | None:
         request = Request(head.first_line.partition(" ")[0] or "GET", url, head.headers)
         body = head.payload(record.block).read(LARGEST_REQUEST_BODY)
         return _Asked(replace(request, body=body), record.field("warc-record-id"), record.field("warc-concurrent-to"))
+    return _answer(record, url, head_of(record)) if record.type in ("response", "revisit", "resource") else None
+
+
+def head_of(record: Record) -> HttpHead:
+    """A resource record has none, and replays as if it had this one."""
     if record.type == "resource":
-        head = HttpHead(b"", "HTTP/1.1 200 OK", (("Content-Type", record.field("content-type")),))
-        return _answer(record, url, head)
-    return _answer(record, url, read_http_head(record.block)) if record.type in ("response", "revisit") else None
+        return HttpHead(b"", "HTTP/1.1 200 OK", (("Content-Type", record.field("content-type")),))
+    return read_http_head(record.block)
 
 
 def _url_of(uri: str) -> str | None:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...archive.records import CHUNK
-from ...archive.walking import read_http_head, record_at
+from ...archive.walking import record_at
 from ...crawl.store.collection import SPOOL_FOLDER
 from ...crawl.store.recorder import meters_of, reason_of
 from ...crawl.worker.documents import read_capture
 from ...crawl.worker.reading import ForgivingExtractor
 from ...extract.limits import MAX_DOCUMENT_SIZE
-from ...ledger import imports, judgements, pages, seeds, usage
+from ...extract.pool import ExtractionFailed, Extractor
+from ...ledger import gaps, imports, judgements, pages, seeds, usage
 from ...ledger.database import Ledger
 from ...ledger.imports import Entered, Unread
 from ...ledger.judgements import Judgement, Role, because
@@ -20,7 +21,8 @@ from ...ledger.pages import Page
 from ...ledger.usage import CRAWL, Usage
 from ...model.http import Body, Response, Truncation, is_trouble
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
-from ...model.reasons import Code, Reason
+from ...model.reasons import Code, Omission, Reason
+from .answers import head_of
 
 SEED_TYPE = "imported"
 PAGES_A_COMMIT = 50
@@ -86,25 +88,30 @@ async def read_pages(collection: Path, ledger: Ledger, crawl_id: int, on_progres
         while batch := imports.unread(ledger, after, MAX_DOCUMENT_SIZE, PAGES_A_COMMIT):
             with ledger.atomic():
                 for each in batch:
-                    if page := await read_capture(extractor, each.url, *_stored(collection, each)):
+                    if page := await _text_of(collection, ledger, extractor, each):
                         pages.save(ledger, each.seed_id, each.url_id, _as_listed(page, each), None)
                         usage.add(ledger, each.crawl_id, [CRAWL], Usage(processed=int(page.content is not None)))
             count, after = count + len(batch), batch[-1].capture_id
             on_progress(f"Reading the text of crawl {crawl_id}: {count:,} pages and files")
 
 
+async def _text_of(collection: Path, ledger: Ledger, extractor: Extractor, page: Unread) -> Page | None:
+    try:
+        return await read_capture(extractor, page.url, *_stored(collection, page))
+    except ExtractionFailed as failure:
+        gaps.add_omissions(ledger, page.seed_id, page.url_id, [Omission(Reason(Code.TEXT_FAILED, str(failure)), False)])
+        return None
+
+
 def _stored(collection: Path, page: Unread) -> tuple[Response, Body]:
     spooled, digest = collection / SPOOL_FOLDER / "body", hashlib.sha256()
     with record_at(collection / page.path, page.offset) as record, spooled.open("wb") as file:
-        if record.type == "resource":
-            headers, payload = (("Content-Type", record.field("content-type")),), record.block
-        else:
-            head = read_http_head(record.block)
-            headers, payload = head.headers, head.payload(record.block)  # type: ignore[assignment]
+        head = head_of(record)
+        payload = head.payload(record.block)
         while chunk := payload.read(CHUNK):
             digest.update(chunk)
             file.write(chunk)
-        return Response(page.status, headers), Body(file.tell(), f"sha256:{digest.hexdigest()}", spooled)
+        return Response(page.status, head.headers), Body(file.tell(), f"sha256:{digest.hexdigest()}", spooled)
 
 
 def _as_listed(page: Page, listed: Unread) -> Page:

@@ -45,7 +45,10 @@ class Imported:
 
 
 async def import_files(
-    collection: Path, paths: Sequence[Path], seeds: Sequence[str] = (), on_progress: Callable[[str], None] = lambda _: None
+    collection: Path,
+    paths: Sequence[Path],
+    seeds: Sequence[str] = (),
+    on_progress: Callable[[str], None] = lambda _: None,
 ) -> Imported:
     if is_in_registry(collection):
         raise UsageError(f"{collection} belongs to a snapshot. Import into a collection of its own.")

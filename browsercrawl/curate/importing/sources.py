@@ -65,7 +65,7 @@ def files_among(paths: Sequence[Path]) -> list[Path]:
 @contextmanager
 def sources_in(path: Path) -> Iterator[list[Source]]:
     if not _is_package(path):
-        yield [_source(path.name, path.stat().st_size, partial(path.open, "rb"), str(path))]
+        yield [_source(path.name, path.stat().st_size, lambda: path.open("rb"), str(path))]
         return
     try:
         with zipfile.ZipFile(path) as package:

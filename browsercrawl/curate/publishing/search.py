@@ -21,7 +21,9 @@ PAGES_A_FILE = 10
 PAGES_FOR_EACH_WORD_FILE = 20
 TEXT_FOR_SNIPPETS = 20_000  # characters of each page
 TITLE_WEIGHT = 10
-_UNSPACED = r"\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30fc"
+_UNSPACED = (
+    r"\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\u30fc"
+)
 _WORD = regex.compile(rf"([{_UNSPACED}]+)|(?:(?![{_UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])+")
 _ACCENTS = regex.compile(r"[\u0300-\u036f\u00ad]")
 
@@ -46,7 +48,9 @@ def write_search_index(pages: Iterable[tuple[int, ShownPage]], folder: Path) -> 
         for number in count():
             if not (batch := list(islice(distinct, PAGES_A_FILE))):
                 return
-            listed = [[crawl, page.url, page.captured_at, page.title, page.text[:TEXT_FOR_SNIPPETS]] for crawl, page in batch]
+            listed = [
+                [crawl, page.url, page.captured_at, page.title, page.text[:TEXT_FOR_SNIPPETS]] for crawl, page in batch
+            ]
             _write(folder / f"pages-{number}.json", listed)
             for _, page in batch:
                 weights = Counter(words_of(page.text)) + Counter(dict.fromkeys(words_of(page.title), TITLE_WEIGHT))
@@ -58,7 +62,7 @@ def write_search_index(pages: Iterable[tuple[int, ShownPage]], folder: Path) -> 
         return int(posting[0], 16) * _word_files(total) >> 32
 
     for number, lines in groupby(map(bytes.split, sorted_lines(postings(), folder)), file_of):
-        by_word = defaultdict(list)
+        by_word = defaultdict[str, list[int]](list)
         for _, word, page, weight in lines:
             by_word[word.decode()] += [int(page), int(weight)]
         _write(folder / f"words-{number}.json", by_word)
