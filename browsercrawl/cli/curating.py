@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from ..model.errors import UsageError
-from . import takedowns
+from . import recording, takedowns
 from .console import ProgressLines, load_and_warn, say, warn
+from .recording import ProfileArgument
 from .reporting import CollectionArgument, OutputOption
-
-ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path.")]
 
 
 def register(app: typer.Typer) -> None:
     app.command()(describe)
+    app.command()(recording.record)
     app.command()(takedowns.withhold)
     app.command()(takedowns.erase)
     app.command("import")(import_)

@@ -29,7 +29,11 @@ def get(ledger: Ledger, crawl_id: int, url_id: int) -> Row | None:
 
 
 def listed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
-    """The crawl's own row, which has no URL, comes first, and then what was rejected."""
-    sql = """select verdict, url, note, reviewed_at from reviews left join urls on urls.id = url_id
-             where crawl_id = ? order by url is not null, verdict is not 'rejected', url"""
-    return ledger.query(sql, (crawl_id,))
+    """With the gaps that were closed by hand. The crawl's own row has no URL, and comes first."""
+    sql = """select verdict, url, note, reviewed_at from (
+                 select verdict, url_id, note, reviewed_at from reviews where crawl_id = :crawl
+                 union all
+                 select 'gap-closed', url_id, reason, closed_at from closed_gaps
+                 where seed_id in (select id from seeds where crawl_id = :crawl)
+             ) left join urls on urls.id = url_id order by url is not null, verdict is not 'rejected', url"""
+    return ledger.query(sql, {"crawl": crawl_id})

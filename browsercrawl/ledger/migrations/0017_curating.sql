@@ -86,6 +86,15 @@ create table recordings (
     started_at text not null
 );
 
+-- Omissions that a person has declared filled by a recording.
+create table closed_gaps (
+    seed_id integer not null,
+    url_id integer not null,
+    reason text not null,
+    closed_at text not null,
+    primary key (seed_id, url_id, reason)
+) without rowid;
+
 create table reviews (
     crawl_id integer not null,
     url_id integer not null,  -- 0 for the crawl as a whole
@@ -94,8 +103,3 @@ create table reviews (
     reviewed_at text not null,
     primary key (crawl_id, url_id)
 ) without rowid;
-
-create trigger curation_of_removed_crawl after delete on crawls begin
-    delete from reviews where crawl_id = old.id;
-    delete from recordings where seed_id not in (select id from seeds);
-end;

@@ -1,0 +1,1 @@
+"""Archiving what a person loads in a visible browser."""

@@ -1,0 +1,174 @@
+"""One page that a person has opened. Its requests take the same way as a crawl's, but no policy holds them back."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...browser.findings import Visit
+from ...crawl.frontier.admission import CrawlAdmission
+from ...crawl.frontier.seeds import SeedState
+from ...crawl.frontier.state import CrawlState
+from ...crawl.protocol import Lease, Miss, Missed, Reuse
+from ...crawl.store.recorder import reason_of
+from ...crawl.worker.documents import process_document
+from ...crawl.worker.download import Download
+from ...crawl.worker.fetch import Fetcher, Line, redirect_target
+from ...crawl.worker.subresources import Reading, Subresources
+from ...crawl.worker.tab_handler import TabHandler
+from ...extract.pool import ExtractionFailed
+from ...extract.sniff import is_html
+from ...extract.study import study_page
+from ...ledger import judgements, pages
+from ...ledger.database import Ledger
+from ...ledger.judgements import Judgement, because
+from ...ledger.pages import Page
+from ...model.http import Request, is_trouble, without
+from ...model.judgement import Kind, Outcome
+from ...model.page import DomSnapshot
+from ...model.policy import Ruling, Trigger
+from ...model.traffic import Transfer
+from ...network.guard import Reach
+from ...network.proxy import Reply
+from ...profile.auth import Credentials
+from ...report.overview import HELD
+
+BY_PERSON = Ruling(Trigger.PERSON, "by-hand")
+_CONDITIONS = ("range", "if-range", "if-none-match", "if-modified-since")
+
+
+@dataclass(frozen=True)
+class Equipment:
+    """What the pages of one recording share."""
+
+    state: CrawlState
+    admission: CrawlAdmission
+    line: Line
+    reading: Reading
+    seed: SeedState
+    login: Credentials | None
+    tasks: asyncio.TaskGroup
+
+
+class _PersonActs:
+    """Stands in for the request policy."""
+
+    def __init__(self) -> None:
+        self.held_back: list[tuple[Request, Ruling]] = []
+
+    def expect(self, trigger: Trigger) -> None:
+        pass
+
+    def permit(self, held: dict[str, Any]) -> bool:
+        return True
+
+    def admit(self, request: Request) -> Ruling:
+        return BY_PERSON
+
+
+class RecordedPage:
+    def __init__(self, equipment: Equipment, row: Judgement) -> None:
+        self._equipment = equipment
+        self._row = row
+        # What the crawl read of a page that it holds stays, since exploring saw more than one moment of it.
+        self._was_held = row.outcome in HELD
+        self._document: Download | None = None
+        self._screenshot_id: int | None = None
+        self._reading = asyncio.Lock()
+        seed = equipment.seed
+        self._assignment = equipment.admission.assign(row, seed)
+        equipment.admission.open(self._assignment)
+        lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, seed.reach or Reach.PUBLIC, ())
+        self.fetcher = Fetcher(equipment.line, lease, seed.scope, equipment.login)
+        self._subresources = Subresources(self.fetcher, equipment.reading, equipment.tasks)
+        self.handler = TabHandler(self.fetcher, self._subresources, None)
+        self.handler.traffic.policy = _PersonActs()
+
+    def transfer_of(self, request: Request) -> Transfer:
+        clock = self.handler.traffic.clock
+        return Transfer(request, clock, clock(), trigger=BY_PERSON.cause, rule=BY_PERSON.rule)
+
+    async def load(self, request: Request) -> Reply:
+        """Fetch and archive the page's own URL. Raises Missed."""
+        request = replace(request, headers=without(request.headers, *_CONDITIONS))
+        try:
+            download = await self.fetcher.open(request, Kind.PAGE, Reuse.NONE)
+            await self._keep(download)
+        except Missed as missed:
+            self._settle(outcome=missed.miss.outcome, **because(missed.miss.reason))
+            raise
+        return _reply_with(download)
+
+    async def submit(self, request: Request) -> Reply | None:
+        """The answer to a form that is posted has no address of its own, so it counts as a part of the form's page."""
+        head = self._subresources.start(request, Kind.EMBED, Reuse.NONE, self.transfer_of(request))
+        download = await asyncio.shield(head)
+        return _reply_with(download) if download else None
+
+    async def note_shown(self, snapshot: DomSnapshot, screenshot: bytes | None) -> None:
+        await self._read([snapshot], screenshot)
+
+    async def close(self) -> None:
+        """What its style sheets and playlists name, and what is still on its way, gets a place in the queue."""
+        async with self._reading:
+            await self._subresources.close_page()
+        await self.handler.sockets.keep(Visit(), self._equipment.reading.extractor)
+        await self._subresources.linger(is_awaited=False)
+
+    def release(self) -> None:
+        self._equipment.admission.close(self._assignment)
+
+    async def _keep(self, download: Download) -> None:
+        equipment, response = self._equipment, download.response
+        try:
+            body = await download.receive()
+            is_redirect = redirect_target(self._row.url, response)
+            download.kind = Kind.REDIRECT if is_redirect else Kind.PAGE if is_html(response, body) else Kind.FILE
+            # Counting a page again would forget its gaps, which only the person may declare filled.
+            is_new_page = download.kind == Kind.PAGE and not self._assignment.counted
+            if is_new_page and (miss := await equipment.admission.count_page(self._assignment.id)):
+                raise Missed(miss)
+        except (Missed, asyncio.CancelledError):
+            await download.discard()
+            raise
+        await download.keep()
+        if is_trouble(response.status):
+            self._settle(outcome=Outcome.FAILED, **because(Miss.of_status(response.status).reason))
+            return
+        outcome = Outcome.TRUNCATED if download.truncated else Outcome.CAPTURED
+        self._settle(kind=download.kind, outcome=outcome, **because(reason_of(download.truncated)))
+        if not self._was_held and download.kind != Kind.REDIRECT:
+            self._document = download
+            equipment.tasks.create_task(self._read([], None))
+
+    def _settle(self, **values: object) -> None:
+        if not self._was_held:
+            self._equipment.state.writer.post(lambda ledger: judgements.update(ledger, self._row.key, **values))
+
+    async def _read(self, snapshots: list[DomSnapshot], screenshot: bytes | None) -> None:
+        if not (document := self._document):
+            return
+        state, extractor = self._equipment.state, self._equipment.reading.extractor
+        url, response, body, rules = self._row.url, document.response, document.spool.finish(), state.profile.process
+        async with self._reading:
+            with suppress(ExtractionFailed):  # it is archived all the same
+                if document.kind == Kind.FILE:
+                    page, _ = await process_document(extractor, rules, url, response, body)
+                else:
+                    study = await extractor.run(study_page, url, response, body, snapshots, rules)
+                    page = Page(study.title, study.text, bool(snapshots), study.content, study.unprocessed_by)
+                    if snapshots:
+                        await self._subresources.want(study.resources, spare=True)
+                if page:
+                    state.writer.post(
+                        lambda ledger: self._save(ledger, page, screenshot), archives=len(screenshot or b"") or None
+                    )
+
+    def _save(self, ledger: Ledger, page: Page, screenshot: bytes | None) -> None:
+        if screenshot:
+            self._screenshot_id = self._equipment.state.recorder.record_screenshot(ledger, self._row, screenshot)
+        pages.save(ledger, self._row.seed_id, self._row.url_id, page, self._screenshot_id)
+
+
+def _reply_with(download: Download) -> Reply:
+    return Reply(download.response.status, without(download.response.headers, "content-length"), download.spool.read())

@@ -1,0 +1,65 @@
+"""Recordings by hand, and the gaps that a person has filled."""
+
+from ..model.judgement import Kind, Level, Outcome, Verdict, Via
+from ..model.reasons import Code, Reason
+from . import judgements, urls
+from .database import Ledger, now
+from .judgements import Judgement, Retry, Role, because
+
+RULE = "recorded by hand"
+_OF_PAGE = """url_id = (select id from urls where url = :url)
+              and seed_id in (select id from seeds where crawl_id = :crawl)"""
+
+
+def begin(ledger: Ledger, seed_id: int, url: str) -> None:
+    ledger.execute("insert into recordings values (null, ?, ?, ?)", (seed_id, url, now()))
+
+
+def was_recorded(ledger: Ledger, crawl_id: int, url: str) -> bool:
+    sql = "select 1 from recordings cross join seeds on seeds.id = seed_id where crawl_id = ? and recordings.url = ?"
+    return ledger.execute(sql, (crawl_id, url)).fetchone() is not None
+
+
+def row_for(ledger: Ledger, crawl_id: int, seed_id: int, url: str, parent: str | None) -> Judgement:
+    """The row of a page that a person opens.
+
+    It is never queued, nor due another try: the person may have followed a link that a crawler must not.
+    """
+    keys = urls.intern(ledger, [url, parent or url])
+    unanswered = {"outcome": Outcome.FAILED, **because(Reason(Code.NO_ANSWER))}
+    by_hand = {"via": Via.HAND, "rule": RULE, "level": Level.BUILT_IN, "retry": Retry.SPENT, **unanswered}
+    if not (row := judgements.link(ledger, seed_id, keys[url].id)):
+        is_seed = ledger.execute("select url = ? from seeds where id = ?", (url, seed_id)).fetchone()[0]
+        above = judgements.link(ledger, seed_id, keys[parent].id) if parent else None
+        row = Judgement(
+            url=url,
+            seed_id=seed_id,
+            url_id=keys[url].id,
+            role=Role.LINK,
+            crawl_id=crawl_id,
+            host_id=keys[url].host_id,
+            kind=Kind.PAGE,
+            verdict=Verdict.FOLLOWED if is_seed else Verdict.LEAF,
+            depth=0 if is_seed else above.depth + 1 if above else 1,
+            parent_id=above.url_id if above and not is_seed else None,
+            **by_hand,
+        )
+        judgements.add(ledger, [row])
+    elif row.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED):
+        verdict = Verdict.FOLLOWED if row.verdict == Verdict.FOLLOWED else Verdict.LEAF
+        judgements.change(ledger, row, verdict=verdict, **by_hand)
+    return row
+
+
+def gaps_on(ledger: Ledger, crawl_id: int, url: str) -> list[Reason]:
+    """What the crawl saw on a page, and left."""
+    sql = f"select reason, detail from omissions where {_OF_PAGE} group by reason"
+    return [Reason(Code(code), detail) for code, detail in ledger.execute(sql, {"crawl": crawl_id, "url": url})]
+
+
+def close_gap(ledger: Ledger, crawl_id: int, url: str, code: str) -> None:
+    """On a person's word. The row moves to `closed_gaps`, so that the claim stays on record."""
+    values = {"crawl": crawl_id, "url": url, "code": code, "now": now()}
+    chosen = f"omissions where {_OF_PAGE} and reason = :code"
+    ledger.execute(f"insert or replace into closed_gaps select seed_id, url_id, reason, :now from {chosen}", values)
+    ledger.execute(f"delete from {chosen}", values)
