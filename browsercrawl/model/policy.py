@@ -21,6 +21,7 @@ class Trigger(StrEnum):
     CONTROL = "control"  # of unknown purpose
     LINK = "link"  # with a handler of its own
     FOLLOWING = "following"  # a link, or another address that a page names, with no gesture
+    PERSON = "person"  # while recording by hand
 
 
 class Ruling(NamedTuple):

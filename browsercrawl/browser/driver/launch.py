@@ -32,12 +32,14 @@ class Launch:
         self._processes: list[psutil.Process] = []  # Chromium's main one, and those above it up to the driver
 
     @classmethod
-    async def start(cls, choice: ChromiumChoice, switches: Sequence[str], proxy_url: str) -> Self:
+    async def start(
+        cls, choice: ChromiumChoice, switches: Sequence[str], proxy_url: str, *, windowed: bool = False
+    ) -> Self:
         while True:
             self = cls(choice.executable, sandbox=choice.sandbox)
             try:
                 async with asyncio.timeout(LAUNCH_TIMEOUT):
-                    await self._start(switches, proxy_url)
+                    await self._start(switches, proxy_url, windowed)
             except BaseException as error:
                 await self.end()
                 if not isinstance(error, BROWSER_FAULTS):
@@ -63,7 +65,7 @@ class Launch:
                     process.kill()
             self._confinement.remove()
 
-    async def _start(self, switches: Sequence[str], proxy_url: str) -> None:
+    async def _start(self, switches: Sequence[str], proxy_url: str, windowed: bool) -> None:
         driver = self._driver = await async_playwright().start()
         self.connection = await driver.chromium.launch(
             executable_path=self._confinement.program,
@@ -71,6 +73,7 @@ class Launch:
             args=switches,
             proxy={"server": proxy_url, "bypass": "<-loopback>"},
             chromium_sandbox=self._sandbox,
+            headless=not windowed,
             handle_sigint=False,
         )
         session = await self.connection.new_browser_cdp_session()
