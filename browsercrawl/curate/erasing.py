@@ -159,6 +159,11 @@ def _forget(collection: Path, ledger: Ledger, _: OnFile) -> None:
     with ledger.atomic():
         erasure.forget_content(hidden)
     search_index.catch_up(ledger, lambda done, total: None)
+    # These indexes say where a withheld original lies in another file, and it may have moved.
+    borrowers = {orphan.warc_id for orphan in Hidden(ledger, takedowns.ranges(ledger)).orphans()}
+    for warc in _own_files(ledger):
+        if warc.id in borrowers:
+            rewrite_index(collection, ledger, warc)
     erasure.overwrite_free_space(ledger)
     remove_partials(collection)
     _clean_log(collection / LOG_NAME, Redaction(collection, hidden))

@@ -2,24 +2,25 @@
 
 import json
 
+from ..model.about import About
 from ..profile.profile import Profile
 from .database import Ledger
 
 Description = dict[str, list[str]]  # by Dublin Core element
-_COLLECTION = ""
+COLLECTION = ""  # in place of a seed's URL
 
 
 def save(ledger: Ledger, profile: Profile) -> None:
     """A seed that has left the profile keeps its description, since its captures stay."""
-    _save(ledger, _COLLECTION, dict(profile.about))
+    describe(ledger, COLLECTION, profile.about)
     described = {url for (url,) in ledger.execute("select seed_url from descriptions")}
     for seed in profile.seeds:
         if seed.about or seed.url in described:
-            _save(ledger, seed.url, dict(seed.about))
+            describe(ledger, seed.url, seed.about)
 
 
 def of_collection(ledger: Ledger) -> Description:
-    return of_seed(ledger, _COLLECTION)
+    return of_seed(ledger, COLLECTION)
 
 
 def of_seed(ledger: Ledger, url: str) -> Description:
@@ -36,8 +37,8 @@ def text_of(description: Description, element: str) -> str:
     return "; ".join(description.get(element, ()))
 
 
-def _save(ledger: Ledger, url: str, about: dict[str, tuple[str, ...]]) -> None:
+def describe(ledger: Ledger, url: str, about: About) -> None:
     if about:
-        ledger.execute("insert or replace into descriptions values (?, ?)", (url, json.dumps(about)))
+        ledger.execute("insert or replace into descriptions values (?, ?)", (url, json.dumps(dict(about))))
     else:
         ledger.execute("delete from descriptions where seed_url = ?", (url,))

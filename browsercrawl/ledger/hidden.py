@@ -35,6 +35,15 @@ class HiddenCapture(NamedTuple):
     offset: int
 
 
+class Orphan(NamedTuple):
+    """A revisit that stays though its original goes."""
+
+    warc_id: int
+    offset: int
+    original_path: str
+    original_offset: int
+
+
 @dataclass(frozen=True)
 class Hidden:
     ledger: Ledger
@@ -55,13 +64,12 @@ class Hidden:
         sql = f"select id, warc_id, offset from captures where id in {self.ids} order by id"
         return [HiddenCapture(*row) for row in self.ledger.execute(sql, self.parameters)]
 
-    def orphans(self) -> list[tuple[int, int, str, int]]:
-        """The revisits that stay though their original goes: file and offset, and the original's path and offset."""
+    def orphans(self) -> list[Orphan]:
         sql = f"""select own.warc_id, own.offset, path, original.offset from captures as own
                   cross join captures as original on original.id = own.original_id
                   cross join warcs on warcs.id = original.warc_id
                   where own.original_id in {self.ids} and own.id not in {self.ids}"""
-        return self.ledger.execute(sql, self.parameters).fetchall()
+        return [Orphan(*row) for row in self.ledger.execute(sql, self.parameters)]
 
     def sockets(self) -> list[tuple[int, int, str, str]]:
         """Every transcript of a WebSocket: its file, offset, socket and index line."""

@@ -142,7 +142,8 @@ def _resolve(ledger: Ledger, capture_id: int, original_id: int) -> None:
     entry = json.dumps(json.loads(entry) | {"digest": digest, "offset": str(offset), "length": str(length)})
     values = {"id": capture_id, "original": original_id, "line": "" if status == 304 else f"{key} {date} {entry}"}
     for sql in (
-        """update captures set original_id = :original, index_line = :line, (digest, bytes, status, media_type, kind) = (
+        """update captures set original_id = :original, index_line = :line,
+           (digest, bytes, status, media_type, kind) = (
                select digest, bytes, iif(captures.status in (0, 304), status, captures.status),
                       iif(captures.status in (0, 304), media_type, captures.media_type),
                       iif(captures.status in (0, 304), kind, captures.kind)
@@ -242,7 +243,7 @@ def unread(ledger: Ledger, after: int, largest: int, most: int) -> list[Unread]:
 
 
 def files(ledger: Ledger) -> Iterator[dict[str, object]]:
-    sql = """select crawl_id as crawl, source as file, length as bytes,
+    sql = """select crawl_id as crawl, source as file, length as bytes, unreadable as damaged_bytes,
                     (select count(*) from captures where warc_id = warcs.id) as captures
              from warcs where source is not null order by id desc"""
     return ledger.query(sql)

@@ -51,6 +51,14 @@ def row_for(ledger: Ledger, crawl_id: int, seed_id: int, url: str, parent: str |
     return row
 
 
+def page_with(ledger: Ledger, crawl_id: int, url: str) -> str:
+    """The URL itself, or for an embed the page that loaded it."""
+    sql = f"""select (select url from urls where id = parent_id), role from judgements indexed by judgements_by_url
+              where {_OF_PAGE} order by role = 'embed' limit 1"""
+    parent, role = ledger.execute(sql, {"crawl": crawl_id, "url": url}).fetchone() or (None, None)
+    return parent if role == Role.EMBED and parent else url
+
+
 def gaps_on(ledger: Ledger, crawl_id: int, url: str) -> list[Reason]:
     """What the crawl saw on a page, and left."""
     sql = f"select reason, detail from omissions where {_OF_PAGE} group by reason"

@@ -28,6 +28,19 @@ def get(ledger: Ledger, crawl_id: int, url_id: int) -> Row | None:
     return next(ledger.query("select * from reviews where crawl_id = ? and url_id = ?", (crawl_id, url_id)), None)
 
 
+def verdicts(ledger: Ledger, crawl_id: int) -> dict[int, str]:
+    """On pages, by their URL's id."""
+    sql = "select url_id, verdict from reviews where crawl_id = ? and url_id and verdict is not null"
+    return dict(ledger.execute(sql, (crawl_id,)))
+
+
+def as_captured(ledger: Ledger, seed_id: int, url_id: int) -> Row:
+    """A page's title, screenshot and the start of its text."""
+    sql = """select title, screenshot_id, substr(visible_text, 1, 20000) as text
+             from pages cross join contents using (seed_id, url_id) where seed_id = ? and url_id = ?"""
+    return next(ledger.query(sql, (seed_id, url_id)), {"title": "", "screenshot_id": None, "text": ""})
+
+
 def listed(ledger: Ledger, crawl_id: int) -> Iterator[Row]:
     """With the gaps that were closed by hand. The crawl's own row has no URL, and comes first."""
     sql = """select verdict, url, note, reviewed_at from (

@@ -14,6 +14,7 @@ class Warc(NamedTuple):
     modified_ns: int | None
     source: str | None = None
     source_sha256: str | None = None
+    unreadable: int = 0
 
     @property
     def imported(self) -> bool:
@@ -38,8 +39,9 @@ def add(ledger: Ledger, crawl_id: int, path: str) -> int:
     return ledger.execute("insert into warcs (crawl_id, path) values (?, ?)", (crawl_id, path)).lastrowid or 0
 
 
-def set_source(ledger: Ledger, warc_id: int, name: str, sha256: str) -> None:
-    ledger.execute("update warcs set source = ?, source_sha256 = ? where id = ?", (name, sha256, warc_id))
+def set_source(ledger: Ledger, warc_id: int, name: str, sha256: str, unreadable: int) -> None:
+    sql = "update warcs set source = ?, source_sha256 = ?, unreadable = ? where id = ?"
+    ledger.execute(sql, (name, sha256, unreadable, warc_id))
 
 
 def remove(ledger: Ledger, warc_id: int) -> None:

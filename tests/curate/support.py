@@ -23,7 +23,11 @@ def record(kind, url, block, date="2014-05-01T10:00:00Z", **fields):
     named |= {name.replace("_", "-"): value for name, value in fields.items()}
     head = "".join(f"WARC-{name}: {value}\r\n" for name, value in named.items())
     media_type = f"application/http; msgtype={'request' if kind == 'request' else 'response'}"
-    return f"WARC/1.0\r\n{head}Content-Type: {media_type}\r\nContent-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n"
+    return (
+        f"WARC/1.0\r\n{head}Content-Type: {media_type}\r\nContent-Length: {len(block)}\r\n\r\n".encode()
+        + block
+        + b"\r\n\r\n"
+    )
 
 
 def head(media_type, *more, status="200 OK"):
@@ -54,7 +58,9 @@ def packed_values(ledger_file):
     """Each binary value of a ledger that Brotli can unpack, with what it holds."""
     with closing(sqlite3.connect(ledger_file)) as ledger:
         names = ledger.execute("select name from sqlite_master where type = 'table' and sql not like 'CREATE VIRTUAL%'")
-        values = [value for (name,) in names.fetchall() for row in ledger.execute(f'select * from "{name}"') for value in row]
+        values = [
+            value for (name,) in names.fetchall() for row in ledger.execute(f'select * from "{name}"') for value in row
+        ]
     for value in values:
         if isinstance(value, bytes):
             with suppress(brotlicffi.error):

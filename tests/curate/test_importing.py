@@ -34,12 +34,17 @@ def test_other_tools_files_are_replayed_searched_compared_and_referred_to(crawle
         + response(url("/cut"), "x" * 500)[:-300]
     )
     same = {"Payload_Digest": sha1(home.encode()), "Refers_To_Target_URI": url("/")}
-    (second := tmp_path / "second.warc.gz").write_bytes(compressed(record("revisit", url("/"), head("text/html"), LATER, **same)))
+    (second := tmp_path / "second.warc.gz").write_bytes(
+        compressed(record("revisit", url("/"), head("text/html"), LATER, **same))
+    )
     (oldest := tmp_path / "oldest.arc").write_bytes(arc((url("/about"), page("<p>Our steamer of 2004</p>"))))
 
     assert "originals of 1 revisits are missing" in crawler.command("import", collection, second).stderr
     assert crawler.rows("report", collection, "seeds")[0]["outcome"] != "complete"
-    assert f"are damaged and cannot be replayed, starting with {url('/cut')}" in crawler.command("import", collection, first).stderr
+    assert (
+        f"are damaged and cannot be replayed, starting with {url('/cut')}"
+        in crawler.command("import", collection, first).stderr
+    )
     crawler.command("import", collection, oldest)
     (tmp_path / "repacked.warc.gz").write_bytes(gzip.compress(first.read_bytes()))
     again = crawler.command("import", collection, first, second, tmp_path / "repacked.warc.gz").stderr
@@ -58,7 +63,8 @@ def test_other_tools_files_are_replayed_searched_compared_and_referred_to(crawle
         server.add(f"/{name}.png", image(name))
     crawler.run()
     assert [(row["change"], row["since"]) for row in crawler.rows("report", collection, "changes")] == [("changed", 1)]
-    sql = "select url, original_id is not null from captures join urls on urls.id = url_id where crawl_id = 4 and url like '%.png'"
+    sql = """select url, original_id is not null from captures join urls on urls.id = url_id
+             where crawl_id = 4 and url like '%.png'"""
     assert dict(crawler.query(sql)) == {url("/whole.png"): True, url("/chunked.png"): False}
     crawler.command("verify", collection, "--files-only")
     with pywb_on(collection) as replay:

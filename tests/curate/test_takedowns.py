@@ -93,7 +93,11 @@ def assert_erased(collection, before, traces):
 
 def traces_in(collection):
     packed = [value for value, text in packed_values(collection / "ledger.sqlite") if SECRET.encode() in text]
-    shots = [each.body for each in read_records_of_crawls(collection) if each.url.startswith("urn:view:") and "/people/" in each.url]
+    shots = [
+        each.body
+        for each in read_records_of_crawls(collection)
+        if each.url.startswith("urn:view:") and "/people/" in each.url
+    ]
     assert packed and shots
     return [TRACE, *(each[len(each) // 2 :][:64] for each in packed), *(each[-3000:] for each in shots)]
 
@@ -120,7 +124,9 @@ def test_erased_content_is_in_no_file_and_is_captured_no_more(crawler, tmp_path)
 
     asked = len(server.hits("/people/ann"))
     crawler.run()
-    (again := tmp_path / "again.warc").write_bytes(response(server.url("/people/bob"), SECRET) + response(server.url("/y"), "y"))
+    (again := tmp_path / "again.warc").write_bytes(
+        response(server.url("/people/bob"), SECRET) + response(server.url("/y"), "y")
+    )
     crawler.command("import", collection, again)
     assert len(server.hits("/people/ann")) == asked
     assert files_holding(collection, TRACE) == []

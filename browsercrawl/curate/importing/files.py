@@ -114,7 +114,7 @@ class _Importer:
         with ledger.atomic():
             crawl_id = self.done.crawl or imports.start(ledger, self._collection.resolve().name)
             warc_id = warcs.add(ledger, crawl_id, place)
-            new, known = self._enter_answers(source, copy, crawl_id, warc_id, path.name)
+            new, known, unreadable = self._enter_answers(source, copy, crawl_id, warc_id, path.name)
             if known and not new:
                 imports.take_back(ledger, warc_id)
                 self.done.known.append(source.name)
@@ -124,16 +124,19 @@ class _Importer:
             sync_folder(path.parent)
             warcs.set_length(ledger, warc_id, path.stat().st_size)
             warcs.set_sealed(ledger, warc_id, digest, path.stat().st_mtime_ns)
-            warcs.set_source(ledger, warc_id, source.name, source_digest)
+            warcs.set_source(ledger, warc_id, source.name, source_digest, unreadable)
         rewrite_index(self._collection, ledger, warcs.get(ledger, warc_id))
         log.info("Imported %s as %s", source.name, place)
         self.done.crawl, self.done.files, self.done.answers = crawl_id, self.done.files + 1, self.done.answers + new
 
-    def _enter_answers(self, source: Source, copy: Path, crawl_id: int, warc_id: int, name: str) -> tuple[int, int]:
-        """Returns how many were new, and how many the collection had from another file."""
-        new = known = damaged = 0
+    def _enter_answers(
+        self, source: Source, copy: Path, crawl_id: int, warc_id: int, name: str
+    ) -> tuple[int, int, int]:
+        """Returns how many were new, how many the collection had from another file, and the damaged bytes."""
+        new = known = damaged = unreadable = 0
         for answer in answers_in(copy):
             if isinstance(answer, Damage):
+                unreadable += answer.end - answer.offset
                 if (damaged := damaged + 1) <= MOST_DAMAGE_NAMED:
                     self._warn(_describe(source, answer))
             elif _enter_answer(self._ledger, answer, crawl_id, warc_id, name):
@@ -143,7 +146,7 @@ class _Importer:
                 known += 1
         if damaged > MOST_DAMAGE_NAMED:
             self._warn(f"{source.name} is damaged in {damaged:,} places in all.")
-        return new, known
+        return new, known, unreadable
 
     def _warn(self, message: str) -> None:
         log.info("%s", message)

@@ -42,6 +42,7 @@ create table exports (
 
 alter table warcs add column source text;  -- of an imported file: the name that it came with
 alter table warcs add column source_sha256 text;  -- and its digest then, by which it is known if it comes again
+alter table warcs add column unreadable integer not null default 0;  -- bytes that were damaged when it came
 create unique index imported_warcs on warcs (source_sha256) where source_sha256 is not null;
 
 -- 0 for an imported body that replay could not put under a revisit's head, such as one that is stored in chunks.
