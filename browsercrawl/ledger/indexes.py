@@ -45,7 +45,8 @@ def lines_of(ledger: Ledger, warc_id: int) -> Iterator[str]:
     sql = f"""select index_line, media_type, {_FRAGMENT},
                      (select index_line from captures as original
                       where id = captures.original_id and original.url_id in withheld_urls)
-              from captures where warc_id = ? and url_id not in withheld_urls and not {_outdone(_SERVED_TOGETHER)}"""
+              from captures where warc_id = ? and index_line != '' and url_id not in withheld_urls
+                  and not {_outdone(_SERVED_TOGETHER)}"""
     for line, media_type, is_fragment, withheld_original in ledger.execute(sql, (warc_id,)):
         key, time, entry = line.split(" ", 2)
         if withheld_original:
