@@ -83,6 +83,7 @@ def take_back(ledger: Ledger, warc_id: int) -> None:
     if not ledger.execute("select 1 from warcs where crawl_id = ?", (crawl_id,)).fetchone():
         ledger.execute("delete from imports where crawl_id = ?", (crawl_id,))
         ledger.execute("delete from crawls where id = ?", (crawl_id,))
+        ledger.execute("update sqlite_sequence set seq = seq - 1 where name = 'crawls'")  # nobody has seen its number
 
 
 def holds_file(ledger: Ledger, sha256: str) -> bool:

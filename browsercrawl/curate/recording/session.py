@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cachetools import LRUCache
 
-from ...crawl.protocol import Miss, Missed
+from ...crawl.protocol import Miss, Missed, WriteJudged
 from ...crawl.worker.fetch import redirect_target
 from ...ledger import recordings
 from ...model.http import Request, Response, header, without
@@ -18,7 +18,7 @@ from ...network.failures import FetchFailure
 from ...network.proxy import Reply
 from ...network.websocket import SocketTap
 from ...profile.profile import Auth
-from .page import Equipment, RecordedPage
+from .page import BY_PERSON, Equipment, RecordedPage
 from .passwords import TypedPasswords
 
 
@@ -117,6 +117,8 @@ class Session:
         self.not_archived += 1
         fetcher, request = page.fetcher, page.fetcher.identified(request)
         fetcher.check(request.url)
+        if request.method != "GET":
+            await fetcher.report(WriteJudged(request.method, request.url.partition("?")[0], BY_PERSON))
         try:
             stream = await fetcher.line.client.open(request, fetcher.lease.reach, verified_only=True)
         except FetchFailure as failure:
