@@ -75,7 +75,7 @@ def lift(folder: Path, targets: Sequence[Target]) -> dict[Target, str]:
 def _remove_indexes(collection: Path, ledger: Ledger, targets: Sequence[Target]) -> list[Warc]:
     """Before the order changes, so that no interruption leaves a stale index. Recovery writes a missing one anew."""
     hidden = Hidden(ledger, [span for target in targets for span in target.ranges()])
-    warc_ids = {each.warc_id for each in (*hidden.captures(), *hidden.orphans())}
+    warc_ids = {each.warc_id for each in hidden.captures()} | {each.warc_id for each in hidden.orphans()}
     stale = [warc for warc in warcs.every(ledger) if warc.id in warc_ids and not warc.inherited]
     for warc in stale:
         remove_index(collection / warc.path)

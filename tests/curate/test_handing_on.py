@@ -22,7 +22,8 @@ from tests.replaying import confined_page, tool
 FILM = Path(__file__).parents[2] / "fixtures/media/film.mp4"
 HOSTILE = '<img src=x onerror="document.title=1">Town</script> hall'
 DRAWN = """<main></main><script>fetch("/story.json").then(r => r.json()).then(story => {
-    document.querySelector("main").innerHTML = `<h1>${story.title}</h1><p>${story.text}</p><video src="/film.mp4" muted>`
+    document.querySelector("main").innerHTML =
+        `<h1>${story.title}</h1><p>${story.text}</p><video src="/film.mp4" muted>`
 })</script>"""
 
 
@@ -86,7 +87,8 @@ def test_descriptions_reach_reports_warc_files_packages_and_a_valid_bag(crawler,
     assert all(b"rights: In copyright\r\n" in each.body for each in crawler.records() if each.type == "warcinfo")
     crawler.command("export", crawler.collection, *first, "--to", tmp_path / "a.wacz")
     package = json.loads(zipfile.ZipFile(tmp_path / "a.wacz").read("datapackage.json"))
-    assert (package["title"], package["seeds"][0]["about"]["title"]) == ("Harbour towns", [HOSTILE])
+    assert package["title"] == "Harbour towns"
+    assert [seed["about"]["title"] for seed in package["seeds"]] == [["Inner circle"], [HOSTILE]]
 
     order = "export", crawler.collection, *first, "--format", "bagit", "--to", tmp_path / "bag"
     assert "private pages" in crawler.command(*order).stderr

@@ -30,7 +30,7 @@ def screen(monkeypatch):
 
 def form(name, action, field, method="get"):
     """Its field fills the window, so that a click anywhere reaches it. It tells the server when it has the focus."""
-    told = f"onfocus=\"fetch('/focused/{name}')\" style='position: fixed; inset: 0; opacity: 0'"
+    told = f"onfocus=\"fetch('/focused/{name}')\" style='position: fixed; inset: 0; width: 100%; height: 100%; background: none'"
     return f'<p>{words(name)}</p><form action="{action}" method="{method}"><input {field} {told}></form>'
 
 

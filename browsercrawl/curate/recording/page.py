@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...browser.findings import Visit
 from ...crawl.frontier.admission import CrawlAdmission
 from ...crawl.frontier.seeds import SeedState
 from ...crawl.frontier.state import CrawlState
@@ -18,6 +17,7 @@ from ...crawl.worker.subresources import Reading, Subresources
 from ...crawl.worker.tab_handler import TabHandler
 from ...extract.pool import ExtractionFailed
 from ...extract.sniff import is_html
+from ...extract.still_copy import still_copy
 from ...extract.study import study_page
 from ...ledger import judgements, pages
 from ...ledger.database import Ledger
@@ -106,13 +106,14 @@ class RecordedPage:
         return _reply_with(download) if download else None
 
     async def note_shown(self, snapshot: DomSnapshot, screenshot: bytes | None) -> None:
+        """The snapshot of a page that has settled comes with a screenshot."""
         await self._read([snapshot], screenshot)
 
     async def close(self) -> None:
         """What its style sheets and playlists name, and what is still on its way, gets a place in the queue."""
         async with self._reading:
             await self._subresources.close_page()
-        await self.handler.sockets.keep(Visit(), self._equipment.reading.extractor)
+        await self.handler.sockets.keep()
         await self._subresources.linger(is_awaited=False)
 
     def release(self) -> None:
@@ -149,25 +150,34 @@ class RecordedPage:
         if not (document := self._document):
             return
         state, extractor = self._equipment.state, self._equipment.reading.extractor
-        url, response, body, rules = self._row.url, document.response, document.spool.finish(), state.profile.process
+        source, rules = (self._row.url, document.response, document.spool.finish()), state.profile.process
         async with self._reading:
             with suppress(ExtractionFailed):  # it is archived all the same
                 if document.kind == Kind.FILE:
-                    page, _ = await process_document(extractor, rules, url, response, body)
-                else:
-                    study = await extractor.run(study_page, url, response, body, snapshots, rules)
-                    page = Page(study.title, study.text, bool(snapshots), study.content, study.unprocessed_by)
-                    if snapshots:
-                        await self._subresources.want(study.resources, spare=True)
-                if page:
-                    state.writer.post(
-                        lambda ledger: self._save(ledger, page, screenshot), archives=len(screenshot or b"") or None
-                    )
+                    self._save((await process_document(extractor, rules, *source))[0])
+                    return
+                study = await extractor.run(study_page, *source, snapshots, rules)
+                page = Page(study.title, study.text, bool(snapshots), study.content, study.unprocessed_by)
+                # Rendered markup may hold the tokens of a login, and those of one made by hand are not known.
+                wants_still = screenshot and not self._equipment.seed.seed.auth
+                self._save(
+                    page, screenshot, await extractor.run(still_copy, *source, snapshots) if wants_still else None
+                )
+                if snapshots:
+                    await self._subresources.want(study.resources, spare=True)
 
-    def _save(self, ledger: Ledger, page: Page, screenshot: bytes | None) -> None:
-        if screenshot:
-            self._screenshot_id = self._equipment.state.recorder.record_screenshot(ledger, self._row, screenshot)
-        pages.save(ledger, self._row.seed_id, self._row.url_id, page, self._screenshot_id)
+    def _save(self, page: Page | None, screenshot: bytes | None = None, still: bytes | None = None) -> None:
+        row, state = self._row, self._equipment.state
+
+        def enter(ledger: Ledger) -> None:
+            if screenshot:
+                self._screenshot_id = state.recorder.record_screenshot(ledger, row, screenshot)
+            if still:
+                state.recorder.record_still_copy(ledger, row, still)
+            if page:
+                pages.save(ledger, row.seed_id, row.url_id, page, self._screenshot_id)
+
+        state.writer.post(enter, archives=len(screenshot or b"") + len(still or b"") or None)
 
 
 def _reply_with(download: Download) -> Reply:
