@@ -30,7 +30,8 @@ def screen(monkeypatch):
 
 def form(name, action, field, method="get"):
     """Its field fills the window, so that a click anywhere reaches it. It tells the server when it has the focus."""
-    told = f"onfocus=\"fetch('/focused/{name}')\" style='position: fixed; inset: 0; width: 100%; height: 100%; background: none'"
+    style = "position: fixed; inset: 0; width: 100%; height: 100%; background: none"
+    told = f"onfocus=\"fetch('/focused/{name}')\" style='{style}'"
     return f'<p>{words(name)}</p><form action="{action}" method="{method}"><input {field} {told}></form>'
 
 
