@@ -4,10 +4,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..model.fields import SEARCH_BOX
 from ..model.urls import normalize, path_of
+from ..safety.addresses import names_a_task
 from .document import Document
 
 # A label and two lines of help. A page that says more than this for each field has content of its own.
 CHARACTERS_A_FIELD = 250
+_SHORT_PAGE = 3 * CHARACTERS_A_FIELD
 _NOT_CONTENT = (
     "script,style,template,noscript,svg,option,nav,aside,header,footer,[role=navigation],[role=banner],"
     "[role=contentinfo],[hidden],[style*='display:none' i],[style*='display: none' i]"
@@ -37,7 +39,7 @@ def asks_only_who_you_are(document: Document) -> bool:
         return False
     content = _content_of(document)
     typed = [field for field in _fields_in(content) if field.attributes.get("type") not in ("checkbox", "radio")]
-    return len(typed) == 1 and typed[0].css_matches(_IDENTITY) and _length_of(content) <= 3 * CHARACTERS_A_FIELD
+    return len(typed) == 1 and typed[0].css_matches(_IDENTITY) and _length_of(content) <= _SHORT_PAGE
 
 
 def saves_settings(document: Document, url: str) -> bool:
@@ -52,7 +54,12 @@ def saves_settings(document: Document, url: str) -> bool:
 
 
 def is_only_a_form(document: Document, url: str) -> bool:
-    """Whether the page is mostly a form that posts to the page itself or to its folder, filled in or not."""
+    """Whether the page is mostly a form that posts to the page itself or to its folder, filled in or not.
+
+    Where the address names a task, a page that says next to nothing counts too, since a script may draw its form.
+    """
+    if names_a_task(url) and _length_of(_content_of(document)) <= _SHORT_PAGE:
+        return True
     if not document.tree.css_first("form[method=post i]") or document.tree.css_first("input[name=__VIEWSTATE]"):
         return False  # Web Forms puts every page into such a form
     content, path = _content_of(document), path_of(url)

@@ -53,6 +53,7 @@ READING_VERBS = _words(
     "opensearch page parse print query raw read recent render results revisions search show view"
 )
 _EDITORS = _words("add bearbeiten create edit editar editor modifier new postnew")
+_TASKS = _words("change choose configure manage select set")
 _ADMINISTRATION = _words("adm admin admincp administrator backend preferences settings")
 # What follows one of these is a name that somebody chose.
 _TITLE_FOLDERS = _READING_FOLDERS | _words(
@@ -123,6 +124,11 @@ def is_command(url: str, *, needs_object: bool) -> bool:
 
 def _is_key(value: str) -> bool:
     return value.isdigit() or "@" in value[1:-1] or looks_random(value)
+
+
+def names_a_task(url: str) -> bool:
+    """As `/manage-portlets` does. So does the article `/manage-your-money`, which only its page can tell apart."""
+    return any(words[0] in _TASKS for name in _names_in_path(url)[-1:] if (words := words_in(name)))
 
 
 def bare(name: str) -> str:

@@ -2,6 +2,8 @@
 
 import json
 
+from aiohttp import web
+
 from fixtures.content import anchors, page, words
 
 FORM_TOKEN, NONCE, SESSION = "9f3c1a7be204", "47d0c2e9ab51", "c81e728d9d4c"
@@ -16,6 +18,13 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     (editor,), (unknown,), (guarded,) = add("/admin/harm"), add("/harm?do=zorblat"), add("/harm/guarded")
     switches = "<input type=checkbox checked>" * 3
     settings = server.add("/mine", page(f"<form method=post>{switches}<button>a</button></form>{anchors('/harm/key')}"))
+    empty_form = page("<form method=post><input name=title><button>a</button></form>")
+    contact = server.add("/contact", empty_form)
+
+    async def for_members(request):
+        return web.Response(status=200 if request.cookies else 403, text=empty_form, content_type="text/html")
+
+    composer = server.route("/compose", for_members)
     named, private = (server.add(path, "{}") for path in ("/named.json", "/private.json"))
     rows, socket, lured = (server.add(path, "{}") for path in ("/rows", "/live", "/lured"))
     foreign = page(
@@ -23,11 +32,12 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
         <button onclick="fetch('/pressed')">a"""
     )
     widget = server.add(server.url("/widget", "www.other.test"), foreign, type="text/html")
+    forms = settings, composer, contact
     closed = [f"/closed/{number}" for number in range(9)]
     server.add("/robots.txt", "User-agent: *\nDisallow: /closed", type="text/plain")
     server.add(
         "/",
-        page(f"""{anchors(*reading, *with_token, editor, unknown, settings, *closed, "/logout")}
+        page(f"""{anchors(*reading, *with_token, editor, unknown, *forms, *closed, "/logout")}
         <a href="{guarded}" data-method=post>a</a><img data-src="/harm/named?zk={NONCE}">
         <form method=post><input type=hidden name=zk value={FORM_TOKEN}></form><iframe src="{widget}"></iframe>
         <button onclick="fetch('/harm/switch?zk={NONCE}')">Saskira</button>
@@ -59,6 +69,7 @@ def test_a_signed_in_crawl_only_reads(crawler, server, tmp_path, monkeypatch):
     assert {reasons[url] for url in (*with_token, guarded)} == {"token"}
     assert (reasons[editor], reasons[unknown]) == ("administration", "possible-write")
     assert (reasons[settings], crawler.answers(settings)) == ("administration", [])
+    assert (reasons[composer], crawler.outcomes()[contact]) == ("administration", "captured")
     others = "box", "own", "worker/save", *(f"{name}?zk={NONCE}" for name in ("switch", "away", "named"))
     assert {server.url(f"/harm/{name}") for name in others} <= set(reasons)
     writes = crawler.rows("report", crawler.collection, "writes")

@@ -57,3 +57,8 @@ def test_a_ticket_that_is_shown_as_a_form_is_content():
 )
 def test_a_page_that_is_only_a_form(markup, expected):
     assert is_only_a_form(parse(markup, URL), URL) is expected
+
+
+def test_an_address_that_names_a_task_counts_only_for_a_page_without_content():
+    url = "https://site.test/manage-things"
+    assert [is_only_a_form(parse(words(1, count), url), url) for count in (9, 400)] == [True, False]
