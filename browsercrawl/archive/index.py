@@ -2,9 +2,12 @@
 
 import heapq
 import json
+import os
+import random
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -40,6 +43,9 @@ def write_index(path: Path, lines: Iterable[str]) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+    # pywb lists the folder anew only if its times, in whole seconds, have changed. This one is of no other use.
+    with suppress(OSError):
+        os.utime(path.parent, (random.randrange(1_000_000_000), time.time()))
     sync_folder(path.parent)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..model.errors import UsageError
+from ..model.errors import CannotContinue, UsageError
 from .console import ProgressLines, say
 from .listing import ListingFormat, print_rows
 
@@ -27,7 +27,7 @@ _SUMMARY = (
     ("unchecked", "page would not open", "pages would not open", "red"),
     ("text", "page shows other text than in the crawl", "pages show other text than in the crawl", "yellow"),
     ("repaired", "index was written anew", "indexes were written anew", "yellow"),
-    ("varies", "request differs on each load", "requests differ on each load", None),
+    ("varies", "unanswered request changes nothing", "unanswered requests change nothing", None),
     ("blocked", "request was left out on purpose", "requests were left out on purpose", None),
 )
 
@@ -42,13 +42,36 @@ def print_verified(verified: "Verified", name: str | None = None) -> None:
     scope = counted(verified.pages, "page")
     scope = scope if verified.checked >= verified.pages else f"{verified.checked:,} of {scope}"
     name = name or f"crawl {verified.crawl}"
-    if exit_code(verified):
+    if not can_replay():
+        say(f"Checked the files of {name}.")
+        say_replay_is_missing()
+    elif exit_code(verified):
         say(f"Verified {scope} of {name}.")
     else:
         say(f"Verified {scope} of {name}: no gaps, and the files are sound.", "green")
     for result, one, several, colour in _SUMMARY:
         if count := verified.counts.get(result):
             say(f"  {count:>6,}  {one if count == 1 else several}", colour)
+
+
+def can_replay() -> bool:
+    from ..replay.pywb import find_pywb
+
+    return find_pywb() is not None
+
+
+def say_replay_is_missing() -> None:
+    from ..replay.pywb import HOW_TO_INSTALL
+
+    say(f"No page was checked, because that needs the replay tool, pywb. {HOW_TO_INSTALL}", "yellow")
+
+
+def require_replay() -> None:
+    """For `run --verify`, so that nobody learns of it only after the crawl."""
+    from ..replay.pywb import HOW_TO_INSTALL
+
+    if not can_replay():
+        raise CannotContinue(f"--verify needs the replay tool, pywb. {HOW_TO_INSTALL}\nOr run without --verify.")
 
 
 def print_findings(

@@ -9,6 +9,7 @@ from .console import load_and_warn, say
 from .findings import (
     ProfileOption,
     SampleOption,
+    can_replay,
     exit_code,
     only_view,
     page_counter,
@@ -16,6 +17,7 @@ from .findings import (
     patch_command,
     print_findings,
     print_verified,
+    say_replay_is_missing,
 )
 from .listing import FormatOption, ListingFormat, print_rows
 from .reporting import CollectionArgument, CrawlOption
@@ -35,7 +37,7 @@ def verify(
     files_only: Annotated[bool, typer.Option("--files-only", help="Check the files of all crawls; no pages.")] = False,
     profile: ProfileOption = None,
 ) -> None:
-    """Check a crawl's files, reopen its pages against the archive alone, and list what replay lacks.
+    """Check a crawl's files, read its pages in replay, and list what a reader does not get.
 
     Uses no network. Exits with 0 if nothing is missing, 3 if there are gaps, and 1 if a file is damaged.
     """
@@ -55,11 +57,13 @@ def verify(
             raise UsageError("A snapshot is verified with the profile that it ran with. Drop --profile.")
         try:
             with showing_notices():
-                if files_only:
+                if files_only or not can_replay():
                     faults = asyncio.run(verify_files_of(section) if section else verify_files(collection))
                     print_rows((fault._asdict() for fault in faults), format, ("result", "url", "detail"))
                     damaged = any(fault.result == Result.DAMAGE for fault in faults)
                     say("Restore the damaged files from a copy." if damaged else "All files are sound.")
+                    if not files_only:
+                        say_replay_is_missing()
                     raise typer.Exit(int(damaged))
                 if section:
                     work = verify_section(

@@ -1,11 +1,11 @@
 """What verification found, page by page."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ..model.http import RequestKey
+from ..model.third_parties import third_party_of
 from . import holdings
 from .database import Ledger, now
 from .judgements import RULE
@@ -15,7 +15,7 @@ class Result(StrEnum):
     """From the harmless to the grave."""
 
     BLOCKED = "blocked"  # left out on purpose, by a rule or a limit
-    VARIES = "varies"  # asked for differently on each load
+    VARIES = "varies"  # asked for differently on each load, and its answer changes nothing
     REPAIRED = "repaired"  # an index was wrong, and has been written anew
     TEXT = "text"  # replay lacks some of the page's text
     UNCHECKED = "unchecked"  # the page would not open
@@ -39,6 +39,8 @@ class DuePage(NamedTuple):
     rendered: bool
     processed: bool
     text: str
+    gestures: int | None  # how many the crawl made, if that is known
+    redirects: bool  # by a script or a refresh, so that a reader never stays on it
 
 
 class PageCheck(NamedTuple):
@@ -59,7 +61,7 @@ FINDING_COLUMNS = ("result", "method", "url", "detail", "pages", "page", "seed")
 PAGE_COLUMNS = ("page", "requests", "gaps", "blocked", "varies", "text_match", "rendered", "checked_at", "seed")
 _PAGES = """from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
             where seeds.crawl_id = :crawl and role = 'link' and kind = 'page'
-                  and outcome in ('captured', 'truncated')"""
+                  and outcome in ('captured', 'truncated') and url_id not in withheld_urls"""
 _GRAVITY = f"instr('{' '.join(Result)}', result)"
 
 
@@ -107,12 +109,15 @@ def count_checks(ledger: Ledger, crawl_id: int) -> tuple[int, int]:
 def due_pages(ledger: Ledger, crawl_id: int) -> Iterator[DuePage]:
     """Read one at a time, so that results can be saved in between."""
     sql = """
-        select seed_id, checks.url_id, url, captured_at, pages.rendered, unprocessed_by is null, visible_text
+        select seed_id, checks.url_id, url, captured_at, pages.rendered, unprocessed_by is null, visible_text,
+               pages.gestures, exists (select 1 from links where links.seed_id = checks.seed_id
+                                       and page_id = checks.url_id and links.via = 'redirect')
         from page_checks as checks
         cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)
         cross join judgements using (seed_id, url_id)
         cross join urls on urls.id = checks.url_id cross join captures on captures.id = capture_id
         where checks.crawl_id = ? and (checks.seed_id, checks.url_id) > (?, ?) and checked_at is null and role = 'link'
+            and checks.url_id not in withheld_urls
         order by checks.seed_id, checks.url_id limit 1"""
     after = 0, 0
     while rows := ledger.execute(sql, (crawl_id, *after)).fetchall():
@@ -144,7 +149,7 @@ def save_files(ledger: Ledger, crawl_id: int, findings: Sequence[Finding]) -> No
 
 
 def conclude(ledger: Ledger, crawl_id: int) -> None:
-    """Add what failed in the crawl and no reopened page asked for."""
+    """Add what failed in the crawl and no reopened page asked for, except trackers and the like."""
     ledger.execute("delete from findings where crawl_id = ? and source = 'crawl'", (crawl_id,))
     ledger.execute(
         """insert into findings
@@ -153,7 +158,8 @@ def conclude(ledger: Ledger, crawl_id: int) -> None:
                       coalesce(sentence(reason, detail), 'failed')),
                   method != 'GET'
            from seeds cross join judgements on seed_id = seeds.id cross join urls on urls.id = judgements.url_id
-           where seeds.crawl_id = :crawl and active and judgements.kind != 'robots' and (
+           where seeds.crawl_id = :crawl and active and judgements.kind != 'robots'
+               and urls.id not in withheld_urls and (
                    outcome = 'failed' and reason not in ('no-answer', 'left-behind', 'socket')
                    or outcome = 'over-limit' and status >= 400
                    or outcome != 'queued' and reason in ('broke-off', 'robots-unreadable'))
@@ -161,15 +167,19 @@ def conclude(ledger: Ledger, crawl_id: int) -> None:
                                                             and result = 'gap')""",
         {"crawl": crawl_id},
     )
+    sql = """select findings.rowid, findings.url, urls.url from findings cross join urls on urls.id = page_id
+             where crawl_id = ? and source = 'crawl'"""
+    harmless = [(row,) for row, url, page in ledger.execute(sql, (crawl_id,)) if third_party_of(url, page)]
+    ledger.conn.executemany("delete from findings where rowid = ?", harmless)
     ledger.execute("update verifications set ended_at = ? where crawl_id = ?", (now(), crawl_id))
 
 
-def pages_among(ledger: Ledger, seed_id: int, wanted: Iterable[str]) -> list[str]:
-    """Those that the seed captured as pages."""
-    sql = """select url from json_each(?) cross join urls on url = value
-             cross join pages on pages.seed_id = ? and pages.url_id = urls.id
-             cross join judgements using (seed_id, url_id) where role = 'link' and kind = 'page' """
-    return [url for (url,) in ledger.execute(sql, (json.dumps(list(wanted)), seed_id))]
+def pages_linked_from(ledger: Ledger, page: DuePage) -> list[str]:
+    """Those that its seed captured."""
+    sql = """select distinct url from links cross join pages using (seed_id, url_id)
+             cross join judgements using (seed_id, url_id) cross join urls on urls.id = url_id
+             where seed_id = ? and page_id = ? and role = 'link' and kind = 'page' and url_id not in withheld_urls"""
+    return [url for (url,) in ledger.execute(sql, (page.seed_id, page.url_id))]
 
 
 def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
@@ -202,15 +212,31 @@ def findings(
 
 
 def checked_pages(ledger: Ledger, crawl_id: int) -> Iterator[dict[str, Any]]:
-    def count(result: Result) -> str:
-        return f"""(select count(*) from findings where crawl_id = checks.crawl_id and seed_id = checks.seed_id
-                    and page_id = checks.url_id and result = '{result}')"""
-
-    sql = f"""select urls.url as page, requests, {count(Result.GAP)} as gaps, {count(Result.BLOCKED)} as blocked,
-                     {count(Result.VARIES)} as varies, text_match, rendered, checked_at, seeds.url as seed
+    gaps, blocked, varies = (_count_of(result, "checks") for result in (Result.GAP, Result.BLOCKED, Result.VARIES))
+    sql = f"""select urls.url as page, requests, {gaps} as gaps, {blocked} as blocked, {varies} as varies,
+                     text_match, rendered, checked_at, seeds.url as seed
               from page_checks as checks cross join urls on urls.id = url_id cross join seeds on seeds.id = seed_id
-              where checks.crawl_id = ? and checked_at is not null"""
-    return (row | {"rendered": bool(row["rendered"])} for row in ledger.query(sql, (crawl_id,)))
+              where checks.crawl_id = :crawl and checked_at is not null"""
+    return (row | {"rendered": bool(row["rendered"])} for row in ledger.query(sql, {"crawl": crawl_id}))
+
+
+def doubted_pages(ledger: Ledger, crawl_id: int) -> Iterator[dict[str, Any]]:
+    """Every page, those that replay worst first. One that was never verified has no doubt yet."""
+    sql = f"""select seed_id, url_id, urls.url as page, listed.seed, captured_at, gaps, text_match, checked_at,
+                     2 * unchecked + 1 - 1.0 / (1 + gaps) + 2 * (1 - coalesce(text_match, 1)) as doubt
+              from (select seed_id, url_id, seeds.url as seed, capture_id, {_count_of(Result.GAP, "pages")} as gaps,
+                           {_count_of(Result.UNCHECKED, "pages")} as unchecked {_PAGES}) as listed
+              cross join urls on urls.id = url_id
+              cross join (select id, captured_at from captures) as captured on captured.id = capture_id
+              left join (select * from page_checks where crawl_id = :crawl) using (seed_id, url_id)
+              order by doubt desc, page"""
+    return ledger.query(sql, {"crawl": crawl_id})
+
+
+def _count_of(result: Result, page: str) -> str:
+    """As SQL, for the page in the table named `page`."""
+    return f"""(select count(*) from findings where findings.crawl_id = :crawl and findings.seed_id = {page}.seed_id
+                and page_id = {page}.url_id and result = '{result}')"""
 
 
 def _add(ledger: Ledger, place: tuple[object, ...], found: Iterable[Finding]) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..model.http import RequestKey
 from .database import Ledger
 
 MOST_NEIGHBOURS = 300
@@ -26,19 +27,8 @@ class Stored(NamedTuple):
     original_digest: str | None
 
 
-class Answer(NamedTuple):
-    """A response. A revisit's body lies apart from its head."""
-
-    url: str
-    status: int
-    media_type: str
+class Holding(NamedTuple):
     truncated: str | None
-    index_line: str
-    head_path: str
-    head_offset: int
-    body_path: str
-    body_offset: int
-    digest: str
 
 
 class ListedPage(NamedTuple):
@@ -55,18 +45,6 @@ _STORED = """
            own.original_id is not null, original.record_id, original.digest
     from captures as own cross join urls on urls.id = own.url_id cross join warcs on warcs.id = own.warc_id
     left join captures as original on original.id = own.original_id"""
-_ANSWERS = """
-    select url, head.status, head.media_type, head.truncated, head.index_line,
-           head_file.path, head.offset, body_file.path, body.offset, head.digest
-    from {}
-    cross join captures as body on body.id = coalesce(head.original_id, head.id)
-    cross join warcs as head_file on head_file.id = head.warc_id
-    cross join warcs as body_file on body_file.id = body.warc_id
-    where head.method = :method and coalesce(head.owner_id, :seed) = :seed"""
-_BY_URL = (
-    "urls cross join captures as head indexed by captures_by_url on head.url_id = urls.id and head.crawl_id = :crawl"
-)
-_BY_KEY = "replay_keys cross join captures as head on head.id = capture_id cross join urls on urls.id = head.url_id"
 
 
 def in_file(ledger: Ledger, warc_id: int) -> Iterator[Stored]:
@@ -80,29 +58,31 @@ def borrowed(ledger: Ledger, crawl_ids: Sequence[int]) -> Iterator[Stored]:
     return (Stored(*row) for row in ledger.execute(sql, {"crawls": json.dumps(crawl_ids)}))
 
 
-def list_keys(ledger: Ledger, crawl_id: int) -> None:
-    """Prepare this connection for `answers`, with the keys of the crawl's index."""
-    ledger.execute(
-        """create temp table if not exists replay_keys (key text, capture_id integer, primary key (key, capture_id))
-           without rowid"""
-    )
-    ledger.execute("delete from replay_keys")
-    sql = "insert into replay_keys select substr(index_line, 1, instr(index_line, ' ') - 1), id from captures"
-    ledger.execute(f"{sql} where crawl_id = ?", (crawl_id,))
+def holding(ledger: Ledger, crawl_id: int, url: str, digest: str) -> Holding | None:
+    """The crawl's capture of a URL with this body, if it has one."""
+    sql = """select truncated from captures indexed by captures_by_url
+             where url_id = (select id from urls where url = ?) and crawl_id = ? and digest = ? limit 1"""
+    row = ledger.execute(sql, (url, crawl_id, digest)).fetchone()
+    return Holding(*row) if row else None
 
 
-def answers(ledger: Ledger, seed_id: int, method: str, key: str, near: str) -> list[Answer]:
-    """The captures that replay finds under a key, the nearest in time first."""
-    order = "order by abs(julianday(head.captured_at) - julianday(:near))"
-    parameters = {"seed": seed_id, "method": method, "key": key, "near": near}
-    return [Answer(*row) for row in ledger.execute(f"{_ANSWERS.format(_BY_KEY)} and key = :key {order}", parameters)]
+def has_other_answer(ledger: Ledger, crawl_id: int, request: RequestKey, digest: str) -> bool:
+    """Whether the crawl got good answers to this very request, and none of them has this body."""
+    answers = """select 1 from captures indexed by captures_by_url
+                 where method = ?1 and url_id = (select id from urls where url = ?2) and body_digest = ?3
+                     and crawl_id = ?4"""
+    sql = f"""select exists ({answers} and status = 200 and truncated is null)
+                     and not exists ({answers} and digest = ?5)"""
+    return bool(ledger.execute(sql, (*request, crawl_id, digest)).fetchone()[0])
 
 
-def neighbours(ledger: Ledger, crawl_id: int, seed_id: int, method: str, prefix: str) -> list[Answer]:
-    """Some captures of the URLs that start alike."""
-    sql = f"{_ANSWERS.format(_BY_URL)} and url >= :prefix and url < :prefix || char(127) limit {MOST_NEIGHBOURS}"
-    parameters = {"crawl": crawl_id, "seed": seed_id, "method": method, "prefix": prefix}
-    return [Answer(*row) for row in ledger.execute(sql, parameters)]
+def count_answers_at(ledger: Ledger, crawl_id: int, method: str, address: str) -> int:
+    """How many different bodies some of the crawl's requests to an address got, whatever their query."""
+    sql = f"""select count(distinct digest) from (
+                  select digest from urls cross join captures indexed by captures_by_url on url_id = urls.id
+                  where url between ?1 and ?1 || '?' || char(127) and crawl_id = ?2 and method = ?3
+                      and (url = ?1 or url > ?1 || '?') limit {MOST_NEIGHBOURS})"""
+    return int(ledger.execute(sql, (address, crawl_id, method)).fetchone()[0])
 
 
 def kept_crawls(ledger: Ledger) -> list[int]:

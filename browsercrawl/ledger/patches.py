@@ -46,3 +46,13 @@ def leave_out(ledger: Ledger, seed_id: int) -> None:
     """Let nothing be fetched for a seed that the profile no longer has."""
     frontier.withdraw(ledger, seed_id)
     ledger.execute("update judgements set retry = 2 where seed_id = ? and retry = 1", (seed_id,))
+
+
+def forget_spent_limits(ledger: Ledger, crawl_id: int) -> None:
+    """A limit is a seed's outcome only while something that it refused is still missing."""
+    ledger.execute(
+        """update seeds set limit_outcome = null, limit_rule = null, limit_meter = null
+           where crawl_id = ? and limit_outcome is not null and not exists (
+               select 1 from judgements where seed_id = seeds.id and (redo or outcome = 'over-limit'))""",
+        (crawl_id,),
+    )

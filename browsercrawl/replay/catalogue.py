@@ -2,14 +2,17 @@
 
 import json
 import mmap
-from collections.abc import Iterator
-from contextlib import closing, suppress
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Self
 
+from ..archive.index import write_index
+from ..crawl.store.indexes import index_of
 from ..ledger import warcs
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..model.http import FRAGMENT_MARK
@@ -103,6 +106,23 @@ class Catalogue:
                 continue
             with index:
                 yield index
+
+
+@contextmanager
+def linked(files: Collection[Path]) -> Iterator[Path]:
+    """A temporary folder that can be replayed, with these sealed files of several collections."""
+    with tempfile.TemporaryDirectory(prefix="browsercrawl-gathered-") as name:
+        for part in "archive", "indexes":
+            Path(name, part).mkdir()
+        for file in files:
+            Path(name, "archive", file.name).symlink_to(file)
+        write_index(Path(name, "indexes", "all.cdxj"), (line for file in files for line in _lines_of(index_of(file))))
+        yield Path(name)
+
+
+def _lines_of(index: Path) -> Iterator[str]:
+    with index.open(encoding="utf-8") as file:
+        yield from (line.removesuffix("\n") for line in file)
 
 
 def _crawls_beside(warc: Path) -> dict[Path, CrawlId]:

@@ -14,6 +14,7 @@ from ..model.http import Request, Response, header, joined_header
 from ..model.urls import path_of
 from ..model.values import SHORTEST_RANDOM, is_present_time, is_random
 
+NAVIGATION = "text/html,application/xhtml+xml,application/xml"  # how each browser's Accept starts for a page or frame
 Fields = dict[str, str]  # the values in a request's query and body, each by a name of its own
 # Replay tools have always overlooked these, so links and scripts that add them work in any archive.
 _OVERLOOKED = re.compile(r"(?:_|cb|uncache)=\d+|utm_[^=]+=.*|fbclid=.*|callback=jsonp.+|\w+=jquery\d+_\d+", re.I)
@@ -42,6 +43,10 @@ def fields_of(request: Request) -> Fields:
             seen[name] += 1
             fields[f"{name} {seen[name]}"] = value
     return fields
+
+
+def values_in(fields: Fields) -> list[str]:
+    return [part for value in fields.values() for part in _BETWEEN_VALUES.split(value)]
 
 
 def differences(asked: Fields, held: Fields) -> list[Difference]:
@@ -91,8 +96,7 @@ def differs_in_case(url: str, other: str) -> bool:
 
 
 def is_navigation(request: Request) -> bool:
-    """Every browser asks so for a page or a frame, and a script does not."""
-    return header(request.headers, "accept").startswith("text/html,application/xhtml+xml,application/xml")
+    return header(request.headers, "accept").startswith(NAVIGATION)
 
 
 def differing_headers(asked: Request, held: Request) -> set[str]:

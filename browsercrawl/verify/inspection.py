@@ -1,43 +1,49 @@
-"""Reopening one page against the archive, and telling why each request went unanswered."""
+"""Checking one page: reading it in replay if it has scripts, and looking up all that it could load besides."""
 
 import asyncio
-import itertools
 import re
-import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from cachetools import LRUCache
+from playwright.async_api import Error as PlaywrightError
 
-from ..archive.keys import target_of
-from ..browser.explore.memory import ControlMemory
-from ..browser.tab import Visit
-from ..crawl.store.recorder import reason_of
-from ..crawl.worker.spool import Spool
-from ..crawl.worker.tabs import TabPool
-from ..crawl.worker.turns import is_by_script
+from ..archive.keys import still_copy_uri
+from ..crawl.worker.body_limit import MOST_MARKUP
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
 from ..extract.study import Study, study_page
-from ..ledger import checks
-from ..ledger.checks import Finding, PageCheck, Result
+from ..ledger import checks, gestures
+from ..ledger.checks import DuePage, Finding, PageCheck, Result
 from ..model.errors import CannotContinue
-from ..model.http import Request, Response, Truncation, header, is_trouble
-from ..model.judgement import Outcome
-from ..model.reasons import Code
+from ..model.filetypes import names_media
+from ..model.gestures import Gesture
+from ..model.gestures import Result as GestureResult
+from ..model.http import Body, Request, Response, header
+from ..model.policy import Trigger
+from ..model.third_parties import third_party_of
 from ..model.urls import origin_of, without_fragment
+from ..replay.catalogue import Capture, Catalogue
+from ..replay.likeness import NAVIGATION
+from ..replay.loads import Load
+from ..replay.matching import Search
+from ..replay.records import opened
+from ..replay.server import Answered
 from ..scope.judge import SeedScope
-from . import likeness
-from .lookup import Lookup
-from .playback import Playback, Unanswered
-from .reader import Stranger
+from .causes import Causes
+from .reading import GOOD_TEXT_MATCH, LEAST_TEXT_MATCH, Asked, Reader, Reading
+from .subject import Subject
+from .tabs import NotOpened, ReplayTabs
+from .words import first_lacking, share_shown, steady_words_in, words_in
 
-GOOD_TEXT_MATCH = 0.9
-LEAST_TEXT_MATCH = 0.75  # rotating teasers and the like stay above it
-LONGEST_BODY_SHOWN = 200
-_WORDS = re.compile(r"[\u2e80-\u9fff\u0e00-\u0eff]|[^\W\d]+")  # a character each, in scripts that leave no spaces
-_strangers = itertools.count(-1, -1)  # in place of seeds' ids, for a tab that remembers nothing
+TIME_ALLOWED = 4  # times `page_timeout`. The crawl hurried the page's timers, and a reader cannot
+OTHER_WINDOWS = (390, 844), (1920, 1080)
+LEAST_DRAWN_MATCH = 0.5  # of the words that only a script shows, where the rest of the page would hide their loss
+FEWEST_DRAWN_WORDS = 20
+_PLAYLIST = re.compile(r"[^?]*(?:\.m3u8|\.mpd|/(?:playlist|master)\.json)(?:\?.*)?")
 
 
 @dataclass
@@ -45,199 +51,198 @@ class SeedMemory:
     """What the inspections for one seed share."""
 
     scope: SeedScope | None  # None if the profile no longer has the seed
-    controls: ControlMemory = field(default_factory=ControlMemory)
-    bodies: "LRUCache[int, int]" = field(default_factory=lambda: LRUCache(10_000))
     followed: "LRUCache[str, bool]" = field(default_factory=lambda: LRUCache(100_000))
-    # By shape: where two loads differed in a request, and what they had in common.
-    varying: "LRUCache[str, tuple[frozenset[int], str]]" = field(default_factory=lambda: LRUCache(1000))
+    occasions: Counter[str] = field(default_factory=Counter)
+
+    def is_sampled(self, kind: str) -> bool:
+        """True the first, second, fourth, eighth time and so on."""
+        self.occasions[kind] += 1
+        return self.occasions[kind].bit_count() == 1
 
 
-@dataclass
-class _Load:
-    playback: Playback
-    visit: Visit | None = None
-    stranger: Stranger | None = None
-    ended: float = field(default_factory=time.monotonic)
+@dataclass(frozen=True)
+class Means:
+    """What all inspections share."""
 
-    @property
-    def failure(self) -> str | None:
-        return self.visit.failure if self.visit else None
-
-
-def text_match(crawled: str, replayed: str) -> float:
-    """The share of the crawl's words that replay shows. Numbers are left aside, as clocks and counters move on."""
-    words = Counter(_WORDS.findall(crawled))
-    return round((words & Counter(_WORDS.findall(replayed))).total() / words.total(), 3) if words else 1.0
+    subject: Subject
+    catalogue: Catalogue
+    tabs: ReplayTabs
+    extractor: Extractor
 
 
 class Inspection:
-    _document: tuple[Response, Spool]
+    _load: Load
 
-    def __init__(
-        self, lookup: Lookup, seed: SeedMemory, tabs: TabPool, extractor: Extractor, page_timeout: float
-    ) -> None:
-        self._page_timeout = page_timeout
-        self._lookup = lookup
-        self._page = lookup.page
+    def __init__(self, means: Means, page: DuePage, seed: SeedMemory) -> None:
+        self._means = means
+        self._catalogue = means.catalogue
+        self._ledger = means.subject.ledger
+        self._page = page
         self._seed = seed
-        self._tabs = tabs
-        self._extractor = extractor
-        self._other_renditions: set[str] = set()
+        self._reading = Reading()
+        self._causes = Causes(self._ledger, self._catalogue, means.subject.crawl.id, page, seed.scope)
 
     async def run(self, *, render: bool, embeds: bool) -> PageCheck:
         """Without `embeds`, the crawl was told to archive the page alone."""
         try:
             return await self._check(render, embeds)
-        except (CannotContinue, ExtractionFailed) as error:
+        except (CannotContinue, ExtractionFailed, NotOpened) as error:
             return PageCheck([Finding(Result.UNCHECKED, "GET", self._page.url, str(error))])
 
     async def _check(self, render: bool, embeds: bool) -> PageCheck:
-        url = self._page.url
-        if not (own := self._lookup.exact(Request("GET", without_fragment(url)))):
-            return PageCheck([Finding(Result.GAP, "GET", url, "never fetched")])
-        self._document = await self._lookup.read(own)
-        load = await self._load() if render else _Load(self._playback())
-        if load.failure:
-            load = await self._load(afresh=True)
-        if load.failure:
-            return PageCheck([Finding(Result.UNCHECKED, "GET", url, load.failure)], rendered=True)
-        load.playback.note_clash(Request("GET", without_fragment(url)))
-        study = await self._study(load, embeds)
-        match, again = text_match(self._page.text, study.text), load
-        if render and (await self._is_in_doubt(load) or match < LEAST_TEXT_MATCH):
-            again = await self._load_again(load)
-            match = max(match, text_match(self._page.text, (await self._study(again, embeds)).text))
-        findings = await self._explain(load, again)
+        page, reading = self._page, self._reading
+        request = Request("GET", without_fragment(page.url), (("Accept", NAVIGATION),))
+        time = datetime.fromisoformat(page.captured_at).timestamp()
+        if not (own := Search(self._catalogue, request, time, None).best()):
+            return PageCheck([Finding(Result.GAP, "GET", page.url, "replay does not find it")])
+        self._load = Load(request.url, self._catalogue.crawl_of(own.capture), time)
+        reading.asked.append(Asked(Answered(request, None, own), Trigger.PAGE))
+        source = await self._means.extractor.run(study_page, page.url, *await self._read(own.capture), (), None)
+        render = render and not page.redirects
         if render:
-            findings += await self._read_as_stranger(study)
-        if match < GOOD_TEXT_MATCH:
-            result = Result.GAP if match < LEAST_TEXT_MATCH else Result.TEXT
-            detail = f"replay shows {match:.0%} of the text that the crawl saw"
-            findings.append(Finding(result, "GET", url, detail, by_script=True))
-        return PageCheck(list(dict.fromkeys(findings)), render, len(load.playback.asked), match)
+            await self._read_in_replay(source)
+        else:
+            reading.words, reading.is_whole = words_in(source.text), not page.redirects
+        if embeds:
+            await self._look_up(resource.url for resource in source.resources)
+            await self._look_up_segments()
+        match = share_shown(steady_words_in(page.text), reading.words) if reading.is_whole else None
+        findings = await self._findings(source, match)
+        requests = len({each.answered.request.key for each in reading.asked})
+        return PageCheck(list(dict.fromkeys(findings)), render, requests, match)
 
-    async def _read_as_stranger(self, study: Study) -> list[Finding]:
-        """Open the page on a sharp screen, and follow those of its links that no other page has been left by."""
-        followed, url = self._seed.followed, without_fragment(self._page.url)
-        links = dict.fromkeys(without_fragment(link.url) for link in study.links)
-        near = (link for link in links if link != url and origin_of(link) == origin_of(url))
-        destinations = checks.pages_among(self._lookup.ledger, self._page.seed_id, near)
-        findings: list[Finding] = []
-        while True:
-            load = await self._load(following=[link for link in destinations if link not in followed])
-            if load.failure or not load.stranger:
-                return [*findings, Finding(Result.UNCHECKED, "GET", self._page.url, load.failure or "")]
-            followed.update(dict.fromkeys(load.stranger.tried, True))
-            findings += await self._explain(
-                load, await self._load_again(load) if await self._is_in_doubt(load) else load
-            )
-            is_done = all(link in followed for link in destinations)
-            if is_done or not (load.stranger.is_cut_short and load.stranger.tried):
-                return findings
+    async def _read(self, capture: Capture) -> tuple[Response, Body]:
+        def read() -> tuple[Response, Body]:
+            with opened(self._catalogue, capture) as record:
+                return record.response, Body.of(record.payload.read(MOST_MARKUP))
 
-    async def _study(self, load: _Load, embeds: bool) -> Study:
-        """Read the page, and look up what it could have loaded besides."""
-        (response, document), snapshots = self._document, load.visit.snapshots if load.visit else ()
-        study = await self._extractor.run(study_page, self._page.url, response, document.body, snapshots, None)
-        for resource in study.resources if embeds else ():
-            if (url := without_fragment(resource.url)) not in load.playback.asked:
-                load.playback.look_up(Request("GET", url))
-        return study
+        return await asyncio.to_thread(read)
 
-    def _playback(self) -> Playback:
-        return Playback(self._lookup, *self._document, self._seed.bodies)
+    async def _read_in_replay(self, source: Study) -> None:
+        """A tab may crash for its last page's sake, so the page gets another."""
+        for is_last_try in False, True:
+            try:
+                async with self._means.tabs.tab() as tab:
+                    settings = self._means.subject.profile.browser
+                    async with asyncio.timeout(TIME_ALLOWED * settings.page_timeout):
+                        await self._take_steps(Reader(tab, self._page, settings.viewport, self._reading), source)
+                return
+            except TimeoutError:
+                if self._reading.is_whole:
+                    return
+                raise NotOpened("replay did not come to an end with it") from None
+            except PlaywrightError as error:
+                if is_last_try:
+                    raise NotOpened(f"the browser failed: {error.message.splitlines()[0]}") from None
 
-    async def _load(self, *, following: Sequence[str] | None = None, afresh: bool = False) -> _Load:
-        """With no cookies and empty storage: by the explorer, or by a stranger who is `following` links."""
-        playback, memory = self._playback(), ControlMemory() if afresh else self._seed.controls
-        stranger = None if following is None else Stranger(playback, following, self._page_timeout / 2)
-        async with self._tabs.tab(next(_strangers) if afresh else self._page.seed_id, [], playback) as tab:
-            visit = await tab.visit(self._page.url, playback.traffic, cookies=(), memory=memory, reader=stranger)
-        return _Load(playback, visit, stranger)
+    async def _take_steps(self, reader: Reader, source: Study) -> None:
+        page, seed = self._page, self._seed
+        made = gestures.on_page(self._ledger, page.seed_id, page.url_id)
+        await reader.repeat_visit(made)
+        if not seed.scope or seed.scope.media:
+            await reader.play()
+        await reader.try_passed_over(filter(self._is_spot_checked, made))
+        has_chosen_pictures = self._has_chosen_pictures(source)
+        destinations = checks.pages_linked_from(self._ledger, page)
+        near = [url for url in destinations if origin_of(url) == origin_of(page.url) and url != page.url]
+        await reader.follow_links(
+            lambda: [url for url in near if url not in seed.followed], lambda url: seed.followed.update({url: True})
+        )
+        for window in OTHER_WINDOWS if has_chosen_pictures and seed.is_sampled("windows") else ():
+            await reader.at_other_width(window)
 
-    async def _load_again(self, first: _Load) -> _Load:
-        await asyncio.sleep(first.ended + 1 - time.monotonic())  # so that a clock that counts seconds has moved on
-        second = await self._load(following=first.stranger.routed if first.stranger else None, afresh=True)
-        return first if second.failure else second
+    def _is_spot_checked(self, gesture: Gesture) -> bool:
+        return gesture.result == GestureResult.PASSED_OVER and self._seed.is_sampled(gesture.kind)
 
-    async def _is_in_doubt(self, load: _Load) -> bool:
-        await self._learn_renditions(load.playback)
-        return not all(map(self._known_cause, load.playback.unanswered.values()))
+    def _has_chosen_pictures(self, source: Study) -> bool:
+        """Whether a script picked a picture as the page loaded, perhaps by the window's width."""
+        named = {resource.url for resource in source.resources}
+        requests = (each.answered.request for each in self._reading.asked if each.cause == Trigger.PAGE)
+        pictures = (each.url for each in requests if header(each.headers, "accept").startswith("image/"))
+        return any(url in self._reading.pictures - named and not third_party_of(url) for url in pictures)
 
-    async def _explain(self, load: _Load, again: _Load) -> list[Finding]:
-        if not (unanswered := load.playback.unanswered.values()):
+    async def _look_up(self, urls: Iterable[str]) -> None:
+        """As replay would, if a reader's browser asked."""
+        asked = {each.answered.request.url for each in self._reading.asked}
+        requests = [Request("GET", url) for url in dict.fromkeys(map(without_fragment, urls)) if url not in asked]
+
+        def answer(request: Request) -> Asked:
+            match = Search(self._catalogue, request, self._load.time, self._load).best()
+            return Asked(Answered(request, self._load, match), Trigger.FOLLOWING)
+
+        self._load.has_reader_acted = True
+        self._reading.asked += await asyncio.to_thread(lambda: list(map(answer, requests)))
+
+    async def _look_up_segments(self) -> None:
+        """A player asks only for those near where it plays."""
+        height = self._seed.scope.media_max_height if self._seed.scope else 1080
+        passed_over, read = self._causes.other_renditions, set()
+        for asked in self._reading.asked:  # it grows as playlists name others
+            url, match = asked.answered.request.url, asked.answered.match
+            if not match or match.capture.status != 200 or not _PLAYLIST.fullmatch(url) or url in read:
+                continue
+            read.add(url)
+            with suppress(CannotContinue):  # the request has a finding of its own
+                found = await self._means.extractor.run(references_in, url, *await self._read(match.capture), height)
+                passed_over.update(found.passed_over)
+                if url in passed_over:
+                    passed_over.update(each.url for each in found.resources)
+                elif not found.live:
+                    await self._look_up(each.url for each in found.resources)
+
+    async def _findings(self, source: Study, match: float | None) -> list[Finding]:
+        reading, causes = self._reading, self._causes
+        shown = [Finding(Result.GAP, "GET", self._page.url, lack, by_script=True) for lack in reading.lacks]
+        shown += self._text_findings(source, match) + await self._picture_findings()
+        causes.shows_all = not any(finding.result == Result.GAP for finding in shown)
+        causes.broken_pictures = reading.broken_pictures
+        first_askings = {each.answered.request.key + _kind_of(each): each for each in reversed(reading.asked)}
+        requests = list(filter(None, map(causes.finding_for, reversed(first_askings.values()))))
+        return [*requests, *shown, *self._recording_findings(requests)]
+
+    def _text_findings(self, source: Study, match: float | None) -> list[Finding]:
+        page, reading = self._page, self._reading
+        if match is None:
             return []
-        asked = again.playback.asked
-        twins = {likeness.shape_of(target): target for target in asked - load.playback.asked}
+        drawn = steady_words_in(page.text) - words_in(source.text)
+        lacks_drawn = len(drawn) >= FEWEST_DRAWN_WORDS and share_shown(drawn, reading.words) < LEAST_DRAWN_MATCH
+        if reading.is_hidden:
+            return [Finding(Result.GAP, "GET", page.url, "the page stays hidden in replay", by_script=True)]
+        if match >= GOOD_TEXT_MATCH and not lacks_drawn:
+            return []
+        result = Result.GAP if match < LEAST_TEXT_MATCH or lacks_drawn else Result.TEXT
+        lacking = first_lacking(page.text, reading.words)
+        detail = f"replay shows {match:.0%} of the words that the crawl saw, and lacks “{lacking}”"
+        return [Finding(result, "GET", page.url, detail, by_script=True)]
+
+    async def _picture_findings(self) -> list[Finding]:
+        """By their number in the still copy, since a script may choose others for the reader's screen."""
+        request = Request("GET", still_copy_uri(self._page.url))
+        still = Search(self._catalogue, request, self._load.time, self._load).best()
+        if not still or self._catalogue.crawl_of(still.capture) != self._load.crawl or not self._reading.is_whole:
+            return []
+        with (await self._read(still.capture))[1].open() as markup:
+            sources = set(re.findall(r'<img\b[^<>]*? src="([^"]+)"', markup.read().decode(errors="replace")))
+        live = sum(not third_party_of(each, self._page.url) and not each.startswith("data:") for each in sources)
+        if (count := len(self._reading.pictures)) >= live / 2:
+            return []
+        detail = f"replay shows {count} of the {live} pictures that the crawl saw"
+        return [Finding(Result.GAP, "GET", self._page.url, detail, by_script=True)]
+
+    def _recording_findings(self, requests: Sequence[Finding]) -> list[Finding]:
+        """One that was left out on purpose, or was a broken link on the site too, is no gap."""
+        excused = {each.url for each in requests if each.result in (Result.BLOCKED, Result.GAP)}
+        matches = (each.answered.match for each in self._reading.asked)
+        excused |= {each.capture.url for each in matches if each and each.capture.status in (404, 410)}
+        is_stream_cut = any(each.result == Result.BLOCKED and names_media(each.url) for each in requests)
         return [
-            _finding(each.request, *self._known_cause(each) or self._cause_by_reload(each, asked, twins))
-            for each in unanswered
+            Finding(Result.GAP, "GET", url, f"its recording {fault} in replay", by_script=True)
+            for url, fault in self._reading.dead_recordings.items()
+            if url not in excused and not is_stream_cut
         ]
 
-    async def _learn_renditions(self, playback: Playback) -> None:
-        """A player may try another rendition than it did in the crawl. Replay tools offer it only the captured one."""
-        height = self._seed.scope.media_max_height if self._seed.scope else 1080
-        found = {}
-        for playlist in playback.playlists if playback.unanswered else ():
-            response, spool = await self._lookup.read(playlist)
-            found[playlist.url] = await self._extractor.run(references_in, playlist.url, response, spool.body, height)
-        for url in {url for references in found.values() for url in references.passed_over}:
-            self._other_renditions |= {url, *(each.url for each in (found[url].resources if url in found else ()))}
 
-    def _known_cause(self, unanswered: Unanswered) -> tuple[Result, str] | None:
-        request, poor, scope = unanswered.request, unanswered.poor, self._seed.scope
-        if unanswered.damage:
-            return Result.GAP, unanswered.damage
-        if unanswered.clash:
-            return Result.GAP, unanswered.clash
-        if unanswered.refusal:
-            return Result.BLOCKED, unanswered.refusal
-        media = header(request.headers, "sec-fetch-dest") in ("audio", "video")
-        if scope and (decision := scope.judge_embed(request.url, media=media)):
-            return Result.BLOCKED, decision.rule
-        fate = checks.fate_of(self._lookup.ledger, self._page.seed_id, request.key)
-        if poor and is_trouble(poor.status):
-            refusal = f", and {fate.reason} refused another try" if fate and fate.code == Code.LIMIT else ""
-            return Result.GAP, f"HTTP {poor.status}{refusal}"
-        if poor and poor.truncated:
-            cut = Truncation(poor.truncated)
-            return Result.GAP if cut == Truncation.DISCONNECT else Result.BLOCKED, str(reason_of(cut))
-        if fate:
-            if fate.outcome == Outcome.FAILED:
-                return Result.VARIES if fate.code in (Code.NO_ANSWER, Code.LEFT_BEHIND) else Result.GAP, fate.reason
-            if fate.outcome == Outcome.QUEUED:
-                return Result.GAP, "still queued"
-            # A rule that the profile has dropped since blocks nothing any more.
-            lifted = fate.outcome == Outcome.BLOCKED and scope and fate.is_by_profile
-            if fate.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED) and not lifted:
-                return Result.BLOCKED, fate.reason
-        if request.url in self._other_renditions:
-            return Result.BLOCKED, "another rendition of the stream was captured"
-        target = target_of(request)
-        positions, common = self._seed.varying.get(likeness.shape_of(target), (frozenset(), None))
-        return _varies(unanswered) if likeness.masked(target, positions) == common else None
-
-    def _cause_by_reload(self, unanswered: Unanswered, asked: set[str], twins: dict[str, str]) -> tuple[Result, str]:
-        """`asked` is what a second fresh load asked for, and `twins`, by shape, what only that one did."""
-        target = target_of(unanswered.request)
-        if target in asked:
-            return Result.GAP, "never fetched"
-        shape = likeness.shape_of(target)
-        if not (positions := likeness.differences(target, twins.get(shape, ""))):
-            return Result.VARIES, "only one of two loads asked for it"
-        if not unanswered.alike and likeness.stem_of(shape) == likeness.stem_of(target):
-            return Result.GAP, "differs on each load, and nothing like it was fetched"
-        self._seed.varying[shape] = positions, likeness.masked(target, positions)
-        return _varies(unanswered)
-
-
-def _varies(unanswered: Unanswered) -> tuple[Result, str]:
-    outcome = f"plays {unanswered.alike.url}" if unanswered.alike and unanswered.is_stood_in else "has no answer"
-    return Result.VARIES, f"differs on each load; replay {outcome}"
-
-
-def _finding(request: Request, result: Result, detail: str) -> Finding:
-    if sent := target_of(request).partition("__wb_method=")[2].partition("&")[2]:  # what tells POSTs to one URL apart
-        detail += f" (sending {sent[:LONGEST_BODY_SHOWN]})"
-    by_script = request.method != "GET" or (bool(request.headers) and is_by_script(request))
-    return Finding(result, request.method, request.url, detail, by_script)
+def _kind_of(asked: Asked) -> tuple[object, ...]:
+    """What tells two askings of one request apart."""
+    match = asked.answered.match
+    return header(asked.answered.request.headers, "accept"), match and match.capture

@@ -87,7 +87,7 @@ async def patch_crawl(
             await _fetch(subject, on_progress)
             verified = await verify(_NO_OTHER_PAGES)
         if part_of_run:
-            crawls.end(ledger, chosen.id, State.LIMITED if seeds.any_limited(ledger, chosen.id) else State.FINISHED)
+            _end(ledger, chosen.id)
         finished = Finished(collection, chosen.id, seeds.outcome_counts(ledger, chosen.id))
         rows = [row for key in named if (row := judgements.get(ledger, key))]
         return Patched(finished, first.counts, verified, rows, requeuer.refusals())
@@ -117,3 +117,10 @@ async def _fetch(subject: Subject, on_progress: Callable[[Progress], None] | Non
     # A snapshot's domains count as public, even one that never resolved.
     reach = Reach.PUBLIC if any(seed.whole_domain for seed in subject.seeds.values()) else None
     await work_off(subject.profile, subject.collection, crawl, ledger, subject.seeds, on_progress, reach)
+    with ledger.atomic():
+        patches.forget_spent_limits(ledger, crawl.id)
+        _end(ledger, crawl.id)
+
+
+def _end(ledger: Ledger, crawl_id: int) -> None:
+    crawls.end(ledger, crawl_id, State.LIMITED if seeds.any_limited(ledger, crawl_id) else State.FINISHED)

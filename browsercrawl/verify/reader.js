@@ -1,29 +1,234 @@
-// Clicks the page's links to `wanted`, as a reader does, until a script takes one over. It shares nothing with the explorer.
-(wanted) => {
-  const links = new Map();
-  const roots = [document];
-  for (const root of roots) {
+// What a reader sees and does in one frame of a replayed page. It is evaluated after the page has loaded, hooks
+// nothing, and shares no code with the crawler's scripts.
+
+([command, argument]) => {
+  const MOST_SCROLLS = 40;
+  const MOST_PLAYED = 12;
+  const STALL_MILLISECONDS = 15000;
+  const SMALLEST_PICTURE = 32;
+  const CONTROLS = `button, summary, select, label, [onclick], [role=button], [role=tab], a:not([href]), a[href*="#"]`;
+  const memory = (window[Symbol.for("reader")] ??= { read: new WeakMap(), text: [], tried: new WeakSet() });
+  const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+
+  function* elements(root = document) {
     for (const element of root.querySelectorAll("*")) {
-      if (element.shadowRoot) roots.push(element.shadowRoot);
-      const isLink = element instanceof HTMLAnchorElement && ["", "_self"].includes(element.target);
-      if (isLink && !element.hasAttribute("download")) links.set(element.href.split("#")[0], element);
+      yield element;
+      if (element.shadowRoot) yield* elements(element.shadowRoot);
     }
   }
-  const home = navigation.currentEntry;
-  const outcome = { passed: [], taken: null };
-  // The crawler's own script keeps the tab on its page, so a page load shows only as this event.
-  const step = (window[Symbol.for("reader")] = { opensPage: false, home });
-  navigation.addEventListener("navigate", (event) => (step.opensPage ||= !event.destination.sameDocument));
 
-  for (const url of wanted.filter((url) => links.has(url))) {
-    let isTaken = true; // unless the click comes all the way up untouched
-    const last = (event) => ((isTaken = event.defaultPrevented), event.preventDefault());
-    addEventListener("click", last);
-    for (const type of ["pointerover", "mouseover", "mousemove", "pointerdown", "mousedown", "pointerup", "mouseup", "click"])
-      links.get(url).dispatchEvent(new PointerEvent(type, { bubbles: true, cancelable: true, composed: true, view: window }));
-    removeEventListener("click", last);
-    if (isTaken) return { ...outcome, taken: url };
-    outcome.passed.push(url);
+  function note(holder, text) {
+    if (memory.read.get(holder) === text) return;
+    memory.read.set(holder, text);
+    memory.text.push(text);
   }
-  return outcome;
+
+  /** Hidden text counts too, since a gesture that is not repeated may have shown it to the crawl. */
+  function read(root = document) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, (node) =>
+      /^(script|style|noscript)$/.test(node.localName) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT,
+    );
+    for (let node; (node = walker.nextNode()); ) {
+      if (node.nodeType === Node.TEXT_NODE) note(node, node.nodeValue);
+      else if (node.shadowRoot) read(node.shadowRoot);
+      else if (node.alt || node.value) note(node, `${node.alt ?? ""} ${node.value ?? ""}`);
+    }
+  }
+
+  function look() {
+    read();
+    const shown = document.body?.innerText ?? ""; // it joins a word that markup splits
+    note(document, shown);
+    return memory.text.splice(0).join("\n");
+  }
+
+  function fire(element, types, init = {}) {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const [x, y] = init.at ?? [0.5, 0.5];
+    const place = { clientX: left + x * width, clientY: top + y * height };
+    const common = { bubbles: true, cancelable: true, composed: true, view: window, pointerType: "mouse" };
+    for (const type of types) {
+      const Kind = type === "wheel" ? WheelEvent : type.startsWith("key") ? KeyboardEvent : PointerEvent;
+      element.dispatchEvent(new Kind(type, { ...common, isPrimary: true, pointerId: 1, ...place, ...init }));
+    }
+  }
+  const hover = (element, init) =>
+    fire(element, ["pointerover", "pointerenter", "mouseover", "mouseenter", "pointermove", "mousemove"], init);
+  const press = (element, init) => fire(element, ["pointerdown", "mousedown"], { buttons: 1, ...init });
+  const release = (element, init) => fire(element, ["pointerup", "mouseup"], init);
+  function click(element, init) {
+    for (const step of [hover, press, release]) step(element, init);
+    fire(element, ["click"], { detail: 1, ...init });
+  }
+
+  function enter(element, value) {
+    // Frameworks watch the element's own property, and would not take the change for a reader's.
+    Object.getOwnPropertyDescriptor(Object.getPrototypeOf(element), "value")?.set.call(element, value);
+    for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true }));
+  }
+
+  async function swipe(element, direction) {
+    const at = (share) => direction.map((way) => 0.5 + way * (share - 0.5) * 0.8);
+    const [x, y] = at(0);
+    const { left, top, width, height } = element.getBoundingClientRect();
+    const under = element.getRootNode().elementFromPoint(left + x * width, top + y * height);
+    const target = under && element.contains(under) ? under : element;
+    const place = (share) => ({ clientX: left + at(share)[0] * width, clientY: top + at(share)[1] * height });
+    press(target, place(0));
+    for (const share of [0.25, 0.5, 0.75, 1]) {
+      await pause(20);
+      fire(target, ["pointermove", "mousemove"], { buttons: 1, ...place(share) });
+    }
+    release(target, place(1));
+  }
+
+  async function operate(element, action, value) {
+    const keyCodes = { " ": 32, ArrowRight: 39, ArrowDown: 40 };
+    const pair = value?.split(",").map(Number);
+    element.scrollIntoView({ block: "nearest", behavior: "instant" });
+    if (action === "click") click(element);
+    else if (action === "hover") hover(element);
+    else if (action === "point") click(element, { at: pair });
+    else if (action === "swipe") await swipe(element, pair);
+    else if (action === "play") element.play?.().catch(() => {});
+    else if (action === "slide") enter(element, value);
+    else if (action === "choose") {
+      enter(element, element.options?.[value]?.value);
+      if (element.nextElementSibling?.matches("button, [type=button]")) click(element.nextElementSibling);
+    } else if (action === "type") {
+      element.focus();
+      if (value) (enter(element, value), fire(element, ["keydown", "keyup"], { key: value.at(-1) }));
+    } else if (action in keyCodes) {
+      const code = action === " " ? "Space" : action;
+      fire(element, ["keydown", "keyup"], { key: action, code, keyCode: keyCodes[action], which: keyCodes[action] });
+    } else fire(element, ["wheel"], { deltaY: action === "wheel" ? 120 : -120 });
+  }
+
+  /** The path leads elsewhere if the page differs from the crawl's, as by an advertisement. Then the label decides. */
+  function find({ path, label }) {
+    let found = null;
+    for (const selector of path) found = (found ? found.shadowRoot : document)?.querySelector(selector);
+    const own = (element) => (element.getAttribute("aria-label") || element.textContent).replace(/\s+/g, " ").trim();
+    const fits = (element) => own(element) && (label.includes(own(element)) || own(element).includes(label));
+    if (!label || (found && (fits(found) || !own(found)))) return found;
+    const tag = path.at(-1).match(/([\w-]+):nth-of-type\(\d+\)$/)?.[1];
+    return [...elements()].find((element) => element.localName === tag && own(element) === label) ?? found;
+  }
+
+  async function makeGesture({ locator, action, value }) {
+    const element = find(locator);
+    if (element) await operate(element, action, value);
+    return Boolean(element);
+  }
+
+  /** For a crawl that kept no record of its gestures. A control that has just brought text is used again. */
+  async function tryAControl(again) {
+    const isNew = (element) => element.matches(CONTROLS) && !memory.tried.has(element) && isShown(element);
+    const element = again && memory.last?.isConnected ? memory.last : [...elements()].find(isNew);
+    if (!element) return false;
+    memory.tried.add((memory.last = element));
+    if (element.options) await operate(element, "choose", `${(element.selectedIndex + 1) % element.length}`);
+    else await operate(element, "click");
+    return true;
+  }
+
+  /** A screen at a time, as far as each scroller reaches by now. Returns whether any of them moved. */
+  async function scroll() {
+    const scrolls = (each) => each.scrollHeight > each.clientHeight + 50 && each.clientHeight > 100;
+    const inner = [...elements()].filter((each) => scrolls(each) && /auto|scroll/.test(getComputedStyle(each).overflowY));
+    let hasMoved = false;
+    for (const scroller of new Set([document.scrollingElement ?? document.documentElement, ...inner])) {
+      for (let step = 0; step < MOST_SCROLLS; step++) {
+        const before = scroller.scrollTop;
+        scroller.scrollBy({ top: scroller.clientHeight * 0.9, behavior: "instant" });
+        if (scroller.scrollTop === before) break;
+        hasMoved = true;
+        fire(scroller, ["wheel"], { deltaY: 120 });
+        await new Promise((resolve) => (requestAnimationFrame(() => setTimeout(resolve)), setTimeout(resolve, 200)));
+        if (scroller.childElementCount) read(scroller);
+      }
+    }
+    return hasMoved;
+  }
+
+  /** Clicks the page's links to `wanted` until a script takes one over. */
+  function followLink(wanted) {
+    const links = new Map();
+    for (const each of elements())
+      if (each.localName === "a" && ["", "_self"].includes(each.target) && !each.hasAttribute("download"))
+        links.set(each.href, each).set(`${each.href}`.split("#")[0], each);
+    const passed = [];
+    for (const url of wanted.filter((url) => links.has(url))) {
+      let isTaken = true; // unless the click comes all the way up untouched
+      const last = (event) => ((isTaken = event.defaultPrevented), event.preventDefault());
+      addEventListener("click", last);
+      click(links.get(url));
+      removeEventListener("click", last);
+      if (isTaken) return { passed, taken: url };
+      passed.push(url);
+    }
+    return { passed, taken: null };
+  }
+
+  async function until(media, holds) {
+    let [progress, since] = ["", performance.now()];
+    while (!holds() && !media.error && performance.now() - since < STALL_MILLISECONDS) {
+      await pause(100);
+      const { currentTime, readyState, buffered } = media;
+      const now = `${currentTime} ${readyState} ${buffered.length && buffered.end(buffered.length - 1)}`;
+      if (now !== progress) [progress, since] = [now, performance.now()];
+      if (media.paused && !media.ended) media.play().catch(() => {});
+    }
+    return holds();
+  }
+
+  /** Its start and its end. Returns what went wrong, if anything. */
+  async function play(media) {
+    Object.assign(media, { muted: true, loop: false });
+    const start = media.ended ? 0 : media.currentTime;
+    let hasEnded = false;
+    media.addEventListener("ended", () => (hasEnded = true));
+    media.play().catch(() => {});
+    let fault = (await until(media, () => hasEnded || media.currentTime > start + 0.1)) ? null : "does not play";
+    if (!fault && !hasEnded && Number.isFinite(media.duration)) {
+      media.currentTime = Math.max(media.currentTime, media.duration - 0.5);
+      const isAtEnd = () => hasEnded || (!media.seeking && media.currentTime > media.duration - 0.25);
+      if (!(await until(media, isAtEnd))) fault = "does not play to its end";
+    }
+    media.pause();
+    return fault;
+  }
+
+  async function playAll() {
+    const hasSource = (each) => each.currentSrc || each.getAttribute("src") || each.querySelector("source[src]");
+    const all = [...elements()].filter((each) => each instanceof HTMLMediaElement && hasSource(each));
+    const faults = [];
+    for (const media of all.slice(0, MOST_PLAYED)) {
+      const fault = await play(media);
+      // Some builds of Chromium lack the commonest codec, which says nothing of the archive.
+      if (fault && media.canPlayType('video/mp4; codecs="avc1.42E01E"'))
+        faults.push([media.currentSrc || media.src || media.querySelector("source")?.src || "", fault]);
+    }
+    return { count: all.length, faults };
+  }
+
+  function startPlayer() {
+    const middle = document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+    const button = document.querySelector("button[aria-label*=play i], button[class*=play i]");
+    if (button ?? middle) click(button ?? middle);
+  }
+
+  function survey() {
+    const isLarge = (each) => Math.min(each.width, each.height) >= SMALLEST_PICTURE;
+    const pictures = [...elements()].filter((each) => each.localName === "img" && (each.currentSrc || each.src));
+    const broken = pictures.filter((each) => each.complete && !each.naturalWidth && isShown(each) && isLarge(each));
+    return {
+      pictures: pictures.map((each) => each.src),
+      brokenPictures: broken.map((each) => each.currentSrc || each.src),
+      isHidden: Boolean(document.body) && getComputedStyle(document.body).display !== "contents" && !isShown(document.body),
+    };
+  }
+
+  return { look, scroll, makeGesture, tryAControl, followLink, playAll, startPlayer, survey }[command](argument);
 };

@@ -96,6 +96,7 @@ class Requeuer:
                 outcome=Outcome.QUEUED,
                 retry=Retry.NONE,
                 suspect=False,
+                redo=False,
                 looped=looped,
                 **because(None),
             )

@@ -1,34 +1,31 @@
-"""Verifying a crawl: its files, and its pages against the archive alone."""
+"""Verifying a crawl: its files, and its pages in replay."""
 
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cachetools import LRUCache
 
-from ..browser.browser import Browser
 from ..crawl.store.collection import writing
 from ..crawl.store.test_crawl_files import finish_decisions
-from ..crawl.store.warc_files import recover
-from ..crawl.worker.local import browser_settings
+from ..crawl.store.warc_files import folder_of, recover
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.reading import ForgivingExtractor
-from ..crawl.worker.tabs import TabPool
-from ..extract.pool import Extractor
-from ..ledger import checks, crawls, holdings
+from ..ledger import checks, crawls, warcs
 from ..ledger.checks import DuePage, Finding, PageCheck, Result
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
-from ..network.proxy import Proxy
 from ..profile.profile import Profile
+from ..replay.catalogue import Catalogue, linked
+from ..replay.pywb import find_pywb
 from ..tasks import task_group
 from .files import check_files
-from .inspection import Inspection, SeedMemory
-from .lookup import Lookup
+from .inspection import Inspection, Means, SeedMemory
 from .subject import Subject, profile_of, subject_of
+from .tabs import ReplayTabs
 
 log = logging.getLogger(__name__)
 PAGES_PER_COMMIT = 20
@@ -106,22 +103,29 @@ def _holding(collection: Path) -> Iterator[Ledger]:
 async def bring_up_to_date(
     subject: Subject, sample: Sample | None, on_checked: OnChecked | None, *, render_all: bool = False
 ) -> Verified:
-    """Check what is new, unchecked or had gaps. The caller holds the collection."""
+    """Check what is new, unchecked or had gaps; without pywb, no page. The caller holds the collection."""
     ledger, crawl_id = subject.ledger, subject.crawl.id
     pages = checks.count_pages(ledger, crawl_id)
     with ledger.atomic():
         checks.plan(ledger, crawl_id, sample.of(pages) if sample else None)
-        holdings.list_keys(ledger, crawl_id)
-    after = checks.last_sound_warc(ledger, crawl_id)
-    async with task_group() as tasks:
-        files = tasks.create_task(check_files(subject.collection, crawl_id, after=after))
+    # First, because it mends the indexes that replay reads.
+    faults = await check_files(subject.collection, crawl_id, after=checks.last_sound_warc(ledger, crawl_id))
+    if find_pywb():
         await _PageChecker(subject, render_all, on_checked).run()
     with ledger.atomic():
-        checks.save_files(ledger, crawl_id, files.result())
+        checks.save_files(ledger, crawl_id, faults)
         checks.conclude(ledger, crawl_id)
     verified = Verified(crawl_id, pages, checks.count_checks(ledger, crawl_id)[0], checks.counts(ledger, crawl_id))
     log.info("Verified %d pages of crawl %d: %s", verified.checked, crawl_id, dict(verified.counts) or "nothing amiss")
     return verified
+
+
+def _replayed_folder(subject: Subject) -> AbstractContextManager[Path]:
+    """The one that `browsercrawl replay` serves. A later stage of a snapshot needs earlier ones' files too."""
+    every = warcs.every(subject.ledger)
+    if any(warc.inherited for warc in every):
+        return linked({(subject.collection / warc.path).resolve() for warc in every if warc.sha256})
+    return nullcontext(subject.collection / folder_of(subject.crawl))
 
 
 class _PageChecker:
@@ -138,27 +142,22 @@ class _PageChecker:
     async def run(self) -> None:
         if not self._total:
             return
-        profile = self._subject.profile
-        size = profile.browser.tabs or min(affordable_tabs(), 2 * TABS_PER_PROCESS)
+        subject = self._subject
+        size = subject.profile.browser.tabs or min(affordable_tabs(), 2 * TABS_PER_PROCESS)
         async with AsyncExitStack() as stack:
             stack.callback(self._save)
+            folder = stack.enter_context(_replayed_folder(subject))
+            catalogue = Catalogue(folder)
             extractor = await stack.enter_async_context(ForgivingExtractor(max(1, min(size, cores()) // 2)))
-            proxy = await stack.enter_async_context(Proxy())
-            dead_end = await proxy.listen(None)
-            browser = Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
-            tabs = TabPool(await stack.enter_async_context(browser), proxy, size)
+            tabs = await stack.enter_async_context(ReplayTabs(folder, catalogue, subject.profile, size))
             async with task_group() as group:
-                for _ in range(2 * size):  # so that no tab waits while its last page is being read
-                    group.create_task(self._work(tabs, extractor))
+                for _ in range(size + 1):  # so that no tab waits while its last page is being judged
+                    group.create_task(self._work(Means(subject, catalogue, tabs, extractor)))
 
-    async def _work(self, tabs: TabPool, extractor: Extractor) -> None:
-        subject = self._subject
+    async def _work(self, means: Means) -> None:
         for page in self._due:
-            lookup = Lookup(subject.collection, subject.ledger, subject.crawl.id, page)
-            embeds = bool(page.rendered or page.processed) or subject.profile.browser.render == "all"
-            inspection = Inspection(
-                lookup, self._memory_of(page.seed_id), tabs, extractor, subject.profile.browser.page_timeout
-            )
+            embeds = bool(page.rendered or page.processed) or self._subject.profile.browser.render == "all"
+            inspection = Inspection(means, page, self._memory_of(page.seed_id))
             check = await inspection.run(render=embeds and bool(page.rendered or self._render_all), embeds=embeds)
             self._unsaved.append((page, check))
             if len(self._unsaved) >= PAGES_PER_COMMIT:

@@ -17,3 +17,16 @@ when new.kind not in ('robots', 'sitemap', 'screenshot', 'still') begin
         documents = documents + 1, bytes = bytes + excluded.bytes,
         new_documents = new_documents + excluded.new_documents, new_bytes = new_bytes + excluded.new_bytes;
 end;
+
+-- A gap is closed by whatever fetches its URL: a patch, a resumed crawl or a person. Its page is then due again.
+create trigger gap_closed after update of outcome on judgements
+when new.outcome = 'captured' and old.outcome != 'captured'
+    and exists (select 1 from findings where crawl_id = new.crawl_id)
+begin
+    update page_checks set checked_at = null
+    where crawl_id = new.crawl_id and seed_id = new.seed_id and url_id in (
+        select page_id from findings indexed by findings_by_url
+        where seed_id = new.seed_id and url = (select url from urls where id = new.url_id) and result = 'gap');
+    delete from findings
+    where seed_id = new.seed_id and url = (select url from urls where id = new.url_id) and result = 'gap';
+end;

@@ -1,0 +1,292 @@
+"""Reading one page in replay as the crawl read it live, and noting what a reader does not get."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from playwright.async_api import Frame
+
+from ..ledger.checks import DuePage
+from ..model.gestures import Gesture, Result
+from ..model.policy import Trigger
+from ..model.urls import without_fragment
+from ..replay.catalogue import stamp_of
+from ..replay.likeness import is_navigation
+from ..replay.server import Answered
+from .tabs import ReplayTab, live_url
+from .words import first_lacking, share_shown, steady_words_in, words_in
+
+GOOD_TEXT_MATCH = 0.9
+LEAST_TEXT_MATCH = 0.75  # rotating teasers and the like stay above it
+LEAST_BROUGHT = 0.5  # of a gesture's new words, among which may be “3 minutes ago”
+LONGEST_WAIT = 30  # seconds, on a page that keeps asking
+PATIENCE = 5  # seconds without a request, for which a reader waits for what the crawl saw
+MOST_FAILED_GESTURES = 3  # in one opening. Later ones mostly depend on those
+MOST_BLIND_GESTURES = 60
+GESTURE_REST = 3  # seconds that a gesture is given to come to rest, unless more is expected of it
+_VIDEO_PLAYER = re.compile(r"https?://(?:(?:www\.)?youtube(?:-nocookie)?\.com/embed|player\.vimeo\.com/video)/")
+
+
+class Asked(NamedTuple):
+    answered: Answered
+    cause: Trigger
+
+
+@dataclass
+class Reading:
+    words: set[str] = field(default_factory=set)
+    asked: list[Asked] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)  # what gestures brought the crawl, and do not bring a reader
+    dead_recordings: dict[str, str] = field(default_factory=dict)  # by their own URL or their frame's: what is wrong
+    pictures: set[str] = field(default_factory=set)
+    broken_pictures: set[str] = field(default_factory=set)
+    is_hidden: bool = False  # as a page stays whose script should have shown it
+    is_whole: bool = False  # the crawl's visit was repeated to its end
+
+
+class Reader:
+    """Its methods are the steps of a reading. What they find is in `reading`, even if time runs out."""
+
+    def __init__(self, tab: ReplayTab, page: DuePage, window: tuple[int, int], reading: Reading) -> None:
+        self._tab = tab
+        self._page = page
+        self._window = window
+        self._reading = reading
+        self._wanted = steady_words_in(page.text)
+        self._shown: set[str] = set()  # since the page was last opened
+        self._looked_at = 0  # how many of the tab's requests have been accounted for
+
+    async def repeat_visit(self, gestures: Sequence[Gesture]) -> None:
+        await self.open()
+        await self._survey()
+        made = [each for each in gestures if each.result in (Result.FRUITFUL, Result.CHANGED)]
+        for number, (_, in_opening) in enumerate(groupby(made, key=lambda each: each.opening)):
+            if needed := _up_to_last_fruitful(list(in_opening)):
+                if number:
+                    await self.open()
+                await self._repeat(needed)
+        if not self._has_most_words():
+            await self._scroll()
+            await self._wait_for(self._has_most_words)
+        if not gestures and self._page.gestures != 0:
+            await self._try_controls()
+        await self._survey()
+        self._reading.is_whole = True
+
+    async def open(self, window: tuple[int, int] | None = None) -> None:
+        stamp = stamp_of(datetime.fromisoformat(self._page.captured_at).timestamp())
+        self._shown, self._looked_at = set(), 0
+        with self._asking(Trigger.PAGE):
+            await self._tab.open(self._page.url, stamp, window or self._window)
+            await self._look()
+        await self._scroll()
+
+    async def at_other_width(self, window: tuple[int, int]) -> None:
+        await self.open(window)
+        await self._survey()
+
+    async def play(self) -> None:
+        """A video platform's frame must have something to play."""
+        with self._asking(Trigger.PLAYING):
+            for frame in list(self._tab.frames(self._page.url)):
+                url, played = live_url(frame.url), await self._tab.ask(frame, "playAll")
+                if played and not played["count"] and frame is not self._tab.frame and _VIDEO_PLAYER.match(url):
+                    played = await self._start_player(frame)
+                for source, fault in played["faults"] if played else ():
+                    name = live_url(source) if live_url(source).startswith("http") else url
+                    self._reading.dead_recordings[name] = fault
+
+    async def try_passed_over(self, gestures: Iterable[Gesture]) -> None:
+        for gesture in gestures:
+            with self._asking(Trigger.CONTROL):
+                if await self._make(gesture):
+                    await self._tab.rest(GESTURE_REST)
+            if self._has_left():
+                await self.open()
+
+    async def follow_links(self, wanted: Callable[[], list[str]], tried: Callable[[str], None]) -> None:
+        """Only links that a script takes over cost anything. Any other leads to a page that is read in its turn."""
+        is_fresh = True
+        while links := wanted():
+            start = len(self._tab.answered)
+            outcome = await self._tab.ask(self._tab.frame, "followLink", links) or {"passed": links, "taken": None}
+            for url in filter(None, [*outcome["passed"], outcome["taken"]]):
+                tried(url)
+            if outcome["taken"]:
+                await self._arrive(start)
+                is_fresh = False
+            elif is_fresh:
+                return
+            else:  # the way back may have led to a view without the other links
+                await self.open()
+                is_fresh = True
+
+    async def _arrive(self, start: int) -> None:
+        """After a router has taken a link. One that lacks its data and loads the page has cost the reader nothing."""
+        with self._asking(Trigger.FOLLOWING):
+            await self._tab.rest()
+            if any(is_navigation(each.request) and each.match for each in self._tab.answered[start:]):
+                self._looked_at = len(self._tab.answered)
+        if self._has_left():
+            await self._go_back()
+
+    async def _go_back(self) -> None:
+        await self._tab.frame.evaluate("history.back()")
+        await self._tab.rest(GESTURE_REST)
+        self._looked_at = len(self._tab.answered)  # the crawl may have come back from elsewhere, or not at all
+        if self._has_left():
+            await self.open()
+
+    def _has_left(self) -> bool:
+        return without_fragment(live_url(self._tab.frame.url)) != without_fragment(self._page.url)
+
+    async def _repeat(self, gestures: Sequence[Gesture]) -> None:
+        failures = 0
+        for gesture in gestures:
+            with self._asking(Trigger.CONTROL):
+                lack = await self._lack_after(gesture)
+            if lack:
+                self._reading.lacks.append(lack)
+                if (failures := failures + 1) == MOST_FAILED_GESTURES:
+                    return
+            if gesture.came_back and self._has_left():
+                await self._go_back()
+            elif gesture.result == Result.FRUITFUL:
+                await self._scroll()
+
+    async def _lack_after(self, gesture: Gesture) -> str | None:
+        new_words, start = words_in(gesture.text) - self._shown, len(self._tab.answered)
+        is_made = await self._make(gesture)
+        if not is_made and gesture.result == Result.FRUITFUL:  # its control may come late
+            await self._wait_for(lambda: False, patience=PATIENCE / 2)
+            is_made = await self._make(gesture)
+        await self._tab.rest(GESTURE_REST)
+        await self._look()
+        if gesture.result != Result.FRUITFUL:
+            return None
+        if await self._wait_for(lambda: self._has_brought(gesture, new_words, start)):
+            return None
+        name = f"{gesture.action.name.lower().replace('_', ' ')} on “{gesture.locator.label[:40] or gesture.kind}”"
+        if not is_made:
+            return f"the control for the crawl's {name} is not there"
+        if new_words:
+            return f"the crawl's {name} does not bring “{first_lacking(gesture.text, self._shown)}”"
+        return f"the crawl's {name} does not bring {gesture.answers[0].url}"
+
+    def _has_brought(self, gesture: Gesture, new_words: set[str], start: int) -> bool:
+        """Judged by its words. Figures may be a clock's, so for those the crawl's own answers are enough."""
+        if new_words and share_shown(new_words, self._shown) >= LEAST_BROUGHT:
+            return True
+        if steady_words_in(" ".join(new_words)):
+            return False
+        wanted = {answer.digest for answer in gesture.answers if answer.digest and answer.status == 200}
+        given = {each.match.capture.digest for each in self._tab.answered if each.match}
+        if new_words:
+            return wanted <= given
+        # A sharper screen asks for other pictures, and those requests are judged by themselves.
+        has_asked = any(each.request.url.startswith("http") for each in self._tab.answered[start:])
+        return not wanted or bool(wanted & given) or has_asked
+
+    async def _make(self, gesture: Gesture) -> bool:
+        locator = gesture.locator
+        frames = [each for each in self._tab.frames(self._page.url) if (each is self._tab.frame) == (not locator.frame)]
+        address = locator.frame.partition("?")[0]
+        argument = {"locator": locator._asdict(), "action": gesture.action.value, "value": gesture.value}
+        for frame in sorted(frames, key=lambda each: live_url(each.url) != locator.frame):
+            is_named = live_url(frame.url).startswith(address) or not address.startswith("http")
+            if is_named and await self._tab.ask(frame, "makeGesture", argument) is not False:
+                return True
+        return False
+
+    async def _try_controls(self) -> None:
+        """Older crawls kept no record of their gestures. What these tries ask for may never have been meant."""
+        is_fruitful = False
+        for _ in range(MOST_BLIND_GESTURES):
+            before = len(self._reading.words)
+            if self._has_most_words() or not await self._tab.ask(self._tab.frame, "tryAControl", is_fruitful):
+                break
+            await self._tab.rest(GESTURE_REST)
+            await self._look()
+            is_fruitful = len(self._reading.words) > before
+            self._looked_at = len(self._tab.answered)
+
+    async def _start_player(self, frame: Frame) -> dict[str, object] | None:
+        await self._tab.ask(frame, "startPlayer")
+        while True:
+            await self._tab.rest(GESTURE_REST)
+            played: dict[str, object] | None = await self._tab.ask(frame, "playAll")
+            if not played or played["count"]:
+                return played
+            if not await self._is_still_working():
+                return {"faults": [("", "does not start")]}
+
+    async def _is_still_working(self) -> bool:
+        count = len(self._tab.answered)
+        await asyncio.sleep(PATIENCE)
+        return len(self._tab.answered) > count
+
+    async def _scroll(self) -> None:
+        """For as long as it brings more of what the crawl saw. A list may be endless."""
+        with self._asking(Trigger.SCROLLING):
+            while True:
+                before = self._progress()
+                frames = list(self._tab.frames(self._page.url))
+                if not any([await self._tab.ask(frame, "scroll") for frame in frames]):
+                    return
+                await self._tab.rest()
+                await self._look()
+                if self._progress() == before:
+                    return
+
+    def _progress(self) -> tuple[int, int]:
+        return len(self._shown), len({each.match.capture for each in self._tab.answered if each.match})
+
+    async def _look(self) -> None:
+        for frame in list(self._tab.frames(self._page.url)):
+            self._shown |= words_in(await self._tab.ask(frame, "look") or "")
+        self._reading.words |= self._shown
+
+    def _has_most_words(self) -> bool:
+        return share_shown(self._wanted, self._reading.words) >= GOOD_TEXT_MATCH
+
+    async def _wait_for(self, holds: Callable[[], bool], patience: float = PATIENCE) -> bool:
+        """In real time, where the crawl may have hurried the page's timers."""
+        progress, since, until = self._progress(), time.monotonic(), time.monotonic() + LONGEST_WAIT
+        while not holds():
+            if self._progress() != progress or not self._tab.quiet_seconds:
+                progress, since = self._progress(), time.monotonic()
+            if time.monotonic() > min(since + patience, until):
+                return False
+            await asyncio.sleep(0.5)
+            await self._look()
+        return True
+
+    async def _survey(self) -> None:
+        for frame in list(self._tab.frames(self._page.url)):
+            if survey := await self._tab.ask(frame, "survey"):
+                self._reading.pictures.update(map(live_url, survey["pictures"]))
+                self._reading.broken_pictures.update(map(live_url, survey["brokenPictures"]))
+                if frame is self._tab.frame:
+                    self._reading.is_hidden = survey["isHidden"] and bool(self._wanted)
+
+    @contextmanager
+    def _asking(self, cause: Trigger) -> Iterator[None]:
+        """Puts the requests that the page makes meanwhile down to `cause`."""
+        try:
+            yield
+        finally:
+            new = self._tab.answered[self._looked_at :]
+            self._looked_at += len(new)
+            self._reading.asked += (Asked(each, cause) for each in new)
+
+
+def _up_to_last_fruitful(gestures: list[Gesture]) -> list[Gesture]:
+    while gestures and gestures[-1].result != Result.FRUITFUL:
+        gestures.pop()
+    return gestures
