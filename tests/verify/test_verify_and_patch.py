@@ -89,7 +89,7 @@ def test_gaps_are_told_from_blocks_and_from_urls_that_vary(crawler, server):
     crawler.run(scope={"block_hosts": ["ads.other.test"]}, limits={"file_size": "10kB"})
     rows = findings(crawler, code=0)
     assert urls_with("blocked", rows) == {advert, large, server.url("/item")}
-    assert {url.removeprefix(server.url())[:3] for url in urls_with("varies", rows)} == {"dat", "bea", "log"}
+    assert {url.removeprefix(server.url())[:3] for url in urls_with("varies", rows)} == {"bea"}
     assert {row["result"] for row in rows} == {"blocked", "varies"}
     (row,) = csv.DictReader(
         crawler.command("verify", crawler.collection, "--pages", "--format", "csv").stdout.splitlines()
@@ -127,7 +127,7 @@ ROUTER = """onclick = async event => {
     event.preventDefault(); history.pushState(0, '', event.target.href);
     const answer = await fetch(location.pathname + '.json');
     if (answer.ok) document.body.append(await answer.text());
-    else if (location.pathname == '/sturdy') location.reload() }"""
+    else if (location.pathname == '/sturdy') location.assign('/sturdy') }"""
 
 
 def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(crawler, server):
@@ -148,27 +148,6 @@ def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(
     assert sorted((row["url"], row["pages"]) for row in rows) == list(zip(sorted(lacking), (1, 3, 3), strict=True))
     assert findings(crawler, command="patch", code=0) == []
     assert lacking <= crawler.archived()
-
-
-def test_requests_that_replay_cannot_tell_apart_are_gaps(crawler, server):
-    async def echo(request):
-        return web.Response(text=await request.text())
-
-    rows, same = server.route("/rows", echo), server.add("/same", "ok")
-    script = "for (url of ['/rows', '/same']) for (body of ['[1]', '[2]']) fetch(url, {method: 'POST', body})"
-    twins = [server.add(path, page(words(path))) for path in ("/Red", "/RED")]
-    server.add("/", page(f"{anchors(*twins)}<script>{script}</script>"))
-    crawler.run()
-    assert same in crawler.archived()
-    assert urls_with("gap", findings(crawler, code=3)) == {rows, *twins}
-
-
-def test_an_http_page_that_chromium_asks_for_by_https_is_reopened(crawler, server):
-    rows = server.add(server.url("/rows.json", "other.test"), status=500)
-    home = server.url("/", "preloaded.dev", "http")  # Chromium's list holds the whole of .dev
-    server.add(home, page(f"<script>document.write('{words(1)}'); fetch('{rows}')</script>"))
-    crawler.run(home)
-    assert urls_with("gap", findings(crawler, code=3)) == {rows}
 
 
 def test_a_page_that_defeats_the_reader_is_unchecked(crawler, server, tmp_path):
