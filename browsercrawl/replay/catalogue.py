@@ -2,7 +2,6 @@
 
 import json
 import mmap
-import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from ..crawl.store.indexes import index_of
 from ..ledger import warcs
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..model.http import FRAGMENT_MARK
+from ..scratch import Scratch
 
 MOST_NEAR_IN_TIME = 250  # lines of one key that are read from each index, on either side of the time asked for
 CrawlId = tuple[Path, int]  # a collection, and a crawl's number in it
@@ -111,7 +111,7 @@ class Catalogue:
 @contextmanager
 def linked(files: Collection[Path]) -> Iterator[Path]:
     """A temporary folder that can be replayed, with these sealed files of several collections."""
-    with tempfile.TemporaryDirectory(prefix="browsercrawl-gathered-") as name:
+    with Scratch() as name:
         for part in "archive", "indexes":
             Path(name, part).mkdir()
         for file in files:

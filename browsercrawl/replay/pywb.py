@@ -22,6 +22,7 @@ from ruamel.yaml import YAML
 
 from ..archive.keys import url_key
 from ..model.errors import CannotContinue
+from ..scratch import Scratch
 from .catalogue import Capture
 
 ADDRESS = "127.0.0.1"
@@ -76,7 +77,7 @@ def running_pywb(folder: Path) -> Iterator[Pywb]:
             f"Replay needs pywb. {HOW_TO_INSTALL}\n"
             "Or write a file for ReplayWeb.page with: browsercrawl export DIR --to archive.wacz"
         )
-    with tempfile.TemporaryDirectory(prefix="browsercrawl-replay-") as name, tempfile.TemporaryFile() as log:
+    with Scratch() as name, tempfile.TemporaryFile() as log:
         config = _configure(Path(name), folder)
         # It picks its port itself. One that we picked could be taken before it listens.
         process = subprocess.Popen(
