@@ -9,7 +9,7 @@ import typer
 
 from ..model.errors import UsageError
 from .console import load_and_warn, say, warn
-from .findings import exit_code
+from .findings import exit_code, require_replay
 from .patching import print_patched, run_patch
 from .process import outlast_terminal
 from .reporting import OutputOption
@@ -52,6 +52,8 @@ def run(
 
     with alerting_on_failure(profile, output):
         loaded = load_and_warn(profile)
+        if verify:
+            require_replay()
         alerts = Alerts(loaded.notify_env, loaded.name) if loaded.notify_env else None
         outlast_terminal()
         start = Start.CONTINUE if carry_on else Start.FRESH if fresh else Start.AUTO

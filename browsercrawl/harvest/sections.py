@@ -5,8 +5,6 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..archive.index import write_index
-from ..crawl.store.indexes import index_of
 from ..ledger import warcs
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..ledger.registry import history, jobs
@@ -14,9 +12,9 @@ from ..ledger.registry.jobs import JobRow
 from ..ledger.registry.snapshots import Snapshot, Status
 from ..ledger.selection import ALL_ROWS
 from ..model.errors import UsageError
+from ..replay.catalogue import linked
 from ..report.view import View, viewing
 from ..report.wording import counted
-from ..scratch import Scratch
 from .job import has_begun
 from .locating import is_registry, locate
 from .registry import Registry, job_name, job_path, opened
@@ -102,15 +100,5 @@ def gathered(folder: Path, job: int | None = None) -> Iterator[Path]:
             files.update((collection / warc.path).resolve() for warc in warcs.every(ledger) if warc.sha256)
     if not files:
         raise UsageError(f"{folder} holds no finished WARC file yet.")
-    with Scratch() as name:
-        for part in "archive", "indexes":
-            Path(name, part).mkdir()
-        for file in files:
-            Path(name, "archive", file.name).symlink_to(file)
-        write_index(Path(name, "indexes", "all.cdxj"), (line for file in files for line in _lines(index_of(file))))
-        yield Path(name)
-
-
-def _lines(index: Path) -> Iterator[str]:
-    with index.open(encoding="utf-8") as file:
-        yield from (line.removesuffix("\n") for line in file)
+    with linked(files) as served:
+        yield served

@@ -96,7 +96,7 @@ class Code(StrEnum):
     CONTROLS_VANISHED = "controls-vanished", "some controls vanished before they could be tried", _OWN_SCRIPT
     MAP_GOES_FURTHER = "map-goes-further", "a map or picture was captured only around its first view", _OWN_SCRIPT
     ROUTES_LEFT = "routes-left", "some links were not followed through the page's router", _LOOK
-    POSTS_CLASH = "posts-clash", "replay cannot tell apart its POSTs to {}, whose answers differ", _LOOK
+    POSTS_CLASH = "posts-clash", "only `browsercrawl replay` can tell apart its POSTs to {}", _LOOK
     SEARCH_BOX = "search-box", "a search box's results are not archived", "Make the searches that matter seeds."
     FORM_LEFT = "form-left", "a form was not filled in ({})", "If it leads to content, make its results seeds."
     DATE_PICKER = "date-picker", "a date picker was not operated", _OWN_SCRIPT
