@@ -19,6 +19,7 @@ from browsercrawl.browser.driver import confinement, sandbox
 from browsercrawl.browser.driver.chromium import find_chromium, installed_chromiums
 from browsercrawl.browser.driver.login import save_login
 from browsercrawl.model.errors import CannotContinue, UsageError
+from fixtures.documents import pdf
 from fixtures.server import Server
 from tests.browser import without_namespaces
 from tests.browser.stage import Stage, document
@@ -113,6 +114,7 @@ FORMS = """<html lang=de><link rel=icon href=data:,><title>Anmeldung</title><p>B
 <form action=/in method=post><input name=email type=email><input name=password type=password></form>
 <form action=/order method=post><input name=name><input name=street><input name=city><input name=zip>
 <input name=card autocomplete=cc-number><textarea spellcheck=true>Ein Feler</textarea></form>
+<iframe src=/a.pdf></iframe><embed src=/a.pdf type=application/pdf>
 <button onclick="fetch('/more')">Mehr</button><script>fetch('/slow')</script>"""
 
 
@@ -121,11 +123,13 @@ def test_a_full_browser_asks_for_nothing_but_what_the_pages_name(tmp_path, monke
     with private_network(), Server() as server:
         monkeypatch.setenv("SSL_CERT_FILE", str(server.authority_file))
         server.add("/", FORMS)
+        server.add("/a.pdf", pdf("Minutes"))
         server.add("/slow", "{}", delay=3)  # a browser's own services start a little after the page
         crawler = Crawler(server, tmp_path)
         crawler.run(browser={"executable": str(full)})
     assert server.hits("/slow")
-    assert crawler.query("select name from hosts") == [("www.site.test",)]
+    named = "/", "/robots.txt", "/sitemap.xml", "/favicon.ico", "/a.pdf", "/more", "/slow"
+    assert {url for (url,) in crawler.query("select url from urls")} - set(map(server.url, named)) == set()
 
 
 def descendants():

@@ -26,6 +26,7 @@ DISABLED_FEATURES = (
     "NetworkTimeServiceQuerying",
     "OptimizationHints",
     "PaintHolding",
+    "PdfOopif",  # a full browser's PDF viewer would be a frame of the page, and its own files taken for the site's
     "PreconnectToSearch",
     "ThirdPartyStoragePartitioning",
     "RenderDocument",  # a new frame host for every page costs about a tenth more CPU
