@@ -6,6 +6,7 @@ It holds all that starts so.
 from typing import NamedTuple
 
 from .database import Ledger
+from .selection import HELD
 
 BEYOND = "\x7f"  # sorts after every character of a normalised URL
 _SEED_IDS = "select id from seeds where crawl_id = :crawl and url = :seed"
@@ -36,18 +37,22 @@ def _counted(ledger: Ledger, crawl_id: int, seed: str | None, first: str, last: 
                          coalesce(sentence(reason, detail), iif(status >= 400, 'HTTP ' || status, rule)) as why
                   from urls cross join judgements indexed by judgements_by_url on url_id = id
                   where url between :first and :last and crawl_id = :crawl and role != 'guide' and {_of(seed)}
-                  group by url_id, role, method, body_digest, outcome, coalesce(capture_id, why)
+                  group by url_id, method, body_digest, outcome,
+                           iif(outcome in {HELD}, capture_id, role || coalesce(capture_id, why))
               ) group by outcome, why"""
     return [Share(*row) for row in ledger.execute(sql, {"first": first, "last": last, "crawl": crawl_id, "seed": seed})]
 
 
 def below(ledger: Ledger, crawl_id: int, seed: str | None, path: str) -> list[Share]:
-    """What a branch holds, the URL that is its own path aside. The empty path holds everything."""
+    """What a branch holds, the URL that is its own path aside. The empty path holds everything.
+
+    A share is negative where it takes off what another counts twice.
+    """
     if path.partition("?")[2]:  # the tallies stop at the question mark
         return _counted(ledger, crawl_id, seed, path + " ", path + BEYOND)
     sql = f"""select outcome, coalesce(sentence(reason, rule), rule), sum(urls), sum(bytes) from folder_tallies
               where crawl_id = :crawl and folder >= :path and folder < :end and urls != 0 and {_of(seed)}
-              group by outcome, reason, rule having sum(urls) > 0"""
+              group by outcome, reason, rule having sum(urls) != 0"""
     parameters = {"path": path, "end": path + BEYOND, "crawl": crawl_id, "seed": seed}
     return [Share(*row) for row in ledger.execute(sql, parameters)]
 

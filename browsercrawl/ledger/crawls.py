@@ -34,6 +34,12 @@ def latest(ledger: Ledger, *, besides: int | None = None) -> Crawl | None:
     return Crawl(**row) if row else None
 
 
+def at_work(ledger: Ledger) -> int | None:
+    """The crawl that whoever holds the collection is taken to be fetching for. A patch may reopen an earlier one."""
+    number: int | None = ledger.execute("select max(id) from crawls where state = 'unfinished'").fetchone()[0]
+    return number
+
+
 def chosen(ledger: Ledger, number: int | None) -> Crawl:
     """The crawl that `--crawl` names, or the latest."""
     crawls = {row["id"]: Crawl(**row) for row in ledger.query("select * from crawls order by id")}

@@ -29,8 +29,8 @@ def last_seed_urls(collection: Path) -> list[str]:
         return [url for (url,) in ledger.execute(sql)]
 
 
-def seed_urls(ledger: Ledger, crawl_id: int, most: int) -> list[str]:
-    sql = "select url from seeds where crawl_id = ? order by id limit ?"
+def seed_urls(ledger: Ledger, crawl_id: int, most: int = -1) -> list[str]:
+    sql = "select url from seeds where crawl_id = ? and active order by id limit ?"
     return [url for (url,) in ledger.execute(sql, (crawl_id, most))]
 
 
@@ -58,4 +58,16 @@ def screenshot_place(ledger: Ledger, capture_id: int) -> tuple[str, int] | None:
 
 
 def verification(ledger: Ledger, crawl_id: int) -> Row | None:
-    return next(ledger.query("select started_at, ended_at from verifications where crawl_id = ?", (crawl_id,)), None)
+    """It is outdated if the crawl has captured something since."""
+    sql = """select started_at, ended_at, exists (
+                 select 1 from warcs where crawl_id = verifications.crawl_id
+                 and (select max(id) from captures where warc_id = warcs.id) > last_capture_id) as is_outdated
+             from verifications where crawl_id = ?"""
+    return next(ledger.query(sql, (crawl_id,)), None)
+
+
+def limit_in_force(ledger: Ledger, crawl_id: int) -> str | None:
+    """One of the limits that refused something."""
+    sql = "select max(limit_rule) from seeds where crawl_id = ? and active"
+    rule: str | None = ledger.execute(sql, (crawl_id,)).fetchone()[0]
+    return rule

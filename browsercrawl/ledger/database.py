@@ -17,7 +17,7 @@ from sqlite_utils.migrations import Migrations
 from ..model.errors import CannotContinue, UsageError
 from ..model.reasons import Code, Reason
 from . import packing
-from .selection import readable
+from .selection import has_parameter, readable
 
 Ledger = Database
 LEDGER_NAME = "ledger.sqlite"
@@ -113,6 +113,7 @@ def uri_of(path: Path) -> str:
 def _connect(uri: str) -> Database:
     connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
     connection.create_function("sentence", 2, _sentence, deterministic=True)
+    connection.create_function("has_parameter", 3, has_parameter, deterministic=True)
     connection.create_function("readable", 1, readable, deterministic=True)
     packing.add_functions(connection)
     return Database(connection, execute_plugins=False)

@@ -1,6 +1,7 @@
 """Totals by crawl, seed, host and media type, read from counters."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from .database import Ledger
 from .selection import ALL_ROWS, EVERYTHING, HELD, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
@@ -12,7 +13,6 @@ def _sum(column: str, condition: str, name: str) -> str:
     return f"coalesce(sum(tallies.{column}) filter (where {condition}), 0) as {name}"
 
 
-_LESS_REPEATS = " union all select -:crawl"  # under which the schema takes off what seeds share
 _HELD = f"tallies.outcome in {HELD}"
 _COUNTS = ", ".join(
     [
@@ -64,29 +64,35 @@ def of_seeds(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
 def of_hosts(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     """The largest first."""
     conditions = where.conditions(host=IS_HOST, text=f"host_id in (select id from hosts where {like('name', 'text')})")
-    seeds = "select id from seeds where crawl_id = :crawl" + (" and url = :seed" if where.seed else _LESS_REPEATS)
     sql = f"""
         select (select name from hosts where id = host_id) as host, {_COUNTS}
-        from tallies where seed_id in ({seeds}) and urls != 0 and {NOT_GUIDE} and {conditions}
+        from tallies where seed_id in ({_seeds(where, once=True)}) and urls != 0 and {NOT_GUIDE} and {conditions}
         group by host_id order by bytes desc, sum(urls) desc, host_id {PAGED}"""
     return ledger.query(sql, where.parameters(crawl_id, window))
 
 
 def of_types(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     sql = f"""select media_type as type, documents, new_documents, bytes, new_bytes from type_tallies
-              where crawl_id = :crawl and {where.conditions(text=like("media_type", "text"))}
+              where crawl_id = :crawl and documents > 0 and {where.conditions(text=like("media_type", "text"))}
               order by bytes desc, media_type {PAGED}"""
     return ledger.query(sql, where.parameters(crawl_id, window))
 
 
 def count_urls(ledger: Ledger, crawl_id: int, where: Filter) -> int | None:
     """How many URLs pass the filter, or None if the counters cannot tell."""
-    if where != Filter(seed=where.seed, host=where.host, outcome=where.outcome, kind=where.kind):
+    if replace(where, seed=None, host=None, outcome=None, kind=None, once=False, held=False) != EVERYTHING:
         return None
-    conditions = where.conditions(seed="url = :seed", host=IS_HOST, outcome="outcome = :outcome", kind="kind = :kind")
-    sql = f"""select total(urls) from seeds cross join tallies on seed_id = seeds.id
-              where crawl_id = :crawl and {conditions} and {"true" if where.kind else NOT_GUIDE}"""
+    conditions = where.conditions(host=IS_HOST, outcome="outcome = :outcome", kind="kind = :kind", held=_HELD)
+    sql = f"""select total(urls) from tallies
+              where seed_id in ({_seeds(where, once=where.once)}) and {conditions}
+                    and {"true" if where.kind else NOT_GUIDE} and (:once or kind != 'repeat')"""
     return int(ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)).fetchone()[0])
+
+
+def _seeds(where: Filter, *, once: bool) -> str:
+    """The seed ids whose tallies are added up. Under `-crawl_id`, the schema takes off what seeds share."""
+    seeds = "select id from seeds where crawl_id = :crawl"
+    return f"{seeds} and url = :seed" if where.seed else f"{seeds} union all select -:crawl" if once else seeds
 
 
 def has_seed(ledger: Ledger, crawl_id: int, url: str) -> bool:

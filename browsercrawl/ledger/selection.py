@@ -9,6 +9,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from ..scope.home import site_of
+from ..scope.parameters import parameters_of
+
 Row = dict[str, Any]
 HELD = "('captured', 'truncated')"  # the outcomes of what the archive holds, as SQL
 NOT_GUIDE = "kind not in ('robots', 'sitemap')"
@@ -30,6 +33,12 @@ class Filter:
     page: str | None = None  # the page that a link or embed was found on
     type: str | None = None  # a media type
     reason: str | None = None  # the code of a gap
+    # These make a listing hold just what a figure counts.
+    once: bool = False  # one row for what several seeds, or a link and an embed, share
+    held: bool = False  # only what is in the archive
+    decided_by: str | None = None  # the whole of the deciding rule
+    parameter: str | None = None  # links in scope that have a parameter of this name, each URL once
+    site: str | None = None  # with `parameter`: a host and port, with or without `www.`
 
     def parameters(self, crawl_id: int, window: "Window") -> Row:
         patterns = _containing("text", self.text) | _containing("rule", self.rule)
@@ -59,6 +68,33 @@ EVERYTHING = Filter()
 ALL_ROWS = Window()
 PAGED = "limit :limit offset :offset"
 IS_HOST = "host_id = (select id from hosts where name = :host)"
+_URL = "(select url from urls where id = judgements.url_id)"
+_OTHERS = """select 1 from judgements as other indexed by judgements_by_url
+             where (other.url_id, other.crawl_id) = (judgements.url_id, judgements.crawl_id)"""
+# For a row of `judgements`. `once` has to agree with the schema's triggers on what is the same.
+AS_COUNTED = {
+    "once": f"""not exists ({_OTHERS} and other.capture_id is judgements.capture_id
+        and (other.seed_id, other.role) < (judgements.seed_id, judgements.role)
+        and (:seed is null or other.seed_id = judgements.seed_id)
+        and (other.method, other.body_digest, other.outcome)
+            = (judgements.method, judgements.body_digest, judgements.outcome)
+        and iif(other.outcome in {HELD} and :kind is null, other.role != 'guide',
+                (other.role, other.kind) = (judgements.role, judgements.kind) and (
+                    other.capture_id is not null or other.reason is judgements.reason
+                    and coalesce(other.detail, other.rule) = coalesce(judgements.detail, judgements.rule))))""",
+    "held": f"outcome in {HELD}",
+    "decided_by": "coalesce(sentence(reason, detail), rule) = :decided_by",
+    "parameter": f"""role = 'link' and outcome != 'out-of-scope' and has_parameter({_URL}, :parameter, :site)
+        and not exists ({_OTHERS} and other.role = 'link' and other.outcome != 'out-of-scope'
+                        and (-other.bytes, other.seed_id) < (-judgements.bytes, judgements.seed_id)
+                        and (:seed is null or other.seed_id = judgements.seed_id))""",
+}
+
+
+def has_parameter(url: str, name: str, site: str | None) -> bool:
+    """SQL has this function too."""
+    is_there = site is None or site_of(url) == site_of(f"http://{site}/")
+    return is_there and any(parameter.name == name for parameter in parameters_of(url))
 
 
 def like(column: str, parameter: str) -> str:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from ..model.judgement import SeedOutcome
 from .database import Ledger
-from .selection import HELD
+from .selection import ALL_ROWS, AS_COUNTED, EVERYTHING, HELD
 from .usage import Usage
+
+_IS_FAVICON = "(select url from urls where id = url_id) like '%/favicon.ico'"
 
 
 class Trouble(NamedTuple):
@@ -16,12 +18,11 @@ class Trouble(NamedTuple):
 
 
 def error_statuses(ledger: Ledger, crawl_id: int) -> list[Trouble]:
-    """Error pages that were archived in place of what was asked for. The favicon is only ever a guess."""
-    sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id
+    """Whether the error page was archived or counts as a failure. A favicon is only a guess, so alone it is none."""
+    sql = f"""select 'HTTP ' || status, count(*) as urls,
+                     min(url_id) filter (where role = 'link' or not {_IS_FAVICON}) as url_id
               from judgements indexed by error_statuses
-              where crawl_id = ? and status >= 400 and role != 'guide' and outcome in {HELD}
-                    and (role = 'link' or (select url from urls where id = url_id) not like '%/favicon.ico')
-              group by status"""
+              where crawl_id = :crawl and status >= 400 and role != 'guide' and {AS_COUNTED["once"]} group by status"""
     return _causes(ledger, sql, crawl_id)
 
 
@@ -29,13 +30,13 @@ def bad_certificates(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     """One for each host."""
     sql = """select certificate_error, count(*) as urls, min(url_id) as url_id
              from captures indexed by bad_certificates cross join urls on urls.id = url_id
-             where crawl_id = ? and certificate_error is not null group by host_id"""
+             where crawl_id = :crawl and certificate_error is not null group by host_id"""
     return _causes(ledger, sql, crawl_id)
 
 
 def unprocessed(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     sql = """select unprocessed_by, count(*) as urls, min(url_id) as url_id from pages
-             where seed_id in (select id from seeds where crawl_id = ?) and unprocessed_by is not null
+             where seed_id in (select id from seeds where crawl_id = :crawl) and unprocessed_by is not null
              group by unprocessed_by"""
     return _causes(ledger, sql, crawl_id)
 
@@ -85,4 +86,5 @@ def refusal_to_process(ledger: Ledger, seed_id: int, url_id: int) -> tuple[bool,
 
 def _causes(ledger: Ledger, grouped: str, crawl_id: int) -> list[Trouble]:
     sql = f"select found.*, url from ({grouped}) as found cross join urls on id = url_id order by found.urls desc, url"
-    return [Trouble(text, urls, url) for text, urls, _, url in ledger.execute(sql, (crawl_id,))]
+    parameters = EVERYTHING.parameters(crawl_id, ALL_ROWS)
+    return [Trouble(text, urls, url) for text, urls, _, url in ledger.execute(sql, parameters)]

@@ -5,10 +5,11 @@ Values stay text until a key's form reads them, so YAML never turns `no`, `1:30`
 
 import re
 import warnings
+from itertools import pairwise
 from pathlib import Path
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
@@ -26,6 +27,7 @@ _SYNTAX_HINTS = (
     (r"^```", "Remove the ``` lines around the profile"),
     (r"^---", "A profile is one YAML document; remove this line"),
 )
+_NO_CONTINUATION = re.compile(r"\s*(?:$|#|-\s|[\w-]+:(?:\s|$))")  # a blank line, a comment, an item or a key
 _GENERAL_HINT = (
     "Check the indentation, the brackets and the quotes here, and quote any value with : # ? [ ] { } or a comma"
 )
@@ -60,12 +62,26 @@ def _explain(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
     found = (error.problem_mark or error.context_mark).line
     begun = error.context_mark.line if error.context_mark else found
     message = f"not valid YAML ({error.problem or error.context})"
+    if (opened := _open_quote(lines[: found + 2])) is not None:
+        return opened + 1, "not valid YAML: a quote is opened on this line and not closed. Close it"
     for index in (found, begun, found - 1):
         for pattern, hint in _SYNTAX_HINTS:
             if 0 <= index < len(lines) and re.search(pattern, lines[index][:2000].partition(" #")[0]):
                 return index + 1, f"{message}. {hint}"
     unclosed = any(word in (error.context or "") for word in ("quoted", "flow", "simple key"))
     return (begun if unclosed else found) + 1, f"{message}. {_GENERAL_HINT}"
+
+
+def _open_quote(lines: list[str]) -> int | None:
+    """YAML lets a quote run on to the next one, however far that is, and only then finds something wrong."""
+    for index, (line, following) in enumerate(pairwise([*lines, ""])):
+        if (line.count('"') % 2 or line.count("'") % 2) and _NO_CONTINUATION.match(following):
+            try:
+                list(YAML(typ="safe", pure=True).scan(line))
+            except (YAMLError, ValueError, OverflowError) as error:
+                if getattr(error, "problem", None) == "found unexpected end of stream":
+                    return index
+    return None
 
 
 class _TooManyAliases(Exception):

@@ -1,51 +1,39 @@
 """Whether a profile has raised the limit that refused a URL."""
 
-import math
 from collections import Counter
+from collections.abc import Mapping
 
 from ..model.judgement import Decision, Level, Verdict
 from ..model.urls import host_of
+from ..profile.limit_rules import Limit, own_limits, shared_limits
 from ..profile.profile import Profile, Seed
-from ..profile.quantities import format_duration, format_size, parse_duration, parse_size
-from ..scope.limits import UNLIMITED
 
 
 class RaisedLimits:
-    """The ledger names a limit by its key and value, as in `limits.per_host.pages: 40`."""
-
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, earlier: Mapping[str, tuple[str, float]]) -> None:
+        """`earlier` gives the name and amount behind each rule that may have refused something."""
         self._profile = profile
+        self._earlier = earlier
+        self._shared = {limit.name: limit for limit in shared_limits(profile)}
         self._admitted: Counter[tuple[str, str]] = Counter()
 
     def admit(self, url: str, seed: Seed, refused_by: str) -> Decision | None:
         """A count lets through as many more as it was raised by. Sizes and times cannot be told in advance."""
-        key, _, written = refused_by.rpartition(": ")
-        present, whose = self._present(key, url, seed)
-        is_size, is_time = key.endswith(("bytes", "size")), key.endswith("time")
-        if is_size or is_time:
-            shown = format_size(None if present is None else int(present)) if is_size else format_duration(present)
-            then = (parse_size if is_size else parse_duration)(written) or 0
-            if shown == written or (present is not None and present <= then):
-                return None
-        else:
-            shown = "unlimited" if present is None else str(present)
-            if int(written) + self._admitted[key, whose] >= (math.inf if present is None else present):
-                return None
-            self._admitted[key, whose] += 1
-        level = Level.SEED if whose == seed.url else Level.COLLECTION
-        return Decision(Verdict.FOLLOWED, f"{key}: {shown} in place of {written}", level)
+        if refused_by not in self._earlier:
+            return None
+        name, then = self._earlier[refused_by]
+        if not (present := self._present(name, seed)):
+            return Decision(Verdict.FOLLOWED, f"no longer {refused_by}", Level.COLLECTION)
+        share = name, {"seed": seed.url, "host": host_of(url)}.get(present.per, "")
+        if present.rule == refused_by or (
+            present.amount is not None and present.amount <= then + self._admitted[share]
+        ):
+            return None
+        self._admitted[share] += present.unit in ("pages", "objects")
+        level = Level.SEED if present.per == "seed" else Level.COLLECTION
+        return Decision(Verdict.FOLLOWED, f"{present.rule} in place of {present.in_words(then)}", level)
 
-    def _present(self, key: str, url: str, seed: Seed) -> tuple[float | None, str]:
-        """The limit's value, and the seed or host that has it to itself."""
-        profile, limits = self._profile, self._profile.limits
-        if key == "process.max_pages":
-            return profile.process.max_pages, ""
-        if key == "limits.file_size":
-            return limits.file_size, ""
-        group, _, unit = key.rpartition(".")
-        if not group:
-            return getattr(profile.limits_for(seed), key.split()[-1]), seed.url
-        if group == "limits.per_host":
-            return getattr(limits.per_host, unit), host_of(url)
-        named = limits.crawl if group == "limits" else limits.hosts.get(group.removeprefix("limits.hosts."), UNLIMITED)
-        return getattr(named, unit), ""
+    def _present(self, name: str, seed: Seed) -> Limit | None:
+        """None for a host that has lost its entry in `limits.hosts`."""
+        own = (limit for limit in own_limits(self._profile, seed) if limit.name == name)
+        return self._shared.get(name) or next(own, None)

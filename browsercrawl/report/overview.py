@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ..ledger import branches, descriptions, figures, gaps, seeds
+from ..ledger import branches, crawls, descriptions, figures, gaps, seeds
 from ..ledger.branches import Share
 from ..ledger.crawls import State
 from ..ledger.selection import Filter, Row, Window
@@ -17,10 +17,11 @@ _LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 
 def crawl_rows(view: View) -> list[Row]:
     rows = list(figures.of_crawls(view.ledger))
+    at_work = crawls.at_work(view.ledger) if view.running else None
     for row in rows:
         row["test"] = bool(row["test"])
         if row["state"] == State.UNFINISHED:
-            row["state"] = "running" if view.running and row is rows[-1] else "interrupted"
+            row["state"] = "running" if row["crawl"] == at_work else "interrupted"
     return rows
 
 
@@ -45,7 +46,8 @@ def summary(view: View) -> Row:
 def reasons(view: View, seed: str | None = None) -> list[Share]:
     """Why URLs are not in the archive whole, the commonest reason first."""
     shares = branches.below(view.ledger, view.crawl.id, seed, "")
-    return sorted((share for share in shares if share.outcome != Outcome.CAPTURED), key=lambda share: -share.urls)
+    missed = (share for share in shares if share.outcome != Outcome.CAPTURED and share.urls > 0)
+    return sorted(missed, key=lambda share: -share.urls)
 
 
 def left_out(view: View) -> list[Share]:

@@ -5,11 +5,15 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from ..ledger import dashboard_queries
+from ..ledger import crawls, dashboard_queries, patches
+from ..ledger.crawls import State
 from ..model.errors import CannotContinue, UsageError
+from ..model.judgement import Outcome
+from ..profile.profile import Profile
 from ..report import overview
 from .commands import Command
 from .dashboard import Opened
+from .workspace import Collection
 
 AWAITED_SECONDS = 10  # a longer command goes on while the overview shows it
 
@@ -17,14 +21,38 @@ AWAITED_SECONDS = 10  # a longer command goes on while the overview shows it
 def start(here: Opened) -> Response:
     """`number` is the crawl to resume, continue or abandon. Without it, a new one goes where the profile says."""
     ask, number = here.ask, here.ask.number("number")
-    if not (profile := here.collection.profile):
-        raise UsageError("This collection has no profile to crawl. Write one on its Scope page.")
-    target = here.collection if number else ask.dashboard.workspace.admit(here.collection.for_new_crawls())
     flags = [f"--{name}" for name in ("test", "continue", "fresh") if ask.text(name)]
-    if number and not here.activity and not (here.last and here.last.id == number):
+    if number is None:
+        target = ask.dashboard.workspace.admit(here.collection.for_new_crawls())
+        _crawl(here, target, flags)
+        return ask.go(target)
+    if here.crawl_at_work != number:
+        (_go_on if ask.text("continue") or ask.text("fresh") else _resume)(here, number, flags)
+    return here.go(crawl=None if here.last and here.last.id == number else number)
+
+
+def _resume(here: Opened, number: int, flags: list[str]) -> None:
+    """From a page that was left open, the crawl may have ended since. `run` would then start a new one."""
+    if crawls.chosen(here.view.ledger, number).state != State.UNFINISHED:
+        raise CannotContinue(f"Crawl {number} has ended since that page was shown, so there is nothing to resume.")
+    if patches.is_under_way(here.view.ledger, number):
+        _run(here, "patch", "patching", number, "--failed")
+    else:
+        _go_on(here, number, flags)
+
+
+def _go_on(here: Opened, number: int, flags: list[str]) -> None:
+    if not (here.last and here.last.id == number):
         raise CannotContinue(f"Crawl {number} is no longer the latest, and only the latest can go on.")
-    ask.dashboard.commands.start(target.folder, "running", ["run", str(profile), f"--output={target.folder}", *flags])
-    return ask.go(target)
+    captured = crawls.total(here.view.ledger, number, Outcome.CAPTURED) if "--continue" in flags else None
+    _crawl(here, here.collection, flags, captured)
+
+
+def _crawl(here: Opened, target: Collection, flags: list[str], captured_before: int | None = None) -> None:
+    if not target.profile:
+        raise UsageError("This collection has no profile to crawl. Write one on its Scope page.")
+    arguments = ["run", str(target.profile), f"--output={target.folder}", *flags]
+    here.ask.dashboard.commands.start(target.folder, "running", arguments, captured_before=captured_before)
 
 
 def stop(here: Opened) -> Response:
@@ -67,9 +95,19 @@ def patch(here: Opened) -> Response:
 def retry(here: Opened) -> Response:
     """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
     view, seed = here.view, here.ask.text("seed")
-    urls = dashboard_queries.last_hops(view.ledger, view.crawl.id, seed) if seed else []
-    _run(here, "patch", "patching", view.crawl.id, *([f"--seed={seed}", *urls] if urls else ["--failed"]))
+    if here.profile and not _has_any(
+        here.profile, [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id)
+    ):
+        _go_on(here, view.crawl.id, ["--continue"])  # the seed was corrected, and only a run takes up the new one
+    elif seed and (urls := dashboard_queries.last_hops(view.ledger, view.crawl.id, seed)):
+        _run(here, "patch", "patching", view.crawl.id, f"--seed={seed}", *urls)
+    else:
+        _run(here, "patch", "patching", view.crawl.id, "--failed")
     return here.go()
+
+
+def _has_any(profile: Profile, seed_urls: list[str]) -> bool:
+    return not {seed.url for seed in profile.seeds}.isdisjoint(seed_urls)
 
 
 def _decide(here: Opened, name: str, doing: str) -> Response:
@@ -86,4 +124,5 @@ def _decide(here: Opened, name: str, doing: str) -> Response:
 
 def _run(here: Opened, name: str, doing: str, number: int, *options: str) -> Command:
     folder = here.collection.folder
-    return here.ask.dashboard.commands.start(folder, doing, [name, str(folder), f"--crawl={number}", *options])
+    arguments = [name, str(folder), f"--crawl={number}", *options]
+    return here.ask.dashboard.commands.start(folder, doing, arguments, crawl=number)

@@ -15,7 +15,19 @@ from starlette.types import ASGIApp
 
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import MAX_PROFILE_SIZE
-from . import actions, branches, editor, evidence, overviews, reports, searching, snapshots, starters
+from . import (
+    actions,
+    branches,
+    comparing,
+    editor,
+    evidence,
+    overviews,
+    reports,
+    scheduling,
+    searching,
+    snapshots,
+    starters,
+)
 from .dashboard import Ask, Dashboard, NoCrawl, Opened, opening
 from .guard import TokenGuard
 
@@ -35,6 +47,9 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "GET /status": overviews.status,
     "GET /url": reports.one_url,
     "GET /search": searching.results,
+    "GET /diff": comparing.side_by_side,
+    "GET /schedule": scheduling.show,
+    "POST /schedule": scheduling.submit,
     "GET /tree": branches.branch,
     "GET /screenshots": evidence.gallery,
     "GET /screenshots/{capture}.jpg": evidence.picture,

@@ -54,8 +54,9 @@ def _inside(view: View, under: str, seed: str | None, after: str = "") -> Iterat
 def _seed_sites(view: View, seed: str | None) -> list[Node]:
     """They come first, or the alphabet would bury them among the sites that they merely link to."""
     urls = [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
+    landings = [landing for url in urls for landing in dashboard_queries.last_hops(view.ledger, view.crawl.id, url)]
     sites = []
-    for origin in dict.fromkeys(map(origin_of, urls)):
+    for origin in dict.fromkeys(map(origin_of, [*landings, *urls])):  # a seed may have moved, or answer only by http
         just_before = f"{origin}.{BEYOND}"  # a full stop precedes a slash
         node = next(tree.children(view, seed=seed, after=just_before), None)
         if node and node.path == f"{origin}/":

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,9 +20,12 @@ _MESSAGE_BYTES = 4000
 
 
 class Command:
-    def __init__(self, doing: str, arguments: list[str]) -> None:
+    def __init__(self, doing: str, arguments: list[str], crawl: int | None, captured_before: int | None) -> None:
         self.doing = doing
         self.arguments = arguments
+        self.crawl = crawl  # None for a new one, or for the collection as a whole
+        self.captured_before = captured_before  # given if the command is meant to capture more
+        self.started = time.time()
         self._said = tempfile.TemporaryFile()  # noqa: SIM115 (a pipe would break when the dashboard ends)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "browsercrawl", *arguments],
@@ -51,13 +55,21 @@ class Commands:
         self._commands: dict[Path, Command] = {}
         self._stopping: dict[Path, psutil.Process] = {}
 
-    def start(self, folder: Path, doing: str, arguments: list[str]) -> Command:
+    def start(
+        self,
+        folder: Path,
+        doing: str,
+        arguments: list[str],
+        *,
+        crawl: int | None = None,
+        captured_before: int | None = None,
+    ) -> Command:
         with self._lock:
             if (running := self._commands.get(folder)) and running.alive and running.arguments == arguments:
                 return running
             if self.activity(folder):
                 raise CannotContinue("This collection is in use. Wait for that to end, or stop it first.")
-            command = self._commands[folder] = Command(doing, arguments)
+            command = self._commands[folder] = Command(doing, arguments, crawl, captured_before)
         return command
 
     def stop(self, folder: Path) -> None:
@@ -78,17 +90,17 @@ class Commands:
             command = self._commands.get(folder)
             doing = command.doing if command and command.alive else "busy" if in_use(folder) else None
             if doing == "busy":
-                self._commands.pop(folder, None)  # its complaint is out of date
+                self._commands.pop(folder, None)  # what came of it is out of date
             stopping = self._stopping.get(folder)
             return "stopping" if doing and stopping and stopping.is_running() and _lives(stopping) else doing
 
-    def complaint(self, folder: Path) -> str | None:
-        command = self._commands.get(folder)
-        return command.complaint() if command else None
+    def latest(self, folder: Path) -> Command | None:
+        """Running or ended."""
+        return self._commands.get(folder)
 
     def dismiss(self, folder: Path) -> None:
         with self._lock:
-            if self.complaint(folder):
+            if (command := self.latest(folder)) and not command.alive:
                 del self._commands[folder]
 
 

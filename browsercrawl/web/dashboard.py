@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,21 +13,24 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from ..harvest.locating import is_registry
-from ..ledger import dashboard_queries, gaps, seeds
+from ..ledger import crawls, dashboard_queries, gaps, patches, seeds
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import cause_of
 from ..ledger.gaps import Tally
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
+from ..profile.profile import Profile
 from ..report.view import View, viewing
 from . import navigation
 from .advising import Adviser
 from .commands import Commands
+from .endings import ending_of
 from .previews import Previews
 from .replays import Replays
+from .scope_changes import ScopeChanges
 from .templating import TEMPLATES
-from .workspace import Collection, Workspace
+from .workspace import Collection, Workspace, profile_at
 
 ROWS_PER_PAGE = 100
 _LARGEST_NUMBER = 2**62
@@ -42,6 +45,7 @@ class Dashboard:
         self.adviser = Adviser()
         self.previews = Previews()
         self.replays = Replays()
+        self.scope_changes = ScopeChanges()
 
     def link(self, path: str = "", /, **query: object) -> str:
         given = {name: value for name, value in query.items() if value not in (None, "")}
@@ -102,14 +106,50 @@ class Opened:
             raise NoCrawl
         return self.view_if_any
 
+    @cached_property
+    def profile(self) -> Profile | None:
+        """None if there is none, or it has a mistake."""
+        with suppress(UsageError):
+            return profile_at(self.collection.profile) if self.collection.profile else None
+        return None
+
+    @cached_property
+    def crawl_at_work(self) -> int | None:
+        """The one that the activity concerns."""
+        if not (self.activity and self.last):
+            return None
+        command = self.ask.dashboard.commands.latest(self.collection.folder)
+        return (command.crawl if command else crawls.at_work(self.view.ledger)) or self.last.id
+
     @property
     def state(self) -> str:
         """Of the crawl that is shown."""
-        crawl = self.view_if_any.crawl if self.view_if_any else None
-        unfinished = crawl and crawl.state == State.UNFINISHED
-        if self.activity and not (crawl and self.last and crawl.id < self.last.id):
-            return "running" if unfinished and self.activity == "busy" else self.activity
-        return "interrupted" if unfinished else crawl.state if crawl else "new"
+        if not self.view_if_any:
+            return self.activity or "new"
+        crawl = self.view.crawl
+        if self.activity and crawl.id == self.crawl_at_work:
+            if self.activity == "busy" and crawl.state == State.UNFINISHED:
+                return "patching" if self.is_under_patch else "running"
+            return self.activity
+        return "interrupted" if crawl.state == State.UNFINISHED else crawl.state
+
+    @property
+    def is_under_patch(self) -> bool:
+        return patches.is_under_way(self.view.ledger, self.view.crawl.id)
+
+    @property
+    def can_retry(self) -> bool:
+        is_free = not (self.activity or self.collection.snapshot)
+        return is_free and self.view.crawl.state in (State.FINISHED, State.LIMITED)
+
+    @property
+    def can_continue(self) -> bool:
+        """Whether the crawl that is shown has ended, and has more to do under the profile as it is now."""
+        if not (self.last and self.collection.profile) or self.view.crawl.id != self.last.id:
+            return False
+        if self.last.state == State.FINISHED and self.profile:
+            return self.ask.dashboard.scope_changes.since(self.view, self.profile)
+        return self.last.state == State.LIMITED
 
     @property
     def seed_outcomes(self) -> dict[str, int]:
@@ -135,8 +175,9 @@ class Opened:
 
     def render(self, template: str, /, **context: Any) -> HTMLResponse:
         crawl = self.view_if_any.crawl if self.view_if_any else None
-        complaint = self.ask.dashboard.commands.complaint(self.collection.folder)
-        return self.ask.render(template, here=self, to=self.link, crawl=crawl, complaint=complaint, **context)
+        command = self.ask.dashboard.commands.latest(self.collection.folder)
+        ending = ending_of(command, self.view_if_any, self.profile) if command and not self.activity else None
+        return self.ask.render(template, here=self, to=self.link, crawl=crawl, ending=ending, **context)
 
 
 @contextmanager

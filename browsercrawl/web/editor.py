@@ -14,8 +14,9 @@ from ..profile.locating import outline_of
 from . import actions, saving
 from .dashboard import Opened
 from .rules import KINDS, adding
+from .scheduling import outlook
 from .splicing import spliced
-from .workspace import Collection, profile_at
+from .workspace import Collection
 
 SEEDS_OFFERED = 200
 
@@ -97,12 +98,10 @@ def _judged(here: Opened, text: str) -> dict[str, Any]:
 
 
 def _page(here: Opened, text: str, version: str, **more: Any) -> Response:
-    try:
-        seeds = [seed.url for seed in profile_at(_path(here)).seeds[:SEEDS_OFFERED]]
-    except UsageError:
-        seeds = []
+    seeds = [seed.url for seed in here.profile.seeds[:SEEDS_OFFERED]] if here.profile else []
     context = {name: here.ask.text(name) for name in ("kind", "value", "seed")} | more
     context["differs"] = saving.version_of(text) != version
+    context["outlook"] = outlook(here)
     return here.render("scope.html", text=text, version=version, kinds=KINDS, seeds=seeds, **context)
 
 

@@ -14,6 +14,7 @@ GROUPS = {
     "Overview": (
         Tab("", "Summary", needs_crawl=False),
         Tab("crawls", "Crawls"),
+        Tab("schedule", "Schedule", needs_crawl=False, changes=True),
     ),
     "Scope": (
         Tab("scope", "Profile", needs_crawl=False, changes=True),

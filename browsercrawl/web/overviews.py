@@ -8,7 +8,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ..ledger import checks, figures, troubles, usage
+from ..ledger import checks, dashboard_queries, figures, troubles, usage
 from ..ledger.selection import Filter, Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
@@ -19,16 +19,19 @@ from ..report.gaps import gap_rows
 from ..report.view import View
 from .charts import Chart, chart
 from .dashboard import Ask, Opened, opening
+from .endings import TROUBLED
+from .scheduling import outlook
 from .workspace import Collection, profile_at
 
 SEEDS_SHOWN = 5
 ADVICE_SECONDS = 0.5
-_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
 
 
-def home(ask: Ask) -> Response:
+def home(ask: Ask, refusal: str | None = None) -> Response:
     workspace = ask.dashboard.workspace
-    return ask.render("home.html", root=workspace.root.name, entries=[_entry(ask, each) for each in workspace.scan()])
+    entries = [_entry(ask, each) for each in workspace.scan()]
+    status = 400 if refusal else 200
+    return ask.render("home.html", http_status=status, root=workspace.root.name, entries=entries, refusal=refusal)
 
 
 def _entry(ask: Ask, collection: Collection) -> dict[str, Any]:
@@ -38,9 +41,10 @@ def _entry(ask: Ask, collection: Collection) -> dict[str, Any]:
         "crawls": [],
         "seed_outcomes": {},
         "setbacks": [],
+        "outlook": None,
     }
     with suppress(UsageError, CannotContinue), opening(ask, collection) as here:
-        entry["state"] = here.state
+        entry.update(state=here.state, outlook=outlook(here))
         if here.last:
             entry.update(
                 crawls=overview.crawl_rows(here.view), seed_outcomes=here.seed_outcomes, setbacks=here.setbacks
@@ -58,7 +62,8 @@ def front(here: Opened) -> Response:
         profile = profile_at(here.collection.profile) if here.collection.profile else None
     except UsageError as error:
         problem = str(error).replace(f"{here.ask.dashboard.workspace.root}{os.sep}", "")
-    about_profile = {"problem": problem, "rivals": here.ask.dashboard.workspace.rivals(here.collection)}
+    rivals = here.ask.dashboard.workspace.rivals(here.collection)
+    about_profile = {"problem": problem, "rivals": rivals, "outlook": outlook(here)}
     if not here.last:
         return here.render("first.html", profile=profile, **about_profile)
     view, deadline = here.view, time.monotonic() + ADVICE_SECONDS
@@ -73,14 +78,21 @@ def front(here: Opened) -> Response:
         charts=_charts(view, totals["queued"]),
         seeds=list(overview.seed_rows(view, Filter(), some)),
         gaps=list(gap_rows(view)),
-        troubled=[row for outcome in _TROUBLED for row in overview.seed_rows(view, Filter(outcome=outcome), some)],
+        troubled=[seed for outcome in TROUBLED for seed in _seeds_with(view, outcome)],
         sitemaps=figures.count_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED)),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
         left_out=overview.left_out(view),
+        verification=dashboard_queries.verification(ledger, number),
         found=checks.counts(ledger, number),
         advice=_ready_by(deadline, advice) if advice else [],
     )
+
+
+def _seeds_with(view: View, outcome: SeedOutcome) -> list[dict[str, Any]]:
+    """Not those that have left the profile."""
+    found = troubles.seeds_with(view.ledger, view.crawl.id, outcome, SEEDS_SHOWN)
+    return [{"seed": url, "outcome": outcome, "detail": detail} for url, detail in found]
 
 
 def _ready_by(deadline: float, advice: Future[list[Advice]]) -> list[Advice]:

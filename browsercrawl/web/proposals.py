@@ -7,7 +7,9 @@ from typing import NamedTuple
 from ..model.errors import UsageError
 from ..model.judgement import Outcome
 from ..model.urls import domain_of, host_of
+from ..report.overview import HELD
 from ..report.tree import Node
+from ..scope.home import Home
 from .workspace import profile_at
 
 
@@ -18,12 +20,27 @@ class Proposal(NamedTuple):
 
 
 def for_url(profile: Path | None, url: str, outcome: str, rule: str) -> Proposal | None:
-    exactly = "^" + re.escape(url).replace("\\-", "-") + "$"
-    return _proposal(profile, outcome, rule, url, "regex", exactly)
+    """What lies below a URL that was not opened is unknown, and the rule has to cover it."""
+    home = Home.of(url)
+    if outcome in HELD or "?" in url or "#" in url or not (home.page or url.endswith("/")):
+        return _for_url_alone(profile, url, outcome, rule)
+    if home.page:  # as with a seed, /news stands for /news/ too, and not for /newsletter
+        return _proposal(profile, outcome, rule, url, "regex", f"^{_escaped(url)}([/?]|$)")
+    return _proposal(profile, outcome, rule, url, "contains", url.partition(":")[2])
+
+
+def _for_url_alone(profile: Path | None, url: str, outcome: str, rule: str) -> Proposal | None:
+    return _proposal(profile, outcome, rule, url, "regex", f"^{_escaped(url)}$")
+
+
+def _escaped(url: str) -> str:
+    return re.escape(url).replace("\\-", "-")
 
 
 def for_node(profile: Path | None, node: Node) -> Proposal | None:
-    if not node.branch:
+    if not node.name:  # a folder's own page, whose folder has a button too
+        return _for_url_alone(profile, node.path, node.outcome, node.rule)
+    if not node.branch and ("?" in node.path or not node.path.endswith("/")):
         return for_url(profile, node.path, node.outcome, node.rule)
     # A branch that merely holds a trap, among other things, is not that trap.
     is_trap = node.outcome == Outcome.TRAP and "?" in node.path

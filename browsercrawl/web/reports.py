@@ -14,6 +14,7 @@ from ..ledger.selection import Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome
 from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
+from ..report.diff import versions_of
 from ..report.formats import write_csv
 from .dashboard import Ask, Opened
 from .proposals import for_url
@@ -33,7 +34,7 @@ _COLUMNS = {  # where a page has room for other columns than a terminal
     "parameters": ("parameter", "effect", "pages", "bytes", "skipped", "queued", "example"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
-TABLES = [name for name in REPORTS if name not in ("summary", "tree")]  # those two have pages of their own
+TABLES = [name for name in REPORTS if name not in ("summary", "tree", "diff")]  # those have pages of their own
 _REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}
 
 
@@ -87,6 +88,7 @@ def one_url(here: Opened) -> Response:
         embeds=list(urls.rows(view, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],
         findings=list(checks.findings(view.ledger, view.crawl.id, page=where.url))[::-1],
         most=LINKS_SHOWN,
+        has_earlier=bool(versions_of(view, where.url)[1:]),
     )
 
 
@@ -102,7 +104,7 @@ def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
 
 def _filter(ask: Ask) -> Filter:
     values: dict[str, Any] = {field.name: ask.text(field.name) for field in fields(Filter)}
-    values.update(status=ask.number("status"), incomplete=bool(values["incomplete"]))
+    values.update(status=ask.number("status"), **{name: bool(values[name]) for name in ("incomplete", "once", "held")})
     return Filter(**values)
 
 

@@ -1,4 +1,4 @@
-"""The kinds of rule that the editor's form offers, and how one enters a profile."""
+"""The kinds of rule that the editor's form offers, and how a rule or a frequency enters a profile."""
 
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -47,6 +47,18 @@ def adding(profile: Profile, kind: str, value: str, seed_url: str) -> Edit:
             scope[key] = int(value) if value.isdecimal() and len(value) < 10 else value
         else:
             extend_at(scope, key, [item])
+
+    return edit
+
+
+def repeating(profile: Profile, every: str, seed_url: str) -> Edit:
+    """With no `every`, a seed follows the collection, and the collection is not repeated."""
+    seed = _seed(profile, seed_url) if seed_url else None
+
+    def edit(document: Document) -> None:
+        keys = _entry(document, seed) if seed else document
+        if every or "every" in keys:
+            keys["every"] = every or None  # an empty key is an absent one, and keeps its comment
 
     return edit
 

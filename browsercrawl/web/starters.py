@@ -13,7 +13,7 @@ from ..model.errors import CannotContinue, UsageError
 from ..profile.addresses import parse_seed_url
 from ..profile.load import name_for_url
 from ..profile.starter import starter_profile
-from . import saving
+from . import overviews, saving
 from .dashboard import Ask, Opened
 from .workspace import Collection
 
@@ -21,13 +21,18 @@ _writing = threading.Lock()
 
 
 def create(ask: Ask) -> Response:
-    return ask.go(_write(ask, None))
+    try:
+        return ask.go(_write(ask, None))
+    except UsageError as error:
+        return overviews.home(ask, refusal=str(error))
 
 
 def adopt(here: Opened) -> Response:
-    return here.ask.go(
-        here.collection if here.collection.profile else _write(here.ask, here.collection.folder), "scope"
-    )
+    try:
+        collection = here.collection if here.collection.profile else _write(here.ask, here.collection.folder)
+    except UsageError as error:
+        return here.render("no_profile.html", http_status=400, seeds=[here.ask.text("url")], refusal=str(error))
+    return here.ask.go(collection, "scope")
 
 
 def _write(ask: Ask, existing: Path | None) -> Collection:

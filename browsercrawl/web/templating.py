@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from ..ledger.selection import Row
 from ..model.reasons import Code, Reason
@@ -14,12 +14,13 @@ from ..profile.quantities import format_duration, format_size
 from ..report.formats import as_text
 from ..report.wording import counted
 from . import navigation
+from .counts import list_behind
 
 _TONES = {
     "good": "content captured complete kept gained new repaired",
     "bad": "failed blocked out-of-scope robots trap skipped lost gone gap damage unreadable",
     "mixed": "view truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
-    "incomplete gaps refused retrying page-limit object-limit byte-limit time-limit",
+    "overdue incomplete gaps refused retrying page-limit object-limit byte-limit time-limit",
     "live": "running active busy stopping verifying patching keeping discarding",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
@@ -27,10 +28,11 @@ _LABELS = {
     "url": "URL",
     "started_at": "Started",
     "ended_at": "Ended",
-    "sent_at": "Sent",
+    "sent_at": "When",
     "seconds": "Time",
     "robots": "robots.txt",
 }
+_BUTTONS = {"`browsercrawl patch`": "Retry", "with `?--continue`?": "Continue"}
 
 
 def _inert(value: object) -> object:
@@ -38,10 +40,21 @@ def _inert(value: object) -> object:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
+def _lines(text: str) -> Markup:
+    return Markup("<br>").join(map(printable, text.split("\n")))
+
+
 def _prose(message: str) -> Markup:
     """A message of ours, whose backticks mark code."""
-    lines = (str(escape(printable(line))) for line in message.split("\n"))
-    return Markup("<br>".join(re.sub("`([^`]+)`", r"<code>\1</code>", line) for line in lines))
+    return Markup(re.sub("`([^`<]+)`", r"<code>\1</code>", str(_lines(message))))
+
+
+def _by_buttons(message: str) -> str:
+    """A message for the command line, with the buttons that do the same in place of the commands."""
+    for command, button in _BUTTONS.items():
+        message = re.sub(rf"\bRun {command}", f"Press {button}", message)
+        message = re.sub(rf"(?:\brun |(?<=then )){command}", f"press {button}", message)
+    return message
 
 
 def _moment(text: str | None) -> str:
@@ -65,9 +78,12 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals["tab_labels"] = navigation.LABELS
 TEMPLATES.filters |= {
+    "by_buttons": _by_buttons,
     "counted": counted,
     "duration": format_duration,
     "label": lambda column: _LABELS.get(column, column.replace("_", " ").capitalize()),
+    "lines": _lines,
+    "list_behind": list_behind,
     "moment": _moment,
     "numeric": _numeric,
     "number": "{:,}".format,

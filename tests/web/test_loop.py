@@ -56,7 +56,7 @@ def test_find_a_trap_block_it_and_crawl_again(page, served, server):
     expect_state(page, "finished", "Crawl 2")
     assert served.post(f"{page.url}keep?number=2")[0] == 303  # the second half of a double click
     page.reload()
-    expect(page.locator("#complaint")).to_be_empty()
+    expect(page.locator("#ending")).to_be_empty()
     assert read_records(served.folder / "crawls/council/archive")
 
 
@@ -77,12 +77,15 @@ def test_stop_a_crawl_from_the_command_line_resume_it_and_continue_past_a_limit(
 
     profile.write_text("seeds: [https://www.site.test/]\nscope: {max_dept: 1}\n")
     press(page, "Resume")
-    expect(page.locator("#complaint")).to_contain_text("Did you mean max_depth?")
+    expect(page.locator("#ending")).to_contain_text("Did you mean max_depth?")
     profile.write_text(text)
+    expect(page.locator("#ending")).to_be_empty()
     press(page, "Resume")
     expect_state(page, "limited", "Crawl 1")
     expect(pages_shown(page)).to_have_text("4")
 
+    press(page, "Continue")
+    expect(page.locator("#ending")).to_contain_text("captured nothing more, because limits.pages: 4 still holds")
     follow(page, "Edit the profile")
     page.get_by_label("Profile", exact=True).fill(text.replace("pages: 4}", "pages: 7}"))
     press(page, "Save")

@@ -1,0 +1,58 @@
+"""What to say once a button's command has ended. Where the page itself shows that it worked, nothing."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..ledger import checks, crawls, dashboard_queries, seeds
+from ..ledger.checks import Result
+from ..model.judgement import Outcome, SeedOutcome
+from ..profile.profile import Profile
+from ..report.view import View
+from ..report.wording import counted
+from .commands import Command
+
+TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
+_RAN_TO_ITS_END = (0, 3)  # exit codes
+
+
+class Ending(NamedTuple):
+    tone: str
+    text: str
+
+
+def ending_of(command: Command, view: View | None, profile: Profile | None) -> Ending | None:
+    if profile and _was_edited(profile, command.started):  # which may have mended it
+        return None
+    if (complaint := command.complaint()) is not None:
+        return Ending("bad", complaint or "The last command failed. The collection's crawl.log may say why.")
+    if not view or command.process.poll() not in _RAN_TO_ITS_END:
+        return None
+    if command.doing == "patching" and command.crawl:
+        return _after_patch(view, command.crawl)
+    if command.captured_before is not None and (last := crawls.latest(view.ledger)):
+        return _after_continuing(view, last.id, command.captured_before)
+    return None
+
+
+def _was_edited(profile: Profile, since: float) -> bool:
+    with suppress(OSError):
+        return any(path.stat().st_mtime > since for path in (profile.path, profile.seeds_file) if path)
+    return False
+
+
+def _after_patch(view: View, number: int) -> Ending | None:
+    outcomes = seeds.outcome_counts(view.ledger, number)
+    amounts = {
+        "failed seed": outcomes.get(SeedOutcome.FAILED, 0) + outcomes.get(SeedOutcome.ROBOTS, 0),
+        "gap": checks.counts(view.ledger, number).get(Result.GAP, 0),
+    }
+    left = " and ".join(counted(amount, noun) for noun, amount in amounts.items() if amount)
+    return Ending("mixed", f"Tried again, but crawl {number} still has {left}.") if left else None
+
+
+def _after_continuing(view: View, number: int, captured_before: int) -> Ending | None:
+    if crawls.total(view.ledger, number, Outcome.CAPTURED) > captured_before:
+        return None
+    if limit := dashboard_queries.limit_in_force(view.ledger, number):
+        return Ending("mixed", f"The crawl captured nothing more, because `{limit}` still holds. Raise it first.")
+    return Ending("mixed", "The crawl captured nothing more. The tree shows what became of each URL, and why.")
