@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
-from ..ledger import crawls, descriptions, seeds, usage
+from ..ledger import crawls, descriptions, limit_rules, seeds, usage
 from ..ledger.cookie_file import CookieFile, remove_cookie_file
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
@@ -22,6 +22,7 @@ from ..model.judgement import Outcome, SeedOutcome
 from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_owner_headers
+from ..profile.limit_rules import stated_limits
 from ..profile.logins import check_logins
 from ..profile.profile import Profile, Seed
 from ..tasks import alongside, task_group
@@ -125,6 +126,8 @@ async def work_off(
     peers: Peers | None = None,
 ) -> None:
     """Fetch what is queued, and end the crawl. The caller holds the collection."""
+    with ledger.atomic():
+        limit_rules.note(ledger, stated_limits(profile))
     is_signed_in = any(seed.auth for seed in seeds_by_id.values())
     with (
         closing(open_ledger(collection)) as reader,
@@ -134,6 +137,7 @@ async def work_off(
         seed_states = SeedStates(profile, seeds_by_id, reader, cookie_file, reach)
         await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
     remove_cookie_file(collection)
+    limit_rules.release_seeds(ledger, crawl.id)
     is_limited = seeds.any_limited(ledger, crawl.id)
     if not is_limited:
         remove_partials(collection)

@@ -33,6 +33,14 @@ def domain_named(text: str) -> str:
         raise UsageError(f"{error}.") from None
 
 
+def part_of_domain(text: str) -> str:
+    """What to look for in a list of domains. A host or a pasted URL stands for its domain."""
+    try:
+        return parse_domain(text).removeprefix("www.") if "." in text.strip(". ") else text.strip().lower()
+    except ValueError:
+        return text.strip().lower()
+
+
 def front_pages(domain: str) -> tuple[str, ...]:
     """Where a domain's harvest may start, in the order of trying."""
     hosts = [f"[{domain}]" if ":" in domain else domain]

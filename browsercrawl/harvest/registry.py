@@ -15,7 +15,7 @@ from ..ledger.selection import ALL_ROWS, Row, Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
 from ..report.filters import one_of
-from .names import domain_named
+from .names import domain_named, part_of_domain
 
 OUTCOMES = (*SeedOutcome, history.ABORTED)
 
@@ -61,10 +61,11 @@ class Registry:
         self, name: str, window: Window = ALL_ROWS, *, outcome: str | None = None, text: str = ""
     ) -> Iterator[Row]:
         """A row for each of a snapshot's domains that has this outcome and holds this text, by name."""
-        return history.of_snapshot(self.database, self.snapshot(name).id, _outcome(outcome), text.lower(), window)
+        number = self.snapshot(name).id
+        return history.of_snapshot(self.database, number, _outcome(outcome), part_of_domain(text), window)
 
     def count_history(self, name: str, *, outcome: str | None = None, text: str = "") -> int:
-        return history.count(self.database, self.snapshot(name).id, _outcome(outcome), text.lower())
+        return history.count(self.database, self.snapshot(name).id, _outcome(outcome), part_of_domain(text))
 
     def domain_history(self, name: str, window: Window = ALL_ROWS) -> Iterator[Row]:
         """A row for each snapshot that took the domain, even if it has been removed since."""
@@ -74,7 +75,7 @@ class Registry:
         return history.of_domain(self.database, domain, window)
 
     def domains(self, window: Window = ALL_ROWS, *, text: str = "") -> Iterator[Row]:
-        return domains.listed(self.database, text.lower(), window)
+        return domains.listed(self.database, part_of_domain(text), window)
 
     def _status(self, name: str, state: str) -> str:
         return Status.INTERRUPTED.value if state == Status.ACTIVE and not in_use(self.folder / name) else state

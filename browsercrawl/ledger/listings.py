@@ -6,7 +6,7 @@ from .database import Ledger
 from .gaps import ERROR_PAGE_REASON, why_incomplete
 from .judgements import RULE
 from .packing import unpacked
-from .selection import ALL_ROWS, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
+from .selection import ALL_ROWS, AS_COUNTED, EVERYTHING, IS_HOST, NOT_GUIDE, PAGED, Filter, Row, Window, like
 from .texts import OWN_JUDGEMENT
 
 _URL_ID = "(select id from urls where url = :{})"
@@ -138,4 +138,5 @@ def _judged(where: Filter) -> str:
                            select seed_id, page_id from page_gaps where seed_id in ({_seeds(where)})))""",
         rule=f"({like(RULE, 'rule')} or {like('reason', 'rule')})",
         text=like("(select url from urls where id = judgements.url_id)", "text"),
+        **AS_COUNTED,
     )

@@ -133,17 +133,9 @@ def _drop_what_no_seed_has(ledger: Ledger) -> None:
 def _count_again(ledger: Ledger, crawl_id: int) -> None:
     """The crawl's totals, less the seeds that have gone."""
     ledger.execute("delete from progress where crawl_id = ?", (crawl_id,))
-    ledger.execute("delete from type_tallies where crawl_id = ?", (crawl_id,))
     ledger.execute(
-        f"""insert into type_tallies
-            select crawl_id, media_type, count(*), sum(bytes), sum(original_id is null),
-                   sum(iif(original_id is null, bytes, 0))
-            from captures where crawl_id = ? and {_COUNTED} group by media_type""",
-        (crawl_id,),
-    )
-    ledger.execute(
-        """update usage set
-               (objects, bytes) = (select total(documents), total(bytes) from type_tallies where crawl_id = ?1),
+        f"""update usage set
+               (objects, bytes) = (select count(*), total(bytes) from captures where crawl_id = ?1 and {_COUNTED}),
                pages = (select total(pages) from usage where crawl_id = ?1 and meter = 'seed'),
                processed = (select count(*) from pages cross join seeds on id = seed_id
                             where seeds.crawl_id = ?1 and unprocessed_by is null)

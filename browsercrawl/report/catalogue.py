@@ -10,7 +10,7 @@ from ..ledger.figures import MISSED
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
-from . import gaps, overview, parameters, tree
+from . import diff, gaps, overview, parameters, tree
 from .changes import CHANGES, CrawlComparison
 from .filters import given, one_of, tidy
 from .view import View
@@ -115,8 +115,9 @@ _ALL = (
             *("seconds", "gestures"),
         ),
         ("outcome", "kind", "depth", "status", "bytes", "url", "rule"),
-        _OF_URLS,
+        (*_OF_URLS, "once", "held", "decided_by", "parameter", "site"),
     ),
+    Report("diff", diff.diff_rows, diff.COLUMNS, diff.COLUMNS[:3], ("url",)),
     Report(
         "links",
         _stored(listings.of_links),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ledger import graph, seeds
+from ..ledger import graph, limit_rules, seeds
 from ..ledger.database import Ledger
 from ..ledger.graph import Judged
 from ..ledger.judgements import Role
@@ -110,9 +110,12 @@ class _RuleWatch:
         if len(self._untried) > 50_000:  # many small seeds share one pass over the rules
             self._try_shared()
         if inclusions := [*self._inclusions, *(rule for rule in own if not rule.excludes)]:
+            # What an expansion matches is out of scope only because of `max_depth` or the seed's type.
+            expansions = [rule for rule in inclusions if rule.key == "expand"]
             for url_id, step in walk.steps.items():
-                if step.decision.verdict is Verdict.BLOCKED:
-                    self.cancellations.note(walk.urls[url_id], step.decision, inclusions)
+                if not step.decision.admits:
+                    overruled = inclusions if step.decision.verdict is Verdict.BLOCKED else expansions
+                    self.cancellations.note(walk.urls[url_id], step.decision, overruled)
 
     def idle_rules(self) -> list[tuple[Rule, str | None]]:
         self._try_shared()
@@ -126,7 +129,7 @@ def _differences(view: View, profile: Profile, audit: _RuleWatch | None) -> Iter
     ledger = view.ledger
     enrolled = seeds.enrolled(ledger, view.crawl.id)
     removed = {seed.id: url for (url, _), seed in enrolled.items() if seed.active}
-    limits = RaisedLimits(profile)
+    limits = RaisedLimits(profile, limit_rules.known(ledger))
     for seed, seed_id in paired(profile, enrolled):
         if seed_id is None:
             if profile.scope_for(seed).judge_seed(seed.url).admits:

@@ -6,6 +6,7 @@ import pytest
 from browsercrawl.crawl.frontier.budget import Budget, processing_breach
 from browsercrawl.ledger.usage import Usage
 from browsercrawl.model.errors import UsageError
+from browsercrawl.profile.limit_rules import stated_limits
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.report.limit_changes import RaisedLimits
 from browsercrawl.report.preview import differences
@@ -76,10 +77,12 @@ def test_each_kind_of_limit_is_found_by_the_name_that_the_crawl_gives_it(tmp_pat
 
     (seed,) = (before := profile(2)).seeds
     budget = Budget(before, lambda _: Usage())
+    earlier = {rule: (name, amount) for rule, name, amount in stated_limits(before)}
     meters = budget.crawl, *budget.of_seed(1, seed), *budget.of_host("site.test")
     breaches = [meter.breach(unit) for meter in meters for unit in ("pages", "objects", "bytes")]
     for breach in *breaches, *(meter.out_of_time() for meter in meters), processing_breach(2):
-        admitted = [bool(RaisedLimits(profile(value)).admit(seed.url, seed, breach.rule)) for value in (1, 2, 3)]
+        raised = [RaisedLimits(profile(value), earlier) for value in (1, 2, 3)]
+        admitted = [bool(limits.admit(seed.url, seed, breach.rule)) for limits in raised]
         assert admitted == [False, False, True], breach.rule
 
 
