@@ -51,8 +51,8 @@ def below(ledger: Ledger, crawl_id: int, seed: str | None, path: str) -> list[Sh
     if path.partition("?")[2]:  # the tallies stop at the question mark
         return _counted(ledger, crawl_id, seed, path + " ", path + BEYOND)
     sql = f"""select outcome, coalesce(sentence(reason, rule), rule), sum(urls), sum(bytes) from folder_tallies
-              where crawl_id = :crawl and folder >= :path and folder < :end and urls != 0 and {_of(seed)}
-              group by outcome, reason, rule having sum(urls) != 0"""
+              where crawl_id = :crawl and folder >= :path and folder < :end and (urls, bytes) != (0, 0) and {_of(seed)}
+              group by outcome, reason, rule having sum(urls) != 0 or sum(bytes) != 0"""
     parameters = {"path": path, "end": path + BEYOND, "crawl": crawl_id, "seed": seed}
     return [Share(*row) for row in ledger.execute(sql, parameters)]
 

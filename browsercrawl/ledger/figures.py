@@ -55,7 +55,8 @@ def of_seeds(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
             select seed_id, outcome, coalesce(sentence(reason, detail), detail) as detail from seed_outcomes
             where crawl_id = :crawl and {conditions} order by seed_id {PAGED}
         )
-        select url as seed, chosen.outcome, detail, type, tags, {_COUNTS}
+        select url as seed, chosen.outcome, iif(active, detail, 'removed from the profile') as detail,
+               type, tags, {_COUNTS}
         from chosen cross join seeds on id = chosen.seed_id left join tallies on tallies.seed_id = id and {NOT_GUIDE}
         group by id order by id"""
     return ledger.query(sql, where.parameters(crawl_id, window))
@@ -66,7 +67,8 @@ def of_hosts(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: 
     conditions = where.conditions(host=IS_HOST, text=f"host_id in (select id from hosts where {like('name', 'text')})")
     sql = f"""
         select (select name from hosts where id = host_id) as host, {_COUNTS}
-        from tallies where seed_id in ({_seeds(where, once=True)}) and urls != 0 and {NOT_GUIDE} and {conditions}
+        from tallies
+        where seed_id in ({_seeds(where, once=True)}) and (urls, bytes) != (0, 0) and {NOT_GUIDE} and {conditions}
         group by host_id order by bytes desc, sum(urls) desc, host_id {PAGED}"""
     return ledger.query(sql, where.parameters(crawl_id, window))
 

@@ -26,6 +26,14 @@ def error_statuses(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     return _causes(ledger, sql, crawl_id)
 
 
+def failed_sitemaps(ledger: Ledger, crawl_id: int) -> int:
+    """Of the seeds that the profile still has."""
+    sql = """select count(distinct url_id) from judgements indexed by misses
+             where crawl_id = ? and reason is not null and outcome = 'failed' and kind = 'sitemap'
+                   and (select active from seeds where id = seed_id)"""
+    return int(ledger.execute(sql, (crawl_id,)).fetchone()[0])
+
+
 def bad_certificates(ledger: Ledger, crawl_id: int) -> list[Trouble]:
     """One for each host."""
     sql = """select certificate_error, count(*) as urls, min(url_id) as url_id

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from ..ledger import checks, dashboard_queries, figures, troubles, usage
 from ..ledger.selection import Filter, Window
 from ..model.errors import CannotContinue, UsageError
-from ..model.judgement import Kind, Outcome, SeedOutcome
+from ..model.judgement import SeedOutcome
 from ..profile.quantities import format_size
 from ..report import overview
 from ..report.advice import Advice
@@ -79,7 +79,7 @@ def front(here: Opened) -> Response:
         seeds=list(overview.seed_rows(view, Filter(), some)),
         gaps=list(gap_rows(view)),
         troubled=[seed for outcome in TROUBLED for seed in _seeds_with(view, outcome)],
-        sitemaps=figures.count_urls(ledger, number, Filter(kind=Kind.SITEMAP, outcome=Outcome.FAILED)),
+        sitemaps=troubles.failed_sitemaps(ledger, number),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
         left_out=overview.left_out(view),

@@ -1,15 +1,21 @@
 """A collection with three seeds and two crawls that a limit ended. Tests that change it get a copy."""
 
+import html
 import json
+import math
 import re
 import shutil
 import socket
+import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
+from browsercrawl.profile.load import load_profile
 from browsercrawl.web.workspace import Workspace
 from fixtures import content
 from fixtures.server import Server
@@ -29,11 +35,16 @@ def town(tmp_path_factory, serving):
             markup = f'<p>{content.words(path)}</p><img src="{picture}">{content.anchors(*links)}'
             server.add(at(path), content.page(markup, f"About {path}"))
 
+        def parks(state):
+            lines = [*(content.words(number, 8) for number in range(20)), f"The pool is {html.escape(state)} today."]
+            return content.page("".join(f"<p>{line}</p>" for line in lines) + f'<img src="{picture}">', "Parks")
+
         server.add(picture := at("/crest.png", "cdn.other.test"), content.image(1) + bytes(300_000))
         add("/", "/news/", "/tea,standard", "/minutes.csv", "/caf%C3%A9", "/large.zip")
         add("/news/", "/news/withdrawn")
-        for path in "/parks/", "/tea,standard", "/caf%C3%A9", "/news/withdrawn":
+        for path in "/tea,standard", "/caf%C3%A9", "/news/withdrawn":
             add(path)
+        server.add(at("/parks/"), parks("open"))
         server.add(at("/minutes.csv"), content.words("minutes", 60_000)[:400_000])
         server.add(at("/large.zip"), bytes(2_000_000))
         text = council.profile(server, at("/"), "limits: {file_size: 1MB}\noutput: crawls/town\n")
@@ -42,6 +53,7 @@ def town(tmp_path_factory, serving):
         served.command("run", "town.yml")
         server.add(at("/news/withdrawn"), "Gone", status=410)
         server.add(at("/minutes.csv"), content.words("amended", 60_000)[:400_000])
+        server.add(at("/parks/"), parks("closed <b>for now</b>"))
         served.command("run", "town.yml")
         yield SimpleNamespace(served=served, home=served.home("town"), at=at, text=text, server=server)
 
@@ -70,8 +82,9 @@ def test_the_overview_starts_with_the_gaps_and_their_fixes(page, town):
     (gap,) = json.loads(town.served.command("report", "crawls/town", "gaps", "--format", "json"))
     page.goto(town.home)
     first = page.locator("#overview > .card").first
-    for column in "reason", "detail", "example", "fix":
+    for column in "reason", "detail", "example":
         expect(first).to_contain_text(gap[column])
+    expect(first).to_contain_text("Raise the limit, and press Continue")
     first.get_by_role("link", name="1", exact=True).click()
     assert [row["URL"] for row in table(page)] == [town.at("/large.zip")]
 
@@ -84,6 +97,7 @@ def test_each_figure_leads_to_its_urls(page, town):
         assert [row["URL"] for row in table(page)] == [town.at("/large.zip")]
     page.goto(f"{town.home}types")
     follow(page, "image/png")
+    follow(page, "Remove the filter Each once")
     assert sorted(row["Seed"] for row in table(page)) == [town.at(path) for path in ("/", "/news/", "/parks/")]
 
 
@@ -99,11 +113,62 @@ def test_a_filter_finds_what_was_pasted_and_its_page_opens(page, town):
 
 def test_changes_shows_files_too_and_a_gone_page_leads_to_its_last_capture(page, town):
     page.goto(f"{town.home}changes")
-    changes = {row["URL"].split()[0]: row["Change"] for row in table(page)}
-    assert changes == {town.at("/news/withdrawn"): "gone", town.at("/minutes.csv"): "changed"}
+    changes = {row["URL"].split()[0].removeprefix(town.at("")): row["Change"].split()[0] for row in table(page)}
+    assert changes == {"/news/withdrawn": "gone", "/minutes.csv": "changed", "/parks/": "changed"}
     follow(page, town.at("/news/withdrawn"))
     expect_state(page, "limited", "Crawl 1")
     expect(page.locator(".facts").first).to_contain_text("HTTP 200")
+
+
+def test_what_changed_stands_beside_the_earlier_text_with_both_replays(page, town):
+    page.goto(f"{town.home}changes")
+    page.locator("tr", has_text="/parks/").get_by_role("link", name="What changed").click()
+    expect(page.locator("del")).to_have_text(["open"])
+    expect(page.locator("ins")).to_have_text(["closed <b>for now</b>"])
+    replays = page.get_by_role("link", name="Replay").evaluate_all("all => all.map(a => a.search)")
+    assert [re.search(r"crawl=(\d)", address)[1] for address in replays] == ["1", "2"]
+    follow(page, "17 lines without a change")
+    expect(page.locator("tbody tr")).to_have_count(22)
+
+    asked = "report", "crawls/town", "diff", "--url", town.at("/parks/"), "--format", "json"
+    assert [(row["change"], row["crawl"], row["text"]) for row in json.loads(town.served.command(*asked))] == [
+        ("removed", 1, "The pool is open today."),
+        ("added", 2, "The pool is closed <b>for now</b> today."),
+    ]
+    assert "nothing to compare it with" in town.served.ask(f"{town.home}diff?crawl=1&url={town.at('/parks/')}")[2]
+
+
+def test_a_schedule_is_set_shown_and_noticed_to_run(page, town, serving, tmp_path):
+    copy = shutil.copytree(town.served.folder, tmp_path / "copy")
+    with serving(copy) as served:
+        page.goto(home := served.home("town"))
+        follow(page, "Schedule")
+        for label, every in ("the collection", "weekly"), (town.at("/news/"), "daily"), (town.at("/parks/"), "never"):
+            choice = page.get_by_label(f"How often {label} is crawled")
+            choice.select_option(every)
+            with page.expect_navigation():
+                page.locator("form", has=choice).get_by_role("button").click()
+        assert [(row["Seed"], row["Next due"] == "never") for row in table(page)] == [
+            (town.at("/news/"), False),
+            (town.at("/"), False),
+            (town.at("/parks/"), True),
+        ]
+        cron_line = page.locator(".cron").inner_text()
+        page.goto(home)
+        expect(page.locator("#due")).to_contain_text("Nothing runs this collection's schedule yet")
+
+        assert subprocess.run(cron_line.removeprefix("17 * * * *"), shell=True, cwd="/").returncode == 0
+        expect(page.locator("#due")).to_have_text(re.compile(r"^\s*Next due: \d{4}-"))
+        with closing(sqlite3.connect(copy / "crawls/town/ledger.sqlite")) as ledger, ledger:
+            ledger.execute("update crawls set started_at = strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now', '-2 days')")
+        expect(page.locator("#due")).to_contain_text("1 seed: overdue since")
+        page.goto(served.url)
+        expect(page.locator("tr", has_text="town.yml")).to_contain_text("overdue")
+
+        served.post(f"{home}schedule", seed=town.at("/news/"), every="")
+        assert served.post(f"{home}schedule", every="often")[0] == 400
+        assert [seed.every for seed in load_profile(copy / "town.yml").seeds] == [math.inf, None, None]
+        assert "# the front page" in (copy / "town.yml").read_text()
 
 
 def test_search_marks_the_words_and_leads_to_the_crawl_that_holds_the_page(page, town):

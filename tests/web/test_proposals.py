@@ -13,3 +13,9 @@ def test_ignoring_robots_is_offered_only_where_no_seed_is_signed_in(tmp_path, mo
     profile.write_text("seeds: [")
     assert for_url(profile, "https://example.net/admin/", "robots", "") is None
     assert for_url(profile, "https://example.net/news", "captured", "").verb == "Block"
+
+
+def test_block_beside_a_folder_that_was_not_opened_covers_the_folder():
+    assert for_url(None, "https://example.net/staff/", "queued", "")[1:] == ("block.contains", "//example.net/staff/")
+    assert for_url(None, "https://example.net/a.pdf", "over-limit", "").value == r"^https://example\.net/a\.pdf$"
+    assert for_url(None, "https://example.net/staff/", "captured", "").value == r"^https://example\.net/staff/$"

@@ -1,6 +1,8 @@
 import html
 import re
+from urllib.parse import urlencode
 
+from fixtures.content import words
 from fixtures.server import Server
 from tests.harvest.support import Harvester, add_domain, private_network
 
@@ -14,6 +16,7 @@ def test_from_the_snapshots_to_a_domains_reports(tmp_path, serving, monkeypatch)
         harvester.registry = tmp_path / "harvests"
         harvester("domains", "add", "site.test", "other.test")
         harvester.harvest("spring", "--max-objects", "5", "--comment", "<b>first</b>")
+        harvester.harvest("summer", "--based-on", "spring")
 
     with serving(tmp_path) as served:
 
@@ -28,6 +31,15 @@ def test_from_the_snapshots_to_a_domains_reports(tmp_path, serving, monkeypatch)
         assert ("&lt;b&gt;first" in listing, "2 of 2" in listing) == (True, True)
         history = follow(listing, "spring")
         assert re.search(r"other\.test.*object-limit.*the snapshot's limit.*site\.test.*complete", history, re.DOTALL)
+        for typed in "www.other.test", "https://www.other.test/news?a=1", "OTHER":
+            found = served.ask(f"{served.url}snapshot?{urlencode({'name': 'spring', 'text': typed})}")[2]
+            assert (">other.test<" in found, ">site.test<" in found) == (True, False)
+
+        later = follow(follow(listing, "summer"), r"Job&nbsp;\d+")
+        later = served.origin + re.search(r'href="([^"]+)">Overview', later)[1]
+        hits = served.ask(f"{later}search?query={words('https://other.test/').split()[0]}")[2]
+        assert re.search(r"Crawl 2\b.*HTTP 200", follow(hits, "https://other.test/"), re.DOTALL)
+
         seeds = follow(follow(history, "other.test"), r"Job&nbsp;\d+")
         assert ("https://other.test/" in seeds, "https://site.test/" in seeds) == (True, False)
         job = served.origin + re.search(r'href="([^"]+)">Overview', seeds)[1]
