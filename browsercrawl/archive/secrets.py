@@ -26,6 +26,7 @@ _TOKEN = re.compile(
     re.IGNORECASE,
 )
 _BARE_TOKEN = re.compile(r"(?:\w+ )?[\w.~+/=-]{20,}")
+_ABOUT_THE_BODY = re.compile(r"etag|match|digest|md5|location|^content-|^link$", re.IGNORECASE)
 _FORM_FIELD = re.compile(rb"(?:^|(?<=&))([\w.%+\[\]$:-]+)=[^&]*")
 # A string with no value after it matches too, so that the search never starts inside one.
 _JSON_MEMBER = re.compile(rb'"((?:[^"\\]|\\.)*+)(?:"(\s*+:\s*+)("(?:[^"\\]|\\.)*+"|-?\d[\d.]*+)|"|\\?$)', re.DOTALL)
@@ -38,12 +39,11 @@ def redacted(exchange: Exchange, *, signed_in: bool, secrets: Collection[str] = 
     `secrets` are the values of its saved login, which a page may send under any name.
     """
     request, response = exchange.request, exchange.response
-    values = sorted({*secrets, *_cookie_secrets(request.headers)}, key=len, reverse=True) if signed_in else []
+    values = sorted({*secrets, *_secrets_in(request.headers)}, key=len, reverse=True) if signed_in else []
     body = request.body and _body(header(request.headers, "content-type"), request.body, signed_in)
     body = body and without_values(body, values)
-    sent = _without_unknown_tokens(request.headers) if signed_in else request.headers
-    hide = partial(_headers, names=_SESSION if signed_in else _CREDENTIALS, values=values)
-    sent, received = hide(sent), hide(response.headers)
+    hide = partial(_headers, signed_in=signed_in, values=values)
+    sent, received = hide(request.headers), hide(response.headers)
     if confirmation := exchange.not_modified:
         exchange = replace(exchange, not_modified=replace(confirmation, headers=hide(confirmation.headers)))
     if (body, sent, received) == (request.body, request.headers, response.headers):
@@ -60,23 +60,20 @@ def without_values(content: bytes, secrets: Collection[str]) -> bytes:
     return content
 
 
-def _cookie_secrets(headers: Headers) -> list[str]:
-    """Scripts copy cookies into headers of their own."""
+def _secrets_in(headers: Headers) -> list[str]:
+    """Scripts copy cookies and tokens into bodies, and into headers of their own."""
     values = [pair.partition("=")[2] for pair in header(headers, "cookie").split("; ")]
+    values.append(header(headers, "authorization").rpartition(" ")[2])
     return [spelled for value in values if is_secret(value) for spelled in (value, unquote(value))]
 
 
-def _without_unknown_tokens(headers: Headers) -> Headers:
-    """A page may have renewed its token since the login was saved, so that no saved value matches it."""
-    return tuple(
-        (name, REDACTED if _BARE_TOKEN.fullmatch(value) and looks_random(value) else value) for name, value in headers
-    )
-
-
-def _headers(headers: Headers, names: re.Pattern[str], values: Sequence[str]) -> Headers:
+def _headers(headers: Headers, signed_in: bool, values: Sequence[str]) -> Headers:
     def hidden(name: str, value: str) -> str:
         # Access-Control-Allow-Credentials holds no secret, and replay needs it.
-        if names.search(name) and not name.lower().startswith("access-control-"):
+        if (_SESSION if signed_in else _CREDENTIALS).search(name) and not name.lower().startswith("access-control-"):
+            return REDACTED
+        # A token may have been renewed since the login was saved, so that no saved value matches it.
+        if signed_in and _BARE_TOKEN.fullmatch(value) and looks_random(value) and not _ABOUT_THE_BODY.search(name):
             return REDACTED
         if name.lower() != "location":  # URLs stay as they are, or a redirect would not replay
             for secret in values:

@@ -12,7 +12,8 @@ CHARACTERS_A_FIELD = 250
 _SHORT_PAGE = 3 * CHARACTERS_A_FIELD
 _NOT_CONTENT = (
     "script,style,template,noscript,svg,option,nav,aside,header,footer,[role=navigation],[role=banner],"
-    "[role=contentinfo],[hidden],[style*='display:none' i],[style*='display: none' i]"
+    "[role=contentinfo],[aria-hidden=true],dialog:not([open]),"
+    "[hidden],[style*='display:none' i],[style*='display: none' i]"
 )
 _FIELDS = (
     "select,textarea,input:not([type=hidden i],[type=submit i],[type=button i],[type=reset i],[type=image i]"
@@ -23,12 +24,15 @@ _IDENTITY = (
     "input:is([type=email i],[autocomplete*=username i],[autocomplete=one-time-code i],[name*=user i],[name*=login i],"
     "[name*=identifier i],[name*=mail i])"
 )
+_MEDIA = "img,picture,video,audio,iframe,object,embed"
 _PASSWORD = "input[type=password i]"
 
 
 def asks_for_password(document: Document) -> bool:
     """In order to sign in. A form for choosing a password asks for it twice, or says that it wants a new one."""
-    tree, asks = document.tree, f'{_PASSWORD}:not([autocomplete="new-password" i])'
+    if not document.tree.css_first(_PASSWORD):
+        return False
+    tree, asks = _content_of(document), f'{_PASSWORD}:not([autocomplete="new-password" i])'
     forms = [form for form in tree.css("form") if form.css_first(_PASSWORD)] or tree.css("html")
     return any(len(form.css(_PASSWORD)) == 1 and form.css_first(asks) for form in forms)
 
@@ -58,11 +62,13 @@ def is_only_a_form(document: Document, url: str) -> bool:
 
     Where the address names a task, a page that says next to nothing counts too, since a script may draw its form.
     """
-    if names_a_task(url) and _length_of(_content_of(document)) <= _SHORT_PAGE:
-        return True
-    if not document.tree.css_first("form[method=post i]") or document.tree.css_first("input[name=__VIEWSTATE]"):
-        return False  # Web Forms puts every page into such a form
+    if not (names_a_task(url) or document.tree.css_first("form[method=post i]")):
+        return False
     content, path = _content_of(document), path_of(url)
+    if content.css_first(f"{_MEDIA},input[name=__VIEWSTATE]"):  # Web Forms puts every page into a form
+        return False
+    if names_a_task(url) and _length_of(content) <= _SHORT_PAGE:
+        return True
     forms = [
         form
         for form in _submittable_forms(content)
@@ -98,12 +104,12 @@ def _shows_stored_values(form: LexborNode, base: str, url: str) -> bool:
 
 
 def _has_value(field: LexborNode) -> bool:
-    """A menu always has one, and filters are made of menus."""
+    """Menus, radio buttons, numbers and dates have one in any filter or order form, and so do not count."""
     if field.tag == "textarea":
         return bool(field.text(strip=True))
-    if (field.attributes.get("type") or "").lower() in ("checkbox", "radio"):
-        return "checked" in field.attributes
-    return bool(field.attributes.get("value"))
+    if (type := (field.attributes.get("type") or "").lower()) in ("checkbox", "radio"):
+        return type == "checkbox" and "checked" in field.attributes
+    return any(character.isalpha() for character in field.attributes.get("value") or "")
 
 
 def _fields_in(node: LexborNode | LexborHTMLParser) -> list[LexborNode]:

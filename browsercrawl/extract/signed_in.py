@@ -17,11 +17,13 @@ from .limits import MAX_HTML_SIZE
 
 _OTHER_METHOD = "[data-method]:not([data-method=get i]),[data-turbo-method]:not([data-turbo-method=get i])"
 _ASKS_FIRST = f"a[href]:is([onclick*='confirm' i],[data-confirm],[data-turbo-confirm]):not({_OTHER_METHOD})"
+_SHOWN_LINKS = "a[href]:not([hidden],[style*='display:none' i],[style*='display: none' i])"
 # These words only lead to a second look. What that look finds decides.
 _SIGNING_IN = any_of(
-    "log_in log_on sign_in sign_on sso anmelden einloggen connexion connecter iniciar_sesión accedi inloggen entrar",
-    "ログイン 登录 로그인 войти",
+    """log_in log_on sign_in anmelden einloggen connexion se_connecter iniciar_sesión accedi inloggen entrar zaloguj_się
+    logga_in logg_inn log_ind kirjaudu přihlásit giriş_yap ログイン 登录 로그인 войти"""
 )
+_ASKING_TO_SIGN_IN = any_of("log_in sign_in")  # which also stand within a sentence
 
 
 class Standing(Enum):
@@ -59,7 +61,7 @@ def read_marks(
     tokens = Tokens.of_page(url, fields, links, session_values)
     # A link that says "Log out" does so, whatever its address.
     guarded = _guarded_links(documents) | {target for target, text in links if says_log_out(text)}
-    return Marks(tokens, guarded - {url}, _standing(main, links), saves_settings(main, url), is_only_a_form(main, url))
+    return Marks(tokens, guarded - {url}, _standing(main), saves_settings(main, url), is_only_a_form(main, url))
 
 
 def _guarded_links(documents: Sequence[Document]) -> frozenset[str]:
@@ -71,19 +73,25 @@ def _guarded_links(documents: Sequence[Document]) -> frozenset[str]:
     return targets(_ASKS_FIRST) | (targets(f"a[href]:is({_OTHER_METHOD})") - ordinary)
 
 
-def _standing(document: Document, links: Sequence[tuple[str, str]]) -> Standing:
+def _standing(document: Document) -> Standing:
+    links = list(_links(document, _SHOWN_LINKS))
     forms = [normalize(form.attributes["action"] or "", document.base) for form in document.tree.css("form[action]")]
     targets = [*(target for target, _ in links), *filter(None, forms)]
     labels = [split(text) for text in (*(text for _, text in links), *(b.text() for b in document.tree.css("button")))]
-    if any(logs_out(target, signed_in=True) for target in targets) or any(map(says_log_out, labels)):
+    if any(map(_surely_logs_out, targets)) or any(map(says_log_out, labels)):
         return Standing.SIGNED_IN
     if asks_for_password(document):
         return Standing.ASKS_FOR_PASSWORD
     if asks_only_who_you_are(document):
         return Standing.ASKS_WHO_YOU_ARE
-    offers = [*labels, *(split(path_of(target).rstrip("/").rpartition("/")[2]) for target in targets)]
-    is_offered = any(len(offer.split()) <= 4 and _SIGNING_IN.search(offer) for offer in offers)
+    names = [*labels, *(split(path_of(target).rstrip("/").rpartition("/")[2]) for target in targets)]
+    is_offered = any(map(_SIGNING_IN.fullmatch, names)) or any(map(_ASKING_TO_SIGN_IN.search, labels))
     return Standing.OFFERS_SIGN_IN if is_offered else Standing.UNKNOWN
+
+
+def _surely_logs_out(url: str) -> bool:
+    """`/abmelden` does, and `/newsletter/abmelden` does not."""
+    return logs_out(url, signed_in=path_of(url).strip("/").count("/") == 0)
 
 
 def _hidden_fields(document: Document) -> Iterator[Field]:

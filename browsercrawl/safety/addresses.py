@@ -45,6 +45,9 @@ _COMMANDS = _words(
     "basketadd addtobasket addtowishlist optout loschen loeschen abbestellen supprimer desabonner desinscription "
     "eliminar borrar verwijderen uitschrijven"
 )
+_CARTS = _words("bag basket cart warenkorb wishlist")
+# A parliament's `/vote/123` is a record. A vote is cast only where the address says which way.
+_BALLOT = _words("answer choice dir direction down how option up")
 _SWITCHES = _words("activate approve disable enable hide publish reset restore revert rollback toggle unpublish")
 # Fields whose value names the operation, where one address serves many.
 OPERATION_FIELDS = _words("act action aktion accion cmd command do op operation task")
@@ -52,6 +55,8 @@ READING_VERBS = _words(
     "backlink browse detail diff display download export feed fetch filter find get history index info list load more "
     "opensearch page parse print query raw read recent render results revisions search show view"
 )
+_OPERATION_KEYS = OPERATION_FIELDS | {"mode", "r", "route"}
+_ANY_VERB = _COMMANDS | {"add", "opt"}
 _EDITORS = _words("add bearbeiten create edit editar editor modifier new postnew")
 _TASKS = _words("change choose configure manage select set")
 _ADMINISTRATION = _words("adm admin admincp administrator backend preferences settings")
@@ -84,7 +89,7 @@ def logs_out(url: str, *, signed_in: bool = False) -> bool:
             is_one_word = word in _LOGOUT and word == name.lower()
             if not in_path or folder in _ACCOUNT_FOLDERS:
                 return True
-            if signed_in and (is_one_word or not is_below_titles):
+            if signed_in and not (is_below_titles and name.lower() == "sign-off"):  # which is also an ordinary word
                 return True
             # With no login to lose, only what cannot be a title counts: not `/blog/sign-off` or `/abmeldung/hund`.
             if word in _LOGOUT and (not folder or (is_one_word and not is_below_titles)):
@@ -108,18 +113,31 @@ def is_command(url: str, *, needs_object: bool) -> bool:
 
     With `needs_object`, a verb in the path counts only beside the number or key of what it acts on.
     """
-    fields = query_of(url)
-    phrases = [value for name, value in fields if bare(name) in OPERATION_FIELDS | {"route", "r"}]
-    phrases += [name for name, value in fields if value.isdigit() and value != "0"]
-    names = _names_in_path(url)
-    verbs = [name for name in names if not _is_key(name)][-2:]
-    if _COMMANDS.intersection(map(_joined, phrases)):
+    fields, names = query_of(url), _names_in_path(url)
+    if not fields and _ANY_VERB.isdisjoint(words_in(" ".join(names))):
+        return False  # as most links do
+    operations = [part for name, value in fields if bare(name) in _OPERATION_KEYS for part in value.split("/")]
+    switches = [name for name, value in fields if value.isdigit() and value != "0"]
+    said = {_joined(each) for each in (*names, *operations, *(name for name, _ in fields))}
+    verbs = _COMMANDS if not needs_object or said & _BALLOT else _COMMANDS - {"vote"}
+    if verbs.intersection(map(_joined, [*operations, *switches])) or (said & _CARTS and "add" in said):
         return True
-    if _COMMANDS.isdisjoint(map(_joined, [*verbs[-1:], " ".join(verbs)])):
-        return False
-    keys = [name for name in names[-2:] if not _YEAR.fullmatch(name) and not _DATE_FOLDERS.search("/".join(names[:-1]))]
-    keys += [value for name, value in fields if name.lower() not in ("page", "year") and not name.startswith("utm_")]
-    return not needs_object or any(map(_is_key, keys))
+    has_object = any(_is_key(value) and _names_an_object(name, value) for name, value in fields)
+    for position in range(max(0, len(names) - 2), len(names)):
+        words, others = words_in(names[position]), names[max(0, position - 1) : position] + names[position + 1 :]
+        is_beside_key = any(_is_key(other) and not _YEAR.fullmatch(other) for other in others)
+        if _is_title(names, position) or not words:
+            continue
+        if "".join(words) in verbs and (has_object or is_beside_key or not (needs_object or others[1:])):
+            return True
+        if len(words) == 2 and words[0] in verbs and has_object:  # `delete_post.php?id=7`
+            return True
+    return False
+
+
+def _names_an_object(name: str, value: str) -> bool:
+    """A page number or a year does not."""
+    return not name.startswith("utm_") and (not value.isdigit() or len(name) == 1 or name.lower().endswith("id"))
 
 
 def _is_key(value: str) -> bool:
@@ -203,7 +221,7 @@ def is_administration(url: str) -> bool:
             return True
         if _joined(name) in _EDITORS and not may_be_title and (not following or following[0].isdigit()):
             return True
-    operations = {_joined(value) for name, value in fields if bare(name) in OPERATION_FIELDS | {"mode", "veaction"}}
+    operations = {_joined(value) for name, value in fields if bare(name) in _OPERATION_KEYS | {"veaction"}}
     return not operations.isdisjoint(_EDITORS - {"new"} | _ADMINISTRATION)
 
 

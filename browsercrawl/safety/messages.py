@@ -85,7 +85,8 @@ class Message:
 
     @property
     def operation_writes(self) -> bool:
-        return bool(_WRITING.search(self.operation))
+        """In `/api/book/search`, "book" is a noun."""
+        return bool(_WRITING.search(self.operation)) and not self.names_read
 
     @property
     def names_write(self) -> bool:
@@ -94,7 +95,9 @@ class Message:
 
     @property
     def names_consent(self) -> bool:
-        return bool(_CONSENTING.search(f"{split(self.url)} {self.operation} {self.field_names}"))
+        """A newsletter's form has a field for privacy too, so beside a write only the operation counts."""
+        said = self.operation if self.operation_writes else f"{split(self.url)} {self.operation} {self.field_names}"
+        return bool(_CONSENTING.search(said))
 
     @property
     def asks_for_playback(self) -> bool:
@@ -109,9 +112,7 @@ class Message:
         """Whether its operation begins with such a verb, as `/orders/list` does and `/list/add` does not."""
         verbs = [value for name, value in self.fields if bare(name) in OPERATION_FIELDS]
         names = verbs or [segment for segment in path_of(self.url).split("/") if not segment.isdigit() and segment][-1:]
-        return self._is_stored_query or (
-            bool(names) and all(split(name).partition(" ")[0] in _FETCHING for name in names)
-        )
+        return self._is_stored_query or (bool(names) and all(map(_fetches, names)))
 
     @property
     def _is_stored_query(self) -> bool:
@@ -140,9 +141,18 @@ class Message:
         return any(_turns_a_page(name, value) for name, value in self.fields)
 
     @property
+    def asks_for_later_page(self) -> bool:
+        return self.turns_a_page and not any(value == "1" for name, value in self.fields if _turns_a_page(name, value))
+
+    @property
     def only_turns_a_page(self) -> bool:
         others = [name for name, value in self.fields if not _turns_a_page(name, value)]
         return self.turns_a_page and all(_PAGE_SIZE.fullmatch(split(name)) for name in others)
+
+
+def _fetches(operation: str) -> bool:
+    """As `get_rows`, `search.php` and `documents.list` do."""
+    return any(split(part).partition(" ")[0] in _FETCHING for part in (operation, operation.rpartition(".")[2]))
 
 
 def _declares_write(name: str, value: str) -> bool:

@@ -105,16 +105,19 @@ def _is_playback(attempt: Attempt) -> bool:
 
 
 def _is_scrolling(attempt: Attempt) -> bool:
-    """Whatever it is called, it is how the page loads the rest of itself."""
-    return attempt.cause is Trigger.SCROLLING and not attempt.may_be_late
+    """It is how the page loads the rest of itself."""
+    message = attempt.message
+    is_harmless = message.turns_a_page or not message.operation_writes
+    return attempt.cause is Trigger.SCROLLING and not attempt.may_be_late and is_harmless
 
 
 def _turns_a_page(attempt: Attempt) -> bool:
     """Beside other fields, a page number may only say where something else happened."""
     message = attempt.message
-    tolerates_others = attempt.cause in (Trigger.SCROLLING, Trigger.PAGING)
-    tolerates_others |= not attempt.signed_in and not message.is_postback
-    return message.only_turns_a_page or (tolerates_others and message.turns_a_page)
+    if attempt.cause in (Trigger.SCROLLING, Trigger.PAGING):
+        return message.turns_a_page
+    is_likely = message.asks_for_later_page and not attempt.signed_in and not message.is_postback
+    return message.only_turns_a_page or is_likely
 
 
 def _is_query(attempt: Attempt) -> bool:

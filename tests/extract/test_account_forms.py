@@ -24,6 +24,7 @@ def form(fields, action="", style=""):
         (f"A ticket{form(KNOWN + SWITCHES, style='display: none')}", False),
         (form(KNOWN + words(1, 400)), False),  # a framework's form around a whole article
         (form(MENUS), False),
+        (form("<input type=radio checked>" * 2 + "<input name=quantity value=1>"), False),
         (form("<input name=n><input type=radio name=r>"), False),
     ],
 )
@@ -37,6 +38,7 @@ def test_sign_in_pages_are_told_from_other_forms():
 
     assert signs(form("<input name=user><input type=password>")) == (True, False)
     assert signs(form("<input type=email><input type=checkbox>")) == (False, True)
+    assert signs(form("<input type=password>", style="display: none")) == (False, False)
     assert signs(words(1, 400) + form("<input type=email>")) == (False, False)
     assert signs(form("<input type=password><input type=password>")) == (False, False)
 
@@ -61,4 +63,5 @@ def test_a_page_that_is_only_a_form(markup, expected):
 
 def test_an_address_that_names_a_task_counts_only_for_a_page_without_content():
     url = "https://site.test/manage-things"
-    assert [is_only_a_form(parse(words(1, count), url), url) for count in (9, 400)] == [True, False]
+    pages = words(1, 9), words(1, 400), "<video></video>"
+    assert [is_only_a_form(parse(markup, url), url) for markup in pages] == [True, False, False]

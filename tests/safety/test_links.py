@@ -10,8 +10,11 @@ LOGOUTS = """logout Account/LogOff users/sign_out wp-login.php?action=logout&n=1
     index.php?title=Special:UserLogout #/log-out déconnexion cerrar-sesión konto/abmelden ログアウト выйти çıkış-yap
     index.php?route=account/logout doLogout ?@action=logout ?tx_login[logintype]=logout"""
 COMMANDS = """posts/5/delete item?action=remove cart/add/7 ?add-to-cart=7 news/delete/7 Posts/Delete/5 unsubscribe?u=9
-    unsubscribe/9f3c1a7be204 unsubscribe?email=a@b.test cart?add-to-cart=8&_wpnonce=ab12cd34ef beitrag/5/löschen"""
-WRITES = """deletePost?id=5 unsubscribe/abc buy-now
+    unsubscribe/9f3c1a7be204 unsubscribe?email=a@b.test cart?add-to-cart=8&_wpnonce=ab12cd34ef beitrag/5/löschen
+    checkout/cart/add/uenc/x/product/123/ cart?add=1&id_product=7 ?route=checkout/cart/add&product_id=4 deletePost?id=5
+    basket.php?action=add&id=7 ?mode=delete&p=7 posts/7/vote/up posts/7/like"""
+WRITES = """bills/123/vote roll.cfm?session=1&vote=231 wiki/Spezial:Abmelden people/sign_out
+    unsubscribe/abc buy-now
     beitrag/löschen de/newsletter/abmelden Account/Delete posts/my-trip/unpublish
     index.php?title=X&action=rollback&from=U doku.php?id=start&do=zorblat themes.php?sesskey=abcdefghij
     plugins?disable=7 @@mail-controlpanel abmeldung/hund salir/restaurantes exhibitions/log-out elections/2024/vote
@@ -24,7 +27,8 @@ HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=l
     wiki/Edit
     index.php/Purchase 2019/05/cancel-culture/ 2019/05/trash/ news/cancel-culture?page=2 tag/vote author/admin/page/2/
     index.php/User:Admin index.php/Settings about/administration doku.php?id=remove wp-admin/css/site.css
-    list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation blog/sign-off 2019/05/vote/"""
+    list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation blog/sign-off 2019/05/vote/
+    wiki/Vote?oldid=123 tag/delete?paged=2"""
 
 
 def verdicts(path):

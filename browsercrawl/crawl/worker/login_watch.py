@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from ...extract.signed_in import Standing
 from ...model.reasons import Code, Reason
 
+MOST_PAGES_BETWEEN_LOOKS = 8
 Look = Callable[[str], Awaitable[Standing | None]]  # asks for a URL again; None if no answer came
 
 
@@ -36,8 +37,9 @@ class LoginWatch:
             self._witness = self._witness if self._is_lost else url
             return None
         self._unknown_pages += standing is Standing.UNKNOWN
-        # Many sites have pages without their usual menu, so for those a look at doubling distances is enough.
-        if not self._is_lost and (standing is not Standing.UNKNOWN or self._unknown_pages.bit_count() == 1):
+        # Many sites have pages without their usual menu, so those do not each get a look.
+        is_due = self._unknown_pages.bit_count() == 1 or self._unknown_pages % MOST_PAGES_BETWEEN_LOOKS == 0
+        if not self._is_lost and (standing is not Standing.UNKNOWN or is_due):
             self._is_lost = await self._has_witness_changed(look)
         return Reason(Code.LOGIN_LOST, f"{self._witness} no longer shows it") if self._is_lost else None
 
