@@ -14,6 +14,8 @@ from browsercrawl.report.catalogue import REPORTS, count_urls
 from browsercrawl.report.view import viewing
 from fixtures.content import image, page
 
+LISTINGS = {name: report for name, report in REPORTS.items() if name != "diff"}  # which is of one page
+
 
 @pytest.fixture
 def crawled(desk, server):
@@ -66,7 +68,7 @@ def test_filters_and_paging(crawled, server):
     assert found("--status", 404, name="links") == ["/lost"]
     assert found("--seed", server.url("").removeprefix("https://")) == found()
     with viewing(crawled.collection) as view:
-        for report in REPORTS.values():
+        for report in LISTINGS.values():
             everything = list(report.rows(view))
             pages = (report.rows(view, window=Window(start, 3)) for start in range(0, len(everything) + 3, 3))
             assert [row for each in pages for row in each] == everything, report.name
@@ -97,7 +99,7 @@ def test_filters_take_urls_as_an_address_bar_shows_them(desk, server):
 
 
 def test_every_report_comes_in_every_format_and_site_text_stays_text(crawled):
-    for name, report in REPORTS.items():
+    for name, report in LISTINGS.items():
         outputs = {
             format: crawled.command("report", crawled.collection, name, "--format", format).stdout
             for format in ("table", "csv", "json")
@@ -118,6 +120,8 @@ def test_mistakes_name_their_fix(crawled):
         (["urls", "--url", "ftp://a"], "not an http"),
         (["urls", "--text", "\udcff"], "not UTF-8"),
         (["urls", "--levels", 2], "Only the tree"),
+        (["diff"], "Say which page"),
+        (["diff", "--url", "https://a.test/"], "has no text for"),
         (["--crawl", 7], "no crawl 7"),
     ]:
         with pytest.raises(UsageError, match=message):

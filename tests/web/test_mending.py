@@ -118,7 +118,7 @@ def test_from_a_mistyped_seed_to_a_wider_scope(page, served, server):
 
 def test_a_patch_that_gets_all_that_a_limit_refused_ends_the_limit(page, served, server):
     seed = server.url("/", scheme="http")
-    server.add(seed, content.page('<link rel="icon" href="data:,"><img src="/a.png">'))
+    server.add(seed, content.page('<img src="/a.png">'))
     server.add(f"{seed}a.png", status=500)
     text = council.profile(server, seed, "limits: {objects: 2}").replace("scope:\n", "scope:\n  sitemaps: false\n")
     (profile := served.folder / "site.yml").write_text(text)
@@ -127,7 +127,7 @@ def test_a_patch_that_gets_all_that_a_limit_refused_ends_the_limit(page, served,
     expect_state(page, "limited", "Crawl 1")
     server.add(f"{seed}a.png", content.image(1))
     profile.write_text(text.replace("objects: 2", "objects: 20"))
-    served.command("patch", "crawls/site", "--failed")
+    served.command("patch", "crawls/site", f"{seed}a.png", f"{seed}favicon.ico")
     expect(page.locator("#status .badge")).to_have_text(["finished", "1 seed: complete"])
 
 
