@@ -137,7 +137,6 @@ async def work_off(
         seed_states = SeedStates(profile, seeds_by_id, reader, cookie_file, reach)
         await _crawl(profile, collection, crawl, ledger, reader, seed_states, on_progress, peers)
     remove_cookie_file(collection)
-    limit_rules.release_seeds(ledger, crawl.id)
     is_limited = seeds.any_limited(ledger, crawl.id)
     if not is_limited:
         remove_partials(collection)
