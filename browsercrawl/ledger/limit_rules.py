@@ -12,15 +12,3 @@ def note(ledger: Ledger, limits: Iterable[tuple[str, str, float]]) -> None:
 
 def known(ledger: Ledger) -> dict[str, tuple[str, float]]:
     return {rule: (name, amount) for rule, name, amount in ledger.execute("select * from limit_rules")}
-
-
-def release_seeds(ledger: Ledger, crawl_id: int) -> None:
-    """A limit is no longer a seed's outcome once all that it refused has been fetched, as a patch may do."""
-    refused = "reason in ('limit', 'cut-at-limit')"
-    ledger.execute(
-        f"""update seeds set limit_outcome = null, limit_rule = null, limit_meter = null
-            where crawl_id = ? and limit_outcome is not null
-                  and not exists (select 1 from judgements where seed_id = seeds.id and {refused})
-                  and not exists (select 1 from omissions where seed_id = seeds.id and {refused})""",
-        (crawl_id,),
-    )

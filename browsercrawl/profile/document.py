@@ -63,7 +63,7 @@ def _explain(error: MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
     begun = error.context_mark.line if error.context_mark else found
     message = f"not valid YAML ({error.problem or error.context})"
     if (opened := _open_quote(lines[: found + 2])) is not None:
-        return opened + 1, "not valid YAML: a quote is opened on this line and not closed. Close it"
+        return opened + 1, "not valid YAML: a quote is opened on this line and not closed. Write quotes in pairs"
     for index in (found, begun, found - 1):
         for pattern, hint in _SYNTAX_HINTS:
             if 0 <= index < len(lines) and re.search(pattern, lines[index][:2000].partition(" #")[0]):
