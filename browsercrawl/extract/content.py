@@ -1,6 +1,6 @@
 """What processing extracts from a page."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from ..model.http import Response
 from ..model.page import Content, ReplyForm
 from .document import Document, parse
 from .found import Place
-from .main_content import ancestors, main_content
+from .main_content import main_content
 from .metadata import fields_of, language_of, metadata_of, named_values
 from .seen import readable_body
 from .text import PLAYER, prepare, text_of, without_marks
@@ -60,7 +60,6 @@ def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Text
     everything, form = text_of(body), _reply_form(body)
     _remove_heading_tools(body)
     _remove_player_controls(body)
-    headline = next((heading.clone() for heading in body.css("h1") if text_of(heading) in title), None)
     root, comments, is_article = main_content(body, title, metadata)
     if not is_article:
         text = text_of(root)
@@ -71,8 +70,6 @@ def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Text
     for node in reversed(prose.css(f"h1,{_CAPTIONS}")):
         if node.mem_id != prose.mem_id and (node.tag != "h1" or text_of(node) in title):
             node.decompose()
-    if headline and root.first_child and not root.css_first("h1"):
-        root.first_child.insert_before(headline)
     text = text_of(prose)
     return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
 
@@ -112,7 +109,7 @@ def _remove_player_controls(body: LexborNode) -> None:
 
 def _player_around(link: LexborNode) -> LexborNode | None:
     player = None
-    for node in islice(ancestors(link), MAX_PLAYER_DEPTH):
+    for node in islice(_ancestors(link), MAX_PLAYER_DEPTH):
         if node.tag in ("body", "main", "article", "td", "li") or without_marks(node.text(deep=False)).strip():
             break
         if node.css_first(f"{_HEADINGS}:not([role=dialog] *),figcaption") or len(node.css(f"a[{PLAYER}]")) > 1:
@@ -125,3 +122,8 @@ def _player_around(link: LexborNode) -> LexborNode | None:
         else:
             break
     return player
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while node.tag != "body" and (parent := node.parent):
+        yield (node := parent)

@@ -1,37 +1,37 @@
 """Telling a page's own content from what its site puts around it.
 
-trafilatura says which lines are content. Its own output lacks many lists, tables and pieces of code, so the page's tree
-is cut down instead: to those lines, and to what stands with them.
+trafilatura says which passages are content. The long ones among them are the page's prose, and every other passage is
+judged by how it stands to that. Each rule here has to help on labelled pages that it was not written for: see
+tests/benchmarks/text.py.
 """
 
 import json
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from ..model.filetypes import FILE_EXTENSIONS
+from .comments import take_comments
 from .metadata import declares_article
-from .text import length_of, lines_of, without_marks
+from .passages import Block, Passage, cut_down_to, passages_in
+from .text import length_of, without_marks
 
 MIN_PROSE = 200  # characters; with fewer, nothing stands out unless the markup says so
 MAX_MARKUP = 2_000_000  # characters that trafilatura is given; a larger page is judged by its landmarks alone
-MAX_DEPTH = 100
-_STRAY_SHARE = 0.1  # of the chosen text, which may lie outside the element that holds the content
-_MOSTLY = 0.7
+_SENTENCE = 60  # characters
+_MOSTLY = 0.75
+_FEWEST_CARDS = 4
 _RUN = 12  # characters in a row by which a line is recognised in trafilatura's text
 
-_FURNITURE = (
-    "nav,dialog,select,[role=navigation],[role=banner],[role=contentinfo],[role=complementary],[role=search],"
-    "[role=dialog],[role=alertdialog],[role=menu],[role=menubar]"
-)
-# What authors write is kept or dropped whole. What templates add comes in wrappers.
-_WRITTEN = frozenset(
-    {"p", "h1", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "dl", "table", "pre", "blockquote", "details"}
-)
-_STRUCTURES = "pre,code,table,blockquote,ol,dl"
-_WRAPPERS = frozenset({"div", "section", "article", "aside", "header", "footer", "form", "center", "figure"})
+_FURNITURE = frozenset({"nav", "aside", "footer", "form", "select", "dialog"})
+_FURNITURE_ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar"})
+# Authors write paragraphs, lists and tables. What a template adds comes in wrappers.
+_WRAPPERS = frozenset({"div", "section", "article", "aside", "header", "footer", "nav", "form", "center", "figure"})
+_STRUCTURES = frozenset({"ul", "ol", "dl", "table", "pre", "blockquote"})
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
 class MainContent(NamedTuple):
@@ -41,50 +41,32 @@ class MainContent(NamedTuple):
 
 
 class _Excerpt:
-    """A text that was taken from the page, and can say how much of any element it has."""
+    """A text that was taken from the page, and can say whether it has a passage."""
 
     def __init__(self, text: str) -> None:
-        self._runs: set[str] = set()
-        self._weights: dict[str, int] = {}
-        self.add(text)
-
-    def add(self, text: str) -> None:
         squeezed = unicodedata.normalize("NFC", "".join(text.split()))
-        self._runs.update(squeezed[start : start + _RUN] for start in range(len(squeezed)))
-        self._weights.clear()
+        self._runs = {squeezed[start : start + _RUN] for start in range(len(squeezed))}
 
-    def of(self, node: LexborNode) -> int:
-        """In characters. A line shorter than a run could stand anywhere, and counts for nothing."""
-        return sum(map(self._weight, lines_of(node))) if self._runs else 0
-
-    def _weight(self, line: str) -> int:
-        if line not in self._weights:
-            text = unicodedata.normalize("NFC", line)
-            found = [text[start : start + _RUN] in self._runs for start in range(0, len(text) - _RUN + 1, _RUN)]
-            self._weights[line] = len(line) if 2 * sum(found) > len(found) else 0
-        return self._weights[line]
+    def has(self, passage: Passage) -> bool:
+        """A line shorter than a run could stand anywhere, and counts for nothing."""
+        lines = [unicodedata.normalize("NFC", line) for line in passage.lines]
+        runs = [line[start : start + _RUN] for line in lines for start in range(0, len(line) - _RUN + 1, _RUN)]
+        return 2 * sum(run in self._runs for run in runs) > len(runs)
 
 
 def main_content(body: LexborNode, title: str, metadata: Mapping[str, Any]) -> MainContent:
-    """Cuts the tree down to the content. Where none stands out, the root is the untouched body."""
+    """Cuts the tree down to the content. Where none stands out, that is the main landmark, or else the whole body."""
+    marked_comments = take_comments(body, metadata)
     text, comments = _ask_trafilatura(body, metadata)
-    chosen = _Excerpt(text)
-    landmark = max(filter(length_of, body.css("main,[role=main]")), key=length_of, default=None)
-    is_article = declares_article(metadata)
-    if chosen.of(body) < MIN_PROSE:
-        root = landmark or body
-    elif is_article:
-        root = _holder(body, chosen)
-        root = _with_its_sequels(_declared_body(root, chosen), chosen)
-    elif landmark and length_of(landmark) > _STRAY_SHARE * chosen.of(body):
-        root = landmark
-    else:
-        root = _with_its_heading(_holder(body, chosen), _headline(body, title))
-    if root is landmark or chosen.of(root) >= MIN_PROSE:
-        _remove_furniture(root, chosen)
-    if chosen.of(root) >= MIN_PROSE:
-        _prune(root, chosen, _Excerpt(comments), _strays_in_article if is_article else _strays_in_page)
-    return MainContent(root, comments, is_article and chosen.of(root) >= MIN_PROSE)
+    if not (passages := passages_in(body)):
+        return MainContent(body, marked_comments or comments, False)
+    page = _Page(passages, _Excerpt(text))
+    has_prose = page.body.chosen >= MIN_PROSE
+    is_article = has_prose and declares_article(metadata)
+    kept = _Judge(page, title, is_article).content() if has_prose else page.in_landmark()
+    in_comments = _Excerpt(comments)
+    kept = [passage for passage in kept if passage.chosen or not in_comments.has(passage)]
+    return MainContent(cut_down_to(kept, passages) if kept else body, marked_comments or comments, is_article)
 
 
 def _ask_trafilatura(body: LexborNode, metadata: Mapping[str, Any]) -> tuple[str, str]:
@@ -99,177 +81,171 @@ def _ask_trafilatura(body: LexborNode, metadata: Mapping[str, Any]) -> tuple[str
     return ("".join(found.body.itertext()), found.comments or "") if found else ("", "")
 
 
-def _holder(node: LexborNode, chosen: _Excerpt) -> LexborNode:
-    """The innermost element that holds nearly all the chosen text, and is more than one paragraph, list or table."""
-    enough = (1 - _STRAY_SHARE) * chosen.of(node)
-    holder = node
-    for _ in range(MAX_DEPTH):
-        inner = next((child for child in _children(node) if chosen.of(child) >= enough), None)
-        if not inner or inner.tag in _WRITTEN - {"table"}:
-            break
-        node = inner
-        if node.tag not in ("table", "tbody", "tr"):
-            holder = node
-    return holder
+class _Page:
+    def __init__(self, passages: list[Passage], chosen: _Excerpt) -> None:
+        self.passages = passages
+        for passage in passages:
+            if not _is_link(passage) and chosen.has(passage):
+                passage.chosen = passage.length
+                for block in passage.block.upwards():
+                    block.chosen += passage.length
+        *_, self.body = passages[0].block.upwards()
+        landmarks = (block for block in _blocks_in(self.body) if "main" in (block.tag, block.role) and block.length)
+        self.landmark = max(landmarks, key=lambda block: block.length, default=None)
+        self.furniture = {inner for block in self._furniture(self.body) for inner in _blocks_in(block)}
+        self.main_area = set(_blocks_in(self.landmark or self.body)) - self.furniture
+
+    def _furniture(self, block: Block) -> Iterator[Block]:
+        """Markup misleads: what holds most of the content is none, whatever it is called."""
+        is_named_so = block.tag in _FURNITURE or block.role in _FURNITURE_ROLES
+        holds_most = 2 * block.chosen > self.body.chosen or 2 * block.length > self.body.length > 0 == self.body.chosen
+        if is_named_so and not holds_most:
+            yield block
+        else:
+            for child in block.children:
+                yield from self._furniture(child)
+
+    def in_landmark(self) -> list[Passage]:
+        return [passage for passage in self.passages if not self.landmark or passage.block in self.main_area]
+
+    def holder(self) -> Block:
+        """The innermost element that holds most of the chosen text, and is more than one paragraph, list or table."""
+        longest = max(self.passages, key=lambda passage: passage.chosen)
+        return next(
+            block
+            for block in longest.block.upwards()
+            if block.chosen >= _MOSTLY * self.body.chosen and block.tag in (*_WRAPPERS, "main", "td", "body")
+        )
+
+    def cards(self) -> set[Block]:
+        """The blocks in a series of like elements that outweighs the rest of the chosen text: a catalogue, or posts."""
+        series = defaultdict(list)
+        for block in self.main_area:
+            if block.passages > (0 if self.landmark else 1) and (block.classes or block.tag in ("li", "article", "tr")):
+                series[block.parent, block.tag, *block.classes.split()[:1]].append(block)
+        found: set[Block] = set()
+        for cards in (cards for cards in series.values() if len(cards) >= _FEWEST_CARDS):
+            length = sum(card.length for card in cards)
+            is_menu = not self.landmark and sum(card.linked for card in cards) > _MOSTLY * length
+            is_even = all(2 * card.length < length for card in cards)
+            if is_even and not is_menu and length > self.body.chosen - sum(card.chosen for card in cards):
+                found.update(block for card in cards for block in _blocks_in(card))
+        return found
 
 
-def _declared_body(root: LexborNode, chosen: _Excerpt) -> LexborNode:
-    """Where trafilatura has taken the neighbours of an article too, the markup may tell which one is meant."""
-    for selector in "article:has(h1)", "[itemprop~=articleBody]":
-        declared = root.css(selector)
-        if len(declared) == 1 and chosen.of(declared[0]) >= MIN_PROSE:
-            root = _holder(declared[0], chosen)
-    return root
+class _Judge:
+    """An article is cut closely. Any other page may be a list or a data sheet."""
+
+    def __init__(self, page: _Page, title: str, is_article: bool) -> None:
+        self._page = page
+        self._title = "".join(title.split())
+        self._is_article = is_article
+        self._in_holder = set(_blocks_in(page.holder()))
+        self._prose = self._find_prose()
+        self._around_prose = {block for passage in self._prose for block in passage.block.upwards()}
+        self._cards = set() if is_article else page.cards()
+
+    def _find_prose(self) -> set[Passage]:
+        """A template may deal an article out among like containers, of which trafilatura takes only some."""
+        page = self._page
+        chosen = [passage for passage in page.passages if passage.chosen and passage.block in self._in_holder]
+        long = [each for each in page.passages if each.length >= _SENTENCE and each.block not in page.furniture]
+        prose = set(chosen).intersection(long) or set(chosen)
+        settings = {setting for passage in prose if (setting := _setting(passage))}
+        sequels = (each for each in long if not each.chosen and each.linked < (1 - _MOSTLY) * each.length)
+        return prose | {passage for passage in sequels if _setting(passage) in settings}
+
+    def content(self) -> list[Passage]:
+        passages = self._page.passages
+        places = [place for place, passage in enumerate(passages) if passage in self._prose]
+        first, last = places[0], places[-1]
+        headline = next((place for place in range(first) if self._is_headline(passages[place])), None)
+        kept: list[Passage] = []
+        is_followed = False  # by a passage that is kept
+        for place, passage in reversed(list(enumerate(passages))):
+            is_amid = first <= place <= last
+            if place == headline:
+                is_kept = True
+            elif headline is not None and place < headline:
+                is_kept = passage.chosen >= _SENTENCE
+            elif passage.block.tag in _HEADINGS and passage.length and passage.block not in self._cards:
+                is_kept = (is_followed and self._may_head(passage)) or (is_amid and self._belongs(passage, True))
+            else:
+                is_kept = self._belongs(passage, is_amid, is_after=place > last)
+            if not is_kept and not self._is_article:
+                is_kept = self._is_detail(passage, is_amid=(first if headline is None else headline) <= place <= last)
+            if is_kept:
+                kept.append(passage)
+            is_followed = is_kept if passage.length else is_followed
+        return kept[::-1]
+
+    def _is_headline(self, passage: Passage) -> bool:
+        """One that is a link is the site's name, or a teaser."""
+        if passage.block.tag != "h1" or not passage.length or _is_link(passage):
+            return False
+        return "".join(passage.lines) in self._title or bool(passage.chosen) or passage.block in self._in_holder
+
+    def _may_head(self, passage: Passage) -> bool:
+        is_inside = passage.block in self._in_holder and passage.block not in self._page.furniture
+        return is_inside and not _is_link(passage)
+
+    def _belongs(self, passage: Passage, is_amid: bool, *, is_after: bool = False) -> bool:
+        """The first rule that applies decides."""
+        if passage in self._prose:
+            return True
+        if passage.block in self._page.furniture or _is_button(passage):
+            return False
+        if passage.block in self._cards:
+            return True
+        if passage.block not in self._in_holder:
+            return passage.chosen >= _SENTENCE and not is_after  # an introduction
+        apart = list(takewhile(lambda block: block not in self._around_prose, passage.block.upwards()))
+        tags = {block.tag for block in apart}
+        is_authored = tags.isdisjoint(_WRAPPERS)
+        structure = next((block for block in reversed(apart) if block.tag in _STRUCTURES), None)
+        if not tags.isdisjoint(("pre", "table")):
+            return True
+        if not passage.length or "figure" in tags:
+            return is_amid or is_authored or tags <= {"figure", "figcaption"}
+        if _is_link(structure or passage):  # in an article, a line of links leads to other stories
+            is_outline = structure is not None or passage.block.tag in _HEADINGS
+            return is_authored and (not self._is_article or (is_amid and is_outline))
+        if is_authored or (structure and (structure.chosen or _is_plain(structure))):
+            return True
+        if is_amid:
+            return bool(passage.chosen) or passage.length >= 2 * _SENTENCE
+        return passage.chosen >= _SENTENCE
+
+    def _is_detail(self, passage: Passage, *, is_amid: bool) -> bool:
+        """Such as a price or opening hours, on a page that says where its main area is."""
+        if not self._page.landmark or passage.block not in self._page.main_area:
+            return False
+        return (is_amid or passage.length >= _SENTENCE) and not _is_link(passage) and not _is_button(passage)
 
 
-def _with_its_sequels(root: LexborNode, chosen: _Excerpt) -> LexborNode:
-    """A template may deal an article out among like containers, of which trafilatura takes the first."""
-    article = next((node for node in ancestors(root) if node.tag == "article"), None)
-    if not article or not root.attributes.get("class"):
-        return root
-    parts = [node for node in article.css(f"{root.tag}[class]:has(> p)") if _kind(node) == _kind(root)]
-    if len(parts) < 2:
-        return root
-    chosen.add("".join(line for part in parts for paragraph in part.css("p") for line in lines_of(paragraph)))
-    return _holder(article, chosen)
+def _is_link(part: Passage | Block) -> bool:
+    return part.linked > _MOSTLY * part.length
 
 
-def _with_its_heading(root: LexborNode, heading: LexborNode | None) -> LexborNode:
-    """What stands between a page's heading and its prose, such as a list of contents, belongs to it."""
-    around = {node.mem_id for node in ancestors(heading)} if heading else {root.mem_id}
-    return next(node for node in (root, *ancestors(root)) if node.mem_id in around)
+def _is_plain(structure: Block) -> bool:
+    """Such as a recipe's ingredients, and unlike a gallery or a menu."""
+    return not structure.linked and not structure.node.css_first("img,div")
 
 
-def _headline(body: LexborNode, title: str) -> LexborNode | None:
-    """The heading that makes up most of the title. One that is a link is the site's name, or a teaser."""
-    title = "".join(title.split())
-    for heading in body.css("h1,h2"):
-        words = "".join(lines_of(heading))
-        if 2 * len(words) > len(title) and words in title and not heading.css_first("a[href]:not([href^='#'])"):
-            return heading
-    return None
+def _is_button(passage: Passage) -> bool:
+    """An accordion's headings are buttons too."""
+    return 2 * passage.on_buttons > passage.length and not passage.chosen and passage.block.tag not in _HEADINGS
 
 
-def _remove_furniture(root: LexborNode, chosen: _Excerpt) -> None:
-    """Markup misleads: what holds most of the content stays, whatever it is called."""
-    half = chosen.of(root) / 2
-    for node in reversed(root.css(_FURNITURE)):
-        if node.mem_id != root.mem_id and chosen.of(node) <= half:
-            node.decompose()
+def _setting(passage: Passage) -> tuple[tuple[str, str], ...]:
+    """The elements around it, if their classes tell them from others."""
+    around = tuple((block.tag, block.classes) for block in islice(passage.block.upwards(), 3))
+    return around if any(classes for _, classes in around[:2]) else ()
 
 
-class _Part(NamedTuple):
-    """A child of an element that holds chosen text."""
-
-    node: LexborNode
-    length: int
-    chosen: int
-
-
-def _prune(
-    root: LexborNode, chosen: _Excerpt, comments: _Excerpt, strays_in: Callable[[list[_Part]], Iterator[_Part]]
-) -> None:
-    pending = [(root, 0)]
+def _blocks_in(block: Block) -> Iterator[Block]:
+    """Itself, and all within it."""
+    pending = [block]
     while pending:
-        node, depth = pending.pop()
-        parts = [_Part(child, length, chosen.of(child)) for child in _children(node) if (length := length_of(child))]
-        if not any(part.chosen for part in parts):
-            continue
-        strays = {part.node.mem_id for part in strays_in(parts)}
-        for part in parts:
-            if part.node.mem_id in strays or (not part.chosen and 2 * comments.of(part.node) > part.length):
-                part.node.decompose()
-            elif part.chosen and depth < MAX_DEPTH and part.node.tag not in _WRITTEN:
-                pending.append((part.node, depth + 1))
-
-
-def _strays_in_article(parts: list[_Part]) -> Iterator[_Part]:
-    """What the template put among the author's paragraphs, and the few lines that only lead to other pages."""
-    parts = [part for part in parts if not _is_illustration(part)]
-    for part in _unchosen_wrappers(parts):
-        is_list = (
-            part.node.css_first("ul") and not part.node.css_first("img,li div") and not _link_share(part)
-        )  # no gallery
-        if not is_list and not part.node.css_first(_STRUCTURES):
-            yield part
-    prose = sum(part.chosen for part in parts if part.node.tag == "p")
-    plain = [part for part in parts if not part.node.css_first(f"{_STRUCTURES},ul")]
-    insets = [part for part in plain if _is_wrapper(part.node) and not part.node.css_first("p,h2,h3")]
-    pointers = [part for part in plain if _link_share(part) > _MOSTLY and not _is_in_sentence(part.node)]
-    for minor in insets, pointers:
-        if sum(part.length for part in minor) < prose / 2:
-            yield from minor
-
-
-def _strays_in_page(parts: list[_Part]) -> Iterator[_Part]:
-    """Any other page may be a list or a catalogue, so it loses only what plainly surrounds it, and a reply box."""
-    places = [place for place, part in enumerate(parts) if part.chosen]
-    amid = {part.node.mem_id for part in parts[places[0] : places[-1]]}
-    prose = sum(part.chosen for part in parts)
-    for part in parts:
-        if _is_skip_link(part.node) or (_is_reply_box(part) and part.length < prose / 2):
-            yield part
-    for part in _unchosen_wrappers(parts):
-        node = part.node
-        if node.mem_id in amid or node.css_first("h1"):
-            continue
-        is_outermost = node.parent is not None and node.parent.tag == "body"
-        is_bare = not node.css_first(f"{_STRUCTURES},ul,h2,h3,p") and part.length < prose
-        if is_bare or node.tag in ("aside", "footer") or (is_outermost and _link_share(part) > _STRAY_SHARE):
-            yield part
-
-
-def _unchosen_wrappers(parts: list[_Part]) -> Iterator[_Part]:
-    """But not one with code, nor one of a series whose others were chosen, such as a section or a product."""
-    series = {_kind(part.node) for part in parts if part.chosen} - {("div", None)}
-    for part in parts:
-        node = part.node
-        if _is_wrapper(node) and not part.chosen and _kind(node) not in series and not node.css_first("pre"):
-            yield part
-
-
-def _is_wrapper(node: LexborNode) -> bool:
-    return node.tag in _WRAPPERS or (node.tag not in _WRITTEN and node.css_first("div,p") is not None)
-
-
-def _is_reply_box(part: _Part) -> bool:
-    form = part.node.css_first("form:has(textarea)")
-    return form is not None and length_of(form) > _MOSTLY * part.length
-
-
-def _is_skip_link(node: LexborNode) -> bool:
-    return node.tag == "a" and (node.attributes.get("href") or "").startswith("#") and not _is_in_sentence(node)
-
-
-def _is_in_sentence(node: LexborNode) -> bool:
-    return any(each and each.is_text_node and length_of(each) for each in (node.prev, node.next))
-
-
-def _is_illustration(part: _Part) -> bool:
-    figure = part.node.css_first("figure")
-    return figure is not None and length_of(figure) == part.length and _link_share(part) < _MOSTLY
-
-
-def _link_share(part: _Part) -> float:
-    """How much of its text leads to other pages. A link to a file is content."""
-    links = [link for link in part.node.css("a") if _is_other_page(link.attributes.get("href") or "")]
-    return sum(map(length_of, links)) / part.length
-
-
-def _is_other_page(reference: str) -> bool:
-    if not reference or (reference.startswith("#") and reference != "#"):  # a bare # is a script's button
-        return False
-    return reference.partition("#")[0].partition("?")[0].rpartition(".")[2].lower() not in FILE_EXTENSIONS
-
-
-def _kind(node: LexborNode) -> tuple[str | None, str | None]:
-    return node.tag, node.attributes.get("class")
-
-
-def _children(node: LexborNode) -> list[LexborNode]:
-    return [child for child in node.iter() if child.is_element_node]
-
-
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    while node.tag != "body" and (parent := node.parent):
-        yield (node := parent)
+        yield (block := pending.pop())
+        pending += block.children

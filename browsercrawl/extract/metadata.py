@@ -72,9 +72,17 @@ def metadata_of(tree: LexborHTMLParser, named: Mapping[str, str], place: Place) 
 
 def declares_article(metadata: Mapping[str, Any]) -> bool:
     """Whether Open Graph or schema.org calls the page an article or a post."""
+    return any(kind.endswith(("article", "blogposting")) for kind in _declared_types(metadata))
+
+
+def declares_discussion(metadata: Mapping[str, Any]) -> bool:
+    return any(kind.endswith(("discussionforumposting", "qapage")) for kind in _declared_types(metadata))
+
+
+def _declared_types(metadata: Mapping[str, Any]) -> list[str]:
     types = [metadata.get("open_graph", {}).get("type", "")]
     types += (kind for thing in _things(metadata.get("json_ld", [])) for kind in _as_list(thing.get("@type")))
-    return any(str(kind).lower().endswith(("article", "blogposting")) for kind in types)
+    return [str(kind).lower() for kind in types]
 
 
 def fields_of(tree: LexborHTMLParser, rules: Mapping[str, str], place: Place) -> dict[str, str | None]:

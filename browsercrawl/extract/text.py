@@ -133,6 +133,6 @@ def open_shadow_roots(tree: LexborHTMLParser) -> None:
             template.decompose()
 
 
-def lines_of(node: LexborNode) -> list[str]:
+def lines_of(*nodes: LexborNode) -> list[str]:
     """Without white space, for comparing."""
-    return _ANY_MARK.split("".join(node.text().split()))
+    return _ANY_MARK.split("".join("".join(node.text() for node in nodes).split()))

@@ -157,6 +157,21 @@ def test_an_article_is_its_prose_and_its_markdown_has_the_pictures_too():
     assert all(piece in found.text for piece in ("Menu", "A caption", "Subscribe", opinion))
 
 
+def test_comments_are_set_apart_unless_the_page_is_a_forum():
+    replies = [f"<div class=comment><span>{words(n, 30)}</span><button>Reply</button></div>" for n in (3, 4)]
+    html = f"<main><article>{STORY}</article><div class=discussion>{''.join(replies)}</div></main>"
+    content = study(html).content
+    assert (content.comments, words(3, 30) in content.text) == (f"{words(3, 30)}\n\n{words(4, 30)}", False)
+    assert words(4, 30) in study(f"<div itemtype=https://schema.org/DiscussionForumPosting>{html}").content.text
+
+
+def test_what_a_template_puts_round_a_post_is_left_out():
+    teasers = "".join(f"<div><h3><a href={n}>{words(n, 6)}</a></h3></div>" for n in range(3))
+    html = f"""<div>{STORY}<div>Filed under <a href=t>harbour and ferries</a></div>
+        <div><h2>You may also like</h2>{teasers}</div><aside><p>{words(5, 30)}</aside></div>"""
+    assert study(html).content.text == f"Heading\n\n{words(1, 80)}\n\n{words(2, 80)}"
+
+
 def test_a_catalogue_is_not_cut_down_to_its_introduction():
     cards = "".join(f"<div class=card><a href={n}>{words(n, 4)}</a><b>{n} €</b></div>" for n in range(40))
     text = study(f"<nav>Menu</nav><main>{STORY}<div class=grid>{cards}</div></main>").content.text
