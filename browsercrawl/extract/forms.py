@@ -41,7 +41,8 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
             may_write = does_harm(target) or is_command(target, needs_object=False)
-            found.link(target, replace(place, via=Via.ACTION) if may_write else place)
+            via = Via.ACTION if may_write else Via.FORM if place.via is Via.LINK else place.via
+            found.link(target, replace(place, via=via))
         if next(queries, None) is not None:
             found.fell_short(f"a form offers more than the {MAX_FORM_URLS:,} choices that are followed")
 

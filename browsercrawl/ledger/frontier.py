@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from ..model.judgement import Outcome, SeedOutcome
 from ..model.reasons import Code, Reason
-from . import seeds
 from .database import Ledger
+from .families import RANK_SPAN
 from .judgements import Judgement, Key, Lane, QueueId, Retry, select, update
 from .usage import Breach
 
@@ -45,9 +45,18 @@ def length(ledger: Ledger, crawl_id: int, host_id: int, most: int) -> int:
     return int(ledger.execute(sql, (crawl_id, host_id, most)).fetchone()[0])
 
 
-def postpone_sitemaps(ledger: Ledger, seed_id: int, keys: Sequence[Key]) -> None:
-    """Put them behind the entries that are queued."""
-    for key, turn in zip(keys, seeds.take_turns(ledger, seed_id, len(keys), sitemap=True), strict=True):
+def turn_of_entry(ledger: Ledger, sitemap: Judgement, number: int) -> int | None:
+    """The turn of the last of a seed's sitemap entries, if more than `number` wait behind this sitemap, none in doubt."""
+    sql = f"""select count(*), max(turn) from {_QUEUE}
+              where {_QUEUED} and host_id = ? and lane = 'page' and turn > ? and turn < ?
+                    and seed_id = ? and via = 'sitemap' and role = 'link'"""
+    found = ledger.execute(sql, (sitemap.crawl_id, sitemap.host_id, sitemap.turn, RANK_SPAN, sitemap.seed_id))
+    count, last_turn = found.fetchone()
+    return int(last_turn) if count > number else None
+
+
+def postpone(ledger: Ledger, keys: Iterable[Key], turn: int) -> None:
+    for key in keys:
         update(ledger, key, turn=turn)
 
 

@@ -8,6 +8,8 @@ from .database import Ledger
 from .judgements import Key
 from .selection import ALL_ROWS, EVERYTHING, Filter
 
+MOST_CLOSED_LINKS = 1000  # the nearest to their seeds, which are checked for being in a menu
+PAGES_FOR_A_MENU = 50
 # For a judgement. An error page is archived like any other, and is a gap only in place of a seed, or
 # where access was denied: the page may be private, or the crawler may have been shut out.
 ERROR_PAGE_REASON = """case when role = 'link' and outcome = 'captured' and status >= 400 then
@@ -86,6 +88,33 @@ def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iter
         from counted cross join urls on id = url_id order by is_own desc, total desc, reason"""
     for reason, urls, own, example, detail in ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)):
         yield Tally(reason, urls, bool(own), example, detail)
+
+
+def closed_sections(ledger: Ledger, crawl_id: int, seed: str | None) -> list[Tally]:
+    """What robots.txt closes although the site's menu leads there, which most of a seed's first pages then do.
+
+    Each is counted with the closed URLs below it.
+    """
+    sql = """
+        select url, detail, (
+            select count(*) from urls as below cross join judgements on url_id = below.id
+            where below.url >= urls.url and below.url < urls.url || '~' and seed_id = closed.seed_id
+                  and (below.url = urls.url or substr(below.url, length(rtrim(urls.url, '/')) + 1, 1) in ('/', '?'))
+                  and role = 'link' and reason = 'robots')
+        from (
+            select seed_id, url_id, detail from judgements indexed by misses
+            where crawl_id = :crawl and reason = 'robots' and role = 'link' and verdict = 'followed' and depth between 1 and 3
+                  and +seed_id in (select id from seeds where crawl_id = :crawl and url = coalesce(:seed, url))
+            order by depth, url_id limit :candidates
+        ) as closed cross join urls on id = url_id
+        where not instr(url, '?') and (
+            select count(*) >= 3 and 2 * total(exists (
+                select 1 from links where (seed_id, page_id, url_id) = (closed.seed_id, first.url_id, closed.url_id)
+            )) >= count(*)
+            from (select url_id from pages where seed_id = closed.seed_id order by url_id limit :pages) as first)
+        group by url order by 3 desc, url"""
+    values = {"crawl": crawl_id, "seed": seed, "candidates": MOST_CLOSED_LINKS, "pages": PAGES_FOR_A_MENU}
+    return [Tally("robots", urls, False, url, detail) for url, detail, urls in ledger.execute(sql, values)]
 
 
 def awaiting_retry(ledger: Ledger, crawl_id: int) -> list[Tally]:

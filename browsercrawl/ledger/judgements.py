@@ -8,7 +8,7 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from ..model.judgement import Kind
+from ..model.judgement import Kind, Outcome
 from ..model.reasons import Code, Reason
 from .database import Ledger
 
@@ -98,6 +98,7 @@ class Judgement:
     status: int | None = None
     bytes: int = 0
     new: bool = False
+    family_id: int | None = None
 
     @property
     def key(self) -> Key:
@@ -162,6 +163,10 @@ def change(ledger: Ledger, row: Judgement, **values: object) -> None:
     update(ledger, row.key, **values)
 
 
+def requeue(ledger: Ledger, row: Judgement, **values: object) -> None:
+    change(ledger, row, outcome=Outcome.QUEUED, **because(None), **values)
+
+
 def update(ledger: Ledger, key: Key, **values: object) -> None:
     assignments = ", ".join(f"{column} = ?" for column in values)
     ledger.execute(f"update judgements set {assignments} where {_IS_KEY}", (*values.values(), *key))
@@ -186,6 +191,12 @@ def last_hop(ledger: Ledger, seed_id: int) -> Judgement | None:
 
 def url_of(ledger: Ledger, url_id: int) -> str:
     return str(ledger.execute("select url from urls where id = ?", (url_id,)).fetchone()[0])
+
+
+def is_known(ledger: Ledger, seed_id: int, url: str) -> bool:
+    """Whether the seed has met a link to it."""
+    sql = "select 1 from urls cross join judgements on url_id = id where url = ? and seed_id = ? and role = 'link'"
+    return ledger.execute(sql, (url, seed_id)).fetchone() is not None
 
 
 def count_sitemaps(ledger: Ledger, seed_id: int) -> int:

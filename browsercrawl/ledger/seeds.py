@@ -72,10 +72,6 @@ def take_turns(ledger: Ledger, seed_id: int, count: int, *, sitemap: bool) -> It
     return iter(range(last - count + 1, last + 1))
 
 
-def last_sitemap_turn(ledger: Ledger, seed_id: int) -> int:
-    return int(ledger.execute("select sitemap_turn from seeds where id = ?", (seed_id,)).fetchone()[0])
-
-
 def note_limit(ledger: Ledger, seed_id: int, breach: Breach) -> None:
     sql = "update seeds set limit_outcome = ?, limit_rule = ?, limit_meter = ? where id = ?"
     ledger.execute(sql, (breach.outcome, breach.rule, breach.key[0], seed_id))

@@ -10,8 +10,9 @@ from .judgements import url_of
 # What was set aside as a trap is worth nothing and leads nowhere, like a sitemap that the site does not have.
 _WANTED = """outcome not in ('trap', 'blocked', 'out-of-scope', 'robots', 'refused') and kind != 'robots'
              and not (kind = 'sitemap' and outcome = 'captured' and status >= 400)"""
-_COLUMNS = """url, (select url from seeds where id = seed_id), seed_id, url_id, role, kind, outcome, depth,
-              (select novelty from appraisals where (seed_id, url_id) = (judgements.seed_id, judgements.url_id))"""
+_COLUMNS = """url, (select url from seeds where id = seed_id), seed_id, url_id, role, kind, outcome, depth, suspect,
+              (select novelty from appraisals where (seed_id, url_id) = (judgements.seed_id, judgements.url_id)),
+              (select repeated from appraisals where (seed_id, url_id) = (judgements.seed_id, judgements.url_id))"""
 
 
 class Stake(NamedTuple):
@@ -23,7 +24,9 @@ class Stake(NamedTuple):
     kind: str
     outcome: str
     depth: int
+    suspect: bool
     novelty: int | None
+    repeated: bool | None  # it was the first of its family, and a later page showed all of it again
 
 
 def containing(ledger: Ledger, crawl_id: int, text: str) -> Iterator[Stake]:

@@ -23,6 +23,8 @@ class Via(StrEnum):
     SITEMAP = "sitemap"
     REDIRECT = "redirect"  # by HTTP, refresh or script
     EMBED = "embed"
+    FORM = "form"  # what one choice in a form asks for
+    PROBE = "probe"  # made up, far beyond a long series of empty pages, to see whether that has an end
     HAND = "hand"  # a person opened it while recording
     IMPORT = "import"  # it came in another tool's file
     ACTION = "action"  # a link that its page shows to be a change, as by a token

@@ -69,8 +69,9 @@ def _traps(view: View, profile: Profile) -> _Suggestion | None:
             extend(document, "block", blocks)
 
     return (
-        f"Set aside as a trap, because pages like it kept holding nothing new: {', '.join(found)}",
-        "To spare the next crawl those pages, which loses none with content of its own,",
+        f"Set aside as a trap, because a sample of pages like it held nothing new: {', '.join(found)}",
+        "Of the pages that this crawl fetched, the rule below loses none with content of its own. It also blocks those "
+        "that were not seen. To spare the next crawl the samples,",
         edit,
     )
 

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..ledger import twins
+from ..ledger import parameters
+from ..ledger.parameters import Comparisons
 from ..ledger.selection import Filter, Row
 from ..model.judgement import Kind, Outcome
 from ..model.urls import authority_of
 from ..scope.home import site_of
-from ..scope.parameters import Evidence, parameters_of
+from ..scope.parameters import parameters_of
 from .overview import HELD
 from .view import View
 
@@ -18,14 +19,14 @@ _EFFECTS = ("unknown", "none", "view", "content")  # where seeds disagree, the l
 
 def parameter_rows(view: View, where: Filter) -> Iterator[Row]:
     """The costliest first."""
-    evidence: dict[tuple[str, str], list[Evidence]] = defaultdict(list)
-    for site, name, counts in twins.all_evidence(view.ledger, view.crawl.id, where):
-        evidence[site, name].append(counts)
+    compared: dict[tuple[str, str], list[Comparisons]] = defaultdict(list)
+    for site, name, counts in parameters.all_comparisons(view.ledger, view.crawl.id, where):
+        compared[site, name].append(counts)
     rows: dict[tuple[str, str], Row] = {}
-    for url, kind, outcome, size in twins.links_with_parameters(view.ledger, view.crawl.id, where):
+    for url, kind, outcome, size in parameters.links_with_parameters(view.ledger, view.crawl.id, where):
         for name in dict.fromkeys(parameter.name for parameter in parameters_of(url)):
             if (key := (site_of(url), name)) not in rows:
-                rows[key] = _first_row(name, url, evidence[key])
+                rows[key] = _first_row(name, url, compared[key])
             row = rows[key]
             if outcome in HELD:
                 row["pages"] += kind == Kind.PAGE
@@ -37,11 +38,11 @@ def parameter_rows(view: View, where: Filter) -> Iterator[Row]:
     )
 
 
-def _first_row(name: str, url: str, evidence: list[Evidence]) -> Row:
+def _first_row(name: str, url: str, compared: list[Comparisons]) -> Row:
     return dict.fromkeys(COLUMNS, 0) | {
         "parameter": name,
         "host": authority_of(url),
-        "effect": max((each.effect for each in evidence), key=_EFFECTS.index, default="unknown"),
-        "compared": sum(each.same + each.rearranged + each.refigured + each.changed for each in evidence),
+        "effect": max((each.effect for each in compared), key=_EFFECTS.index, default="unknown"),
+        "compared": sum(each.total for each in compared),
         "example": url,
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from ..ledger import graph, judgements, seeds, twins
+from ..ledger import graph, judgements, parameters, seeds
 from ..ledger.database import Ledger
 from ..model.judgement import Decision, Verdict, Via
 from ..profile.profile import Profile, Seed
@@ -114,7 +114,7 @@ class Retrace:
     @cached_property
     def _first_by_key(self) -> dict[str | None, int]:
         """One that was fetched is preferred, because only its links are known."""
-        wanted = twins.wanted_links(self._ledger, self._seed_id)
+        wanted = parameters.wanted_links(self._ledger, self._seed_id)
         return {self.scope.page_key(self.urls[url_id]): url_id for url_id in reversed(wanted)}
 
     def _offer(self, url_id: int, step: LinkStep) -> None:

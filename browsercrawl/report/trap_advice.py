@@ -12,17 +12,17 @@ from itertools import accumulate
 from posixpath import commonprefix
 from typing import Literal, NamedTuple
 
-from ..ledger import novelty, seeds, stakes, twins
+from ..ledger import parameters, seeds, stakes
+from ..ledger.appraisals import Novelty
 from ..ledger.judgements import Role
 from ..ledger.selection import Row
 from ..ledger.stakes import Stake
-from ..model.judgement import Kind, Level, Verdict
+from ..model.judgement import Level, Verdict
 from ..model.urls import path_of
 from ..profile.profile import Profile
 from ..scope.home import site_of
-from ..scope.novelty import Novelty
 from ..scope.parameters import identity, parameters_of
-from ..scope.rulebook import condition_rule
+from ..scope.rulebook import Rule, condition_rule
 from ..scope.rules import Condition
 from .overview import HELD
 from .preview import LOST, differences
@@ -37,6 +37,10 @@ MOST_FOLDERS = 5
 class Remedy(NamedTuple):
     kind: Literal["ignore_parameters", "contains", "regex"]
     text: str
+
+    def rule(self) -> Rule:
+        assert self.kind != "ignore_parameters"
+        return condition_rule("block", Condition(self.kind, self.text), Verdict.BLOCKED, Level.COLLECTION)
 
     def added_to(self, profile: Profile) -> Profile:
         rules = profile.rules
@@ -82,16 +86,18 @@ class _Weigher:
         members = self._members[seed, regex] + stakes.set_aside(self._ledger, self._crawl, seed, regex, SAMPLE_SIZE)
         example = members[-1]
         for name in dict.fromkeys(parameter.name for parameter in parameters_of(example)):
-            if twins.evidence(self._ledger, self._seed_ids[seed], site_of(example), name).effect == "none":
+            if parameters.comparisons(self._ledger, self._seed_ids[seed], site_of(example), name).effect == "none":
                 yield Remedy("ignore_parameters", name)
         pairs = [pair for pair in re.split("[&;]", example.partition("?")[2].partition("#")[0]) if "=" in pair]
         shared = commonprefix([path_of(url) + "?" * ("?" in url) for url in members])
         folders = list(accumulate(re.findall(r"[^/?]*[/?]", shared)))[1 : MOST_FOLDERS + 1]
+        # As a bare text, `count=` would also be found in `?discount=10`.
         blocks = [
-            Remedy("contains", text)
-            for text in (*pairs, *folders, *(pair.partition("=")[0] + "=" for pair in pairs))
-            if sum(text in url for url in members) >= LEAST_SHARE * len(members)
+            *(Remedy("regex", f"[?&]{_escaped(pair)}(&|$)") for pair in pairs),
+            *(Remedy("contains", folder) for folder in folders),
+            *(Remedy("regex", f"[?&]{_escaped(pair.partition('=')[0])}=") for pair in pairs),
         ]
+        blocks = [each for each in blocks if sum(map(each.rule().matches, members)) >= LEAST_SHARE * len(members)]
         yield from (block for block in (*blocks, Remedy("regex", regex)) if self._can_spare(self._touched(block)))
 
     def harmful(self, profile: Profile, chosen: set[Remedy]) -> set[Remedy]:
@@ -118,28 +124,25 @@ class _Weigher:
                 if any(parameter.name == remedy.text for parameter in parameters_of(link.url))
             }
             return [link for link in links if identity(link.url, ()) in places]
-        rule = condition_rule("block", Condition(remedy.kind, remedy.text), Verdict.BLOCKED, Level.COLLECTION)
+        rule = remedy.rule()
         found = stakes.containing(self._ledger, self._crawl, rule.matcher.needle)
         return [stake for stake in found if rule.matches(stake.url)]
 
     def _can_spare(self, at_stake: Iterable[Stake]) -> bool:
-        """A trap's first page is new to the site. It may go too, if the others showed all of it again."""
-        first_pages: dict[int, int] = {}
-        for stake in at_stake:
-            if stake.role != Role.LINK or not stake.depth:
-                return False
-            if self._is_worthless(stake):
-                continue
-            if not _was_new(stake) or stake.seed_id in first_pages:
-                return False
-            first_pages[stake.seed_id] = stake.url_id
-        return not any(novelty.has_sole_content(self._ledger, *page) for page in first_pages.items())
+        return all(stake.role == Role.LINK and stake.depth and self._is_worthless(stake) for stake in at_stake)
 
     def _is_worthless(self, link: Stake) -> bool:
-        if link.outcome in HELD:
-            return link.kind == Kind.REDIRECT or (link.novelty is not None and not _was_new(link))
-        return (link.seed, link.url) in self._trapped
+        """A list's pages and look-alike records hold nothing new either, but pages with content link to them."""
+        is_trapped = (link.seed, link.url) in self._trapped
+        if link.outcome not in HELD or link.novelty is None:
+            return is_trapped
+        return not _was_new(link) and (is_trapped or bool(link.suspect) or link.novelty == Novelty.COPY)
 
 
 def _was_new(stake: Stake) -> bool:
-    return stake.novelty is not None and not Novelty(stake.novelty).is_barren
+    """A trap's first page is new to the site. That does not count if another of its pages showed all of it again."""
+    return stake.novelty is not None and not Novelty(stake.novelty).is_barren and not stake.repeated
+
+
+def _escaped(text: str) -> str:
+    return re.escape(text).replace(r"\-", "-")

@@ -106,7 +106,7 @@ class SeedScope:
                 return _SEED_MOVED_AWAY if self.leaves_domain(url) else _SEED_MOVED
             decision = self._admission(url, depth, Via.LINK, on_leaf)
             return self._objection(url, via) or (decision if decision.admits else _REDIRECTED_OUT)
-        decision = self._admission(url, depth, Via.LINK if via in (Via.ACTION, Via.PLANTED) else via, on_leaf)
+        decision = self._admission(url, depth, Via.LINK if via in (Via.ACTION, Via.PLANTED, Via.FORM) else via, on_leaf)
         return (self._objection(url, via) or decision) if decision.admits else decision
 
     def allows(self, url: str) -> bool:
@@ -155,7 +155,7 @@ class SeedScope:
         site_rules = self._site_rules.get(site_of(url))
         if not self._ignored and not (site_rules and site_rules.ignores_parameters):
             return None
-        return identity(url, (each for each in parameters_of(url) if not self._ignoring(url, each)))
+        return site_of(url) + identity(url, (each for each in parameters_of(url) if not self._ignoring(url, each)))
 
     def judge_twin(self, url: str, first: str) -> Decision | None:
         """The refusal of a URL whose page key an earlier one has."""

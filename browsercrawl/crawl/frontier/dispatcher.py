@@ -21,6 +21,7 @@ from ...scope.robots import Robots
 from ..protocol import Captured, Ending, Failed, Lease, LinksFound, Miss, Missed
 from ..store import outcomes
 from ..store.outcomes import Conclusion
+from ..traps.browser_use import goes_without_browser
 from ..worker.fetch import Fetcher, Line
 from ..worker.local import Worker
 from . import retry
@@ -244,7 +245,7 @@ class Dispatcher:
         row = assignment.row
         if row.role != Role.LINK or not isinstance(ending, Captured):
             return frozenset()
-        linked_from = self._parent_of(row) if row.via == Via.LINK else ""
+        linked_from = self._parent_of(row) if row.via in (Via.LINK, Via.FORM) else ""
         return frozenset(assignment.seed.gates.review(row.url, row.url_id, linked_from, ending, assignment.new_cookies))
 
     def _parent_of(self, row: Judgement) -> str:
@@ -275,6 +276,7 @@ class Dispatcher:
             fresh=bool(row.looped) or (not is_embed and seed.gates.is_tried_again(row.url)),
             reopening=row.retry == Retry.SPENT,
             last_try=last_try,
+            without_browser=seed.scope.traps and goes_without_browser(self._state.reader, row),
         )
 
 

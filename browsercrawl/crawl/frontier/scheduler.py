@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ...ledger import frontier, judgements, seeds
+from ...ledger import fingerprints, frontier, seeds
 from ...ledger.database import Ledger
+from ...ledger.families import Rank
 from ...ledger.judgements import Judgement, Lane, Role
 from ...ledger.usage import CRAWL, Breach
 from ...model.judgement import Kind
@@ -14,15 +15,16 @@ from ...network.failures import FetchFailure
 from ...scope.robots import Robots
 from ...tasks import task_group
 from ..protocol import Failed, Miss, Missed, Stage
+from ..traps import queueing, sampling
 from .admission import CrawlAdmission
 from .dispatcher import Dispatcher
 from .hosts import Queue
-from .prospects import later_turn
 from .state import CrawlState
 from .workload import Assignment
 
 REFUSALS_AT_ONCE = 200
-POSTPONED_AT_ONCE = 50
+MOVED_AT_ONCE = 50
+REVIEW_PAUSE = 0.2  # seconds between looks at whether the pages are done, for files that wait on them
 MOST_SITEMAP_BACKLOG = 10_000  # entries; more than a seed can have sitemaps
 MOST_RESTING = 16  # with this many of a queue's URLs waiting for a retry, no others are tried
 
@@ -47,6 +49,14 @@ class Scheduler:
         self._loop = asyncio.get_running_loop()
 
     async def run(self) -> None:
+        await self._work_to_the_end()
+        await self._state.writer.do(self._drop_working_data)
+
+    def _drop_working_data(self, ledger: Ledger) -> None:
+        if not seeds.any_limited(ledger, self._state.crawl_id):
+            fingerprints.forget_pieces(ledger, self._state.crawl_id)
+
+    async def _work_to_the_end(self) -> None:
         """Work until the queues are empty, then give what failed one more try."""
         state = self._state
         self._dispatcher.check_processing_limit()
@@ -102,8 +112,10 @@ class Scheduler:
             self._refuse_queue(queue, row, breach)
         elif self._screen.refusal(row, seed):
             self._refuse_each(queue)
-        elif later_turn(self._state.reader, row) is not None:
-            self._postpone_each(queue)
+        elif self._move_for(row):
+            self._move_each(queue)
+        elif Rank.of(row.turn) is Rank.HELD:
+            self._review(queue)
         elif row.kind == Kind.SITEMAP and self._sitemap_must_wait(queue, row):
             return
         elif now < (start := host.start_for(lane)):
@@ -138,23 +150,34 @@ class Scheduler:
         """A seed reads one at a time, and only as it needs more entries: else a short crawl would queue millions."""
         if any((key.seed_id, key.role) == (row.seed_id, Role.GUIDE) for key in queue.taken):
             return True
-        if seeds.last_sitemap_turn(self._state.reader, row.seed_id) - row.turn <= MOST_SITEMAP_BACKLOG:
+        if (last_turn := frontier.turn_of_entry(self._state.reader, row, MOST_SITEMAP_BACKLOG)) is None:
             return False
         waiting = self._untaken(queue, REFUSALS_AT_ONCE)
         keys = [each.key for each in waiting if (each.kind, each.seed_id) == (row.kind, row.seed_id)]
-        seed_id, writer = row.seed_id, self._state.writer
-        self._occupy_with(queue, writer.do(lambda ledger: frontier.postpone_sitemaps(ledger, seed_id, keys)))
+        self._occupy_with(queue, self._state.writer.do(lambda ledger: frontier.postpone(ledger, keys, last_turn)))
         return True
 
-    def _postpone_each(self, queue: Queue) -> None:
-        turns = {row.key: later_turn(self._state.reader, row) for row in self._untaken(queue, POSTPONED_AT_ONCE)}
+    def _move_for(self, row: Judgement) -> queueing.Move | None:
+        return queueing.move_for(self._state.reader, row, sets_aside=self._state.seeds[row.seed_id].scope.traps)
 
-        def postpone(ledger: Ledger) -> None:
-            for key, turn in turns.items():
-                if turn is not None:
-                    judgements.update(ledger, key, turn=turn)
+    def _move_each(self, queue: Queue) -> None:
+        rows = self._untaken(queue, MOVED_AT_ONCE)
+        moves = {row.key: move for row in rows if (move := self._move_for(row))}
+        self._occupy_with(queue, self._state.writer.do(lambda ledger: queueing.make(ledger, moves)))
 
-        self._occupy_with(queue, self._state.writer.do(postpone))
+    def _review(self, queue: Queue) -> None:
+        """Only links that are held back are left. What is still open may bring them back, so that is waited for."""
+        state, pages = self._state, queue.id._replace(lane=Lane.PAGE)
+        if queue.taken:
+            return
+        if queue.id != pages and frontier.peek(state.reader, state.crawl_id, pages, 1):
+            self._queues.offer_at(queue, self._loop.time() + REVIEW_PAUSE)
+            return
+
+        async def review() -> None:
+            self._queues.offer(await state.writer.do(lambda ledger: sampling.review(ledger, state.crawl_id, queue.id)))
+
+        self._occupy_with(queue, review())
 
     def _refuse_each(self, queue: Queue) -> None:
         """Refusals need no request, so they go in batches and ignore the host's pace."""

@@ -1,4 +1,4 @@
-"""Reasons not to request a URL that scope has admitted: robots.txt, traps, a server given up, the address guard."""
+"""Reasons not to request a URL that scope has admitted: robots.txt, a server given up, the address guard."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from ...ledger import seeds
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
-from ...model.judgement import Kind, Outcome
+from ...model.judgement import Kind, Outcome, Via
 from ...model.reasons import Code, Reason
 from ...model.urls import host_of
 from ...network.client import Client
@@ -14,7 +14,6 @@ from ...network.guard import Reach, reach_of
 from ..protocol import Miss
 from ..store.writer import Writer
 from .health import HostHealth
-from .prospects import trap_of
 from .robots import RobotsCache, refusal
 from .seeds import SeedState
 from .workload import Assignment
@@ -48,8 +47,8 @@ class Screen:
         if row.role != Role.LINK:
             decision = seed.scope.judge_embed(row.url, media=row.kind == Kind.MEDIA)
             return Miss.blocked(decision) if decision else self._health.refusal(row.url)
-        if seed.scope.traps and (trap := trap_of(self._reader, row)):
-            return Miss(Outcome.TRAP, Reason(Code.TRAP, trap.block_regex))
+        if row.via == Via.PROBE and not (ruling := seed.scope.judge_link(row.url, depth=row.depth)).admits:
+            return Miss.blocked(ruling)
         robots = self._robots_cache.known(seed, row.url)
         return (refusal(seed, row.url, robots) if robots else None) or self._health.refusal(row.url)
 

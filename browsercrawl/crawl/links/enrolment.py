@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 
-from ...ledger import crawls, frontier, judgements, links, seeds, twins, usage
+from ...ledger import crawls, families, fingerprints, frontier, judgements, links, parameters, seeds, usage
 from ...ledger.crawls import Crawl
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
@@ -45,6 +45,9 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
         if removed.active:
             seeds.revise(ledger, removed._replace(active=False))
             frontier.withdraw(ledger, removed.id)
+    families.reopen_unsampled(ledger, crawl.id)
+    if not crawl.test:  # once a test crawl is discarded, the one before it can go on
+        fingerprints.forget_before(ledger, crawl.id)
     limits = _digest_of_limits(profile)
     if lift_limits or limits != crawl.limits:
         frontier.lift_limits(ledger, crawl.id)
@@ -56,9 +59,10 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
 def _judge_again(judge: Judge, seed: Seed) -> None:
     ledger = judge.ledger
     judgements.forget_unfetched(ledger, judge.seed_id)
-    twins.forget_page_keys(ledger, judge.seed_id)
-    for url_id in twins.wanted_links(ledger, judge.seed_id):
-        judge.earlier_twin(judgements.url_of(ledger, url_id), url_id)
+    families.forget_members(ledger, judge.seed_id)
+    parameters.forget_page_keys(ledger, judge.seed_id)
+    for url_id in parameters.wanted_links(ledger, judge.seed_id):
+        judge.stand_in(judgements.url_of(ledger, url_id), url_id)
     for key in judgements.fetched(ledger, judge.seed_id):
         page = judgements.get(ledger, key)
         assert page

@@ -4,19 +4,19 @@ from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from ...ledger import judgements, links, novelty, seeds, twins
+from ...ledger import judgements, links, parameters, seeds
 from ...ledger.database import Ledger
+from ...ledger.families import Rank
 from ...ledger.judgements import Judgement, Lane, QueueId, Role, because
 from ...ledger.links import StoredLink
 from ...model.filetypes import names_file
+from ...model.fingerprint import hash_of
 from ...model.judgement import Decision, Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code
-from ...scope.blocks import hash_of
 from ...scope.judge import SeedScope
-from ...scope.novelty import NO_TRAITS, Traits
 from ...scope.platforms import Sighting
-from ...scope.traps import Rank
-from ..frontier.prospects import first_rank, rank_of, ranked
+from ..traps import queueing
+from ..traps.filing import Filer
 
 MOST_REDIRECTS = 20
 _RANK: dict[str, int] = {Verdict.FOLLOWED: 2, Verdict.LEAF: 1, Verdict.BLOCKED: 0, Verdict.OUT_OF_SCOPE: 0}
@@ -38,17 +38,17 @@ class Judge:
         if known := judgements.link(self.ledger, self.seed_id, link.url_id):
             judgements.remove(self.ledger, known)
         judgements.add(self.ledger, [self._row(link, self.scope.judge_seed(url), depth=0, parent_id=None)])
-        self.earlier_twin(url, link.url_id)
+        self.stand_in(url, link.url_id)
 
     def spread(
-        self, page: Judgement, found: Sequence[StoredLink], *, traits: Traits = NO_TRAITS, unweighed: bool = False
+        self, page: Judgement, found: Sequence[StoredLink], *, nofollow: Collection[str] = (), is_appraised: bool = True
     ) -> None:
         """Judge a page's links. One that is now nearer, or no longer a leaf, has its stored links judged in turn."""
-        improved = deque(self._judge(page, found, traits, unweighed or self._is_barren(page)))
+        improved = deque(self._judge(page, found, Filer(self.ledger, page, nofollow, is_appraised=is_appraised)))
         while improved:
             page = improved.popleft()
             stored = links.on_page(self.ledger, self.seed_id, page.url_id)
-            improved += self._judge(page, stored, NO_TRAITS, self._is_barren(page))
+            improved += self._judge(page, stored, Filer(self.ledger, page))
 
     def recognise(self, sightings: Collection[Sighting]) -> None:
         """Apply the rules of the platforms that a page has shown, to links that were found before it too."""
@@ -59,75 +59,62 @@ class Judge:
         for site in {each.site for each in self.scope.sightings - before.sightings}:
             for row in judgements.wanted_on(self.ledger, self.seed_id, site):
                 decision = self.scope.judge_link(row.url, depth=row.depth, via=Via(row.via))
-                if decision.admits and (twin := self.earlier_twin(row.url, row.url_id)) and row.via != Via.REDIRECT:
-                    decision = self.scope.judge_twin(row.url, twin.url) or decision
+                if decision.admits and (first := self.stand_in(row.url, row.url_id)) and row.via != Via.REDIRECT:
+                    decision = self.scope.judge_twin(row.url, first.url) or decision
                 if decision.verdict == Verdict.BLOCKED and row.depth and not row.capture_id:
                     ruling = {"verdict": decision.verdict, "rule": decision.rule, "level": decision.level}
                     judgements.change(
                         self.ledger, row, outcome=decision.outcome, retry=0, **ruling, **because(decision.held_back)
                     )
 
-    def earlier_twin(self, url: str, url_id: int) -> StoredLink | None:
+    def stand_in(self, url: str, url_id: int) -> StoredLink | None:
         """The URL that differs only in ignored parameters, and stands for this one. The first to ask does."""
         key = self.scope.page_key(url)
-        first = twins.first_with_key(self.ledger, self.seed_id, hash_of(key), url_id) if key else None
+        first = parameters.first_with_key(self.ledger, self.seed_id, hash_of(key), url_id) if key else None
         return first if first and first.url_id != url_id else None
 
     def queue(self, row: Judgement, **changes: object) -> None:
-        judgements.change(self.ledger, row, outcome=Outcome.QUEUED, **because(None), **changes)
+        judgements.requeue(self.ledger, row, **changes)
         self.queues.add(row.queue)
 
-    def _is_barren(self, page: Judgement) -> bool:
-        """A redirect or a feed is no better than the pages that link to it."""
-        appraised = novelty.appraisal(self.ledger, self.seed_id, page.url_id) if page.kind == Kind.PAGE else None
-        return appraised.novelty.is_barren if appraised else bool(page.suspect)
-
-    def _judge(self, page: Judgement, found: Sequence[StoredLink], traits: Traits, barren: bool) -> list[Judgement]:
+    def _judge(self, page: Judgement, found: Sequence[StoredLink], filer: Filer) -> list[Judgement]:
+        """Returns the fetched links whose judgement has improved."""
         known = judgements.among(self.ledger, self.seed_id, Role.LINK, (link.url_id for link in found))
-        on_leaf = page.verdict != Verdict.FOLLOWED
-        turns = seeds.take_turns(
-            self.ledger,
-            self.seed_id,
-            sum(link.url_id not in known for link in found),
-            sitemap=page.kind == Kind.SITEMAP,
-        )
+        unknown = sum(link.url_id not in known for link in found)
+        turns = seeds.take_turns(self.ledger, self.seed_id, unknown, sitemap=page.kind == Kind.SITEMAP)
         added: dict[int, Judgement] = {}
         improved = []
         stand_ins = []
         for link in found:
             redirect = link.via == Via.REDIRECT
             depth = page.depth + (not redirect)
-            suspect = bool(page.suspect) if redirect else barren or link.url in traits.guesses
             old = known.get(link.url_id) or added.get(link.url_id)
-            doubtful = suspect or link.url in traits.nofollow
-            if old and not suspect and link.url_id in known:
-                self._vouch_for(old, doubtful)
+            if link.url_id in known:
+                self.queues |= queueing.meet_again(self.ledger, known[link.url_id], filer, link.via)
             if old and old.verdict == Verdict.FOLLOWED and old.depth <= depth:
                 continue
+            on_leaf = page.verdict != Verdict.FOLLOWED
             decision = self.scope.judge_link(link.url, depth=depth, via=Via(link.via), on_leaf=on_leaf)
-            if decision.admits and (twin := self.earlier_twin(link.url, link.url_id)) and not redirect:
-                stand_ins.append(twin._replace(via=link.via))
-                decision = self.scope.judge_twin(link.url, twin.url) or decision
+            if decision.admits and (first := self.stand_in(link.url, link.url_id)) and not redirect:
+                stand_ins.append(first._replace(via=link.via))
+                decision = self.scope.judge_twin(link.url, first.url) or decision
             if old and (_RANK[decision.verdict], -depth) <= (_RANK[old.verdict], -old.depth):
                 continue
             row = self._row(link, decision, depth=depth, parent_id=page.url_id)
-            row.suspect = suspect
-            row.hops = page.hops + 1 if redirect else 0
+            row.turn = page.turn if redirect else old.turn if old else next(turns)
+            if decision.admits and depth and not (old and old.family_id and _RANK[old.verdict]):
+                queueing.enlist(self.ledger, row, filer.file(link.url, link.via))
+            elif old:
+                row.family_id, row.suspect = old.family_id, old.suspect
             if redirect:
-                row.turn = page.turn
-            else:
-                row.turn = old.turn if old else ranked(next(turns), first_rank(link.url, doubtful=doubtful))
-            if row.hops > MOST_REDIRECTS and decision.admits:
-                row.outcome, row.own = Outcome.FAILED, decision.verdict == Verdict.FOLLOWED
-                row.reason, row.detail = Code.TOO_MANY_REDIRECTS, str(MOST_REDIRECTS)
+                _continue_redirects(row, page)
             if old and link.url_id in known:
                 self._improve(old, row)
-                if old.capture_id:
-                    improved.append(old)
+                improved += [old] if old.capture_id else []
             else:
                 added[link.url_id] = row
         judgements.add(self.ledger, added.values())
-        return improved + (self._judge(page, stand_ins, traits, barren) if stand_ins else [])
+        return improved + (self._judge(page, stand_ins, filer) if stand_ins else [])
 
     def _row(self, link: StoredLink, decision: Decision, *, depth: int, parent_id: int | None) -> Judgement:
         kind = Kind.FILE if names_file(link.url) else Kind.PAGE
@@ -154,14 +141,15 @@ class Judge:
     def _improve(self, old: Judgement, new: Judgement) -> None:
         columns = ["verdict", "rule", "level", "depth", "parent_id", "via", "hops"]
         if not _RANK[old.verdict]:
-            columns += ["outcome", "reason", "detail", "own", "turn"]
+            columns += ["outcome", "reason", "detail", "own", "turn", "family_id", "suspect"]
         judgements.change(self.ledger, old, **{column: getattr(new, column) for column in columns})
 
-    def _vouch_for(self, row: Judgement, doubtful: bool) -> None:
-        """A page with something new links to it."""
-        if row.suspect:
-            judgements.change(self.ledger, row, suspect=False)
-            if row.outcome == Outcome.TRAP:
-                self.queue(row)
-        if not doubtful and row.outcome == Outcome.QUEUED and rank_of(row.turn) == Rank.DOUBTFUL:
-            judgements.change(self.ledger, row, turn=ranked(row.turn, Rank.USUAL))
+
+def _continue_redirects(target: Judgement, source: Judgement) -> None:
+    """A redirect's target takes its place in the queue."""
+    target.hops = source.hops + 1
+    if Rank.of(target.turn) is not Rank.URGENT:
+        target.turn = source.turn if Rank.of(source.turn) < Rank.SAMPLE else Rank.DOUBTFUL.given_to(source.turn)
+    if target.hops > MOST_REDIRECTS and _RANK[target.verdict]:
+        target.outcome, target.own = Outcome.FAILED, target.verdict == Verdict.FOLLOWED
+        target.reason, target.detail = Code.TOO_MANY_REDIRECTS, str(MOST_REDIRECTS)

@@ -17,11 +17,10 @@ from ...model.judgement import Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import domain_of, host_of
 from ...scope.judge import SeedScope
-from ...scope.novelty import NO_TRAITS
-from ..frontier import novelty
 from ..frontier.budget import processing_breach
 from ..links.judging import MOST_REDIRECTS, Judge
 from ..protocol import Captured, Failed, LinksFound, Miss
+from ..traps.appraising import Appraiser, is_second_look
 from .embeds import columns_of
 from .recorder import Recorder, Requester, reason_of, row_beside
 
@@ -66,7 +65,7 @@ def add_links(ledger: Ledger, key: Key, scope: SeedScope, found: LinksFound) -> 
         return set()
     judge = Judge(ledger, row.crawl_id, row.seed_id, scope)
     judge.recognise(found.platforms)
-    judge.spread(row, _stored(ledger, row, found.links), unweighed=True)
+    judge.spread(row, _stored(ledger, row, found.links), is_appraised=False)
     return judge.queues
 
 
@@ -92,12 +91,13 @@ class _Completion:
         self._row = row
         self._judge = judge
         self._conclusion = conclusion
+        self._appraiser = Appraiser(ledger, looks_twice=judge.scope.traps)
 
     def enter_miss(self, miss: Miss) -> None:
         row, is_logged_out = self._row, miss.reason.code == Code.LOGIN_LOST
         is_held = (row.counted or row.role == Role.EMBED) and not is_trouble(row.status or 500)
         if row.capture_id and is_held and not is_logged_out:  # the capture that it has stays
-            if row.counted and not novelty.is_second_look(self._ledger, row):
+            if row.counted and not is_second_look(self._ledger, row):
                 self._omit([Omission(miss.reason)])
             cut = captures.truncation_of(self._ledger, row.capture_id)
             self._set_held(Kind(row.kind), Truncation(cut) if cut else None)
@@ -115,7 +115,8 @@ class _Completion:
         self._set_held(captured.kind, captured.truncated)
         if row.role == Role.EMBED:
             self._omit(captured.omissions)
-            novelty.credit_page(self._judge, row)
+            self._appraiser.appraise_embed(row)
+            self._follow_appraisal()
             return
         if captured.kind != Kind.PAGE:  # a page's were forgotten when it was opened
             gaps.forget_omissions(self._ledger, row.seed_id, row.url_id)
@@ -131,12 +132,20 @@ class _Completion:
             self._land(leads_on=any(link.via == Via.REDIRECT for link in captured.links))
         self._queue_sitemaps(captured.sitemaps, row.hops + 1)
         found = _stored(self._ledger, row, captured.links)
-        if traits := captured.traits:
-            novelty.weigh(self._judge, row, traits)
-        self._judge.spread(row, found, traits=traits or NO_TRAITS)
+        if row.via == Via.PROBE:  # its links only tell whether its series goes on
+            return
+        if row.role == Role.LINK:
+            self._appraiser.appraise(row, captured, found)
+        self._judge.spread(row, found, nofollow=captured.traits.nofollow if captured.traits else ())
+        self._follow_appraisal()
         for link in found:
             if link.via == Via.REDIRECT:
                 self._check_redirect(link)
+
+    def _follow_appraisal(self) -> None:
+        self._judge.queues |= self._appraiser.queues
+        for page in self._appraiser.credited:
+            self._judge.spread(page, links.on_page(self._ledger, page.seed_id, page.url_id))
 
     def _set(self, **values: object) -> None:
         row, conclusion = self._row, self._conclusion
@@ -158,9 +167,9 @@ class _Completion:
             judgements.change(self._ledger, row, outcome=Outcome.FAILED, **because(reason, own=self._is_sites_own(row)))
 
     def _is_sites_own(self, row: Judgement) -> bool:
-        """A leaf on another domain is a third party's."""
+        """A leaf on another domain is a third party's, and a probe is nobody's."""
         on_domain = domain_of(host_of(row.url)) == domain_of(host_of(self._conclusion.seed_url))
-        return row.role == Role.LINK and (row.verdict == Verdict.FOLLOWED or on_domain)
+        return row.role == Role.LINK and row.via != Via.PROBE and (row.verdict == Verdict.FOLLOWED or on_domain)
 
     def _enter_page(self, page: Page, screenshot: bytes | None, recorder: Recorder) -> None:
         ledger, row, most = self._ledger, self._row, self._conclusion.most_processed

@@ -1,47 +1,53 @@
-"""URLs that differ only in a parameter, and what comparing their pages has shown about it."""
+"""What comparing pages whose URLs differ in one parameter has shown about it, and which URLs stand for others."""
 
-import json
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
 
 from ..model.judgement import Via
-from ..scope.parameters import Evidence
 from .database import Ledger
 from .links import StoredLink
 from .selection import ALL_ROWS, IS_HOST, Filter
 
 _IS_SEED = "seeds.url = :seed"
-_EVIDENCE = "same, rearranged, refigured, changed, copies, spread, last_key"
 
 
-class Twin(NamedTuple):
-    key: int
-    name: str  # the parameter that the key leaves out of its URL, if any
-    url_id: int
-    digest: int
+@dataclass(slots=True)
+class Comparisons:
+    """How a site's pages compared with a held one whose URL differs in this parameter alone."""
+
+    same: int = 0
+    rearranged: int = 0  # nothing new to the site, but not the same page
+    changed: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.same + self.rearranged + self.changed
+
+    @property
+    def effect(self) -> str:
+        """One change among many is allowed for, because the first print version or reply form has words of its own."""
+        if not self.total:
+            return "unknown"
+        if self.changed > (self.total >= 5):
+            return "content"
+        return "none" if self.same == self.total else "view"
 
 
-def under(ledger: Ledger, seed_id: int, keys: Iterable[int]) -> list[Twin]:
-    sql = """select key, name, url_id, digest from twins
-             where seed_id = ? and key in (select value from json_each(?)) order by name"""
-    return [Twin(*row) for row in ledger.execute(sql, (seed_id, json.dumps(list(keys))))]
+def comparisons(ledger: Ledger, seed_id: int, site: str, name: str) -> Comparisons:
+    sql = "select same, rearranged, changed from parameters where seed_id = ? and site = ? and name = ?"
+    return Comparisons(*ledger.execute(sql, (seed_id, site, name)).fetchone() or ())
 
 
-def add(ledger: Ledger, seed_id: int, twins: Iterable[Twin]) -> None:
-    ledger.conn.executemany("insert or ignore into twins values (?, ?, ?, ?, ?)", [(seed_id, *each) for each in twins])
+def save(ledger: Ledger, seed_id: int, site: str, name: str, counts: Comparisons) -> None:
+    sql = "insert or replace into parameters values (?, ?, ?, ?, ?, ?)"
+    ledger.execute(sql, (seed_id, site, name, *astuple(counts)))
 
 
-def evidence(ledger: Ledger, seed_id: int, site: str, name: str) -> Evidence:
-    sql = f"select {_EVIDENCE} from parameters where seed_id = ? and site = ? and name = ?"
-    return Evidence(*ledger.execute(sql, (seed_id, site, name)).fetchone() or ())
-
-
-def all_evidence(ledger: Ledger, crawl_id: int, where: Filter) -> Iterator[tuple[str, str, Evidence]]:
-    sql = f"""select site, name, {_EVIDENCE} from seeds cross join parameters on seed_id = seeds.id
+def all_comparisons(ledger: Ledger, crawl_id: int, where: Filter) -> Iterator[tuple[str, str, Comparisons]]:
+    sql = f"""select site, name, same, rearranged, changed from seeds cross join parameters on seed_id = seeds.id
               where crawl_id = :crawl and {where.conditions(seed=_IS_SEED)}"""
     for site, name, *counts in ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)):
-        yield site, name, Evidence(*counts)
+        yield site, name, Comparisons(*counts)
 
 
 def links_with_parameters(ledger: Ledger, crawl_id: int, where: Filter) -> Iterator[tuple[str, str, str, int]]:
@@ -52,15 +58,6 @@ def links_with_parameters(ledger: Ledger, crawl_id: int, where: Filter) -> Itera
                     and (urls.url like '%?%' or urls.url like '%;%' or urls.url like '%(%')  -- quicker than one glob
                     and {where.conditions(seed=_IS_SEED, host=IS_HOST)} group by url_id"""
     return iter(ledger.execute(sql, where.parameters(crawl_id, ALL_ROWS)))
-
-
-def save_evidence(ledger: Ledger, seed_id: int, site: str, name: str, counts: Evidence) -> None:
-    sql = "insert or replace into parameters values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    ledger.execute(sql, (seed_id, site, name, *astuple(counts)))
-
-
-def forget_figures(ledger: Ledger, seed_id: int) -> None:
-    ledger.execute("update parameters set refigured = 0 where seed_id = ?", (seed_id,))
 
 
 def first_with_key(ledger: Ledger, seed_id: int, key: int, url_id: int) -> StoredLink | None:

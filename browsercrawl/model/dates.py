@@ -1,4 +1,6 @@
-"""Names of months and weekdays, in lower case, in the languages in which calendars are commonly met."""
+"""Recognising dates in URLs and in text, in the languages in which calendars are commonly met."""
+
+import re
 
 _MONTHS = """
 january february march april may june july august september october november december sept
@@ -45,3 +47,23 @@ hétfő kedd szerda csütörtök péntek szombat vasárnap pazartesi salı çar�
 
 _NAMES = (_MONTHS + _WEEKDAYS).split()
 DATE_WORDS = frozenset(_NAMES) | {name[:3] for name in _NAMES}
+
+_YEAR = r"(?:1[6-9]|2[01])\d\d"
+_MONTH = r"(?:0?[1-9]|1[0-2])"
+_DATES = (
+    rf"(?P<year>{_YEAR})(?:[-/._]W?\d\d?|(?:0[1-9]|1[0-2])(?:[0-3]\d)?)",  # 2024-05, 2024/5, 2024-W19, 20240501
+    rf"{_MONTH}[-/._](?P<year>{_YEAR})",
+    rf"(?P<year>{_YEAR})(?:&[^&]*)*?&\w*[mw]\w*=\d\d?",  # year=2024&month=5
+    rf"(?<==)\d\d?&\w*y\w*=(?P<year>{_YEAR})",  # month=5&year=2024
+)
+_DATE_PATTERNS = [re.compile(rf"(?<![\dA-Za-z]){each}(?!\d)") for each in _DATES]
+_LONE_YEAR = re.compile(rf"(?<![\dA-Za-z])(?P<year>{_YEAR})(?!\d)")
+
+
+def year_in(address: str) -> re.Match[str] | None:
+    """The group `year` of a date in a URL's path and query. A year alone is no date, since it may be a record's id."""
+    if not (year := _LONE_YEAR.search(address)) and not re.search(r"\d{6}", address):
+        return None
+    if date := next(filter(None, (pattern.search(address) for pattern in _DATE_PATTERNS)), None):
+        return date
+    return None if DATE_WORDS.isdisjoint(re.findall(r"[^\W\d_]+", address.lower())) else year

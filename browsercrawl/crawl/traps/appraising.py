@@ -1,0 +1,240 @@
+"""Appraising what a link has brought, and counting that for its family and for the pages that led to it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ...extract.traits import Traits
+from ...ledger import appraisals, families, fingerprints, judgements
+from ...ledger.appraisals import Appraisal, Novelty
+from ...ledger.database import Ledger
+from ...ledger.families import Family, FamilyKind, Rank
+from ...ledger.judgements import Judgement, QueueId, Role
+from ...ledger.links import StoredLink
+from ...model.dates import DATE_WORDS
+from ...model.fingerprint import hash_of
+from ...model.judgement import Kind, Via
+from ..protocol import Captured
+from . import browser_use, tallies
+from .comparing import Comparison, clock_mark, hashes_to_look_up
+from .originals import Neighbours, is_plainer, original_of
+from .sampling import lists_held_pages
+from .shapes import shape_of
+
+MOST_INDEX_LEVELS = 4  # such as decade, year, month and day
+SECOND_LOOKS = (5, 40, 320, 2560)  # after so many of a family's pages whose figures were all that was new
+
+
+@dataclass
+class Appraiser:
+    """Works inside one transaction. Its fields say what the caller has left to do."""
+
+    ledger: Ledger
+    looks_twice: bool
+    queues: set[QueueId] = field(default_factory=set)  # those that have grown
+    credited: list[Judgement] = field(default_factory=list)  # earlier pages that now vouch for their links
+
+    def appraise(self, row: Judgement, captured: Captured, found: Sequence[StoredLink]) -> None:
+        """Before the links that were `found` are judged."""
+        known = judgements.among(self.ledger, row.seed_id, Role.LINK, (link.url_id for link in found))
+        unknown_links = {link.url for link in found if link.url_id not in known}
+        family = families.get(self.ledger, row.family_id)
+        earlier = appraisals.get(self.ledger, row.seed_id, row.url_id)
+        if captured.traits:
+            page = captured.traits.fingerprint
+            shown = fingerprints.first_shown(self.ledger, row.seed_id, hashes_to_look_up(page))
+            comparison = Comparison(page, shown, unknown_links)
+            fingerprints.add(self.ledger, row.seed_id, row.url_id, comparison.unknown_pieces())
+            is_rendered = captured.traits.served is not None
+            brought_data = is_rendered and appraisals.brought_new_data(self.ledger, row)
+            browser_use.learn(self.ledger, row, captured, comparison, brought_data=brought_data)
+            if earlier:
+                self._appraise_again(row, family, captured, comparison, earlier)
+            else:
+                self._appraise_page(row, family, captured, captured.traits, comparison, may_be_copy=not brought_data)
+        elif earlier:
+            return
+        elif captured.kind == Kind.FILE:
+            novelty, is_export = self._novelty_of_file(row, family, captured)
+            self._count(row, family, Appraisal(row.url_id, novelty), credits=not is_export)
+        else:  # a redirect, which is worth what its target turns out to be, or a page that could not be read
+            is_known = captured.kind == Kind.REDIRECT and not unknown_links
+            self._count(row, family, Appraisal(row.url_id, Novelty.COPY if is_known else Novelty.ALIKE))
+
+    def appraise_embed(self, embed: Judgement) -> None:
+        """A picture that comes after its page was appraised may show that the page held something new after all."""
+        page = judgements.link(self.ledger, embed.seed_id, embed.parent_id) if embed.novel else None
+        earlier = appraisals.get(self.ledger, embed.seed_id, embed.parent_id) if page else None
+        if page and earlier and earlier.novelty.is_barren:
+            self._find_new_after_all(page, earlier, Novelty.NEW)
+            self._render_if_skipped(page, earlier)
+            self.credited.append(page)
+
+    def _appraise_page(
+        self,
+        row: Judgement,
+        family: Family | None,
+        captured: Captured,
+        traits: Traits,
+        comparison: Comparison,
+        *,
+        may_be_copy: bool,
+    ) -> None:
+        ledger, neighbours = self.ledger, Neighbours(self.ledger, row)
+        # Sites that name one canonical URL for all of their pages still give each its own title.
+        is_declared = traits.canonical and not comparison.is_retitled
+        canonical = appraisals.of_url(ledger, row.seed_id, traits.canonical or "") if is_declared else None
+        novelty = self._novelty_of_page(row, family, comparison, calls_itself_copy=canonical is not None)
+        page = Appraisal(row.url_id, novelty, comparison.size, rendered=not captured.skipped_browser)
+        page.canonical = hash_of(traits.canonical) if traits.canonical else None
+
+        link_urls = [link.url for link in captured.links if link.via != Via.FORM]
+        may_be_copy = may_be_copy and novelty.is_barren
+        original = original_of(ledger, row, comparison, neighbours, canonical, link_urls) if may_be_copy else None
+        original_id = original and (original.view_of or original.url_id)
+        if original and is_plainer(ledger, row, original):
+            original.view_of = original.view_of or row.url_id
+            appraisals.save(ledger, row.seed_id, original)
+            page.novelty = original.novelty
+        elif original:
+            page.novelty, page.view_of = Novelty.COPY, original_id
+        elif novelty.is_barren and (comparison.is_reordered or (family and family.kind == FamilyKind.FILTERS)):
+            page.view_of = next(iter(neighbours.lacking.values()), None) if novelty is Novelty.LIST else None
+        if not row.depth:
+            page.novelty = Novelty.NEW
+        neighbours.learn(Novelty.COPY if original else novelty, original_id)
+        fingerprints.add(ledger, row.seed_id, row.url_id, [comparison.whole], lasting=True)
+
+        self._note_repetition(row, family, comparison, page)
+        self._count(row, family, page, is_unwanted=traits.noindex or canonical is not None)
+        if not page.rendered and (not page.novelty.is_barren or comparison.has_new_scripts):
+            self._open_again(row)
+        elif page.novelty is Novelty.FIGURES and family and family.figures in SECOND_LOOKS:
+            self._consider_second_look(row, page)
+
+    def _novelty_of_page(
+        self, row: Judgement, family: Family | None, comparison: Comparison, *, calls_itself_copy: bool
+    ) -> Novelty:
+        if row.novel:
+            return Novelty.NEW
+        if (row.status or 0) >= 400:
+            return Novelty.COPY
+        parent = judgements.link(self.ledger, row.seed_id, row.parent_id)
+        here, there = shape_of(row.url), shape_of(parent.url if parent else row.url)
+        asks_again = here.path == there.path and not set(here.names) <= set(there.names)
+        is_variant = asks_again or bool(family and family.kind not in (FamilyKind.SHAPE, FamilyKind.STRAYS))
+        novelty = comparison.novelty(is_variant=is_variant, calls_itself_copy=calls_itself_copy)
+        if row.via != Via.FORM:
+            return novelty
+        # A form that looks something up, such as a street's collection day, may answer in known words alone.
+        is_said = fingerprints.first_shown(self.ledger, row.seed_id, [comparison.statement])
+        fingerprints.add(self.ledger, row.seed_id, row.url_id, [comparison.statement])
+        is_asked_on_content = not (parent and parent.family_id == row.family_id)
+        return Novelty.FIGURES if novelty is Novelty.ALIKE and not is_said and is_asked_on_content else novelty
+
+    def _novelty_of_file(self, row: Judgement, family: Family | None, captured: Captured) -> tuple[Novelty, bool]:
+        """Also whether it only exports its page. Such a file is made on request, so new bytes prove nothing."""
+        if (row.status or 0) >= 400 or not appraisals.has_new_body(self.ledger, row.capture_id):
+            return Novelty.COPY, False
+        parent = judgements.link(self.ledger, row.seed_id, row.parent_id)
+        if not parent or row.via == Via.REDIRECT:
+            return Novelty.NEW, False
+        file, page = shape_of(row.url), shape_of(parent.url)
+        is_namesake = page.path.rstrip("/") in (file.path, file.path.rpartition(".")[0])
+        if not (is_namesake or file.repeats(page)):
+            return Novelty.NEW, False
+        if family and family.kind != FamilyKind.SHAPE and file.parameters:
+            is_of_list = page.parameters or lists_held_pages(self.ledger, row.seed_id, parent.url)
+            if is_of_list and (row.suspect or family.kind == FamilyKind.FILTERS):
+                return Novelty.LIST, True
+        if not row.suspect:
+            return Novelty.NEW, True
+        if not captured.page:
+            return Novelty.ALIKE, True
+        words = [
+            each for each in re.findall(r"[^\W\d_]+", captured.page.visible_text.lower()) if each not in DATE_WORDS
+        ]
+        wording = hash_of("file", *words)
+        is_said = words and fingerprints.first_shown(self.ledger, row.seed_id, [wording])  # a scan has no words
+        fingerprints.add(self.ledger, row.seed_id, row.url_id, [wording])
+        return (Novelty.ALIKE, True) if is_said else (Novelty.NEW, False)
+
+    def _appraise_again(
+        self, row: Judgement, family: Family | None, captured: Captured, comparison: Comparison, page: Appraisal
+    ) -> None:
+        """All that the page showed before is known. What is new now was drawn by script, had failed, or is a clock."""
+        if page.second_look:
+            page.second_look = False
+            if comparison.new_figures and family:
+                fingerprints.add(self.ledger, row.seed_id, row.url_id, map(clock_mark, comparison.new_figures))
+                tallies.discount_figures(self.ledger, family)
+        else:
+            page.rendered = not captured.skipped_browser
+            novelty = self._novelty_of_page(row, family, comparison, calls_itself_copy=page.canonical is not None)
+            if page.novelty.is_barren and not novelty.is_barren:
+                self._find_new_after_all(row, page, novelty)
+        appraisals.save(self.ledger, row.seed_id, page)
+
+    def _note_repetition(self, row: Judgement, family: Family | None, comparison: Comparison, page: Appraisal) -> None:
+        if not family or not family.first_id or not page.novelty.is_barren:
+            return
+        first = appraisals.get(self.ledger, row.seed_id, family.first_id)
+        if first and not first.repeated and comparison.sources[first.url_id] >= first.size:
+            first.repeated = True
+            appraisals.save(self.ledger, row.seed_id, first)
+
+    def _count(
+        self, row: Judgement, family: Family | None, page: Appraisal, *, is_unwanted: bool = False, credits: bool = True
+    ) -> None:
+        appraisals.save(self.ledger, row.seed_id, page)
+        # The first sign-in form or print version is new to the site, and still no reason to trust the page before it.
+        is_template = family and not family.pages and shape_of(row.url).parameters and row.kind == Kind.PAGE
+        if family:
+            self.queues |= tallies.count(self.ledger, family, row, page.novelty, is_unwanted=is_unwanted)
+        if credits and not page.novelty.is_barren and not is_template:
+            self._credit_pages_before(row)
+
+    def _find_new_after_all(self, row: Judgement, page: Appraisal, novelty: Novelty) -> None:
+        page.novelty, page.view_of = novelty, None
+        appraisals.save(self.ledger, row.seed_id, page)
+        if family := families.get(self.ledger, row.family_id):
+            self.queues |= tallies.count_find(self.ledger, family)
+        self._credit_pages_before(row)
+
+    def _credit_pages_before(self, row: Judgement) -> None:
+        """Lists that say little themselves have led to something new, so the others of their kind may too."""
+        for level in range(MOST_INDEX_LEVELS):
+            page = appraisals.get(self.ledger, row.seed_id, row.parent_id)
+            parent = judgements.link(self.ledger, row.seed_id, row.parent_id) if page and not page.is_fruitful else None
+            if not page or not parent:
+                return
+            page.led = True
+            appraisals.save(self.ledger, row.seed_id, page)
+            if family := families.get(self.ledger, parent.family_id):
+                self.queues |= tallies.count_find(self.ledger, family)
+            if not level:
+                self._render_if_skipped(parent, page)
+            self.credited.append(row := parent)
+
+    def _render_if_skipped(self, row: Judgement, page: Appraisal) -> None:
+        if not page.rendered and not row.reason:
+            self._open_again(row)
+
+    def _consider_second_look(self, row: Judgement, page: Appraisal) -> None:
+        """A counter makes every page new. That matters only where such pages can multiply."""
+        parent = appraisals.get(self.ledger, row.seed_id, row.parent_id)
+        can_multiply = "?" in row.url or (parent and parent.novelty is not Novelty.NEW)
+        if self.looks_twice and can_multiply and not row.reason:
+            page.second_look = True
+            appraisals.save(self.ledger, row.seed_id, page)
+            self._open_again(row, looped=True)
+
+    def _open_again(self, row: Judgement, **changes: object) -> None:
+        judgements.requeue(self.ledger, row, turn=Rank.URGENT.given_to(row.turn), **changes)
+        self.queues.add(row.queue)
+
+
+def is_second_look(ledger: Ledger, row: Judgement) -> bool:
+    """Whether the page is whole, and was asked for again only to tell its clocks from its content."""
+    page = appraisals.get(ledger, row.seed_id, row.url_id)
+    return page is not None and bool(page.second_look)

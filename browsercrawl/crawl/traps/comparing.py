@@ -1,0 +1,93 @@
+"""What a page adds to all that its site has shown."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from ...ledger.appraisals import Novelty
+from ...model.fingerprint import Figure, Fingerprint, hash_of
+
+LABEL_SIZE = 80  # letters. A view's own wording, such as "Reply to Ann", stays below this
+
+
+def clock_mark(figure: Figure) -> int:
+    """Known once figures with this caption have been seen to change by themselves."""
+    return hash_of("clock", figure.caption)
+
+
+def hashes_to_look_up(page: Fingerprint) -> set[int]:
+    return {*_pieces(page), *map(clock_mark, page.figures)}
+
+
+def _pieces(page: Fingerprint) -> set[int]:
+    own_words = (each.own_words for each in page.phrases)
+    summaries = page.links, page.text, page.unordered_text, page.data
+    return {*page.contents(), *own_words, *page.labels, *page.title_words, *page.scripts, *summaries}
+
+
+class Comparison:
+    def __init__(self, page: Fingerprint, known: Mapping[int, int], unknown_links: Collection[str] = ()) -> None:
+        """`known` has the URL that first showed each hash. No earlier page had the `unknown_links`."""
+        self._page = page
+        self._known = known
+        self._unknown_links = unknown_links
+        figures = [each for each in page.figures if clock_mark(each) not in known]
+        self.new_figures = [each for each in figures if each.value not in known]
+        self._new_phrases = [each for each in page.phrases if each.words not in known and each.own_words not in known]
+        values = [each.value for each in figures]
+        self.whole = hash_of("whole", page.text, page.data, *sorted(page.addresses), *values)  # equal for two copies
+        self.statement = hash_of("statement", *sorted(each.own_words for each in page.phrases), *values)
+
+        # How many letters each earlier page was the first to show, and how many this one is.
+        self.sources: Counter[int] = Counter()
+        self.size = 0
+        for words, size in (page.labels | {each.words: each.size for each in page.phrases}).items():
+            if words in known:
+                self.sources[known[words]] += size
+            else:
+                self.size += size
+
+    def unknown_pieces(self) -> set[int]:
+        return _pieces(self._page) - self._known.keys()
+
+    @property
+    def is_new_list(self) -> bool:
+        """Whether no page had these links in this order."""
+        return self._page.links not in self._known
+
+    @property
+    def is_reordered(self) -> bool:
+        return self._page.unordered_text in self._known and self._page.text not in self._known
+
+    @property
+    def is_retitled(self) -> bool:
+        return not self._page.title_words <= self._known.keys()
+
+    @property
+    def has_new_data(self) -> bool:
+        return self._page.data not in self._known
+
+    @property
+    def has_new_scripts(self) -> bool:
+        return not self._page.scripts <= self._known.keys()
+
+    def novelty(self, *, is_variant: bool, calls_itself_copy: bool) -> Novelty:
+        """A variant asks for a known page in another way, as a filter does. It is never `COPY`: that takes an original."""
+        page, known = self._page, self._known
+        if sum(each.size for each in self._new_phrases) > (LABEL_SIZE if calls_itself_copy else 0):
+            return Novelty.NEW
+        if not page.addresses <= known.keys():
+            return Novelty.NEW
+        labels = (page.link_labels.get(url) for url in self._unknown_links)
+        if not is_variant and (self.is_retitled or any(label and label not in known for label in labels)):
+            return Novelty.NEW
+        # Beside the rows of a filtered list, a new figure is only their number.
+        if any(each.in_table or not (is_variant and self.is_new_list) for each in self.new_figures):
+            return Novelty.FIGURES
+        return Novelty.LIST if self.is_new_list or self.is_reordered else Novelty.ALIKE
+
+    def was_drawn_by_script(self, served: Fingerprint) -> bool:
+        """Whether anything new on the rendered page is missing from its source."""
+        new = {*(each.words for each in self._new_phrases), *(each.value for each in self.new_figures)}
+        new |= self._page.addresses - self._known.keys()
+        drawn_links = self._page.link_labels.keys() - served.link_labels.keys()
+        return not new <= served.contents() or not drawn_links.isdisjoint(self._unknown_links)

@@ -1,0 +1,131 @@
+"""Which family a link belongs to. That depends on its URL, and on how it differs from the page that holds it."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ...ledger import appraisals, families, judgements
+from ...ledger.database import Ledger
+from ...ledger.families import FamilyKind
+from ...ledger.judgements import Judgement
+from ...model.judgement import Kind, Via
+from ...model.urls import origin_of
+from ...scope.parameters import Parameter
+from .shapes import Pattern, Shape, shape_of
+
+_NESTING = r"(?:/[^/?#]*)*?/(?!\d+/)([^/?#]+)/(?:[^/?#]*/)*?\1(?:[/?#]|$)"
+
+
+class Filing(NamedTuple):
+    kind: FamilyKind
+    pattern: Pattern  # its text is the family's key
+    suspect: bool  # nothing vouches for the link, so there may be no end of its kind
+    is_nofollow: bool = False
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.suspect or self.is_nofollow or self.kind == FamilyKind.FILTERS
+
+
+class Filer:
+    """Files the links of one page."""
+
+    def __init__(
+        self, ledger: Ledger, page: Judgement, nofollow: Collection[str] = (), *, is_appraised: bool = True
+    ) -> None:
+        self._nofollow = nofollow
+        self._ledger = ledger
+        self._seed_id = page.seed_id
+        self._page = shape_of(page.url)
+        self._family = families.get(ledger, page.family_id)
+        self._kind = self._family.kind if self._family else FamilyKind.SHAPE
+        appraisal = appraisals.get(ledger, page.seed_id, page.url_id)
+        if appraisal and page.kind == Kind.PAGE:
+            self.is_fruitful = appraisal.is_fruitful
+        else:  # a redirect, a feed or a sitemap is as good as the pages that link to it
+            self.is_fruitful = is_appraised and (not page.suspect or bool(appraisal and appraisal.led))
+
+    def file(self, url: str, via: str) -> Filing:
+        return self._file(url, via)._replace(is_nofollow=url in self._nofollow)
+
+    def _file(self, url: str, via: str) -> Filing:
+        link, suspect = shape_of(url), not self.is_fruitful
+        if suspect and (link.nests or not (link.parameters or link.has_variable_path or self._has_yielded(link))):
+            return self._among_strays(link)
+        if len(link.parameters) < 2:
+            return by_shape(url, suspect=suspect)
+        if via == Via.FORM or (
+            self._kind == FamilyKind.FILTERS and link.path != self._page.path and link.repeats(self._page)
+        ):
+            return _among_filters(link, suspect=True)
+        if link.path != self._page.path:
+            is_filter = not link.is_dated and judgements.is_known(
+                self._ledger, self._seed_id, origin_of(url) + link.path
+            )
+            return _among_filters(link, suspect=suspect) if is_filter else by_shape(url, suspect=suspect)
+        return self._asking_again(link, suspect)
+
+    def _asking_again(self, link: Shape, suspect: bool) -> Filing:
+        """For a link that asks its own page's address with several parameters."""
+        page, is_step = self._page, link.is_step_from(self._page)
+        if self._kind == FamilyKind.FILTERS:  # but the next page of a list that has been worth having is no filter
+            return _among_variants(link, page, suspect=False) if is_step and not suspect else _among_filters(link)
+        if self._kind == FamilyKind.VARIANTS and self._family:
+            if is_step and link.names == page.names:
+                return Filing(FamilyKind.VARIANTS, Pattern(self._family.key, self._family.rule), suspect)
+            return _among_variants(link, page, suspect=False) if is_step and not suspect else _among_filters(link)
+        if not page.names or (set(link.names) <= set(page.names) and len(link.names) <= len(page.names)):
+            return by_shape(link.url, suspect=suspect)
+        opens_calendar = is_step and link.is_dated and not page.is_dated
+        return _among_filters(link) if suspect and not opens_calendar else _among_variants(link, page, suspect=suspect)
+
+    def _has_yielded(self, link: Shape) -> bool:
+        family = families.with_key(self._ledger, self._seed_id, link.pattern.text)
+        return bool(family and family.finds)
+
+    def _among_strays(self, link: Shape) -> Filing:
+        if self._family and self._kind == FamilyKind.STRAYS:
+            return Filing(FamilyKind.STRAYS, Pattern(self._family.key, self._family.rule), True)
+        source = self._family.key if self._family else self._page.pattern.text
+        return Filing(FamilyKind.STRAYS, Pattern(f"links on {source}", rule_for_strays([link.url])), True)
+
+
+def by_shape(url: str, *, suspect: bool) -> Filing:
+    return Filing(FamilyKind.SHAPE, shape_of(url).pattern, suspect)
+
+
+def among_copies(url: str, parameter: Parameter | None, *, suspect: bool) -> Filing:
+    """Without a `parameter`, the URL is another spelling of a held one."""
+    link = shape_of(url)
+    if not parameter:
+        return Filing(FamilyKind.COPIES, link.pattern._replace(text=f"other spellings of {link.pattern.text}"), suspect)
+    query = link.query_pattern([parameter])
+    pattern = Pattern(f"{link.host.text}/**{query.text}", f"{link.host.regex}/[^?]*{query.regex}")
+    return Filing(FamilyKind.COPIES, pattern, suspect or parameter.is_token)  # each page may hand out new tokens
+
+
+def rule_for_strays(urls: list[str]) -> str:
+    """They have no shape in common, so it goes by their nesting, or else by their folder and depth."""
+    shapes = [shape_of(url) for url in urls]
+    if any(shape.nests for shape in shapes):
+        return shapes[0].host.regex + _NESTING
+    folders = [shape.path.split("/")[1:-1] for shape in shapes]
+    shared = 0
+    while all(len(each) > shared and each[shared] == folders[0][shared] for each in folders):
+        shared += 1
+    start = Pattern.literal("".join(f"/{name}" for name in folders[0][:shared]))
+    return f"{shapes[0].host.regex}{start.regex}{'/[^/?#]+' * (min(map(len, folders)) - shared)}/"
+
+
+def _among_filters(link: Shape, *, suspect: bool = True) -> Filing:
+    """Lists of the same name in other folders, such as each project's `issues`, take the same filters."""
+    name = shape_of(f"{origin_of(link.url)}/{link.path.removesuffix('/').rpartition('/')[2]}?").place
+    folders = Pattern("/**", "(?:/[^?]*)?") if link.path != "/" else Pattern("", "")
+    return Filing(FamilyKind.FILTERS, Pattern.joined(link.host, folders, name, Pattern("?*&*", r"/?\?.*&")), suspect)
+
+
+def _among_variants(link: Shape, page: Shape, *, suspect: bool) -> Filing:
+    names = {each.name for each in page.parameters}
+    added = [each for each in link.parameters if each.name not in names] or link.parameters
+    query = link.query_pattern(added, with_values=True)
+    pattern = Pattern.joined(link.host, link.place, query._replace(text=f"?*&{query.text[1:]}"))
+    return Filing(FamilyKind.VARIANTS, pattern, suspect)

@@ -1,0 +1,162 @@
+"""Deciding about the families that are held back, once nothing else is left in their queue."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...ledger import appraisals, families, judgements, links
+from ...ledger.database import Ledger
+from ...ledger.families import Family, FamilyKind, Member, Rank
+from ...ledger.judgements import QueueId
+from ...model.judgement import Kind, Link, Outcome, Via
+from ...model.urls import origin_of
+from .filing import rule_for_strays
+from .shapes import far_beyond, goes_on, shape_of
+from .tallies import LONG_LOOK, holds_back
+
+SHORT_LOOK = 8  # barren pages of a series that hangs on a trap, as the days do on a calendar's months
+ROWS_OF_A_LIST = 20  # held pages that an address must list, and not one more, to be known as a view of them
+MOST_BRANCHES = 32  # a series has a few next pages. With more that its own pages link to, it multiplies
+MOST_STRATA = 16
+
+
+def review(ledger: Ledger, crawl_id: int, queue: QueueId) -> set[QueueId]:
+    """Take each family one step on: to more of its pages, or to being set aside. Returns the queues that have grown."""
+    grown: set[QueueId] = set()
+    undecided: set[int | None] = set()
+    for family in families.awaiting_review(ledger, crawl_id, queue):
+        members = families.held_back(ledger, family)
+        # What hangs on a trap is judged after it.
+        if undecided.isdisjoint(member.parent_family_id for member in members if member.suspect):
+            if not (queues := _Review(ledger, family, members).next_step()):
+                continue
+            grown |= queues
+        undecided.add(family.id)
+    return grown
+
+
+def lists_held_pages(ledger: Ledger, seed_id: int, url: str) -> bool:
+    """Whether the URL's address is a list of much that the crawl holds."""
+    address = origin_of(url) + shape_of(url).path
+    return appraisals.count_listed(ledger, seed_id, address, ROWS_OF_A_LIST) >= ROWS_OF_A_LIST
+
+
+class _Review:
+    def __init__(self, ledger: Ledger, family: Family, members: list[Member]) -> None:
+        self._ledger = ledger
+        self._family = family
+        self._members = members
+        self._waiting = [member for member in members if member.outcome == Outcome.QUEUED]
+        self._is_series = False  # it has had a long look
+
+    def next_step(self) -> set[QueueId]:
+        """Returns the queues that it has added to. If there are none, the family is set aside."""
+        ledger, family = self._ledger, self._family
+        if freed := [
+            each for each in self._members if not holds_back(family, each.url, each.via, suspect=each.suspect)
+        ]:
+            return families.bring_back(ledger, family, Rank.DOUBTFUL, (each.url_id for each in freed))
+        if family.barren < (look := self._look()):
+            return self._go_on(look)
+        if sample := self._sample():
+            return families.bring_back(ledger, family, Rank.SAMPLE, (each.url_id for each in sample))
+        if look == LONG_LOOK and (queues := self._go_on_if_finite()):
+            return queues
+        is_stray = family.kind == FamilyKind.STRAYS
+        families.set_aside(
+            ledger, family, rule_for_strays([each.url for each in self._members]) if is_stray else family.rule
+        )
+        return set()
+
+    def _go_on(self, barren_pages: int) -> set[QueueId]:
+        self._family.patience, self._family.sampled = barren_pages, 0
+        families.save(self._ledger, self._family)
+        return families.bring_back(self._ledger, self._family, Rank.DOUBTFUL)
+
+    def _look(self) -> int:
+        """How far to follow the family in order. A series shows its later pages only so, and no sample reaches them."""
+        ledger, family = self._ledger, self._family
+        if not (suspects := [each for each in self._waiting if each.suspect]):
+            return 0
+        shape = shape_of(suspects[0].url)
+        if family.kind == FamilyKind.VARIANTS:
+            is_series = shape.is_dated or (shape.is_numbered and family.finds > 0)
+        else:
+            is_series = family.kind == FamilyKind.STRAYS or (family.kind == FamilyKind.SHAPE and shape.is_numbered)
+        if not is_series:
+            return 0
+        if family.finds:
+            return LONG_LOOK
+        if shape.is_dated and lists_held_pages(ledger, family.seed_id, shape.url):
+            return 0  # it arranges by date what other pages have led to
+        sources = {each.parent_family_id for each in self._members} - {family.id, None}
+        return SHORT_LOOK if any(families.is_set_aside(ledger, each) for each in sources) else LONG_LOOK
+
+    def _sample(self) -> list[Member]:
+        """The members that are still to be looked at. A family that grows is looked at again, ever more rarely."""
+        family = self._family
+        # What pages with content offer is finite, and likelier to matter than what barren pages make of it.
+        offered = [each for each in self._members if self._is_offered(each)]
+        size = len(self._members).bit_length()
+        if offered and not lists_held_pages(self._ledger, family.seed_id, offered[0].url):
+            size = max(size, math.ceil(1.5 * math.sqrt(len(offered))))
+        candidates = [each for each in self._waiting if self._is_offered(each)]
+        if len(candidates) < size - family.sampled:
+            candidates = self._waiting
+        strata = _strata(candidates) if family.kind == FamilyKind.FILTERS else [candidates]
+        if not family.sampled:
+            size = max(size, min(len(strata), MOST_STRATA))
+        return _spread(strata, size - family.sampled)
+
+    def _is_offered(self, member: Member) -> bool:
+        return not member.suspect or (member.via == Via.FORM and member.parent_family_id != self._family.id)
+
+    def _go_on_if_finite(self) -> set[QueueId]:
+        """Ask for one page far beyond the series. Unless that leads further still, the series has an end."""
+        ledger, family, last = self._ledger, self._family, self._waiting[-1]
+        branches = sum(each.parent_family_id == family.id for each in self._members)
+        row = judgements.link(ledger, family.seed_id, last.url_id)
+        if not row or not row.parent_id or family.kind == FamilyKind.STRAYS or branches > MOST_BRANCHES:
+            return set()
+        if not branches:  # other pages hold its links, so it ends when they do
+            return self._go_on(2 * family.barren)
+        if probe := judgements.link(ledger, family.seed_id, family.probe_id):
+            further = (link.url for link in links.on_page(ledger, family.seed_id, probe.url_id))
+            has_end = probe.outcome == Outcome.CAPTURED and not any(goes_on(probe.url, url) for url in further)
+            return self._go_on(2 * family.barren) if has_end else set()
+        if not (url := far_beyond(last.url, judgements.url_of(ledger, row.parent_id))):
+            return set()
+        (link,) = links.intern(ledger, [Link(url, Via.PROBE)])
+        if not judgements.link(ledger, family.seed_id, link.url_id):
+            links.add(ledger, family.seed_id, row.parent_id, [link])
+            turn = Rank.SAMPLE.given_to(row.turn)
+            judgements.add(
+                ledger, [replace(row, url=url, url_id=link.url_id, kind=Kind.PAGE, via=Via.PROBE, turn=turn)]
+            )
+        family.probe_id = link.url_id
+        families.save(ledger, family)
+        return {row.queue}
+
+
+def _strata(members: Sequence[Member]) -> list[list[Member]]:
+    """Grouped by the parameter that sets each apart from the others, such as the field of a form that it changes."""
+    counts = Counter(parameter for member in members for parameter in shape_of(member.url).parameters)
+    groups = defaultdict(list)
+    for member in members:
+        rarest = min(shape_of(member.url).parameters, key=counts.__getitem__, default=None)
+        groups[rarest and rarest.name].append(member)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _spread(strata: Sequence[Sequence[Member]], size: int) -> list[Member]:
+    """One from each stratum first, then more from the large ones, at even distances within each."""
+    shares = [0] * len(strata)
+    for _ in range(min(size, sum(map(len, strata)))):
+        open_ones = (index for index, stratum in enumerate(strata) if shares[index] < len(stratum))
+        shares[min(open_ones, key=lambda index: shares[index] / len(strata[index]))] += 1
+    return [
+        stratum[(2 * step + 1) * len(stratum) // (2 * share)]
+        for stratum, share in zip(strata, shares, strict=True)
+        for step in range(share)
+    ]

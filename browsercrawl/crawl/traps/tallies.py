@@ -1,0 +1,66 @@
+"""A family's record, and what it means for the members that still wait."""
+
+from ...ledger import families
+from ...ledger.appraisals import Novelty
+from ...ledger.database import Ledger
+from ...ledger.families import Family, FamilyKind, Rank
+from ...ledger.judgements import Judgement, QueueId
+from ...model.judgement import Via
+from .shapes import shape_of
+
+TRIAL = 2  # barren pages in a row that move a family to the end of the queue. Only a sample sets it aside
+LONG_LOOK = 240  # barren pages of a series: ten years of a calendar's months, or 120 pages, in each direction
+SINGLE_CHOICES = 40  # barren answers of a form with one field, which is a single filter
+
+
+def count(ledger: Ledger, family: Family, row: Judgement, novelty: Novelty, *, is_unwanted: bool) -> set[QueueId]:
+    """Enter one fetched member. Returns the queues that have grown."""
+    family.pages += 1
+    family.unwanted += is_unwanted
+    family.first_id = family.first_id or row.url_id
+    if novelty.is_barren:
+        family.barren += 1
+        family.copies += novelty is Novelty.COPY
+        family.sampled += Rank.of(row.turn) is Rank.SAMPLE
+    elif family.pages > 1:
+        family.figures += novelty is Novelty.FIGURES
+        return count_find(ledger, family)
+    families.save(ledger, family)
+    return set()
+
+
+def count_find(ledger: Ledger, family: Family) -> set[QueueId]:
+    """It brings back all that was held or set aside, and earns the family a longer run than the one that it ended."""
+    family.finds += 1
+    family.patience = max(family.patience + (family.patience < LONG_LOOK), 2 * family.barren)
+    family.barren = family.sampled = 0
+    families.save(ledger, family)
+    return families.bring_back(ledger, family, Rank.DOUBTFUL)
+
+
+def discount_figures(ledger: Ledger, family: Family) -> None:
+    """For a family whose new figures have turned out to be a clock's."""
+    family.finds -= family.figures
+    family.barren += family.figures
+    family.figures = 0
+    families.save(ledger, family)
+
+
+def is_poor(family: Family) -> bool:
+    return family.barren >= TRIAL or (family.pages > TRIAL and 3 * family.unwanted > 2 * family.pages)
+
+
+def holds_back(family: Family, url: str, via: str, *, suspect: bool) -> bool:
+    """Whether a member must wait for the family's sample.
+
+    A link that a page with content vouches for is one of a finite number. It waits only if its family may be views.
+    """
+    if family.barren < TRIAL + family.patience:
+        return False
+    if suspect:
+        return True
+    if family.finds or not (shape_of(url).parameters or family.kind == FamilyKind.COPIES):
+        return False
+    if family.kind != FamilyKind.SHAPE or family.copies >= family.barren:
+        return True
+    return via == Via.FORM and family.barren >= SINGLE_CHOICES
