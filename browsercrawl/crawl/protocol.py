@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
 
+from ..extract.traits import Traits
 from ..ledger.captures import Whole
 from ..ledger.pages import Page
 from ..model.gestures import Gesture
@@ -19,7 +20,6 @@ from ..model.reasons import Code, Omission, Reason
 from ..network.failures import Cause, FetchFailure
 from ..network.guard import Reach
 from ..profile.profile import Seed
-from ..scope.novelty import Traits
 from ..scope.platforms import Sighting
 
 LARGEST_UNKNOWN_SIZE = 20_000_000_000

@@ -9,7 +9,6 @@ from ..model.judgement import Link, Resource, Via
 from ..model.page import Content, DomSnapshot
 from ..model.reasons import Reason
 from ..model.urls import domain_of, host_of, normalize, without_fragment
-from ..scope.novelty import Traits
 from ..scope.processing import ProcessRules
 from .attributes import parse_refresh
 from .content import page_content, was_wiped
@@ -22,8 +21,8 @@ from .markup import read_headers, read_markup
 from .metadata import title_of
 from .players import players_among
 from .seen import readable_body, seen_document
-from .text import open_shadow_roots, prepare, text_of
-from .traits import TraitReader
+from .text import open_shadow_roots, text_of
+from .traits import Traits, traits_of
 from .worker import cpu_limit
 
 MAX_TEXT_SECONDS = 20  # of CPU; well before the pool ends the process, which would lose the links too
@@ -69,10 +68,10 @@ def study_page(
     tree = document.tree
     open_shadow_roots(tree)
     title = title_of(tree)
-    reader = TraitReader(url, response, tree, Place(document.base, charset))
+    traits = traits_of(url, response, document, served, charset)
     leftovers += leftovers_in(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
-    text, hidden_too, content, text_failure = "", "", None, None
+    text, content, text_failure = "", None, None
     try:
         with cpu_limit(MAX_TEXT_SECONDS):
             seen = seen_document(snapshots) or document
@@ -83,8 +82,6 @@ def study_page(
                     text, content = page_content(served, served, title, response, rules.fields, charset)
             elif visible := readable_body(seen):
                 text = text_of(visible)[:MAX_TEXT_LENGTH]
-            if seen is not document:
-                hidden_too = _with_hidden_text(document, text)
     except UsageError:
         raise
     except Exception as error:  # whatever defeats the extractor must not cost the page its links
@@ -97,7 +94,7 @@ def study_page(
         redirect=redirect,
         title=title,
         text=text,
-        traits=reader.traits(title, (hidden_too or text)[:MAX_TEXT_LENGTH], references),
+        traits=traits,
         content=content,
         unprocessed_by=refusal,
         players=players,
@@ -105,14 +102,6 @@ def study_page(
         incomplete=found.incomplete,
         text_failure=text_failure,
     )
-
-
-def _with_hidden_text(document: Document, seen: str) -> str:
-    """What a page holds behind a control that was not tried must still tell it from its siblings."""
-    body = prepare(document.tree)
-    in_markup = text_of(body) if body else ""
-    known = {"".join(line.split()) for line in in_markup.splitlines()}
-    return "\n".join([in_markup, *(line for line in seen.splitlines() if "".join(line.split()) not in known)])
 
 
 def will_process_source(url: str, response: Response, body: Body, rules: ProcessRules) -> bool:

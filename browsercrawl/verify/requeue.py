@@ -7,6 +7,7 @@ from ..crawl.frontier.seeds import scope_after
 from ..crawl.links.judging import MOST_REDIRECTS
 from ..crawl.store.recorder import Requester, row_beside
 from ..ledger import judgements, patches, seeds, urls
+from ..ledger.families import Rank
 from ..ledger.judgements import Judgement, Key, Retry, Role, because
 from ..ledger.patches import Gap
 from ..model.errors import UsageError
@@ -97,6 +98,7 @@ class Requeuer:
                 retry=Retry.NONE,
                 suspect=False,
                 redo=False,
+                turn=Rank.URGENT.given_to(row.turn) if row.role == Role.LINK else row.turn,
                 looped=looped,
                 **because(None),
             )
