@@ -148,7 +148,7 @@ class _Reader:
             if setting.role is _Role.LINK:
                 self._labels[label] = sum(map(len, words))
                 self._text.append(" ".join(tokens))
-                self._links.append(self._text[-1])
+                self._links.append(" ".join([caption, *figures]))
                 if not self._echoes.issuperset(words):
                     self._link_labels[setting.target] = label
         if setting.row and setting.row.heading is None:

@@ -86,7 +86,7 @@ def brought_new_data(ledger: Ledger, page: Judgement) -> bool:
     sql = """select 1 from (select * from captures where id > ?3 order by id desc limit 2000) as later
              cross join judgements on (seed_id, judgements.url_id, role) = (?1, later.url_id, 'embed')
              where parent_id = ?2 and later.status = 200 and later.bytes > 0
-                   and (media_type like '%json' or media_type in ('text/html', 'text/xml', 'application/xml', 'text/csv'))
+                   and (media_type like '%json' or media_type like '%/xml' or media_type in ('text/html', 'text/csv'))
                    and not exists (select 1 from captures as earlier where earlier.id < later.id
                                    and (earlier.crawl_id, earlier.digest) = (later.crawl_id, later.digest))
              limit 1"""

@@ -37,6 +37,7 @@ class FamilyKind(StrEnum):
     SHAPE = "shape"  # URLs that differ in numbers, dates, ids, their last name and their parameters' values
     VARIANTS = "variants"  # a page's own URL, which has a query, with one more parameter
     FILTERS = "filters"  # what a list's form asks, and its filters and sort orders combined
+    EXPORTS = "exports"  # lists in another format
     COPIES = "copies"  # held pages under another value of a parameter that has made no difference
     STRAYS = "strays"  # URLs of no common shape, which only pages with nothing new link to
 
@@ -172,7 +173,8 @@ def waiting(ledger: Ledger, crawl_id: int, seed: str | None, code: Code, most: i
                                                         and novelty >= {Novelty.FIGURES} and not repeated)),
                      total, url, detail
               from (
-                  select family_id, count(distinct url_id) as total, min(url_id) as url_id, detail from judgements indexed by misses
+                  select family_id, count(distinct url_id) as total, min(url_id) as url_id, detail
+                  from judgements indexed by misses
                   where crawl_id = ?1 and reason = ?2 and family_id is not null and capture_id is null
                         and +seed_id in (select id from seeds where crawl_id = ?1 and url = coalesce(?3, url))
                   group by family_id order by total desc, family_id limit ?4

@@ -46,7 +46,7 @@ def length(ledger: Ledger, crawl_id: int, host_id: int, most: int) -> int:
 
 
 def turn_of_entry(ledger: Ledger, sitemap: Judgement, number: int) -> int | None:
-    """The turn of the last of a seed's sitemap entries, if more than `number` wait behind this sitemap, none in doubt."""
+    """The turn of the last of a seed's sitemap entries, if more than `number` promising ones wait behind it."""
     sql = f"""select count(*), max(turn) from {_QUEUE}
               where {_QUEUED} and host_id = ? and lane = 'page' and turn > ? and turn < ?
                     and seed_id = ? and via = 'sitemap' and role = 'link'"""

@@ -103,7 +103,8 @@ def closed_sections(ledger: Ledger, crawl_id: int, seed: str | None) -> list[Tal
                   and role = 'link' and reason = 'robots')
         from (
             select seed_id, url_id, detail from judgements indexed by misses
-            where crawl_id = :crawl and reason = 'robots' and role = 'link' and verdict = 'followed' and depth between 1 and 3
+            where crawl_id = :crawl and reason = 'robots' and role = 'link' and verdict = 'followed'
+                  and depth between 1 and 3
                   and +seed_id in (select id from seeds where crawl_id = :crawl and url = coalesce(:seed, url))
             order by depth, url_id limit :candidates
         ) as closed cross join urls on id = url_id

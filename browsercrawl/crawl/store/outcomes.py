@@ -104,6 +104,8 @@ class _Completion:
         elif row.role == Role.EMBED:
             self._set(**columns_of(miss))
         else:
+            if miss.reason.code == Code.HTTP_ERROR and not miss.slow_down:
+                self._appraiser.note_failure(row)
             is_gap = miss.outcome == Outcome.FAILED or miss.reason.code == Code.ROBOTS_UNREADABLE
             is_own = is_gap and miss.reason.code != Code.BROKEN_REDIRECT and self._is_sites_own(row)
             self._set(outcome=miss.outcome, **because(miss.reason, own=is_own))

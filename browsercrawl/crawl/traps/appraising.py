@@ -17,6 +17,7 @@ from ...model.judgement import Kind, Via
 from ..protocol import Captured
 from . import browser_use, tallies
 from .comparing import Comparison, clock_mark, hashes_to_look_up
+from .filing import has_plain_address
 from .originals import Neighbours, is_plainer, original_of
 from .sampling import lists_held_pages
 from .shapes import shape_of
@@ -61,6 +62,12 @@ class Appraiser:
             is_known = captured.kind == Kind.REDIRECT and not unknown_links
             self._count(row, family, Appraisal(row.url_id, Novelty.COPY if is_known else Novelty.ALIKE))
 
+    def note_failure(self, row: Judgement) -> None:
+        """Made-up queries often get an error. Any other link may be content, so its failure tells nothing."""
+        family = families.get(self.ledger, row.family_id)
+        if family and family.kind in (FamilyKind.FILTERS, FamilyKind.EXPORTS) and row.suspect and not row.retry:
+            tallies.count(self.ledger, family, row, Novelty.COPY, is_unwanted=False)
+
     def appraise_embed(self, embed: Judgement) -> None:
         """A picture that comes after its page was appraised may show that the page held something new after all."""
         page = judgements.link(self.ledger, embed.seed_id, embed.parent_id) if embed.novel else None
@@ -91,7 +98,7 @@ class Appraiser:
         link_urls = [link.url for link in captured.links if link.via != Via.FORM]
         may_be_copy = may_be_copy and novelty.is_barren
         original = original_of(ledger, row, comparison, neighbours, canonical, link_urls) if may_be_copy else None
-        original_id = original and (original.view_of or original.url_id)
+        original_id = (original.view_of or original.url_id) if original else None
         if original and is_plainer(ledger, row, original):
             original.view_of = original.view_of or row.url_id
             appraisals.save(ledger, row.seed_id, original)
@@ -121,16 +128,18 @@ class Appraiser:
             return Novelty.COPY
         parent = judgements.link(self.ledger, row.seed_id, row.parent_id)
         here, there = shape_of(row.url), shape_of(parent.url if parent else row.url)
-        asks_again = here.path == there.path and not set(here.names) <= set(there.names)
-        is_variant = asks_again or bool(family and family.kind not in (FamilyKind.SHAPE, FamilyKind.STRAYS))
+        adds_parameter = here.path == there.path and not set(here.names) <= set(there.names)
+        is_variant = bool(here.parameters) and (
+            adds_parameter
+            or bool(family and family.kind != FamilyKind.SHAPE)
+            or has_plain_address(self.ledger, row.seed_id, here)
+        )
         novelty = comparison.novelty(is_variant=is_variant, calls_itself_copy=calls_itself_copy)
-        if row.via != Via.FORM:
-            return novelty
         # A form that looks something up, such as a street's collection day, may answer in known words alone.
-        is_said = fingerprints.first_shown(self.ledger, row.seed_id, [comparison.statement])
-        fingerprints.add(self.ledger, row.seed_id, row.url_id, [comparison.statement])
-        is_asked_on_content = not (parent and parent.family_id == row.family_id)
-        return Novelty.FIGURES if novelty is Novelty.ALIKE and not is_said and is_asked_on_content else novelty
+        is_lookup = row.via == Via.FORM and not (parent and parent.family_id == row.family_id)
+        if is_lookup and novelty is Novelty.ALIKE and comparison.is_new_statement:
+            return novelty if lists_held_pages(self.ledger, row.seed_id, row.url) else Novelty.FIGURES
+        return novelty
 
     def _novelty_of_file(self, row: Judgement, family: Family | None, captured: Captured) -> tuple[Novelty, bool]:
         """Also whether it only exports its page. Such a file is made on request, so new bytes prove nothing."""
@@ -140,13 +149,12 @@ class Appraiser:
         if not parent or row.via == Via.REDIRECT:
             return Novelty.NEW, False
         file, page = shape_of(row.url), shape_of(parent.url)
-        is_namesake = page.path.rstrip("/") in (file.path, file.path.rpartition(".")[0])
-        if not (is_namesake or file.repeats(page)):
+        if family and family.kind == FamilyKind.EXPORTS:
+            return Novelty.LIST, True
+        if not (file.is_namesake_of(page) or file.repeats(page)):
             return Novelty.NEW, False
-        if family and family.kind != FamilyKind.SHAPE and file.parameters:
-            is_of_list = page.parameters or lists_held_pages(self.ledger, row.seed_id, parent.url)
-            if is_of_list and (row.suspect or family.kind == FamilyKind.FILTERS):
-                return Novelty.LIST, True
+        if family and family.kind == FamilyKind.FILTERS and lists_held_pages(self.ledger, row.seed_id, parent.url):
+            return Novelty.LIST, True
         if not row.suspect:
             return Novelty.NEW, True
         if not captured.page:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...ledger import appraisals, families, judgements
+from ...ledger.appraisals import Novelty
 from ...ledger.database import Ledger
 from ...ledger.families import FamilyKind
 from ...ledger.judgements import Judgement
@@ -39,8 +40,11 @@ class Filer:
         self._family = families.get(ledger, page.family_id)
         self._kind = self._family.kind if self._family else FamilyKind.SHAPE
         appraisal = appraisals.get(ledger, page.seed_id, page.url_id)
+        self._is_view = False
         if appraisal and page.kind == Kind.PAGE:
             self.is_fruitful = appraisal.is_fruitful
+            is_record = appraisal.novelty is Novelty.ALIKE and self._kind == FamilyKind.SHAPE
+            self._is_view = self._kind == FamilyKind.FILTERS or (appraisal.novelty.is_barren and not is_record)
         else:  # a redirect, a feed or a sitemap is as good as the pages that link to it
             self.is_fruitful = is_appraised and (not page.suspect or bool(appraisal and appraisal.led))
 
@@ -51,32 +55,35 @@ class Filer:
         link, suspect = shape_of(url), not self.is_fruitful
         if suspect and (link.nests or not (link.parameters or link.has_variable_path or self._has_yielded(link))):
             return self._among_strays(link)
+        if link.parameters and link.path != self._page.path and self._exports_page(link, via):
+            return _among_exports(link)
+        if via == Via.FORM and link.parameters:
+            return _among_filters(link)
         if len(link.parameters) < 2:
             return by_shape(url, suspect=suspect)
-        if via == Via.FORM or (
-            self._kind == FamilyKind.FILTERS and link.path != self._page.path and link.repeats(self._page)
-        ):
-            return _among_filters(link, suspect=True)
-        if link.path != self._page.path:
-            is_filter = not link.is_dated and judgements.is_known(
-                self._ledger, self._seed_id, origin_of(url) + link.path
-            )
-            return _among_filters(link, suspect=suspect) if is_filter else by_shape(url, suspect=suspect)
-        return self._asking_again(link, suspect)
+        if link.path == self._page.path:
+            return self._asking_again(link, suspect)
+        is_filter = not link.is_dated and has_plain_address(self._ledger, self._seed_id, link)
+        return _among_filters(link, suspect=suspect) if is_filter else by_shape(url, suspect=suspect)
+
+    def _exports_page(self, link: Shape, via: str) -> bool:
+        """Whether the link offers a list in another format. A record may have a file of its own under its number."""
+        if not link.extension or not (via == Via.FORM or self._is_view):
+            return False
+        return link.is_namesake_of(self._page) or (bool(self._page.parameters) and link.repeats(self._page))
 
     def _asking_again(self, link: Shape, suspect: bool) -> Filing:
         """For a link that asks its own page's address with several parameters."""
         page, is_step = self._page, link.is_step_from(self._page)
-        if self._kind == FamilyKind.FILTERS:  # but the next page of a list that has been worth having is no filter
-            return _among_variants(link, page, suspect=False) if is_step and not suspect else _among_filters(link)
-        if self._kind == FamilyKind.VARIANTS and self._family:
-            if is_step and link.names == page.names:
-                return Filing(FamilyKind.VARIANTS, Pattern(self._family.key, self._family.rule), suspect)
-            return _among_variants(link, page, suspect=False) if is_step and not suspect else _among_filters(link)
-        if not page.names or (set(link.names) <= set(page.names) and len(link.names) <= len(page.names)):
+        if self._kind == FamilyKind.VARIANTS and self._family and is_step and link.names == page.names:
+            return Filing(FamilyKind.VARIANTS, Pattern(self._family.key, self._family.rule), suspect)
+        if self._kind in (FamilyKind.FILTERS, FamilyKind.VARIANTS):
+            is_next_page = is_step and not suspect and not link.is_dated  # of a list that has been worth having
+            return _among_variants(link, page, suspect=False) if is_next_page else _among_filters(link)
+        asks_no_more = set(link.names) <= set(page.names) and len(link.names) <= len(page.names)
+        if asks_no_more or not page.names or (is_step and link.is_dated):
             return by_shape(link.url, suspect=suspect)
-        opens_calendar = is_step and link.is_dated and not page.is_dated
-        return _among_filters(link) if suspect and not opens_calendar else _among_variants(link, page, suspect=suspect)
+        return _among_filters(link) if suspect else _among_variants(link, page, suspect=False)
 
     def _has_yielded(self, link: Shape) -> bool:
         family = families.with_key(self._ledger, self._seed_id, link.pattern.text)
@@ -87,6 +94,11 @@ class Filer:
             return Filing(FamilyKind.STRAYS, Pattern(self._family.key, self._family.rule), True)
         source = self._family.key if self._family else self._page.pattern.text
         return Filing(FamilyKind.STRAYS, Pattern(f"links on {source}", rule_for_strays([link.url])), True)
+
+
+def has_plain_address(ledger: Ledger, seed_id: int, link: Shape) -> bool:
+    """Whether the site also links to it without a query, which then only varies what that page shows."""
+    return judgements.is_known(ledger, seed_id, origin_of(link.url) + link.path)
 
 
 def by_shape(url: str, *, suspect: bool) -> Filing:
@@ -120,12 +132,18 @@ def _among_filters(link: Shape, *, suspect: bool = True) -> Filing:
     """Lists of the same name in other folders, such as each project's `issues`, take the same filters."""
     name = shape_of(f"{origin_of(link.url)}/{link.path.removesuffix('/').rpartition('/')[2]}?").place
     folders = Pattern("/**", "(?:/[^?]*)?") if link.path != "/" else Pattern("", "")
-    return Filing(FamilyKind.FILTERS, Pattern.joined(link.host, folders, name, Pattern("?*&*", r"/?\?.*&")), suspect)
+    return Filing(FamilyKind.FILTERS, Pattern.joined(link.host, folders, name, Pattern("?*", r"/?\?")), suspect)
+
+
+def _among_exports(link: Shape) -> Filing:
+    ending = Pattern.literal(f".{link.extension}?")
+    pattern = Pattern.joined(link.host, Pattern("/**", "/[^?]*"), ending, Pattern("*", ""))
+    return Filing(FamilyKind.EXPORTS, pattern, True)
 
 
 def _among_variants(link: Shape, page: Shape, *, suspect: bool) -> Filing:
     names = {each.name for each in page.parameters}
-    added = [each for each in link.parameters if each.name not in names] or link.parameters
+    added = [each for each in link.parameters if each.name not in names] or [*set(link.parameters) - set(page.parameters)]
     query = link.query_pattern(added, with_values=True)
     pattern = Pattern.joined(link.host, link.place, query._replace(text=f"?*&{query.text[1:]}"))
     return Filing(FamilyKind.VARIANTS, pattern, suspect)

@@ -74,7 +74,7 @@ def move_for(ledger: Ledger, row: Judgement, *, sets_aside: bool) -> Move | None
     ):
         for difference in Neighbours(ledger, row).idle_differences()[:1]:
             return Move(Rank.DOUBTFUL, among_copies(row.url, difference, suspect=bool(row.suspect)))
-    if sets_aside and tallies.holds_back(family, row.url, row.via, suspect=bool(row.suspect)):
+    if sets_aside and tallies.holds_back(family, row.url, suspect=bool(row.suspect)):
         return Move(Rank.HELD)
     return Move(Rank.DOUBTFUL) if rank is Rank.USUAL and tallies.is_poor(family) else None
 

@@ -19,6 +19,7 @@ SHORT_LOOK = 8  # barren pages of a series that hangs on a trap, as the days do 
 ROWS_OF_A_LIST = 20  # held pages that an address must list, and not one more, to be known as a view of them
 MOST_BRANCHES = 32  # a series has a few next pages. With more that its own pages link to, it multiplies
 MOST_STRATA = 16
+SINGLE_CHOICES = 40  # of a form with one field, which are all asked for
 
 
 def review(ledger: Ledger, crawl_id: int, queue: QueueId) -> set[QueueId]:
@@ -54,7 +55,7 @@ class _Review:
         """Returns the queues that it has added to. If there are none, the family is set aside."""
         ledger, family = self._ledger, self._family
         if freed := [
-            each for each in self._members if not holds_back(family, each.url, each.via, suspect=each.suspect)
+            each for each in self._members if not holds_back(family, each.url, suspect=each.suspect)
         ]:
             return families.bring_back(ledger, family, Rank.DOUBTFUL, (each.url_id for each in freed))
         if family.barren < (look := self._look()):
@@ -80,11 +81,8 @@ class _Review:
         if not (suspects := [each for each in self._waiting if each.suspect]):
             return 0
         shape = shape_of(suspects[0].url)
-        if family.kind == FamilyKind.VARIANTS:
-            is_series = shape.is_dated or (shape.is_numbered and family.finds > 0)
-        else:
-            is_series = family.kind == FamilyKind.STRAYS or (family.kind == FamilyKind.SHAPE and shape.is_numbered)
-        if not is_series:
+        may_be_series = family.kind == FamilyKind.SHAPE or (family.kind == FamilyKind.VARIANTS and family.finds)
+        if family.kind != FamilyKind.STRAYS and not (may_be_series and shape.is_numbered):
             return 0
         if family.finds:
             return LONG_LOOK
@@ -98,14 +96,22 @@ class _Review:
         family = self._family
         # What pages with content offer is finite, and likelier to matter than what barren pages make of it.
         offered = [each for each in self._members if self._is_offered(each)]
-        size = len(self._members).bit_length()
-        if offered and not lists_held_pages(self._ledger, family.seed_id, offered[0].url):
-            size = max(size, math.ceil(1.5 * math.sqrt(len(offered))))
         candidates = [each for each in self._waiting if self._is_offered(each)]
+        size = len(self._members).bit_length()
+        is_known_view = family.kind == FamilyKind.EXPORTS or (
+            family.kind != FamilyKind.COPIES
+            and not family.finds
+            and lists_held_pages(self._ledger, family.seed_id, (offered or self._members)[0].url)
+        )
+        if is_known_view:
+            size = math.ceil(size / 2)
+        elif offered:
+            has_one_field = all(each.via == Via.FORM and len(shape_of(each.url).parameters) == 1 for each in offered)
+            size = max(size, math.ceil(1.5 * math.sqrt(len(offered))), SINGLE_CHOICES * has_one_field)
         if len(candidates) < size - family.sampled:
             candidates = self._waiting
         strata = _strata(candidates) if family.kind == FamilyKind.FILTERS else [candidates]
-        if not family.sampled:
+        if not family.sampled and not is_known_view:
             size = max(size, min(len(strata), MOST_STRATA))
         return _spread(strata, size - family.sampled)
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ...model.dates import DATE_WORDS, year_in
-from ...model.urls import authority_of, origin_of, path_of
+from ...model.filetypes import PAGE_EXTENSIONS
+from ...model.urls import authority_of, extension_of, origin_of, path_of
 from ...model.values import is_random
-from ...scope.home import PAGE_EXTENSIONS
 from ...scope.parameters import Parameter, parameters_of
 
 FAR_IN_YEARS = 28  # after which weekdays and leap days fall alike
@@ -49,7 +49,15 @@ class Shape:
 
     @property
     def pattern(self) -> Pattern:
+        if self.is_dated and year_in(unquote(self.address.partition("?")[2])):  # a calendar's links vary in much else
+            place = _open_ended(self.path, is_dated=True)
+            return Pattern.joined(self.host, place, Pattern("?{date}", r"\?.*\d{4}"))
         return Pattern.joined(self.host, self.place, self.query_pattern(self.parameters))
+
+    @property
+    def extension(self) -> str:
+        """Of a file, or a feed."""
+        return "" if (extension := extension_of(self.url)) in PAGE_EXTENSIONS else extension
 
     @property
     def is_numbered(self) -> bool:
@@ -92,6 +100,9 @@ class Shape:
             return all(_is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
         return len(changed) == 1 and _is_number(changed.pop().value)
 
+    def is_namesake_of(self, other: "Shape") -> bool:
+        return other.path.rstrip("/") in (self.path, self.path.rpartition(".")[0])
+
     def repeats(self, other: "Shape") -> bool:
         """Whether it asks for what `other` does at another address, as the link that exports a list does."""
         if other.parameters:
@@ -104,7 +115,7 @@ shape_of = lru_cache(maxsize=2048)(Shape)
 
 
 def far_beyond(url: str, previous: str) -> str | None:
-    """A URL of the same series, so far on that only an endless one has it. `previous` is the one that links to `url`."""
+    """A URL of the same series, so far on that only an endless one has it. `previous` links to `url`."""
     address = shape_of(url).address
     if year := year_in(address):
         away = FAR_IN_YEARS if int(year["year"]) > datetime.now(UTC).year else -FAR_IN_YEARS

@@ -5,12 +5,10 @@ from ...ledger.appraisals import Novelty
 from ...ledger.database import Ledger
 from ...ledger.families import Family, FamilyKind, Rank
 from ...ledger.judgements import Judgement, QueueId
-from ...model.judgement import Via
 from .shapes import shape_of
 
 TRIAL = 2  # barren pages in a row that move a family to the end of the queue. Only a sample sets it aside
 LONG_LOOK = 240  # barren pages of a series: ten years of a calendar's months, or 120 pages, in each direction
-SINGLE_CHOICES = 40  # barren answers of a form with one field, which is a single filter
 
 
 def count(ledger: Ledger, family: Family, row: Judgement, novelty: Novelty, *, is_unwanted: bool) -> set[QueueId]:
@@ -50,7 +48,7 @@ def is_poor(family: Family) -> bool:
     return family.barren >= TRIAL or (family.pages > TRIAL and 3 * family.unwanted > 2 * family.pages)
 
 
-def holds_back(family: Family, url: str, via: str, *, suspect: bool) -> bool:
+def holds_back(family: Family, url: str, *, suspect: bool) -> bool:
     """Whether a member must wait for the family's sample.
 
     A link that a page with content vouches for is one of a finite number. It waits only if its family may be views.
@@ -61,6 +59,4 @@ def holds_back(family: Family, url: str, via: str, *, suspect: bool) -> bool:
         return True
     if family.finds or not (shape_of(url).parameters or family.kind == FamilyKind.COPIES):
         return False
-    if family.kind != FamilyKind.SHAPE or family.copies >= family.barren:
-        return True
-    return via == Via.FORM and family.barren >= SINGLE_CHOICES
+    return family.kind != FamilyKind.SHAPE or family.copies >= family.barren
