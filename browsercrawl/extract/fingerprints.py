@@ -21,7 +21,6 @@ from ..model.values import is_random, without_volatile
 from .found import Place
 
 MOST_PIECES = 5000  # the rest of a longer page is one piece
-OPENING = 6  # words, by which a teaser is matched with the paragraph that it was cut from
 _DATE_REACH = 3  # tokens, as in "6th of May" and "6 de mayo de 2024"
 _NUMERIC_DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d?/\d{4}|\d{4}-[01]?\d"
 _DATE = re.compile(rf"(?:{_NUMERIC_DATE})(?!\d)|\d+ ?[年月日년월일]")
@@ -83,7 +82,7 @@ class _Reader:
     def read(self, tree: LexborHTMLParser) -> Fingerprint:
         pieces = list(self._pieces(tree.body)) if tree.body else []
         pieces[MOST_PIECES:] = [(" ".join(text for text, _ in pieces[MOST_PIECES:]), _Setting(_Role.TEXT))]
-        self._shows_grid = _counts_days([text for text, _ in pieces])
+        self._shows_grid = _counting_steps([text for text, _ in pieces]) >= (3 if self._is_dated else 20)
         for text, setting in pieces:
             self._take(text, setting)
         title = _tokens(node.text().lower()) if (node := tree.css_first("head > title")) else []
@@ -141,7 +140,7 @@ class _Reader:
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
             self._text.append(" ".join(token for token in tokens if token not in figures))
-            self._take_phrase(words, is_cut=text.rstrip("])").endswith(("...", "…")))
+            self._take_phrase(words, is_teaser=text.rstrip("])").endswith(("...", "…")))
             self._take_figures(figures, caption, setting.row)
         else:
             self._labels.setdefault(label := hash_of(caption), 0)
@@ -155,16 +154,14 @@ class _Reader:
             setting.row.heading = " ".join([caption, *figures])
         self._last_words = caption or self._last_words
 
-    def _take_phrase(self, words: list[str], *, is_cut: bool) -> None:
-        if len(words) > OPENING:
-            self._labels.setdefault(hash_of(*words[:OPENING]), 0)
-            words = words[:OPENING] if is_cut else words
-        if own_words := [word for word in words if word not in self._echoes]:
-            whole = hash_of(*words)
+    def _take_phrase(self, words: list[str], *, is_teaser: bool) -> None:
+        """A teaser is cut from a longer text, at a place that each list chooses for itself."""
+        whole, own_words = hash_of(*words), [word for word in words if word not in self._echoes]
+        if own_words and not is_teaser:
             own = whole if len(own_words) == len(words) else hash_of(*own_words)
             self._phrases[Phrase(whole, own, sum(map(len, words)))] = None
-        elif words:
-            self._labels.setdefault(hash_of(*words), 0)
+        else:
+            self._labels.setdefault(whole, 0)
 
     def _take_figures(self, figures: list[str], words: str, row: _TableRow | None) -> None:
         """A figure that stands alone is known by its row, or by the words before it."""
@@ -246,8 +243,7 @@ def _is_time_of_day_now(token: str) -> bool:
     return (time.gmtime().tm_min - int(clock[1])) % 30 <= 1
 
 
-def _counts_days(texts: list[str]) -> bool:
-    """Whether lone numbers count up through the days of a month, as a calendar's grid does."""
+def _counting_steps(texts: list[str]) -> int:
+    """How far lone numbers count up, as the days and weeks of a calendar's grid do."""
     numbers = [int(text) for text in texts if len(text) <= 2 and text.isdecimal()]
-    steps = {later for earlier, later in pairwise(numbers) if later == earlier + 1}
-    return len(steps.intersection(range(2, 29))) >= 20
+    return len({later for earlier, later in pairwise(numbers) if later == earlier + 1})

@@ -1,12 +1,13 @@
 """Recognising the software behind a page by the marks that it leaves."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from selectolax.lexbor import LexborHTMLParser
 
 from ..model.http import Response, header
-from ..model.urls import normalize
+from ..model.urls import normalize, path_of
 from ..scope.home import site_of
 from ..scope.platforms import Platform, Sighting, known_platforms, target_of
 
@@ -17,8 +18,28 @@ def platforms_of(url: str, response: Response, tree: LexborHTMLParser) -> list[S
     for platform in known_platforms().values():
         by_header = any(text in header(response.headers, name) for name, text in platform.headers.items())
         if by_header or (has_marks and tree.css_first(",".join(platform.marks)) is not None):
-            found += [Sighting(site_of(url), platform.name), *_learn(url, platform, tree)]
+            sightings = Sighting(site_of(url), platform.name), *_learn(url, platform, tree)
+            found += [each._replace(folder=folder) for folder in _folders(url, platform, tree) for each in sightings]
     return found
+
+
+def _folders(url: str, platform: Platform, tree: LexborHTMLParser) -> list[str]:
+    """Where the software is installed, and where it serves this page from, if that is elsewhere: /w/ and /wiki/."""
+    path = path_of(url)
+    top, _, below = path[1:].partition("/")
+    roots = (match[1] for each in _paths_named(url, tree) if (match := re.search(platform.root, each)))
+    if not (root := next(roots, None)):
+        return ["/" if not top or ("." in top and not below) else f"/{top}/"]
+    return [root] if f"{path}/".startswith(root) else [root, f"/{top}/" if below else "/"]
+
+
+def _paths_named(url: str, tree: LexborHTMLParser) -> Iterator[str]:
+    """On the page's own site. Links come last, since they may lead to another installation."""
+    yield path_of(url)
+    for selector, attribute in ("script[src]", "src"), ("link[href]", "href"), ("a[href]", "href"):
+        for node in tree.css(selector):
+            if (named := normalize(node.attributes.get(attribute) or "", url)) and site_of(named) == site_of(url):
+                yield path_of(named)
 
 
 @cache

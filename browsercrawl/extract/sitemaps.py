@@ -23,6 +23,7 @@ class Sitemap:
     urls: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
     problem: str | None = None
+    is_prose: bool = False  # a text that has other lines besides URLs
 
 
 def read_sitemap(url: str, response: Response, body: Body) -> Sitemap:
@@ -35,9 +36,11 @@ def read_sitemap(url: str, response: Response, body: Body) -> Sitemap:
     if _MARKUP.match(data):
         if _HTML.search(data, 0, 1024) and not re.search(rb"<(?:urlset|sitemapindex|rss|feed)\b", data[:1024]):
             return Sitemap()
-        entries = _xml_entries(data)
+        entries, is_prose = _xml_entries(data), False
     else:
-        entries = ((line[1], False) for line in _LISTED_URL.finditer(html_text(response, data)[1]))
+        text = html_text(response, data)[1]
+        entries = ((line[1], False) for line in _LISTED_URL.finditer(text))
+        is_prose = bool(_LISTED_URL.sub("", text).strip())
     pages: dict[str, None] = {}
     sitemaps: dict[str, None] = {}
     try:
@@ -49,7 +52,7 @@ def read_sitemap(url: str, response: Response, body: Body) -> Sitemap:
                 (sitemaps if is_sitemap else pages)[target] = None
     except BadXml as error:
         problem = str(error)
-    return Sitemap(list(pages), list(sitemaps), problem)
+    return Sitemap(list(pages), list(sitemaps), problem, is_prose)
 
 
 def _xml_entries(data: bytes) -> Iterator[tuple[str, bool]]:

@@ -46,13 +46,13 @@ def set_landings(ledger: Ledger, seed_id: int, landings: Sequence[str]) -> None:
 
 
 def sightings(ledger: Ledger, seed_id: int) -> list[Sighting]:
-    sql = "select site, platform, rule, learnt from sightings where seed_id = ?"
+    sql = "select site, platform, rule, learnt, folder from sightings where seed_id = ?"
     return [Sighting(*row) for row in ledger.execute(sql, (seed_id,))]
 
 
 def add_sightings(ledger: Ledger, seed_id: int, found: Iterable[Sighting]) -> None:
     rows = [(seed_id, *sighting) for sighting in found]
-    ledger.conn.executemany("insert or ignore into sightings values (?, ?, ?, ?, ?)", rows)
+    ledger.conn.executemany("insert or ignore into sightings values (?, ?, ?, ?, ?, ?)", rows)
 
 
 def set_reach(ledger: Ledger, seed_id: int, reach: str) -> None:

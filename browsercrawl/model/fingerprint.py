@@ -33,7 +33,7 @@ class Fingerprint:
     figures: tuple[Figure, ...] = ()
     addresses: frozenset[int] = frozenset()  # of its pictures, frames and links to other sites
     title_words: frozenset[int] = frozenset()
-    # Links' texts, a form's choices and the openings of paragraphs. They stand for something else, so they are no news,
+    # Links' texts, a form's choices and teasers. They stand for something else, so they are no news,
     # and a page that repeats them says nothing new either.
     labels: dict[int, int] = field(default_factory=dict)  # with the letters of those that are links
     link_labels: dict[str, int | None] = field(default_factory=dict)  # by the URL on the same site that each leads to

@@ -7,6 +7,7 @@ from ..model.urls import authority_of, extension_of, path_of
 
 # A dot alone does not make a file: /docs/3.11 and /people/j.doe are folders.
 _FILE_ENDINGS = PAGE_EXTENSIONS | FILE_EXTENSIONS | {"atom", "json", "md", "rss", "xml"}
+WHOLE_HOST = "/*"  # as the path where a seed has landed: it is a sitemap or a feed, which stands for all of its host
 
 
 class Home(NamedTuple):

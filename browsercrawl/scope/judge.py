@@ -14,7 +14,7 @@ from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, p
 from ..safety.addresses import logs_out
 from ..safety.messages import Message
 from ..safety.rules import Attempt, rule_on
-from .home import Home, site_of
+from .home import WHOLE_HOST, Home, site_of
 from .parameters import Parameter, identity, parameters_of
 from .platforms import Sighting, SiteRules, known_platforms
 from .processing import PROCESS_ALL, ProcessRules
@@ -35,6 +35,7 @@ _ONE_PAGE = Decision(Verdict.OUT_OF_SCOPE, "type: one-page", Level.SEED)
 _ONE_PAGE_PLUS = Decision(Verdict.LEAF, "type: one-page+", Level.SEED)
 _STANDARD_PLUS = Decision(Verdict.LEAF, "type: standard+", Level.SEED)
 _OUTSIDE = Decision(Verdict.OUT_OF_SCOPE, "outside the seed's home")
+_FOLLOWING_TYPES = (SeedType.STANDARD, SeedType.STANDARD_PLUS)
 _EMPTY_BOOK = RuleBook(NO_RULES, Level.COLLECTION)
 
 
@@ -89,8 +90,7 @@ class SeedScope:
         self.sightings: frozenset[Sighting] = frozenset()
         self._site_rules: dict[str, SiteRules] = {}
         self._ignored = [(name, book.level) for book in self._books for name in book.rules.ignore_parameters]
-        follows = type in (SeedType.STANDARD, SeedType.STANDARD_PLUS)
-        self.sitemaps: bool = follows and self._setting("sitemaps", self.max_depth is None)[0]
+        self.sitemaps: bool = type in _FOLLOWING_TYPES and self._setting("sitemaps", self.max_depth is None)[0]
 
     def judge_seed(self, url: str) -> Decision:
         return self._block(url) or _SEED
@@ -125,18 +125,23 @@ class SeedScope:
 
     def after_redirect(self, url: str) -> "SeedScope":
         """The scope of the seed once it has landed on `url`."""
-        home = Home.of(url)
-        if self._whole_domain or home in self._homes or self.leaves_domain(url) or home.is_above(self._own_home):
+        is_whole_host = path_of(url) == WHOLE_HOST
+        home = Home(site_of(url), "/", "") if is_whole_host else Home.of(url)
+        is_wider = home.is_above(self._own_home) and not is_whole_host
+        if self._whole_domain or self.leaves_domain(url) or is_wider or (home in self._homes and not is_whole_host):
             return self
         moved = copy.copy(self)
+        if is_whole_host:  # an index's sitemaps are what was asked for, whatever `max_depth` is
+            moved.sitemaps = self.type in _FOLLOWING_TYPES and self._setting("sitemaps", True)[0]
+            if self._has_hosts:
+                return moved
         moved.__dict__.pop("fingerprint", None)
         moved._homes = self._homes | {home: Decision(Verdict.FOLLOWED, f"home: {home}")}
         return moved
 
     def after_sightings(self, sightings: Iterable[Sighting]) -> "SeedScope":
         """The scope of the seed once its sites have shown these platforms' marks."""
-        new = {each for each in sightings if self._heeds(each.platform)} - self.sightings
-        if not new:
+        if not (new := {each for each in sightings if self._heeds(each.platform)} - self.sightings):
             return self
         informed = copy.copy(self)
         informed.sightings = self.sightings | new
@@ -254,7 +259,7 @@ class SeedScope:
             if parameter.name == name or fnmatchcase(parameter.name, name):
                 return Decision(Verdict.BLOCKED, f"ignore_parameters: {name}", level)
         site_rules = self._site_rules.get(site_of(url))
-        return site_rules.ignoring(parameter) if site_rules else None
+        return site_rules.ignoring(url, parameter) if site_rules else None
 
     def _admission(self, url: str, depth: int, via: Via, on_leaf: bool) -> Decision:
         if on_leaf:

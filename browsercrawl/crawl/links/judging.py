@@ -52,7 +52,10 @@ class Judge:
 
     def recognise(self, sightings: Collection[Sighting]) -> None:
         """Apply the rules of the platforms that a page has shown, to links that were found before it too."""
-        if self.scope.sightings.issuperset(sightings):
+        known = self.scope.sightings
+        if not (
+            sightings := [each for each in sightings if each not in known and not any(map(each.is_covered_by, known))]
+        ):
             return
         seeds.add_sightings(self.ledger, self.seed_id, sightings)
         before, self.scope = self.scope, self.scope.after_sightings(seeds.sightings(self.ledger, self.seed_id))

@@ -15,7 +15,8 @@ from ...ledger.usage import CRAWL, Usage
 from ...model.http import RequestKey, Truncation, is_trouble
 from ...model.judgement import Kind, Link, Outcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
-from ...model.urls import domain_of, host_of
+from ...model.urls import domain_of, host_of, origin_of
+from ...scope.home import WHOLE_HOST
 from ...scope.judge import SeedScope
 from ..frontier.budget import processing_breach
 from ..links.judging import MOST_REDIRECTS, Judge
@@ -131,7 +132,7 @@ class _Completion:
         if captured.traits:
             self._judge.recognise(captured.traits.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:
-            self._land(leads_on=any(link.via == Via.REDIRECT for link in captured.links))
+            self._land(captured)
         self._queue_sitemaps(captured.sitemaps, row.hops + 1)
         found = _stored(self._ledger, row, captured.links)
         if row.via == Via.PROBE:  # its links only tell whether its series goes on
@@ -186,17 +187,19 @@ class _Completion:
         screenshot_id = recorder.record_screenshot(ledger, row, screenshot) if screenshot else None
         pages.save(ledger, row.seed_id, row.url_id, page, screenshot_id)
 
-    def _land(self, *, leads_on: bool) -> None:
+    def _land(self, captured: Captured) -> None:
         row, judge = self._row, self._judge
         if row.verdict != Verdict.FOLLOWED:
             return
         landings = seeds.learnt(self._ledger, row.seed_id).landings
-        if row.url != self._conclusion.seed_url and row.url not in landings:
-            seeds.set_landings(self._ledger, row.seed_id, [*landings, row.url])
-            judge.scope = judge.scope.after_redirect(row.url)
+        landing = origin_of(row.url) + WHOLE_HOST if captured.lists_site else row.url
+        if landing != self._conclusion.seed_url and landing not in landings:
+            seeds.set_landings(self._ledger, row.seed_id, [*landings, landing])
+            judge.scope = judge.scope.after_redirect(landing)
             for earlier in self._redirects_to_here():  # a page that sends its visitors on may have links as well
                 judge.spread(earlier, links.on_page(self._ledger, row.seed_id, earlier.url_id))
-        if judge.scope.sitemaps and not leads_on:
+        leads_on = any(link.via == Via.REDIRECT for link in captured.links)
+        if judge.scope.sitemaps and not leads_on and not captured.lists_site:
             self._queue_sitemaps(self._conclusion.sitemaps, 0)
 
     def _queue_sitemaps(self, found: Iterable[str], nesting: int) -> None:

@@ -83,6 +83,8 @@ class Filer:
         asks_no_more = set(link.names) <= set(page.names) and len(link.names) <= len(page.names)
         if asks_no_more or not page.names or (is_step and link.is_dated):
             return by_shape(link.url, suspect=suspect)
+        if link.is_dated:
+            return _among_filters(link, suspect=suspect)
         return _among_filters(link) if suspect else _among_variants(link, page, suspect=False)
 
     def _has_yielded(self, link: Shape) -> bool:
@@ -143,7 +145,9 @@ def _among_exports(link: Shape) -> Filing:
 
 def _among_variants(link: Shape, page: Shape, *, suspect: bool) -> Filing:
     names = {each.name for each in page.parameters}
-    added = [each for each in link.parameters if each.name not in names] or [*set(link.parameters) - set(page.parameters)]
+    added = [each for each in link.parameters if each.name not in names] or [
+        *set(link.parameters) - set(page.parameters)
+    ]
     query = link.query_pattern(added, with_values=True)
     pattern = Pattern.joined(link.host, link.place, query._replace(text=f"?*&{query.text[1:]}"))
     return Filing(FamilyKind.VARIANTS, pattern, suspect)

@@ -8,6 +8,7 @@ from ...ledger.appraisals import Appraisal, Novelty
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement
 from ...model.fingerprint import hash_of
+from ...model.urls import path_of
 from ...model.values import is_random
 from ...scope.home import site_of
 from ...scope.parameters import Parameter, identity, parameters_of, without_each
@@ -51,11 +52,12 @@ class Neighbours:
 
     def learn(self, novelty: Novelty, original_id: int | None) -> None:
         ledger, row = self._ledger, self._row
-        for difference, url_id in self._by_difference.items():
-            counts, neighbour = self._comparisons(difference), appraisals.get(ledger, row.seed_id, url_id)
+        is_same = original_id and path_of(judgements.url_of(ledger, original_id)) == path_of(row.url)
+        for difference in self._by_difference:
+            counts = self._comparisons(difference)
             if not novelty.is_barren:
                 counts.changed += 1
-            elif novelty is Novelty.COPY and neighbour and original_id in (url_id, neighbour.view_of or url_id):
+            elif is_same or original_id in self._by_difference.values():
                 counts.same += 1
             else:
                 counts.rearranged += 1

@@ -62,7 +62,8 @@ class Shape:
     @property
     def is_numbered(self) -> bool:
         """Whether it may be one of a series, as a list's pages and a calendar's months are."""
-        return self.is_dated or "{n}" in self.place.text or any(_is_number(each.value) for each in self.parameters)
+        values = [each.value for each in self.parameters]
+        return self.is_dated or (any(map(_is_number, values)) if values else "{n}" in self.place.text)
 
     @property
     def has_variable_path(self) -> bool:
@@ -96,9 +97,9 @@ class Shape:
         changed = set(self.parameters) - set(other.parameters)
         if self.path != other.path or not changed or not set(self.names) >= set(other.names):
             return False
-        if self.is_dated:
+        if self.is_dated and (self.names == other.names or not other.is_dated):
             return all(_is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
-        return len(changed) == 1 and _is_number(changed.pop().value)
+        return len(changed) == 1 and not self.is_dated and _is_number(changed.pop().value)
 
     def is_namesake_of(self, other: "Shape") -> bool:
         return other.path.rstrip("/") in (self.path, self.path.rpartition(".")[0])

@@ -59,4 +59,4 @@ def holds_back(family: Family, url: str, *, suspect: bool) -> bool:
         return True
     if family.finds or not (shape_of(url).parameters or family.kind == FamilyKind.COPIES):
         return False
-    return family.kind != FamilyKind.SHAPE or family.copies >= family.barren
+    return family.kind != FamilyKind.SHAPE or 2 * family.copies > family.barren

@@ -1,8 +1,12 @@
 """Fetching the files that guide a crawl: robots.txt and sitemaps."""
 
-from ...extract.pool import Extractor
+from dataclasses import replace
+
+from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.sitemaps import read_sitemap
-from ...model.http import Body, header, is_trouble
+from ...extract.sniff import Format, format_of
+from ...model.filetypes import is_media_type
+from ...model.http import Body, Response, header, is_trouble
 from ...model.judgement import Kind, Link, Via
 from ...model.reasons import Code, Omission, Reason
 from ..protocol import Captured, Miss, Missed, Reuse
@@ -29,6 +33,23 @@ async def read_sitemap_at(fetcher: Fetcher, extractor: Extractor) -> Captured:
         sitemaps=tuple(sitemap.sitemaps),
         omissions=(Omission(Reason(Code.PARTLY_READ, sitemap.problem)),) if sitemap.problem else (),
     )
+
+
+async def read_seed_file(extractor: Extractor, url: str, response: Response, body: Body, file: Captured) -> Captured:
+    """A seed that is a sitemap or a feed leads to its entries, wherever on its host they are."""
+    if response.status != 200 or is_media_type(response.media_type):
+        return file
+    if format_of(url, response, body) in (Format.FEED, Format.JSON_FEED):
+        return replace(file, lists_site=True)
+    try:
+        sitemap = await extractor.run(read_sitemap, url, response, body)
+    except ExtractionFailed:
+        return file
+    if sitemap.is_prose or not (sitemap.urls or sitemap.sitemaps):
+        return file
+    omissions = (Omission(Reason(Code.PARTLY_READ, sitemap.problem)),) if sitemap.problem else ()
+    links, sitemaps = tuple(map(Link, sitemap.urls)), tuple(sitemap.sitemaps)
+    return replace(file, links=links, sitemaps=sitemaps, omissions=omissions, lists_site=True)
 
 
 async def fetch_guide(fetcher: Fetcher, url: str, kind: Kind, reuse: Reuse) -> tuple[Download, Body]:

@@ -51,3 +51,17 @@ alter table parameters drop column refigured;
 alter table parameters drop column copies;
 alter table parameters drop column spread;
 alter table parameters drop column last_key;
+
+-- A platform's rules hold in the folder where it is installed. Crawls that are under way keep them for the whole site.
+alter table sightings rename to old_sightings;
+create table sightings (
+    seed_id integer not null,
+    site text not null,
+    platform text not null,
+    rule text not null,  -- empty, or a rule that learns names from the site's links
+    learnt text not null,
+    folder text not null,
+    primary key (seed_id, site, platform, rule, learnt, folder)
+) without rowid;
+insert into sightings select *, '/' from old_sightings;
+drop table old_sightings;

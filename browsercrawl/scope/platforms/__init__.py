@@ -1,4 +1,4 @@
-"""Built-in rules for known site software. Each TOML file here is one platform; docs/architecture.md has the format."""
+"""Built-in rules for known site software. Each TOML file here is one platform; docs/traps.md has the format."""
 
 import re
 import tomllib
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ...model.judgement import Decision, Verdict
+from ...model.urls import path_of
 from ..parameters import Parameter
 
 
@@ -20,6 +21,10 @@ class Sighting(NamedTuple):
     platform: str
     rule: str = ""  # a rule that learns names from the site's own links,
     learnt: str = ""  # and one such name
+    folder: str = "/"  # where the software is installed, and its rules hold
+
+    def is_covered_by(self, other: "Sighting") -> bool:
+        return self[:4] == other[:4] and self.folder.startswith(other.folder)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class Platform:
     checked_against: str
     marks: list[str]
     headers: dict[str, str]
+    root: str  # a regex for paths that are the software's own. Its first group is the folder where that is installed
     ignore_parameters: dict[str, str]  # names, each with a regex for its values
     rules: list[PlatformRule]
     sample: str
@@ -56,38 +62,58 @@ def _read(path: Path) -> Platform:
     return Platform(**stated)
 
 
-def target_of(url: str) -> str:
-    """What the rules are matched against: the path and query, unescaped."""
-    return unquote(url[url.index("/", 8) :])
+def target_of(url: str, folder: str = "/") -> str:
+    """What the rules are matched against: the path and query, unescaped, as if `folder` were the site's root."""
+    return unquote(url[url.index("/", 8) + len(folder) - 1 :])
+
+
+class _Block(NamedTuple):
+    folder: str
+    regex: re.Pattern[str]
+    allows_redirects: bool
+    decision: Decision
+
+
+class _Ignored(NamedTuple):
+    folder: str
+    name: str
+    values: str  # a regex
+    decision: Decision
 
 
 class SiteRules:
     """The rules of the platforms that one site has shown."""
 
     def __init__(self, sightings: Iterable[Sighting]) -> None:
-        self._rules: list[tuple[re.Pattern[str], bool, Decision]] = []
-        self._ignored: dict[str, tuple[str, Decision]] = {}
-        for _, name, learning_rule, learnt in sorted(sightings):
+        self._blocks: list[_Block] = []
+        self._ignored: list[_Ignored] = []
+        for _, name, learning_rule, learnt, folder in sorted(sightings):
             platform = known_platforms()[name]
             for rule in platform.rules:
                 if learning_rule in ("", rule.name):
-                    regex = rf"[/=]{re.escape(learnt)}([/?&]|$)" if learnt else rule.regex
-                    self._rules.append((re.compile(regex), rule.allows_redirects, _refusal(name, rule.name)))
+                    regex = re.compile(rf"[/=]{re.escape(learnt)}([/?&]|$)" if learnt else rule.regex)
+                    self._blocks.append(_Block(folder, regex, rule.allows_redirects, _refusal(name, rule.name)))
             for parameter, values in platform.ignore_parameters.items():
-                self._ignored[parameter] = values, _refusal(name, f"a page again, under another {parameter}")
+                refusal = _refusal(name, f"a page again, under another {parameter}")
+                self._ignored.append(_Ignored(folder, parameter, values, refusal))
 
     @property
     def ignores_parameters(self) -> bool:
         return bool(self._ignored)
 
-    def ignoring(self, parameter: Parameter) -> Decision | None:
-        values, decision = self._ignored.get(parameter.name, ("", None))
-        return decision if re.fullmatch(values, parameter.value) else None
+    def ignoring(self, url: str, parameter: Parameter) -> Decision | None:
+        for folder, name, values, decision in self._ignored:
+            if name == parameter.name and path_of(url).startswith(folder) and re.fullmatch(values, parameter.value):
+                return decision
+        return None
 
     def refusal(self, url: str, *, redirect: bool = False) -> Decision | None:
-        target = target_of(url)
-        for regex, allows_redirects, decision in self._rules:
-            if not (redirect and allows_redirects) and regex.search(target):
+        path = path_of(url)
+        targets = {
+            each: target_of(url, each) for each in {block.folder for block in self._blocks} if path.startswith(each)
+        }
+        for folder, regex, allows_redirects, decision in self._blocks:
+            if folder in targets and not (redirect and allows_redirects) and regex.search(targets[folder]):
                 return decision
         return None
 
