@@ -195,6 +195,7 @@ class Captured:
     omissions: tuple[Omission, ...] = ()
     traits: Traits | None = None  # of a page that could be read
     is_moved: bool = False  # a redirect that says it is permanent
+    lists_site: bool = False  # a seed that is a sitemap or a feed
     gestures: tuple[Gesture, ...] = ()
     skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
     still_copy: bytes | None = None  # of a page whose text a script drew

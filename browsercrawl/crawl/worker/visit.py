@@ -48,7 +48,7 @@ from .download import Download
 from .fetch import REDIRECTS, Fetcher, Line, redirect_target
 from .login_watch import LoginWatch
 from .signed_in_visit import SignedInChecks
-from .sitemaps import read_sitemap_at
+from .sitemaps import read_seed_file, read_sitemap_at
 from .subresources import Reading, Subresources
 from .tab_handler import TabHandler
 from .tabs import TabPool
@@ -199,7 +199,8 @@ class _Visitor:
         if not download.truncated:
             page, omissions = await process_document(self._extractor, self._profile.process, url, response, body)
             self._omissions += omissions
-        return Captured(Kind.FILE, download.truncated, tuple(found.links), (), page, None, tuple(self._omissions))
+        file = Captured(Kind.FILE, download.truncated, tuple(found.links), (), page, None, tuple(self._omissions))
+        return await read_seed_file(self._extractor, url, response, body, file) if self._lease.is_seed else file
 
     async def _visit_page(self, document: Download, body: Body) -> Captured:
         lease, truncated = self._lease, document.truncated
