@@ -226,9 +226,10 @@ def _is_word(token: str) -> bool:
 
 def _echoes(address: str) -> set[str]:
     """The URL's words and numbers, with the numbers next to those: a page names the one before and after it."""
-    numbers = re.findall(r"\d+", address)
+    tokens = _tokens(address)
+    numbers = [number for token in tokens if not is_random(token) for number in re.findall(r"\d+", token)]
     neighbours = (str(int(number) + step) for number in numbers if len(number) < 19 for step in (-1, 0, 1))
-    return {*_tokens(address), *numbers, *neighbours}
+    return {*tokens, *numbers, *neighbours}
 
 
 def _fits_a_date(token: str) -> bool:

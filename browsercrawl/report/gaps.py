@@ -61,8 +61,9 @@ def _robots_rows(view: View, where: Filter) -> Iterator[Row]:
         detail = f"{row['detail']}, although the site's menu leads there"
         yield row | {"detail": detail, "fix": _ignoring_robots(section.example)}
     named = tuple(section.example for section in sections)
-    waiting = (each for each in _waiting(view, where, Code.ROBOTS) if not each.example.startswith(named))
-    yield from (_family_row(Code.ROBOTS, each, is_own=False) for each in waiting)
+    waiting = families.waiting(view.ledger, view.crawl.id, where.seed, Code.ROBOTS, 10 * MOST_FAMILIES)
+    others = [each for each in waiting if not each.example.startswith(named)][:MOST_FAMILIES]
+    yield from (_family_row(Code.ROBOTS, each, is_own=False) for each in others)
 
 
 def _ignoring_robots(url: str) -> str:

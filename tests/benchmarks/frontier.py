@@ -21,9 +21,8 @@ from browsercrawl.ledger.database import open_ledger
 from browsercrawl.ledger.pages import Page
 from browsercrawl.model.judgement import Kind, Link
 from browsercrawl.profile.load import parse_profile
-from browsercrawl.scope.blocks import blocks_of
-from browsercrawl.scope.novelty import Traits
 from fixtures.content import words
+from tests.extract.samples import study
 
 HOSTS, PAGES, KNOWN_LINKS, NEW_LINKS = 100, 1000, 40, 10
 PROFILE = "{seeds: https://h0.site.test/, scope: {hosts: ['*.site.test']}}"
@@ -69,8 +68,8 @@ def measure(count):
             )
 
             menu = [words(line, 2) for line in range(40)]
-            texts = ("\n".join(menu + [words((turn, line)) for line in range(20)]) for turn in range(PAGES))
-            traits = [Traits(blocks_of(url(0), "Title", text)) for text in texts]
+            texts = ("<p>".join(menu + [words((turn, line)) for line in range(20)]) for turn in range(PAGES))
+            traits = [study(text, rules=None).traits for text in texts]
             started = time.perf_counter()
             for turn in range(PAGES):
                 (row,) = frontier.peek(ledger, 1, queues[turn % len(queues)], 1)

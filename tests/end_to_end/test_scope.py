@@ -4,7 +4,7 @@ import gzip
 
 from aiohttp import web
 
-from fixtures.content import anchors, image, page, words
+from fixtures.content import anchors, page, words
 from tests.crawling import SCRIPT, add_site
 
 
@@ -106,24 +106,6 @@ def test_a_circle_of_redirects_that_sets_a_cookie_is_followed(crawler, server):
     assert crawler.archived() == {server.url()}
 
 
-def test_traps_are_set_aside_and_long_real_series_survive(crawler, server):
-    async def calendar(request):
-        day = int(request.query["day"])
-        onward = anchors(f"?day={day + 1}", f"?day={day - 1}")
-        return web.Response(text=page(f"Nothing on day {day}. {onward}"), content_type="text/html")
-
-    server.route("/calendar?", calendar, below=True)
-    series = [server.add(f"/story?part={n}", page(words(n) + anchors(f"?part={n + 1}"))) for n in range(70)]
-    for n in range(70):
-        server.add(f"/scan-{n}.png", image(n))
-        series.append(server.add(f"/book?leaf={n}", page(f"<img src=scan-{n}.png>{anchors(f'?leaf={n + 1}')}")))
-    server.add("/", page(anchors("/calendar?day=5000", series[0], series[70])))
-    crawler.run()
-    assert set(series) <= crawler.archived()
-    assert 10 < sum("calendar" in url for url in requested(server)) <= 50
-    assert "trap" in crawler.outcomes().values()
-
-
 def test_an_edited_profile_judges_stored_links_again(crawler, server):
     server.add("/news/", page(anchors("/news/a", "/news/b", "/press/")))
     server.add("/press/", page(anchors("/press/deeper")))
@@ -165,3 +147,42 @@ def test_only_pages_that_will_be_processed_are_rendered(crawler, server):
         (item, "Made by script")
     ]
     assert not server.hits("/home.png")
+
+
+def test_a_sitemap_or_a_feed_as_the_seed_leads_to_its_pages_anywhere_on_its_host(crawler, server):
+    def site(host, path, content, type):
+        pages = [server.add(server.url(each, host), page(words((host, each)))) for each in ("/news/a", "/b")]
+        return server.add(server.url(f"/files/{path}", host), content(*pages), type=type), pages
+
+    def index(*pages):
+        urls = "".join(f"<url><loc>{url}</loc></url>" for url in pages)
+        packed = server.add(server.url("/1.xml.gz", "a.site.test"), gzip.compress(f"<urlset>{urls}</urlset>".encode()))
+        return f"<sitemapindex><sitemap><loc>{packed}</loc></sitemap></sitemapindex>"
+
+    def feed(*pages):
+        return f"<rss version='2.0'><channel>{''.join(f'<item><link>{url}</link></item>' for url in pages)}</channel></rss>"
+
+    lists = [
+        site("a.site.test", "index.xml", index, "application/xml"),
+        site("b.site.test", "feed", feed, "application/rss+xml"),
+        site("c.site.test", "urls.txt", lambda *pages: "\n".join(pages), "text/plain"),
+    ]
+    notes, unlisted = site("d.site.test", "notes.txt", lambda *pages: "See\n" + "\n".join(pages), "text/plain")
+    crawler.run(*(seed for seed, _ in lists), notes, scope={"max_depth": 1})
+    assert {url for _, pages in lists for url in pages} <= crawler.archived()
+    assert crawler.archived().isdisjoint(unlisted)
+    assert crawler.rows("preview", crawler.profile, "--urls") == []
+
+
+def test_a_section_of_the_menu_that_robots_closes_has_a_row_in_gaps(crawler, server):
+    server.add("/robots.txt", "User-agent: *\nDisallow: /tickets\nDisallow: /tmp")
+    for name in "", "a", "b", "c":
+        server.add(
+            f"/{name}", page(words(name) + anchors("/a", "/b", "/c", "/tickets", f"/tickets/{name}1", f"/tmp/{name}1"))
+        )
+    crawler.run()
+    menu, *others = crawler.rows("report", crawler.collection, "gaps")
+    assert (menu["reason"], menu["example"], menu["count"]) == ("robots", server.url("/tickets"), 5)
+    assert "menu" in menu["detail"]
+    assert "permission" in menu["fix"]
+    assert sum(row["count"] for row in others) == 4

@@ -32,8 +32,28 @@ def test_a_platform_is_recognised_and_blocks_its_examples_only(platform):
     assert [url for url in platform.keeps if not judge(scope, url).admits] == []
 
 
+@pytest.mark.parametrize(
+    ("page", "markup", "blocked", "kept"),
+    [
+        (
+            "/forum/t/ferries/12",
+            "<meta name=generator content=Discourse>",
+            "/forum/session/sso",
+            "/session/2024/minutes",
+        ),
+        ("/forum", "<meta name=generator content=Discourse>", "/forum/admin", "/admin"),
+        ("/a/b", "<meta name=generator content=Drupal><script src=/core/misc/a.js>", "/user/login", "/a/user/login"),
+        ("/wiki/Ferry", "<body class=mediawiki><script src=/w/load.php>", "/w/index.php?diff=1", "/shop/?diff=1"),
+        ("/wiki/Ferry", "<body class=mediawiki><script src=/w/load.php>", "/wiki/Special:Log", "/news?search=a"),
+    ],
+)
+def test_rules_hold_only_where_the_software_is_installed(page, markup, blocked, kept):
+    scope = scope_of("/").after_sightings(platforms_of(SITE + page, served("")[0], LexborHTMLParser(markup)))
+    assert [judge(scope, path).admits for path in (blocked, kept)] == [False, True]
+
+
 def test_writing_about_a_platform_is_no_mark():
-    markup = '<p class="mediawiki">Powered by WordPress, <a href="/wp-admin/">phpBB</a> and Drupal'
+    markup = '<p class="mediawiki">Powered by WordPress, <a href="/wp-admin/">phpBB</a> and Drupal<ds-app></ds-app>'
     assert not platforms_of(SITE + "/", served("")[0], LexborHTMLParser(markup))
 
 

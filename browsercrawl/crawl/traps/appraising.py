@@ -114,7 +114,7 @@ class Appraiser:
 
         self._note_repetition(row, family, comparison, page)
         self._count(row, family, page, is_unwanted=traits.noindex or canonical is not None)
-        if not page.rendered and (not page.novelty.is_barren or comparison.has_new_scripts):
+        if not page.rendered and browser_use.needs_it_after_all(ledger, row, page.novelty, comparison):
             self._open_again(row)
         elif page.novelty is Novelty.FIGURES and family and family.figures in SECOND_LOOKS:
             self._consider_second_look(row, page)
@@ -134,12 +134,8 @@ class Appraiser:
             or bool(family and family.kind != FamilyKind.SHAPE)
             or has_plain_address(self.ledger, row.seed_id, here)
         )
-        novelty = comparison.novelty(is_variant=is_variant, calls_itself_copy=calls_itself_copy)
-        # A form that looks something up, such as a street's collection day, may answer in known words alone.
-        is_lookup = row.via == Via.FORM and not (parent and parent.family_id == row.family_id)
-        if is_lookup and novelty is Novelty.ALIKE and comparison.is_new_statement:
-            return novelty if lists_held_pages(self.ledger, row.seed_id, row.url) else Novelty.FIGURES
-        return novelty
+        may_add_label = calls_itself_copy or bool(is_variant and family and not family.pages)
+        return comparison.novelty(is_variant=is_variant, may_add_label=may_add_label)
 
     def _novelty_of_file(self, row: Judgement, family: Family | None, captured: Captured) -> tuple[Novelty, bool]:
         """Also whether it only exports its page. Such a file is made on request, so new bytes prove nothing."""
@@ -218,7 +214,9 @@ class Appraiser:
                 return
             page.led = True
             appraisals.save(self.ledger, row.seed_id, page)
-            if family := families.get(self.ledger, parent.family_id):
+            if (not level or parent.family_id != row.family_id) and (
+                family := families.get(self.ledger, parent.family_id)
+            ):
                 self.queues |= tallies.count_find(self.ledger, family)
             if not level:
                 self._render_if_skipped(parent, page)

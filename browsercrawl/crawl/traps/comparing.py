@@ -20,13 +20,8 @@ def hashes_to_look_up(page: Fingerprint) -> set[int]:
 
 def _pieces(page: Fingerprint) -> set[int]:
     own_words = (each.own_words for each in page.phrases)
-    summaries = _statement(page), page.links, page.text, page.unordered_text, page.data
+    summaries = page.links, page.text, page.unordered_text, page.data
     return {*page.contents(), *own_words, *page.labels, *page.title_words, *page.scripts, *summaries}
-
-
-def _statement(page: Fingerprint) -> int:
-    """Its phrases and figures together, but for dates and what its URL says."""
-    return hash_of(*sorted(each.own_words for each in page.phrases), *(each.value for each in page.figures))
 
 
 class Comparison:
@@ -59,10 +54,6 @@ class Comparison:
         return self._page.links not in self._known
 
     @property
-    def is_new_statement(self) -> bool:
-        return _statement(self._page) not in self._known
-
-    @property
     def is_reordered(self) -> bool:
         return self._page.unordered_text in self._known and self._page.text not in self._known
 
@@ -78,10 +69,10 @@ class Comparison:
     def has_new_scripts(self) -> bool:
         return not self._page.scripts <= self._known.keys()
 
-    def novelty(self, *, is_variant: bool, calls_itself_copy: bool) -> Novelty:
+    def novelty(self, *, is_variant: bool, may_add_label: bool) -> Novelty:
         """A variant asks for a known page in another way, as a filter does. `COPY` takes an original, too."""
         page, known = self._page, self._known
-        if sum(each.size for each in self._new_phrases) > (LABEL_SIZE if calls_itself_copy else 0):
+        if sum(each.size for each in self._new_phrases) > (LABEL_SIZE if may_add_label else 0):
             return Novelty.NEW
         if not page.addresses <= known.keys():
             return Novelty.NEW

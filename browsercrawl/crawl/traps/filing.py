@@ -43,7 +43,7 @@ class Filer:
         self._is_view = False
         if appraisal and page.kind == Kind.PAGE:
             self.is_fruitful = appraisal.is_fruitful
-            is_record = appraisal.novelty is Novelty.ALIKE and self._kind == FamilyKind.SHAPE
+            is_record = self._kind == FamilyKind.SHAPE and self._page.is_numbered and appraisal.novelty != Novelty.LIST
             self._is_view = self._kind == FamilyKind.FILTERS or (appraisal.novelty.is_barren and not is_record)
         else:  # a redirect, a feed or a sitemap is as good as the pages that link to it
             self.is_fruitful = is_appraised and (not page.suspect or bool(appraisal and appraisal.led))
@@ -60,7 +60,8 @@ class Filer:
         if via == Via.FORM and link.parameters:
             return _among_filters(link)
         if len(link.parameters) < 2:
-            return by_shape(url, suspect=suspect)
+            is_filter = suspect and link.parameters and link.path == self._page.path and not link.is_numbered
+            return _among_filters(link) if is_filter and self._is_view else by_shape(url, suspect=suspect)
         if link.path == self._page.path:
             return self._asking_again(link, suspect)
         is_filter = not link.is_dated and has_plain_address(self._ledger, self._seed_id, link)
@@ -113,7 +114,10 @@ def among_copies(url: str, parameter: Parameter | None, *, suspect: bool) -> Fil
     if not parameter:
         return Filing(FamilyKind.COPIES, link.pattern._replace(text=f"other spellings of {link.pattern.text}"), suspect)
     query = link.query_pattern([parameter])
-    pattern = Pattern(f"{link.host.text}/**{query.text}", f"{link.host.regex}/[^?]*{query.regex}")
+    regex = (
+        f"{link.host.regex}/[^?]*{query.regex}" if "/(" not in link.path else link.pattern.regex
+    )  # as ASP.NET has it
+    pattern = Pattern(f"{link.host.text}/**{query.text}", regex)
     return Filing(FamilyKind.COPIES, pattern, suspect or parameter.is_token)  # each page may hand out new tokens
 
 

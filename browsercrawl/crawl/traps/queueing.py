@@ -1,17 +1,19 @@
 """A link's place in its host's queue: by how likely it is to be new, and fairly among the families."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...ledger import families, judgements
 from ...ledger.database import Ledger
-from ...ledger.families import FamilyKind, Rank
+from ...ledger.families import Family, FamilyKind, Rank
 from ...ledger.judgements import Judgement, Key, QueueId, Role
 from ...model.judgement import Outcome, Via
 from ...scope.parameters import states_expiry
 from . import tallies
 from .filing import Filer, Filing, among_copies, by_shape
 from .originals import Neighbours
+from .shapes import is_number
 
 FIRST_ROUND = 50  # members of each family. Each later round takes as many as all before it
 _ROUND_SPAN = 2**34  # within a rank, a turn holds its round above its place in the order of discovery
@@ -69,11 +71,8 @@ def move_for(ledger: Ledger, row: Judgement, *, sets_aside: bool) -> Move | None
         return Move(Rank.DOUBTFUL) if rank is Rank.HELD else None
     if rank >= Rank.SAMPLE:
         return None
-    if family.kind != FamilyKind.COPIES and (
-        "?" in row.url or family.kind != FamilyKind.SHAPE or _may_hide_one(row.url)
-    ):
-        for difference in Neighbours(ledger, row).idle_differences()[:1]:
-            return Move(Rank.DOUBTFUL, among_copies(row.url, difference, suspect=bool(row.suspect)))
+    if filing := _filing_as_copy(ledger, row, family):
+        return Move(Rank.DOUBTFUL, filing)
     if sets_aside and tallies.holds_back(family, row.url, suspect=bool(row.suspect)):
         return Move(Rank.HELD)
     return Move(Rank.DOUBTFUL) if rank is Rank.USUAL and tallies.is_poor(family) else None
@@ -92,6 +91,12 @@ def _columns_of(row: Judgement) -> dict[str, object]:
     return {"family_id": row.family_id, "suspect": row.suspect, "turn": row.turn}
 
 
-def _may_hide_one(url: str) -> bool:
-    """A session id may stand in the path, and an escape may be another spelling."""
-    return any(sign in url for sign in ";(%")
+def _filing_as_copy(ledger: Ledger, row: Judgement, family: Family) -> Filing | None:
+    """If it differs from a held URL only in a way that has so far made copies."""
+    if family.kind in (FamilyKind.COPIES, FamilyKind.FILTERS, FamilyKind.EXPORTS) or not re.search("[?;(%]", row.url):
+        return None
+    for difference in Neighbours(ledger, row).idle_differences():
+        # The empty pages of a series are copies of each other too, and only following it shows what lies behind them.
+        if not (row.suspect and difference and is_number(difference.value)):
+            return among_copies(row.url, difference, suspect=bool(row.suspect))
+    return None

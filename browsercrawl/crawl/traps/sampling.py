@@ -49,14 +49,11 @@ class _Review:
         self._family = family
         self._members = members
         self._waiting = [member for member in members if member.outcome == Outcome.QUEUED]
-        self._is_series = False  # it has had a long look
 
     def next_step(self) -> set[QueueId]:
         """Returns the queues that it has added to. If there are none, the family is set aside."""
         ledger, family = self._ledger, self._family
-        if freed := [
-            each for each in self._members if not holds_back(family, each.url, suspect=each.suspect)
-        ]:
+        if freed := [each for each in self._members if not holds_back(family, each.url, suspect=each.suspect)]:
             return families.bring_back(ledger, family, Rank.DOUBTFUL, (each.url_id for each in freed))
         if family.barren < (look := self._look()):
             return self._go_on(look)
@@ -94,15 +91,13 @@ class _Review:
     def _sample(self) -> list[Member]:
         """The members that are still to be looked at. A family that grows is looked at again, ever more rarely."""
         family = self._family
-        # What pages with content offer is finite, and likelier to matter than what barren pages make of it.
         offered = [each for each in self._members if self._is_offered(each)]
         candidates = [each for each in self._waiting if self._is_offered(each)]
+        is_known_view = self._is_known_view((offered or self._members)[0])
+        # A form that looks something up, such as a street's collection day, answers in known words alone.
+        if candidates and not is_known_view and 2 * family.alike > family.pages and candidates[0].via == Via.FORM:
+            return candidates[: family.pages]
         size = len(self._members).bit_length()
-        is_known_view = family.kind == FamilyKind.EXPORTS or (
-            family.kind != FamilyKind.COPIES
-            and not family.finds
-            and lists_held_pages(self._ledger, family.seed_id, (offered or self._members)[0].url)
-        )
         if is_known_view:
             size = math.ceil(size / 2)
         elif offered:
@@ -115,7 +110,15 @@ class _Review:
             size = max(size, min(len(strata), MOST_STRATA))
         return _spread(strata, size - family.sampled)
 
+    def _is_known_view(self, member: Member) -> bool:
+        """Whether there is more against the family than its own barren pages, so that a smaller sample will do."""
+        family = self._family
+        if family.kind == FamilyKind.COPIES or family.finds:
+            return False
+        return family.kind == FamilyKind.EXPORTS or lists_held_pages(self._ledger, family.seed_id, member.url)
+
     def _is_offered(self, member: Member) -> bool:
+        """What pages with content offer is finite, and likelier to matter than what barren pages make of it."""
         return not member.suspect or (member.via == Via.FORM and member.parent_family_id != self._family.id)
 
     def _go_on_if_finite(self) -> set[QueueId]:

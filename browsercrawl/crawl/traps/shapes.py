@@ -63,7 +63,7 @@ class Shape:
     def is_numbered(self) -> bool:
         """Whether it may be one of a series, as a list's pages and a calendar's months are."""
         values = [each.value for each in self.parameters]
-        return self.is_dated or (any(map(_is_number, values)) if values else "{n}" in self.place.text)
+        return self.is_dated or (any(map(is_number, values)) if values else "{n}" in self.place.text)
 
     @property
     def has_variable_path(self) -> bool:
@@ -98,8 +98,8 @@ class Shape:
         if self.path != other.path or not changed or not set(self.names) >= set(other.names):
             return False
         if self.is_dated and (self.names == other.names or not other.is_dated):
-            return all(_is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
-        return len(changed) == 1 and not self.is_dated and _is_number(changed.pop().value)
+            return all(is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
+        return len(changed) == 1 and not self.is_dated and is_number(changed.pop().value)
 
     def is_namesake_of(self, other: "Shape") -> bool:
         return other.path.rstrip("/") in (self.path, self.path.rpartition(".")[0])
@@ -145,14 +145,14 @@ def _replaced(text: str, span: tuple[int, int], number: int) -> str:
     return f"{text[: span[0]]}{number}{text[span[1] :]}"
 
 
-def _is_number(value: str) -> bool:
+def is_number(value: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(?:[-/.T: W]+\d+)*", value))
 
 
 def _place(path: str, *, has_query: bool, is_dated: bool) -> Pattern:
     """A path with its numbers, dates and ids left open, and its last name too, unless that names a script or a list."""
     folder, _, name = path.removesuffix("/").rpartition("/")
-    end = Pattern.literal("/" if name and path.endswith("/") else "")
+    end = Pattern.literal("/" if path != "/" and path.endswith("/") else "")
     stem, dot, extension = name.rpartition(".")
     last = _open_ended(name, is_dated=is_dated)
     is_series = "{" in last.text and len(re.findall(r"[A-Za-z]+", re.sub(r"{\w+}", "", last.text))) <= 2

@@ -8,7 +8,7 @@ from ...ledger.judgements import Judgement, QueueId
 from .shapes import shape_of
 
 TRIAL = 2  # barren pages in a row that move a family to the end of the queue. Only a sample sets it aside
-LONG_LOOK = 240  # barren pages of a series: ten years of a calendar's months, or 120 pages, in each direction
+LONG_LOOK = 220  # barren pages of a series, which may run both ways: 110 pages, or nine years of months, in each
 
 
 def count(ledger: Ledger, family: Family, row: Judgement, novelty: Novelty, *, is_unwanted: bool) -> set[QueueId]:
@@ -19,6 +19,7 @@ def count(ledger: Ledger, family: Family, row: Judgement, novelty: Novelty, *, i
     if novelty.is_barren:
         family.barren += 1
         family.copies += novelty is Novelty.COPY
+        family.alike += novelty is Novelty.ALIKE
         family.sampled += Rank.of(row.turn) is Rank.SAMPLE
     elif family.pages > 1:
         family.figures += novelty is Novelty.FIGURES

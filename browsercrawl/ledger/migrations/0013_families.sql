@@ -18,6 +18,7 @@ create table families (
     finds integer not null default 0,
     figures integer not null default 0,
     copies integer not null default 0,
+    alike integer not null default 0,
     unwanted integer not null default 0,
     barren integer not null default 0,
     patience integer not null default 0,
