@@ -160,7 +160,8 @@ def test_a_sitemap_or_a_feed_as_the_seed_leads_to_its_pages_anywhere_on_its_host
         return f"<sitemapindex><sitemap><loc>{packed}</loc></sitemap></sitemapindex>"
 
     def feed(*pages):
-        return f"<rss version='2.0'><channel>{''.join(f'<item><link>{url}</link></item>' for url in pages)}</channel></rss>"
+        items = "".join(f"<item><link>{url}</link></item>" for url in pages)
+        return f"<rss version='2.0'><channel>{items}</channel></rss>"
 
     lists = [
         site("a.site.test", "index.xml", index, "application/xml"),

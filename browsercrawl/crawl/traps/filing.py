@@ -61,7 +61,8 @@ class Filer:
             return _among_filters(link)
         if len(link.parameters) < 2:
             is_filter = suspect and link.parameters and link.path == self._page.path and not link.is_numbered
-            return _among_filters(link) if is_filter and self._is_view else by_shape(url, suspect=suspect)
+            is_filter = is_filter and self._is_view and not link.parameters[0].is_token
+            return _among_filters(link) if is_filter else by_shape(url, suspect=suspect)
         if link.path == self._page.path:
             return self._asking_again(link, suspect)
         is_filter = not link.is_dated and has_plain_address(self._ledger, self._seed_id, link)
@@ -114,10 +115,9 @@ def among_copies(url: str, parameter: Parameter | None, *, suspect: bool) -> Fil
     if not parameter:
         return Filing(FamilyKind.COPIES, link.pattern._replace(text=f"other spellings of {link.pattern.text}"), suspect)
     query = link.query_pattern([parameter])
-    regex = (
-        f"{link.host.regex}/[^?]*{query.regex}" if "/(" not in link.path else link.pattern.regex
-    )  # as ASP.NET has it
-    pattern = Pattern(f"{link.host.text}/**{query.text}", regex)
+    pattern = Pattern(f"{link.host.text}/**{query.text}", f"{link.host.regex}/[^?]*{query.regex}")
+    if not query.text:  # it stands in the path, as ASP.NET's session ids do
+        pattern = link.pattern._replace(text=f"copies of {link.pattern.text}")
     return Filing(FamilyKind.COPIES, pattern, suspect or parameter.is_token)  # each page may hand out new tokens
 
 
@@ -131,7 +131,8 @@ def rule_for_strays(urls: list[str]) -> str:
     while all(len(each) > shared and each[shared] == folders[0][shared] for each in folders):
         shared += 1
     start = Pattern.literal("".join(f"/{name}" for name in folders[0][:shared]))
-    return f"{shapes[0].host.regex}{start.regex}{'/[^/?#]+' * (min(map(len, folders)) - shared)}/"
+    below = "/[^/?#]+" * (min(map(len, folders)) - shared)
+    return f"{shapes[0].host.regex}{start.regex}{below}/{'' if start.text or below else '[^?#]'}"
 
 
 def _among_filters(link: Shape, *, suspect: bool = True) -> Filing:

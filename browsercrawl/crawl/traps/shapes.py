@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_plus
 
 from ...model.dates import DATE_WORDS, year_in
 from ...model.filetypes import PAGE_EXTENSIONS
@@ -77,10 +77,10 @@ class Shape:
 
     def query_pattern(self, parameters: list[Parameter], with_values: bool = False) -> Pattern:
         """Each parameter is named whole. `with_values` keeps those that are plain words, as in `do=edit`."""
-        written = {unquote(part.partition("=")[0]): part for part in re.split("[?&;#]", self.address)[1:]}
+        written = {unquote_plus(part.partition("=")[0]): part for part in re.split("[?&;#]", self.address)[1:]}
         parts = {}
-        for name, value in parameters:
-            spelling, equals, _ = written.get(name, name).partition("=")
+        for name, value in (each for each in parameters if each.name in written):
+            spelling, equals, _ = written[name].partition("=")
             part = Pattern.joined(_open_ended(spelling, is_dated=False), Pattern.literal(equals))
             is_word = with_values and re.fullmatch(r"[A-Za-z_-]+", value)
             parts[part.text + (value if is_word else "*" * bool(equals))] = part.regex + (
