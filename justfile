@@ -3,6 +3,8 @@ set positional-arguments
 export VIRTUAL_ENV := justfile_directory() / ".venv"
 export PATH := VIRTUAL_ENV / "bin" + ":" + env("PATH")
 uv := env("UV", "uv")
+page_scripts := "browsercrawl/browser/scripts"
+prettier := "npx --yes prettier@3.10.3 --print-width 120 --log-level warn"
 
 [private]
 list:
@@ -34,10 +36,13 @@ lint: setup
     ruff format --check .
     mypy
     lint-imports
+    {{ prettier }} --check '{{ page_scripts }}/*.{js,ts}'
+    npx --yes --package typescript@7.1.2 tsc --project {{ page_scripts }}
 
 format: setup
     ruff check --fix-only .
     ruff format .
+    {{ prettier }} --write '{{ page_scripts }}/*.{js,ts}'
 
 # Regenerate the profile reference and its JSON Schema
 reference: setup

@@ -1,9 +1,9 @@
 """Gathers what a visit yields, as the frames report it."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..model.gestures import Gesture
+from ..model.gestures import Gesture, Result
 from ..model.judgement import Link, Via
 from ..model.page import Cookie, DomSnapshot
 from ..model.reasons import Code, Omission, Reason
@@ -26,9 +26,13 @@ class Visit:
     failure: str | None = None  # the tab crashed or hung, and a retry is worthwhile
     screenshot: bytes | None = None  # JPEG
     gestures: list[Gesture] = field(default_factory=list)
-    gesture_count: int = 0
     seconds: float = 0
     exploring_seconds: float = 0
+
+    @property
+    def gesture_count(self) -> int:
+        left = Result.PASSED_OVER, Result.LEFT_ALONE
+        return sum(gesture.count for gesture in self.gestures if gesture.result not in left)
 
     @property
     def incomplete(self) -> Reason | None:
@@ -47,8 +51,8 @@ class Findings:
         self.has_service_worker = False
         self.has_date_picker = False
         self.storage_users: list[tuple[Frame, Message]] = []
-        self.fruitful_controls: set[str] = set()  # the keys of the page's own controls that led to something
-        self.asked_by_gestures: set[str] = set()
+        self.has_user_script = False
+        self.first_transfer = 0  # of the visit's, the first of the latest opening
         self.started = time.monotonic()
         self.url = url
         self._links: set[Link] = set()
@@ -75,6 +79,8 @@ class Findings:
             self.omit(Reason(Code.SCRIPT_BROKEN, message["problem"]))
 
     def add_snapshots(self, taken: list[Message], *, first_is_main: bool = False) -> None:
+        if first_is_main and taken:  # the page was opened again for another screen, and explored there
+            self.visit.snapshots = [replace(snapshot, is_main=False) for snapshot in self.visit.snapshots]
         for position, fields in enumerate(taken):
             is_main = first_is_main and position == 0
             seen = fields.get("seen", "")

@@ -5,7 +5,6 @@ import base64
 import contextlib
 import time
 from collections.abc import Sequence
-from typing import Protocol
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -16,8 +15,9 @@ from ..model.urls import without_fragment
 from ..tasks import alongside
 from .behaviours import all_behaviours, explore
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
-from .explore.explorer import Explorer, Reopening
-from .explore.memory import ControlMemory
+from .explore.explorer import Expedition, Explorer, Opening, Screen
+from .explore.log import GestureLog
+from .explore.memory import ControlMemory, PageYields
 from .explore.operator import Operator
 from .findings import Findings
 from .page_scripts import UserScript
@@ -31,14 +31,6 @@ CHECKPOINT_EVERY = 5  # seconds
 DATE_PICKER = Reason(Code.DATE_PICKER)
 
 
-class Reader(Protocol):
-    """Takes the explorer's place once the page is settled and scrolled."""
-
-    pixel_ratio: int
-
-    async def read(self, frames: Frames, top: Frame, settler: Settler, transfers: Transfers) -> None: ...
-
-
 class PageRun:
     def __init__(
         self,
@@ -48,7 +40,6 @@ class PageRun:
         traffic: Traffic,
         memory: ControlMemory,
         findings: Findings,
-        reader: Reader | None = None,
     ) -> None:
         self.heap = 0  # bytes that the page's scripts held at the end
         self._frames = frames
@@ -61,27 +52,37 @@ class PageRun:
         self._top: Frame | None = None
         self._reloads = 0
         self._returns = 0
-        self._reopening: Reopening | None = None
-        self._pixel_ratio = 1
+        self._usual_screen = self._screen = Screen(*settings.viewport)
+        self._opening = Opening(self._usual_screen)
+        yields = PageYields(memory.controls, is_thorough=findings.is_thorough)
+        self._expedition = Expedition(settings, memory, findings, yields, GestureLog())
         self._behaviours = all_behaviours()
-        self._reader = reader
 
     async def run(self, url: str, referer: str | None) -> None:
-        async with alongside(self._keep_checkpoints(), self._transfers.follow()):
-            await self._set_pixel_ratio(self._reader.pixel_ratio if self._reader else 1)
-            while await self._load(url, referer):
-                reopening = await self._look_around()
-                if self._must_reload():
-                    self._reloads += 1
-                    await self.finish(is_content=False)
-                elif reopening:
-                    await self.finish()
-                    self._reopening, self._top = reopening, None
-                    self._returns += 1
-                    await self._set_pixel_ratio(reopening.pixel_ratio or self._pixel_ratio)
-                else:
-                    break
-            await self._set_pixel_ratio(1)
+        self._findings.has_user_script = bool(self._scripts)
+        try:
+            async with alongside(self._keep_checkpoints(), self._transfers.follow()):
+                while await self._load(url, referer) and await self._make_ready_for(await self._look_around()):
+                    pass
+                await self._set_screen(self._usual_screen)
+        finally:
+            self._findings.visit.gestures = self._expedition.log.close(self._expedition.yields.remember())
+
+    async def _make_ready_for(self, reopening: Opening | None) -> bool:
+        """Whether the page is to be loaded again, as it has asked or as a behaviour has."""
+        if self._must_reload():
+            self._reloads += 1
+            await self.finish(is_content=False)
+            return True
+        if not reopening:
+            return False
+        await self.finish()
+        self._opening, self._top = reopening, None
+        self._returns += 1
+        self._expedition.log.opening = self._returns
+        self._traffic.quiet_for = self._findings.url
+        await self._set_screen(reopening.screen)
+        return True
 
     async def finish(self, *, is_content: bool = True) -> None:
         """Take every frame's markup, and silence it."""
@@ -95,7 +96,7 @@ class PageRun:
             return
         if self._transfers.overdue:
             self._findings.omit(Reason(Code.STILL_WAITING, self._transfers.overdue))
-        is_content = is_content and not self._returns
+        is_content = is_content and self._opening.controls is None
         for frame in self._frames:
             if taken := await self._frames.ask(frame, "finish"):
                 self._findings.add_snapshots(taken["snapshots"], first_is_main=is_content and frame is self._top)
@@ -110,7 +111,8 @@ class PageRun:
 
     async def _load(self, url: str, referer: str | None) -> bool:
         frames, findings = self._frames, self._findings
-        findings.is_prompted = findings.has_explored = bool(self._returns)
+        findings.is_prompted = bool(self._returns)
+        findings.first_transfer = len(self._traffic.transfers)
         findings.may_reload, findings.wants_reload = not self._returns, False
         self._traffic.returning = bool(self._returns)
         self._traffic.policy.expect(Trigger.PAGE)
@@ -127,17 +129,16 @@ class PageRun:
         self._top = None if top.url.startswith("chrome-error:") else top  # Chromium's page for an empty error
         return self._top is not None
 
-    async def _set_pixel_ratio(self, ratio: int) -> None:
-        if ratio != self._pixel_ratio:
-            self._pixel_ratio = ratio
-            width, height = self._settings.viewport
-            screen = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
-            await self._frames.send("Emulation.setDeviceMetricsOverride", {**screen, "deviceScaleFactor": ratio})
+    async def _set_screen(self, screen: Screen) -> None:
+        if screen != self._screen:
+            self._screen, (width, height, ratio) = screen, screen
+            size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
+            await self._frames.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio})
 
-    async def _look_around(self) -> Reopening | None:
+    async def _look_around(self) -> Opening | None:
         assert self._top
         url = self._findings.url
-        web_workers = WebWorkers(self._memory, self._traffic)
+        web_workers = WebWorkers(self._memory.waiting.errands, self._traffic)
         settler = Settler(
             self._frames,
             self._traffic,
@@ -148,7 +149,7 @@ class PageRun:
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
         operator = Operator(self._frames, self._traffic, self._transfers, settler, self._findings)
-        explorer = Explorer(self._top, operator, self._memory, self._findings, self._settings, self._reopening)
+        explorer = Explorer(self._top, operator, self._expedition, self._opening)
         try:
             try:
                 await settler.settle()
@@ -171,9 +172,6 @@ class PageRun:
                 await explorer.pass_consent()
             if self._must_reload():
                 return None
-            if self._reader:
-                await self._reader.read(self._frames, explorer.top, settler, self._transfers)
-                return None
             await self.take_screenshot()
             await self._explore(explorer)
             if self._findings.has_date_picker and self._memory.is_first_with(DATE_PICKER, url):
@@ -181,7 +179,6 @@ class PageRun:
             return None if settler.is_interrupted() else explorer.reopening
         finally:
             self._findings.omit(settler.bound)
-            explorer.yields.remember()
 
     async def _explore(self, explorer: Explorer) -> None:
         started = time.monotonic()

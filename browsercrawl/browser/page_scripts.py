@@ -13,13 +13,18 @@ from urllib.parse import unquote
 
 from ..model.errors import UsageError
 from ..model.fields import SEARCH_BOX, TYPED
+from ..model.third_parties import ThirdParty, url_pattern
+from ..model.values import PRESENT, VOLATILE
 
 # They share one scope, and each may use those before it while it loads.
 PARTS = (
+    "originals",
     "builtins",
+    "values",
     "activity",
     "clock",
     "requests",
+    "lines",
     "answers",
     "effects",
     "busy",
@@ -31,11 +36,14 @@ PARTS = (
     "navigation",
     "markup",
     "media",
-    "ratio",
+    "screens",
     "text_view",
     "text",
     "snapshots",
     "scrolling",
+    "players",
+    "canvases",
+    "locators",
     "descriptions",
     "affordances",
     "pickers",
@@ -55,7 +63,16 @@ def frame_script() -> str:
     """Runs in every frame before the page's own scripts."""
     folder = files(__package__) / "scripts"
     body = "\n".join((folder / f"{part}.js").read_text("utf-8") for part in PARTS)
-    given = {"BINDING": BINDING, "ENTRY": ENTRY, "TYPED": TYPED, "SEARCH_BOX": SEARCH_BOX}
+    widgets = [party for party in ThirdParty if not party.measures]
+    given = {  # also declared in `scripts/globals.d.ts`
+        "BINDING": BINDING,
+        "ENTRY": ENTRY,
+        "TYPED": TYPED,
+        "SEARCH_BOX": SEARCH_BOX,
+        "VOLATILE": VOLATILE.pattern,
+        "PRESENT": PRESENT,
+        "THIRD_PARTIES": {"any": url_pattern(ThirdParty), "widget": url_pattern(widgets)},
+    }
     # A frame's first document inherits the window, and our hooks, from the empty one before it.
     return (
         f'(({", ".join(given)}) => {{ "use strict"; if (window[ENTRY]) return void window[ENTRY]("greet");\n'

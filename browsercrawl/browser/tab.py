@@ -17,7 +17,7 @@ from .driver.frames import Frames, ScriptLoop, TabLost, describe_exception
 from .driver.storage import TabStorage
 from .explore.memory import ControlMemory
 from .findings import Findings, Visit
-from .page_run import PageRun, Reader
+from .page_run import PageRun
 from .page_scripts import UserScript
 from .settings import BrowserSettings
 
@@ -61,7 +61,6 @@ class Tab:
         cookies: Sequence[Cookie],
         memory: ControlMemory,
         referer: str | None = None,
-        reader: Reader | None = None,
         thorough: bool = False,
     ) -> Visit:
         """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result.
@@ -69,7 +68,7 @@ class Tab:
         A `thorough` visit passes over no control for what the site's other pages showed.
         """
         findings = Findings(url, is_thorough=thorough)
-        page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings, reader)
+        page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
         self._frames.on_message = findings.receive
         self._visits += 1
         self._is_sound = False

@@ -9,6 +9,7 @@ from .judgements import Retry
 from .selection import ALL_ROWS, EVERYTHING, PAGED, Filter, Row, Window, like
 
 COLUMNS = ("control", "label", "pages", "gestures", "finds", "seconds", "passed_over", "example")
+_LEFT = "('passed-over', 'left-alone')"
 
 
 def save(ledger: Ledger, seed_id: int, url_id: int, gestures: Iterable[Gesture]) -> None:
@@ -45,10 +46,11 @@ def on_page(ledger: Ledger, seed_id: int, url_id: int) -> list[Gesture]:
 def by_kind(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
     """The kinds that took the most time come first. The example is the page on which most was found."""
     conditions = where.conditions(seed="seeds.url = :seed", page="urls.url = :page", text=like("kind", "text"))
-    sql = f"""select kind as control, label, count(distinct url_id) filter (where result != 'passed-over') as pages,
-                     ifnull(sum(count) filter (where result != 'passed-over'), 0) as gestures, sum(finds) as finds,
+    sql = f"""select kind as control, label,
+                     count(distinct url_id) filter (where result not in {_LEFT}) as pages,
+                     ifnull(sum(count) filter (where result not in {_LEFT}), 0) as gestures, sum(finds) as finds,
                      round(total(seconds), 1) as seconds,
-                     count(distinct url_id) filter (where result = 'passed-over') as passed_over,
+                     count(distinct url_id) filter (where result in {_LEFT}) as passed_over,
                      urls.url as example, max(finds) as most_finds
               from seeds cross join gestures on seeds.id = seed_id cross join urls on urls.id = url_id
               where crawl_id = :crawl and {conditions}

@@ -33,6 +33,7 @@ class Result(StrEnum):
     CHANGED = "changed"  # it only changed the page, which a later gesture may depend on: it opened a menu, say
     IDLE = "idle"  # nothing came of it
     PASSED_OVER = "passed-over"  # not made, because its like brought nothing elsewhere, or for lack of time
+    LEFT_ALONE = "left-alone"  # never made: it is a player's menu, or sounds as if it would change the site
 
 
 class Locator(NamedTuple):

@@ -1,7 +1,9 @@
 """Services that hold none of a site's content. They load as for a visitor, are never operated, and are never gaps."""
 
+import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
@@ -36,6 +38,17 @@ def third_party_of(url: str, page: str | None = None) -> ThirdParty | None:
             if f"{path_of(url)}/".startswith(path) and not is_own_site:
                 return party
     return None
+
+
+def url_pattern(parties: Iterable[ThirdParty]) -> str:
+    """A regular expression for their URLs, for the page scripts."""
+    wanted = set(parties)
+    listed = (
+        f"{host}{path or '/'}" for host, entries in _entries().items() for path, party in entries if party in wanted
+    )
+    # `/tr/` also stands for `/tr` and `/tr?id=1`.
+    starts = (re.sub("/$", "(?![^/?#])", re.escape(entry)) for entry in listed)
+    return rf"^(?:https?:)?//(?:[^/?#]*\.)?(?:{'|'.join(starts)})"
 
 
 @cache

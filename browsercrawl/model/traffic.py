@@ -118,6 +118,7 @@ class Traffic:
         self.clock = PageClock()
         self.open: set[Transfer] = set()
         self.begun: list[Transfer] = []  # since the waiter last cleared it, so that it misses no quick one
+        self.transfers: list[Transfer] = []  # all so far
         self.requested: set[str] = set()  # every URL so far, refused ones too
         self.held_back = policy.held_back
         self.changed = asyncio.Event()  # set on each change; the waiter clears it
@@ -139,6 +140,7 @@ class Traffic:
         transfer = Transfer(request, self.clock, self.clock())
         self.open.add(transfer)
         self.begun.append(transfer)
+        self.transfers.append(transfer)
         self.requested.add(request.url)
         if not self.quiet_for and header(request.headers, "sec-fetch-dest") == "script":
             self._first_scripts.add(request.url)

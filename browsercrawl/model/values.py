@@ -13,7 +13,8 @@ _NUMBER = r"\d{10}(?:\d{3}){0,3}(?:\.\d+)?"  # seconds, milliseconds, microsecon
 _ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d(?::|%3A)\d\d(?:(?::|%3A)\d\d(?:\.\d+)?)?"
 _FRACTION = r"0\.\d{8,}"  # as Math.random() gives it
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
-_VOLATILE = re.compile(rf"(?<![\d.])(?:{_FRACTION}|{_ISO_TIME}|{_NUMBER})(?!\d)")
+# What may be volatile. The page scripts use the pattern too.
+VOLATILE = re.compile(rf"(?<![\d.])(?:{_FRACTION}|{_ISO_TIME}|{_NUMBER})(?!\d)")
 _PARTS = re.compile(rf"{_UUID}|[A-Za-z0-9]*\d[A-Za-z0-9]*")
 
 
@@ -55,7 +56,7 @@ def shape_of(text: str) -> str:
 
 def without_volatile(text: str, now: float | None = None) -> str:
     """`text` without the time of asking and without random fractions, neither of which can name anything."""
-    return _VOLATILE.sub(lambda found: "" if is_random(found[0]) or is_present_time(found[0], now) else found[0], text)
+    return VOLATILE.sub(lambda found: "" if is_random(found[0]) or is_present_time(found[0], now) else found[0], text)
 
 
 def _kind_of(character: str) -> str:

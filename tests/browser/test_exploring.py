@@ -6,7 +6,8 @@
 import pytest
 from aiohttp import web
 
-from browsercrawl.browser.explore.memory import ControlMemory, PageYields, Signature
+from browsercrawl.browser.explore.memory import ControlMemory, PageYields
+from browsercrawl.browser.sampling import Sampler, Signature
 from browsercrawl.model.judgement import Via
 from browsercrawl.model.reasons import Code
 from tests.browser.stage import document, series
@@ -139,7 +140,7 @@ CASES = {
     "consent wall that locks scrolling": (
         """<body style=overflow:hidden><div id=wall style="position: fixed; inset: 0">Onartzen duzu?
         <button onclick=wall.remove()>Ezetz</button><button id=yes>Bai</button></div><script>yes.onclick = async () => {
-        await post('choice', {all: true}); wall.remove(); to('behind') }</script>""".replace(
+        await post('consent', {all: true}); wall.remove(); to('behind') }</script>""".replace(
             "onclick=wall.remove()", "onclick=get('settings')"
         ),
         "behind.html",
@@ -270,7 +271,7 @@ def test_panels_that_only_open_other_panels_are_left_and_noted(stage):
         make('b', {textContent: name + c, ariaExpanded: 'false', onclick: () => grow(name + c, panel)}, panel) } })('', document.body);
         make('i', {textContent: 'last', onclick: () => get('last')})</script>""")
     assert (seen.lacks("last.json"), seen.visit.incomplete) == ([], None)
-    assert "only to other controls" in str(seen.visit.omissions[0].reason)
+    assert "was sampled" in str(seen.visit.omissions[0].reason)
     assert seen.visit.gesture_count < 100
 
 
@@ -288,7 +289,7 @@ def test_a_site_s_menu_is_given_up_but_not_what_differs_by_page(stage):
 
 
 def test_a_find_counts_for_every_name_of_the_control_that_led_to_it():
-    memory, names = ControlMemory(), (Signature("with its surroundings", 3), Signature("by its label", 3))
+    memory, names = Sampler(), (Signature("with its surroundings", 3), Signature("by its label", 3))
     for number in range(10):
         page = PageYields(memory)
         assert page.is_worth_trying(*names)

@@ -3,11 +3,14 @@
 from typing import Protocol
 
 from ..explore.explorer import Explorer
+from .canvases import Canvases
+from .combinations import Combinations
 from .decks import Decks
 from .lightboxes import Lightboxes
 from .maps import Maps
-from .pixel_ratio import PixelRatio
+from .players import Players
 from .router import Router
+from .screens import OtherRatio, OtherScreens
 from .search_boxes import SearchBoxes
 from .service_workers import ServiceWorkers
 from .vanished_controls import VanishedControls
@@ -24,8 +27,10 @@ class Behaviour(Protocol):
 
 def all_behaviours() -> list[Behaviour]:
     """The first that applies runs. The router comes last, because it leaves the page."""
-    at_each_gesture: list[Behaviour] = [Lightboxes(), Maps(), Decks(), SearchBoxes()]
-    return [*at_each_gesture, VanishedControls(), PixelRatio(), ServiceWorkers(), Router()]
+    screens = OtherScreens()
+    at_each_gesture: list[Behaviour] = [Lightboxes(), Maps(), Decks(), Players(), Canvases(), SearchBoxes()]
+    at_the_end: list[Behaviour] = [Combinations(), VanishedControls(), OtherRatio(screens), ServiceWorkers(), Router()]
+    return [screens, *at_each_gesture, *at_the_end]
 
 
 async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:
@@ -35,4 +40,5 @@ async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:
         elif explorer.has_work:
             await explorer.take_turn()
         else:
+            explorer.note_set_aside()
             return

@@ -1,9 +1,9 @@
 """Lightboxes with routes of their own: through their pictures and tabs, and back to the page, without their tools."""
 
 from ...model.reasons import Code, Reason
-from ..explore.agenda import MOST_REPEATS
 from ..explore.controls import Control, Purpose
 from ..explore.explorer import Explorer
+from ..explore.turns import MOST_REPEATS
 
 TOOLS_LEFT = Reason(Code.EXPLORING_BOUND, "a lightbox's tools, such as for sharing, were not tried")
 

@@ -8,7 +8,7 @@ from ...model.reasons import Code, Reason
 from ..driver.frames import Frame
 from ..explore.controls import Control
 from ..explore.explorer import Explorer
-from ..explore.operator import Step
+from ..explore.steps import Step
 from ..vocabulary import split
 from .tiles import have_manifest, tile_layers
 
@@ -24,7 +24,6 @@ class Maps:
         self._judged: Step | None = None
         self._walked: Explorer | None = None  # the latest loading of the page in which a map was dealt with
         self._controls: set[str] = set()  # the keys of the maps' own
-        self._requested: set[str] = set()  # by then
 
     def applies(self, explorer: Explorer) -> bool:
         if self._walked and explorer is not self._walked:
@@ -38,12 +37,11 @@ class Maps:
         elif step := explorer.last:
             self._judged = step
             await self._go_through(explorer, step)
-        self._requested = set(explorer.operator.requested)
 
     def _leave_unless_changed(self, explorer: Explorer) -> None:
         """The page was opened again. At another pixel ratio its map may have other tiles."""
-        self._walked, requested = explorer, explorer.operator.requested
-        if not tile_layers(requested - self._requested, requested):
+        self._walked, requested = explorer, explorer.operator.requested_by_opening
+        if tile_layers(requested, requested) <= set().union(*self._layers.values()):
             explorer.claim(*(control for control in explorer.met if control.key in self._controls))
             explorer.agenda.ignore_revealed(lambda new: new.gesture.startswith("Arrow"))
 
@@ -65,10 +63,10 @@ class Maps:
         self._controls.update(control.key for control in (*zoom, *pans))
         # A map listens for keys anew whenever it gets the focus.
         explorer.agenda.ignore_revealed(lambda new: new.frame is cause.frame and new.gesture.startswith("Arrow"))
-        if have_manifest(step.changes.found, explorer.operator.requested):
+        if have_manifest(step.asked, explorer.operator.requested):
             surfaces = {pan.element for pan in pans}
             explorer.claim(*(control for control in explorer.met if control.element in surfaces))
-            explorer.findings.fruitful_controls.discard(cause.key)
+            explorer.fruitful = [each for each in explorer.fruitful if each is not step]  # no need to repeat it
             return
         if zoom:
             await _walk_levels(explorer, zoom, depth=0 if not is_zooming else 1 if cause.key == zoom[0].key else -1)
@@ -77,7 +75,7 @@ class Maps:
 
 
 def _layers_in(explorer: Explorer, step: Step) -> set[str]:
-    return tile_layers(step.changes.found, explorer.operator.requested)
+    return tile_layers(step.asked, explorer.operator.requested)
 
 
 async def _is_map(explorer: Explorer, step: Step, zoom: list[Control]) -> bool:
@@ -110,7 +108,7 @@ def _reduces(button: Control) -> bool:
 
 
 def _pan_controls(explorer: Explorer, near: Control) -> list[Control]:
-    gestures = "swipe", "ArrowRight", "ArrowDown", "wheel", "wheelUp"
+    gestures = "swipe", "point", "ArrowRight", "ArrowDown", "wheel", "wheelUp"
     alike = ([c for c in explorer.met if c.frame is near.frame and c.gesture == gesture] for gesture in gestures)
     return [nearest for controls in alike if (nearest := _nearest(controls, near))]
 
@@ -135,7 +133,7 @@ async def _repeat(explorer: Explorer, control: Control, most: int) -> int:
     """Returns how often the control had an effect."""
     for done in range(most):
         step = await explorer.use(control, afresh=not done)
-        if not step or not (step.changes.found or step.changes.moved):
+        if not step or not (step.asked or step.changes.moved):
             return done
     return most
 
@@ -146,5 +144,5 @@ async def _look_around(explorer: Explorer, pans: list[Control], cause: Control) 
         steps = [await explorer.use(surface, direction=direction) for direction in way_back + RING]
     else:
         steps = [await explorer.use(pan) for pan in pans if pan.gesture.startswith("Arrow") for _ in range(KEY_PANS)]
-    if any(step and (step.changes.found or step.changes.moved) for step in steps):
+    if any(step and (step.asked or step.changes.moved) for step in steps):
         explorer.findings.omit(Reason(Code.MAP_GOES_FURTHER), own=not cause.in_furniture)

@@ -7,10 +7,10 @@ from ...model.reasons import Code, Reason
 from ...model.urls import normalize
 from ..explore.controls import Control, Purpose
 from ..explore.explorer import Explorer
-from ..explore.memory import BARREN_PAGES, Signature
+from ..sampling import BARREN_PAGES, Signature
 
 PROBES = 3  # links that the same code listens for, and lets pass, before it is taken to be no router
-TIME_RESERVE = 0.2  # of the page's time
+TIME_RESERVE = 0.1  # of the page's time
 
 
 class Router:
@@ -18,14 +18,14 @@ class Router:
         self._asked: Explorer | None = None
 
     def applies(self, explorer: Explorer) -> bool:
-        is_due = explorer is not self._asked and not explorer.has_work
+        is_due = explorer is not self._asked and not (explorer.has_work or explorer.reopening)
         return is_due and explorer.top in explorer.operator.frames_with("controls")
 
     async def run(self, explorer: Explorer) -> None:
         self._asked, memory = explorer, explorer.memory
         passed: Counter[str] = Counter()
         for fields in await explorer.operator.ask(explorer.top, "links") or ():
-            link = Control(explorer.top, key=fields["destination"], **fields)
+            link = Control(explorer.top, key=fields["destination"], build="link through a router", **fields)
             signature = Signature(("router", link.shape), BARREN_PAGES)
             is_possible = passed[link.shape] < PROBES and explorer.yields.is_worth_trying(signature)
             if not (is_possible or memory.is_done("router", link.shape)) or not _is_wanted(explorer, link):
@@ -35,7 +35,8 @@ class Router:
             if explorer.share_of_time_left < TIME_RESERVE:
                 explorer.findings.omit(Reason(Code.ROUTES_LEFT), own=False)
                 return
-            is_routed = await explorer.operator.follow(link)
+            step, is_routed = await explorer.operator.follow(link)
+            explorer.log.note(step, is_repeatable=False)
             if is_routed is not None:
                 memory.note_done("followed", link.destination)
             if is_routed:

@@ -1,9 +1,12 @@
 """Search boxes that load their index on focus or on the first keystroke. The search is never submitted."""
 
+import hashlib
 import re
 
 from ...model.reasons import Code, Reason
 from ..explore.explorer import Explorer
+
+NO_BODY = f"sha256:{hashlib.sha256().hexdigest()}"
 
 
 class SearchBoxes:
@@ -25,8 +28,9 @@ class SearchBoxes:
         word = max(re.findall(r"[a-z]+", title.lower()) or re.findall(r"\w+", title) or ["the"], key=len)[:20]
         typed = await explorer.use(box, text=word)
         await explorer.use(box, text="")
-        found = focused.changes.found | (typed.changes.found if typed else set())
-        loaded = {item for item in found if item.partition(" ")[0] in explorer.operator.requested}
-        if loaded and not any(re.search(rf'[=":/]{re.escape(word)}\b', item) for item in loaded):
+        answers = [*focused.answers, *(typed.answers if typed else ())]
+        asked = focused.asked | (typed.asked if typed else set())
+        is_asked_by_word = any(re.search(rf'[=":/]{re.escape(word)}\b', name) for name in asked)
+        if any(answer.status == 200 and answer.digest != NO_BODY for answer in answers) and not is_asked_by_word:
             explorer.memory.note_done(Reason(Code.SEARCH_BOX))  # its index is archived, and it asks no server
         await explorer.look_again()

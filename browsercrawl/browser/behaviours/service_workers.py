@@ -1,7 +1,7 @@
 """Lets service workers install once the page has been seen without them, to capture what they fetch."""
 
 from ..explore.explorer import Explorer
-from ..explore.memory import BARREN_PAGES, Signature
+from ..sampling import BARREN_PAGES, Signature
 
 
 class ServiceWorkers:
@@ -15,7 +15,8 @@ class ServiceWorkers:
     async def run(self, explorer: Explorer) -> None:
         self._has_run, operator = True, explorer.operator
         for frame in operator.frames_with("service_workers"):
-            for url in operator.report(frame)["service_workers"]:
+            report = operator.report(frame)
+            for url in report["service_workers"] if report else ():
                 if explorer.yields.is_worth_trying(signature := Signature(url, BARREN_PAGES)):
                     explorer.findings.has_service_worker = True
                     found = await operator.command(frame, "admitServiceWorker", url=url)

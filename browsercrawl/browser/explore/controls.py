@@ -1,20 +1,20 @@
 """A control as the page describes it, and what it seems to be for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
 from .. import vocabulary
 from ..driver.frames import Frame
+from ..sampling import BARREN_PAGES, Signature
 from ..vocabulary import split
-from .memory import BARREN_PAGES, Signature
 
 LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
 MOST_UNLIKE_ROWS = 3  # more controls than this with one shape and label each belong to a row of a list
-BARREN_PAGES_ELSEWHERE = 20  # for a control that stands among other content on each page
-ONCE = ("hover", "choose", "play", "type")  # gestures that a repetition adds nothing to
+BARREN_PAGES_ONWARD = 20  # for the way on, which tends to be barren on short pages only
+ONCE = ("hover", "choose", "play", "type", "point")  # gestures that a repetition adds nothing to
 PICTURE = re.compile(r"\.(jpe?g|png|webp|gif|avif)(\?|$)", re.I)
 
 
@@ -51,6 +51,10 @@ class Control:
     kin: int = 1  # how many controls have its shape and label
     element: int = 0  # stays the same when the control is relabelled
     centre: Sequence[float] = (0, 0)  # on the page
+    size: float = 0  # its area
+    path: Sequence[str] = ()  # as in a `Locator`
+    build: str = "a"  # its tag and classes, for people to read
+    player: int = 0  # shared by the controls of one video player
     numbered: bool = False  # one of a bar's consecutive numbers
     paginates: bool = False
     names: str = ""  # its classes, id and data attributes
@@ -61,10 +65,11 @@ class Control:
     toggles: bool = False  # a switch that a second click turns back
     radio_group: str = ""
     chosen: bool = False  # within its radio group
+    is_page: bool = False  # the whole page listens, as for a key
     in_form: bool = False
     form_fields: int = 0  # tells one form from another
     form_is_answered: bool = False  # the page is a result of that form
-    in_furniture: bool = False  # in the site's header, footer or navigation
+    in_furniture: bool = False  # in the site's header, footer or navigation, or outside the page's main part
     overlay: str = ""  # the text of the dialog or banner that it is in
     blocks_page: bool = False
     wants_trust: bool = False  # its handler ignores events made by scripts
@@ -135,55 +140,69 @@ class Control:
         return self.shape, re.sub(r"\d+", "", self.label)
 
     @property
+    def leads_on(self) -> bool:
+        return self.purpose is Purpose.ONWARD or self.is_key
+
+    @property
+    def is_in_content(self) -> bool:
+        """Whether it stands in the page's own content, unlike a menu, a form to fill in, a dialog or a page's keys."""
+        is_aside = self.in_furniture or self.in_form or self.purpose is Purpose.LINK or self.is_page
+        return not is_aside and not (self.overlay and self.frame.is_top)
+
+    @property
+    def widget(self) -> Hashable:
+        """What it shares with the other controls of its widget."""
+        return self.frame, self.form_fields if self.in_form else "overlay" if self.overlay else self.shape
+
+    @cached_property
     def signatures(self) -> list[Signature]:
         """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
-        if self.in_furniture and self.purpose not in (Purpose.ONWARD, Purpose.CONSENT, Purpose.PLAY):
-            shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
-            return [shared, Signature(("furniture", self.shape, self.label), BARREN_PAGES)]
-        if self.purpose in (Purpose.CONSENT, Purpose.PAGE):
+        if self.is_in_content or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
-            if self.destination and self.in_furniture:
-                return [Signature(("furniture", self.shape, self.label), BARREN_PAGES)]
-            surroundings = 0 if self.destination or self.is_in_row else self.surroundings
-            return [Signature(("onward", self.shape, self.label, surroundings), BARREN_PAGES_ELSEWHERE)]
-        exact = Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)
-        if self.overlay and self.frame.is_top:  # a lightbox or a dialog is one widget, whatever it shows
-            return [Signature(("overlay", *self.name), BARREN_PAGES)]
+            patience = BARREN_PAGES if self.destination else BARREN_PAGES_ONWARD
+            return [Signature(("onward", self.shape, self.label), patience)]
         if self.in_form:  # its menus have many choices, which are alike, and each of its results shows it again
             return [Signature(("form", self.shape, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
-        if self.purpose is Purpose.EXPAND or self.gesture not in ("click", "hover"):
-            return [exact]
-        return [exact, Signature((self.shape, self.label), BARREN_PAGES_ELSEWHERE)]
+        if self.in_furniture:
+            shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
+            return [shared, Signature(("furniture", self.shape, self.label), BARREN_PAGES)]
+        if self.overlay and self.frame.is_top:  # a lightbox or a dialog is one widget, whatever it shows
+            return [Signature(("overlay", *self.name), BARREN_PAGES)]
+        return [Signature((self.shape, self.label, self.surroundings), BARREN_PAGES)]
 
     @property
     def is_worth_a_return(self) -> bool:
         """Whether to open the page again if it vanishes untried. A banner's other buttons are not."""
-        is_way_on = self.purpose not in (Purpose.CONSENT, Purpose.BACKWARD, Purpose.LINK)
-        return (
-            self.visible
-            and is_way_on
-            and self.gesture in ("click", "choose")
-            and not (self.overlay and self.frame.is_top)
-        )
+        is_way_on = self.purpose not in (Purpose.CONSENT, Purpose.BACKWARD, Purpose.LINK) and not self.player
+        is_on_page = self.visible and not (self.overlay and self.frame.is_top)
+        return is_way_on and is_on_page and self.gesture in ("click", "choose")
 
     @property
-    def kind(self) -> Signature:
+    def look(self) -> Signature:
         """What all its look-alikes on the site are known by."""
-        return Signature(("kind", self.shape), BARREN_PAGES)
+        return Signature(("look", self.shape), BARREN_PAGES)
+
+    @property
+    def kind(self) -> str:
+        """What reports call it."""
+        return f"{'Space' if self.gesture == ' ' else self.gesture} {self.build}"
+
+    @property
+    def speaks_of_consent(self) -> bool:
+        """Whether it, or its banner, speaks of cookies, privacy or age."""
+        if vocabulary.CONSENT.search(split(f"{self.names} {self.group} {self.overlay}")):
+            return True
+        return bool(vocabulary.AGREEING.search(split(self.label)) and vocabulary.PRIVACY.search(split(self.overlay)))
 
     @property
     def _is_about_consent(self) -> bool:
-        label, overlay = split(self.label), split(self.overlay)
-        agrees = bool(vocabulary.AGREEING.search(label))
-        if vocabulary.EXPRESSIVE.search(label) and not agrees:
+        label = split(self.label)
+        if vocabulary.EXPRESSIVE.search(label) and not vocabulary.AGREEING.search(label):
             return False
-        if vocabulary.CONSENT.search(split(f"{self.names} {self.group}")):
-            return True
-        is_named = vocabulary.CONSENT.search(overlay) or (agrees and vocabulary.PRIVACY.search(overlay))
-        return bool(is_named) or (self.blocks_page and not self.in_furniture)
+        return self.speaks_of_consent or self.blocks_page
 
     def _reading_purpose(self, label: str, own: str) -> Purpose:
         is_onward, is_backward = vocabulary.ONWARD.search(label), vocabulary.BACKWARD.search(own)

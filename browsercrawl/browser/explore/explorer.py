@@ -1,63 +1,82 @@
 """Works through a page's controls, depth first, for as long as they bring something new."""
 
 import logging
-import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
+from ...model.gestures import Result
 from ...model.reasons import Code, Reason
 from ...model.urls import normalize
+from ...model.values import is_random
 from ..driver.frames import Frame
 from ..findings import Findings
 from ..settings import BrowserSettings
-from .agenda import Agenda, Turn
+from .agenda import Agenda
 from .controls import Control, Purpose
+from .log import GestureLog
 from .memory import ControlMemory, PageYields
-from .operator import Operator, Step
+from .operator import Operator
+from .steps import Step
+from .turns import Turn
 
 log = logging.getLogger(__name__)
 
 MOST_GESTURES = 2000
 MOST_CONSENTS = 4
-FRUITLESS = Reason(Code.EXPLORING_BOUND, "controls that kept leading only to other controls were left")
+# Shares of the page's time.
+WIDGETS_SLICE = 0.2
+TIME_RESERVE = 0.2  # for the gesture under way, the router's links, and taking the markup
+SAMPLED = Reason(Code.EXPLORING_BOUND, "a menu, form or tool kept bringing nothing, and the rest of it was sampled")
+OUT_OF_TIME = Reason(Code.EXPLORING_BOUND, "controls were left when the page's time was nearly up")
+
+
+class Screen(NamedTuple):
+    width: int
+    height: int
+    pixel_ratio: int = 1
 
 
 @dataclass(frozen=True)
-class Reopening:
-    """A wish to have the page opened again, and to start only from these controls."""
+class Opening:
+    """One loading of a page, and what it is for."""
 
-    controls: set[str]
-    pixel_ratio: int | None = None  # None leaves it as it is
+    screen: Screen
+    controls: frozenset[str] | None = None  # the keys of those to start from; with None, it is the page's content
+
+
+@dataclass
+class Expedition:
+    """What the openings of one visit share."""
+
+    settings: BrowserSettings
+    memory: ControlMemory
+    findings: Findings
+    yields: PageYields
+    log: GestureLog
 
 
 class Explorer:
-    """For one loading of a page. What is public here is what behaviours work with."""
+    """For one opening of a page. What is public here is what behaviours work with."""
 
-    def __init__(
-        self,
-        top: Frame,
-        operator: Operator,
-        memory: ControlMemory,
-        findings: Findings,
-        settings: BrowserSettings,
-        opened_for: Reopening | None = None,
-    ) -> None:
+    def __init__(self, top: Frame, operator: Operator, expedition: Expedition, opening: Opening) -> None:
         self.top = top
         self.operator = operator
-        self.memory = memory
-        self.findings = findings
-        self.agenda = Agenda()
-        self.yields = PageYields(memory)
+        self.opening = opening
+        self.settings = expedition.settings
+        self.memory = expedition.memory
+        self.findings = expedition.findings
+        self.yields = expedition.yields
+        self.log = expedition.log
+        self.agenda = Agenda(self.settings.page_timeout * WIDGETS_SLICE)
         self.met: list[Control] = []  # all that were thought worth trying
+        self.fruitful: list[Step] = []
         self.last: Step | None = None  # the agenda's latest gesture, until a behaviour has dealt with it
         self.lost: set[str] = set()  # the page's own controls that have not had their turn
         self.routes: set[str] = set()  # that gestures have shown
         self.lightbox_openers: set[int] = set()  # elements
-        self.reopening: Reopening | None = None
-        self._settings = settings
-        self._opened_for = opened_for
+        self.reopening: Opening | None = None
         self._turns = 0
-        self._finds = 0  # fruitful gestures
         self._finds_at_last_use: dict[str, int] = {}
         self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
         self._stranded: set[str] = set()  # had yet to get their turn when another view replaced the page's
@@ -72,13 +91,17 @@ class Explorer:
 
     @property
     def share_of_time_left(self) -> float:
-        return 1 - (time.monotonic() - self.findings.started) / self._settings.page_timeout
+        return 1 - self.operator.seconds / self.settings.page_timeout
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self.share_of_time_left < TIME_RESERVE
 
     async def pass_consent(self) -> None:
         """Find the new controls, and get past any consent wall, after which the page is as a visitor reads it."""
-        controls = await self._survey()
-        if self._opened_for:
-            controls = [c for c in controls if c.key in self._opened_for.controls or c.purpose is Purpose.CONSENT]
+        controls, wanted = await self._survey(), self.opening.controls
+        if wanted is not None:
+            controls = [c for c in controls if c.key in wanted or c.purpose is Purpose.CONSENT]
         self.lost.update(control.key for control in controls if control.is_worth_a_return)
         self.agenda.add(controls)
         for _ in range(MOST_CONSENTS):
@@ -92,40 +115,36 @@ class Explorer:
         self.last = None
         self._turns += 1
         if self._turns > MOST_GESTURES:
-            self.findings.omit(Reason(Code.EXPLORING_BOUND, f"exploring stopped after {MOST_GESTURES} gestures"))
-            self.give_up()
+            self._stop(Reason(Code.EXPLORING_BOUND, f"exploring stopped after {MOST_GESTURES} gestures"))
+            return
+        if self.is_out_of_time:
+            self._stop(OUT_OF_TIME)
             return
         turn = self.agenda.take()
-        may_return = not turn.repeats or turn.fruitful > 0
-        if swept := await self._sweep(turn):
-            turn = swept[-1]
-            step = self._note(await self.operator.conclude(turn.control))
-            for control in (each.control for each in swept):
-                # Any of the choices may have named one of the links.
-                self.yields.note(step.asked if control.gesture == "choose" else (), *control.signatures)
-        elif used := await self.use(turn.control, mayReturn=may_return) or await self._retrace(turn):
-            step = used
-        else:
+        made = await self._sweep(turn) or await self._operate(turn)
+        if not made:
             self.agenda.note_absence(turn)
             return
+        turn, step = made[-1]
         step.revealed = await self._survey()
-        way = self._way_to(turn.control) + (turn.control,) * (turn.repeats + 1)
-        self._ways = {control.key: way for control in step.revealed if control.key not in self.lost} | self._ways
-        if step.redrawn:
-            self._stranded.update(control.key for control in self.agenda.pending())
-        self.agenda.follow_up(turn, step)
-        if self.agenda.has_left_some:
-            self.findings.omit(FRUITLESS, own=False)
+        for _, each in made:
+            self._note(each)
+            if each.control.gesture == "choose":  # any of a menu's choices may have named one of the links
+                self.yields.note(step.asked, *each.control.signatures)
+        self._note_way(turn, step)
+        self.agenda.follow_up(turn, step, len(made))
         if self.agenda.bound:
             self.findings.omit(Reason(Code.EXPLORING_BOUND, self.agenda.bound))
         self.last = step
 
     async def use(self, control: Control, **options: Any) -> Step | None:
-        """Operate a control, with nothing planned for what it reveals. None if it is not there."""
-        # Once another control has led somewhere, this one may have to retrace its steps, as a menu opens again.
-        options.setdefault("afresh", self._finds_at_last_use.get(control.key) != self._finds)
-        step = await self.operator.use(control, **options)
-        return step and self._note(step)
+        """Operate a control, with nothing planned for what it reveals. None if it is not there, or time is up."""
+        if self.is_out_of_time:
+            self.findings.omit(OUT_OF_TIME)
+            return None
+        if step := await self._use(control, **options):
+            self._note(step)
+        return step
 
     async def look_again(self) -> None:
         """Put on the agenda what a behaviour's own gestures have revealed."""
@@ -140,61 +159,102 @@ class Explorer:
         self.claim(*self.agenda.pending())
         self.lost.clear()
 
-    def _way_to(self, control: Control) -> tuple[Control, ...]:
-        return self._ways.setdefault(control.key, ())
+    def origin_of(self, control: Control) -> Control:
+        """The control that was there from the start and led to this one, which may be itself."""
+        return (*self._ways.get(control.key, ()), control)[0]
+
+    def note_set_aside(self) -> None:
+        """Put on record what the agenda has passed over. Call when it has no more work."""
+        if controls := self.agenda.widgets.set_aside():
+            self.log.pass_over(controls)
+            self.lost.difference_update(control.key for control in controls)
+            if self.memory.is_first_with(SAMPLED, self.findings.url):
+                self.findings.omit(SAMPLED, own=False)
+
+    def _stop(self, reason: Reason) -> None:
+        """The page is incomplete if controls of its own content are left, or a widget that has yielded."""
+        left, widgets = self.agenda.pending(), self.agenda.widgets
+        self.log.pass_over(left)
+        self.findings.omit(reason, own=any(widgets.is_required(c) or widgets.of(c).finds for c in left))
+        self.give_up()
+
+    async def _use(self, control: Control, **options: Any) -> Step | None:
+        # Once another control has led somewhere, this one may have to retrace its steps, as a menu opens again.
+        options.setdefault("afresh", self._finds_at_last_use.get(control.key) != len(self.fruitful))
+        return await self.operator.use(control, **options)
+
+    async def _operate(self, turn: Turn) -> list[tuple[Turn, Step]]:
+        may_return = not turn.repeats or turn.fruitful > 0
+        step = await self._use(turn.control, mayReturn=may_return) or await self._retrace(turn)
+        return [(turn, step)] if step else []
+
+    async def _sweep(self, turn: Turn) -> list[tuple[Turn, Step]]:
+        """Hurry through controls of a kind that has been barren. Only the last may have brought something."""
+        turns = self.agenda.look_alikes(turn, is_known_barren=self.yields.is_barren(turn.control.look))
+        if len(turns) < 2:
+            return []
+        steps, absent = await self.operator.sweep([each.control for each in turns])
+        self.agenda.drop([turns[position] for position in (*steps, *absent)])
+        return [(turns[position], step) for position, step in steps.items()]
 
     async def _retrace(self, turn: Turn) -> Step | None:
         """Bring back and operate a control that went when coming back from another view reset the page."""
-        control, way = turn.control, self._way_to(turn.control)
+        control, way = turn.control, self._ways.get(turn.control.key)
         if not (way and control.key in self._stranded and control.is_worth_a_return):
             return None
         for earlier in way:
-            if await self.use(earlier) and (step := await self.use(control, mayReturn=True)):
+            if await self.use(earlier) and (step := await self._use(control, mayReturn=True)):
                 return step
         if not turn.repeats:
             self.findings.omit(Reason(Code.CONTROLS_VANISHED))
         return None
 
-    def _note(self, step: Step) -> Step:
-        control, found = step.control, step.changes.found
+    def _note_way(self, turn: Turn, step: Step) -> None:
+        way = self._ways.setdefault(turn.control.key, ()) + (turn.control,) * (turn.repeats + 1)
+        self._ways = {control.key: way for control in step.revealed if control.key not in self.lost} | self._ways
+        if step.redrawn:
+            self._stranded.update(control.key for control in self.agenda.pending())
+
+    def _note(self, step: Step) -> None:
+        control = step.control
+        self.log.note(step)
         self.lost.discard(control.key)
         self._stranded.discard(control.key)
-        self.findings.asked_by_gestures |= step.asked
         if step.opened_lightbox:
             self.lightbox_openers.add(control.element)
-        if found:
-            self._finds += 1
-            way = self._way_to(control)
-            self.findings.fruitful_controls.add(way[0].key if way else control.key)
-        self._finds_at_last_use[control.key] = self._finds
-        if not (self._opened_for and self._opened_for.pixel_ratio):  # or a second use on one page would count as barren
-            self.yields.note(step.asked, *control.signatures, control.kind)
+        if step.changes.found:
+            self.fruitful.append(step)
+        self._finds_at_last_use[control.key] = len(self.fruitful)
+        self.yields.note(_yield_of(step), *control.signatures, *self.origin_of(control).signatures, control.look)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top:
             self.routes.add(route)
             self.memory.note_shown(route)
-        log.debug("%s on %r (%s) found %d", control.gesture, control.label, control.purpose.name, len(found))
-        return step
-
-    async def _sweep(self, turn: Turn) -> list[Turn]:
-        """Hurry through controls of a kind that has been barren. Returns those that were operated."""
-        turns = self.agenda.look_alikes(turn, is_known_barren=not self.yields.is_worth_trying(turn.control.kind))
-        if len(turns) < 2:
-            return []
-        done, absent = await self.operator.sweep([each.control for each in turns])
-        self.agenda.drop([turns[position] for position in (*done, *absent)])
-        self.lost.difference_update(turns[position].control.key for position in done)
-        return [turns[position] for position in done]
+        log.debug("%s %r (%s) found %d", control.kind, control.label, control.purpose.name, len(step.changes.found))
 
     async def _survey(self) -> list[Control]:
-        """The controls that are new since the last survey, best first."""
-        controls = []
+        """The controls that are new since the last survey and worth trying, best first."""
+        wanted = []
         for frame in self.operator.frames_with("controls"):
             # What covers the page once exploring has begun is a lightbox or the like, and no consent wall.
             known = {"blocks_page": False} if self.findings.has_explored else {}
-            found = await self.operator.ask(frame, "survey", unexplored=self._settings.unexplored_selector)
-            controls += [Control(frame, **fields | known) for fields in found or ()]
-        harmless = (control for control in controls if control.purpose is not Purpose.DESTRUCTIVE)
-        wanted = [control for control in harmless if self.yields.is_worth_trying(*control.signatures)]
+            for fields in await self.operator.ask(frame, "survey", unexplored=self.settings.unexplored_selector) or ():
+                control = Control(frame, **fields | known)
+                if control.purpose is Purpose.DESTRUCTIVE:
+                    self.log.pass_over([control], Result.LEFT_ALONE)
+                elif self.yields.is_worth_trying(*control.signatures):
+                    wanted.append(control)
+                else:
+                    self.log.pass_over([control])
         self.met += wanted
         return sorted(wanted, key=lambda control: control.rank)
+
+
+def _yield_of(step: Step) -> set[str]:
+    """Replay needs an answer under each URL, however often it is the same, unless chance made that URL new."""
+    by_chance = {name for name in step.asked - step.changes.found if _has_random_part(name)}
+    return (step.asked - by_chance) | set(step.text)
+
+
+def _has_random_part(name: str) -> bool:
+    return any(is_random(value) for _, value in parse_qsl(name.partition(" ")[0].partition("?")[2]))

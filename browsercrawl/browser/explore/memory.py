@@ -1,37 +1,20 @@
 """What earlier pages of a site taught about its controls and its background requests."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable
 
 from cachetools import LRUCache
 
 from ...model.reasons import Reason
+from ..sampling import Advice, Sampler, Signature
 from ..settle.evidence import SiteEvidence
-
-BARREN_PAGES = 3
-
-
-class Signature(NamedTuple):
-    key: Hashable
-    patience: int  # pages in a row on which it may yield nothing new
-
-
-@dataclass(slots=True)
-class _Record:
-    barren: int = 0  # pages in a row
-    fruitful: int = 0  # pages in all
-    met: int = 0
 
 
 class ControlMemory:
     """One for each seed. Bounded: what has not come up for long is forgotten."""
 
     def __init__(self) -> None:
-        # Keyed by hashes, since a site decides how long a label or a URL is.
-        self._controls: LRUCache[int, _Record] = LRUCache(20_000)
-        self._yields: LRUCache[int, bool] = LRUCache(50_000)
+        self.controls = Sampler()
         self._done: LRUCache[int, bool] = LRUCache(50_000)
         self.waiting = SiteEvidence()
 
@@ -56,45 +39,34 @@ class ControlMemory:
     def note_shown(self, route: str) -> None:
         self.note_done("route", route)
 
-    def is_worth_trying(self, signature: Signature) -> bool:
-        """Ask once a page. A control that was given up gets another chance at doubling intervals."""
-        record = self._controls.get(hash(signature.key))
-        if not record:
-            return True
-        record.met += 1
-        # A menu is fruitful once, on the first page. A control that was so again depends on the page it is on.
-        patience = signature.patience * (1 if record.fruitful <= 1 else 10 * record.fruitful)
-        return record.barren < patience or (record.met >= 16 and record.met.bit_count() == 1)
-
-    def record(self, yields: Mapping[Signature, Collection[str]], *, is_fruitful: bool = False) -> None:
-        """Note all that the controls with each signature yielded on one page. A find counts for each that led to it."""
-        for signature, found in yields.items():
-            record = self._controls.get(hash(signature.key)) or _Record()
-            if is_fruitful or any(not self._yields.get(hash(item)) for item in found):
-                record.barren, record.fruitful = 0, record.fruitful + 1
-            else:
-                record.barren += 1
-            self._controls[hash(signature.key)] = record
-        self._yields.update((hash(item), True) for found in yields.values() for item in found)
-
 
 class PageYields:
-    """One page's dealings with the memory, which hears of each signature once a page."""
+    """One visit's dealings with the site's tallies, which hear of each signature once a page."""
 
-    def __init__(self, memory: ControlMemory) -> None:
-        self._memory = memory
-        self._worth: dict[Signature, bool] = {}
+    def __init__(self, sampler: Sampler, *, is_thorough: bool = False) -> None:
+        self._sampler = sampler
+        self._is_thorough = is_thorough
+        self._advice: dict[Signature, Advice] = {}
         self._found: defaultdict[Signature, set[str]] = defaultdict(set)
 
     def is_worth_trying(self, *signatures: Signature) -> bool:
-        for signature in signatures:
-            if signature not in self._worth:
-                self._worth[signature] = self._memory.is_worth_trying(signature)
-        return all(self._worth[signature] for signature in signatures)
+        """A spot check by one signature overrules the others, whose own may never fall on the same page."""
+        advice = {self._advice_on(signature) for signature in signatures}
+        return self._is_thorough or Advice.SPOT_CHECK in advice or Advice.PASS_OVER not in advice
+
+    def is_barren(self, signature: Signature) -> bool:
+        return self._advice_on(signature) is not Advice.TRY
 
     def note(self, found: Iterable[str], *signatures: Signature) -> None:
         for signature in signatures:
             self._found[signature].update(found)
 
-    def remember(self) -> None:
-        self._memory.record(self._found)
+    def remember(self) -> set[Signature]:
+        """Returns the signatures that had been given up, and have now yielded."""
+        fruitful = self._sampler.record(self._found)
+        return {signature for signature in fruitful if self._advice.get(signature, Advice.TRY) is not Advice.TRY}
+
+    def _advice_on(self, signature: Signature) -> Advice:
+        if signature not in self._advice:
+            self._advice[signature] = self._sampler.advise(signature)
+        return self._advice[signature]

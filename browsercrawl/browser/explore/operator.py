@@ -2,37 +2,23 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 from ...model.policy import Trigger
 from ...model.traffic import Traffic
 from ...model.urls import without_fragment
+from ...model.values import without_volatile
 from ..driver.cookies import cookies_of
-from ..driver.frames import Frame, Frames, Message
+from ..driver.frames import Frame, Frames
 from ..findings import Findings
-from ..settle.addresses import steady
+from ..reports import Flag, Held, Operated, Report, Review, Sweep
 from ..settle.settler import GESTURE_HORIZON, Changes, Settler
 from ..settle.transfers import Transfers
 from .controls import Control, Purpose
+from .finds import Finds
+from .steps import Step
 from .triggers import trigger_of
-
-
-@dataclass
-class Step:
-    """What came of a gesture."""
-
-    control: Control
-    changes: Changes  # `found` leaves out requests whose answers the page has had before
-    asked: set[str]  # all that is new by its URL, which is how replay looks it up
-    strayed: bool = False  # it led to another page's view, and we came back
-    redrawn: bool = False  # that view had replaced this one, which may now be as it began
-    opened_lightbox: bool = False  # one with a route of its own
-    only_left: bool = False  # it did nothing but try to go to another page
-    revealed: list[Control] = field(default_factory=list)
-    retraced: bool = False  # the page shows an answer that it has shown before
-    rearranged: bool = False  # or a new one with only the same rows
-    route: str | None = None  # the URL, such as `…#/3/1`, of a slide or lightbox that it showed
 
 
 class Operator:
@@ -45,8 +31,8 @@ class Operator:
         self._settler = settler
         self._findings = findings
         self._policy = traffic.policy
-        self._requested: set[str] = set()
-        self._known: set[str] = set()
+        self._finds = Finds(findings.url, traffic, transfers, findings.first_transfer)
+        self._began = 0.0  # the latest gesture, in the visit's seconds
         self._exits: set[str] = set()  # where the page has tried to go since the last look
         self._followed: str | None = None  # the destination of the link that is being followed
         self._wants_document = False
@@ -57,18 +43,32 @@ class Operator:
         return self._traffic.requested
 
     @property
+    def requested_by_opening(self) -> Set[str]:
+        return {transfer.request.url for transfer in self._traffic.transfers[self._findings.first_transfer :]}
+
+    @property
+    def pictures(self) -> Set[str]:
+        """The URLs of those that the visit has loaded."""
+        return self._finds.pictures()
+
+    @property
+    def seconds(self) -> float:
+        """Of the visit so far, without the time spent being polite."""
+        return self._traffic.clock() - self._findings.started
+
+    @property
     def is_interrupted(self) -> bool:
         return self._settler.is_interrupted()
 
     def admits(self, url: str) -> bool:
         return self._traffic.admits(url)
 
-    def frames_with(self, key: str) -> list[Frame]:
-        """Those whose latest report, as `scripts/commands.js` makes it, has something under `key`."""
-        return self._settler.frames_with(key)
+    def frames_with(self, flag: Flag) -> list[Frame]:
+        return self._settler.frames_with(flag)
 
-    def report(self, frame: Frame) -> Message:
-        return self._settler.reports.get(frame, {})
+    def report(self, frame: Frame) -> Report | None:
+        """The frame's latest."""
+        return self._settler.reports.get(frame)
 
     async def ask(self, frame: Frame, name: str, **options: Any) -> Any:
         """A command that only reads."""
@@ -91,73 +91,93 @@ class Operator:
     async def use(self, control: Control, **options: Any) -> Step | None:
         """None if the control is not there. `options` are those of the page script's `operate`."""
         await self._prepare(control)
-        by_hand = control.wants_trust and control.frame.is_top and control.visible and control.gesture == "click"
+        frame = control.frame
+        by_hand = control.wants_trust and frame.is_top and control.visible and control.gesture == "click"
         options |= {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
-        steerings = self.report(control.frame).get("steerings")
-        centre = await self._settler.run(control.frame, "operate", **options)
-        if centre is None:
+        before = self.report(frame)
+        made: Operated | None = await self._settler.run(
+            frame, "operate", watchesCanvas=control.purpose is Purpose.ONWARD, **options
+        )
+        if made is None:
             return None
         if by_hand:
-            press = {"x": centre["clientX"], "y": centre["clientY"], "button": "left", "clickCount": 1}
-            for event in "mousePressed", "mouseReleased":
-                await self._frames.send("Input.dispatchMouseEvent", {"type": event, **press})
-            await self._settler.run(control.frame, "rest")
-        self._findings.visit.gesture_count += 1
-        step = await self.conclude(control)
-        if control.is_key and self.report(control.frame).get("steerings") != steerings:
+            await self._click_by_hand(frame, made)
+        step = await self._conclude(control)
+        step.made, after = made, self.report(frame)
+        if control.is_key and before and after and after["steerings"] != before["steerings"]:
             step.changes.moved &= step.changes.unseen or bool(step.changes.found or step.route)  # a player's own key
         return step
 
-    async def sweep(self, controls: list[Control]) -> tuple[list[int], list[int]]:
-        """Hurry through look-alikes until one leads somewhere. Returns the positions of the used and the absent."""
+    async def sweep(self, controls: list[Control]) -> tuple[dict[int, Step], list[int]]:
+        """Hurry through look-alikes until one leads somewhere. Returns steps, and the absent controls, by position."""
         await self._prepare(controls[0])
         keys, are_choices = [control.key for control in controls], controls[0].gesture == "choose"
-        outcome = await self._settler.run(controls[0].frame, "sweep", keys=keys, areChoices=are_choices)
-        done, absent = (outcome["done"], outcome["absent"]) if outcome else ([], [])
-        self._findings.visit.gesture_count += len(done)
-        return done, absent
+        sweep: Sweep | None = await self._settler.run(controls[0].frame, "sweep", keys=keys, areChoices=are_choices)
+        if not (sweep and sweep["done"]):
+            return {}, sweep["absent"] if sweep else []
+        *hurried, last = sweep["done"]
+        step = await self._conclude(controls[last["position"]])
+        steps = {e["position"]: Step(controls[e["position"]], Changes(moved=e["changed"]), made=e) for e in hurried}
+        return steps | {last["position"]: replace(step, made=last)}, sweep["absent"]
 
-    async def conclude(self, control: Control) -> Step:
-        """Wait for what `control` has just set off, and judge it."""
-        await self._settler.settle()
-        report, changes = self.report(control.frame), self._news()
-        address = report.get("address", "")
-        step = Step(control, changes, set(changes.found), route=address if re.search("#[/!]", address) else None)
-        step.only_left = bool(changes.found) and changes.found <= self._exits and not changes.moved
-        was_in_lightbox, self._is_in_lightbox = self._is_in_lightbox, bool(report.get("covered"))
-        step.opened_lightbox = self._is_in_lightbox and not was_in_lightbox
-        is_closing = was_in_lightbox and without_fragment(address) == without_fragment(self._findings.url)
-        is_elsewhere = bool(report.get("strayed")) and not (self._is_in_lightbox or is_closing)
-        step.strayed = is_elsewhere and not await self._leads_on(control)
-        step.redrawn = step.strayed and bool(report.get("target_is_gone"))
-        if step.strayed or (control.destination and not self._is_in_lightbox):
-            step.route = None
-        if step.strayed:
-            await self.command(control.frame, "comeBack")
-        elif changes.found or changes.moved:
-            await self._look_closer(step)
-        is_routed = control.purpose is Purpose.LINK and (step.strayed or control.destination in step.asked)
-        is_plain_link = control.destination and step.asked <= {steady(control.destination)}
-        if is_routed or (is_plain_link and not (changes.removed or changes.advanced)):
-            step.changes, step.asked = Changes(), set()  # its page gets a visit of its own
-        return step
-
-    async def follow(self, link: Control) -> bool | None:
-        """Click a link and come back. None if no script took it, else whether a router showed its page from data."""
+    async def follow(self, link: Control) -> tuple[Step, bool | None]:
+        """Click a link and come back. Also tells whether a router showed its page from data; None if none took it."""
         await self._prepare(link)
         self._followed, self._wants_document = link.destination, False
-        self._findings.visit.gesture_count += 1
-        home, is_routed = self.report(link.frame).get("address"), None
+        home, step, is_routed = self._address_of(link.frame), Step(link, Changes()), None
         if await self._settler.run(link.frame, "follow", url=link.destination):
             await self._settler.settle()
-            is_routed = self.report(link.frame).get("address") != home and not self._wants_document
+            is_routed = self._address_of(link.frame) != home and not self._wants_document
+            step.changes = self._news()
             await self.command(link.frame, "comeBack")
         self._followed = None
-        return is_routed
+        step.seconds = self.seconds - self._began
+        return step, is_routed
 
     async def close_lightbox(self, frame: Frame) -> None:
         await self.command(frame, "closeLightbox")
-        self._is_in_lightbox = bool(self.report(frame).get("covered"))
+        report = self.report(frame)
+        self._is_in_lightbox = report is not None and report["covered"]
+
+    async def _click_by_hand(self, frame: Frame, made: Operated) -> None:
+        press = {"x": made["centre"]["clientX"], "y": made["centre"]["clientY"], "button": "left", "clickCount": 1}
+        for event in "mousePressed", "mouseReleased":
+            await self._frames.send("Input.dispatchMouseEvent", {"type": event, **press})
+        await self._settler.run(frame, "rest")
+
+    def _address_of(self, frame: Frame) -> str:
+        report = self.report(frame)
+        return report["address"] if report else ""
+
+    async def _conclude(self, control: Control) -> Step:
+        """Wait for what `control` has just set off, and judge it."""
+        await self._settler.settle()
+        changes = self._news()
+        step = Step(control, changes, set(changes.found))
+        step.only_left = bool(changes.found) and changes.found <= self._exits and not changes.moved
+        if report := self.report(control.frame):
+            await self._note_whereabouts(step, report)
+        if not step.strayed and (changes.found or changes.moved):
+            await self._look_closer(step)
+        step.answers, step.lines = self._finds.answers(), self._settler.lines
+        if step.strayed:
+            await self.command(control.frame, "comeBack")
+        if _is_another_pages(step):
+            step.changes, step.asked, step.lines = Changes(), set(), []
+        step.seconds = self.seconds - self._began
+        return step
+
+    async def _note_whereabouts(self, step: Step, report: Report) -> None:
+        """Whether the gesture has led to a slide, a lightbox, or another page's view."""
+        control, address = step.control, report["address"]
+        was_in_lightbox, self._is_in_lightbox = self._is_in_lightbox, report["covered"]
+        step.opened_lightbox = self._is_in_lightbox and not was_in_lightbox
+        is_closing = was_in_lightbox and without_fragment(address) == without_fragment(self._findings.url)
+        is_elsewhere = report["strayed"] and not (self._is_in_lightbox or is_closing)
+        step.strayed = is_elsewhere and not await self._leads_on(control)
+        step.redrawn = step.strayed and report["target_is_gone"]
+        is_link = control.destination and not self._is_in_lightbox
+        step.route = address if re.search("#[/!]", address) and not (step.strayed or is_link) else None
 
     async def _leads_on(self, control: Control) -> bool:
         """Whether the view that it led to is a further page. A pager is still there, unlike a row's "Read more"."""
@@ -168,11 +188,14 @@ class Operator:
     async def _look_closer(self, step: Step) -> None:
         """Judge the answers, and scroll through what is new."""
         frame = step.control.frame
-        if self.report(frame).get("reviewable") and (answers := await self._settler.run(frame, "review")):
-            stale = set(map(steady, answers["stale"]))
-            step.changes.found = {item for item in step.changes.found if item.partition(" ")[0] not in stale}
-            step.retraced, step.rearranged = answers["retraced"], answers["rearranged"]
-        if self.frames_with("verdicts"):
+        report = self.report(frame)
+        review: Review | None = await self._settler.run(frame, "review") if report and report["reviewable"] else None
+        repeated = self._finds.repeated(review["gists"] if review else ())
+        step.changes.found = {name for name in step.changes.found if name.partition(" ")[0] not in repeated}
+        if review and review["shown"]:
+            step.retraced = all(without_volatile(url) in repeated for url, _ in review["gists"])
+            step.rearranged = review["rearranged"]
+        if self.frames_with("held"):
             await self._settler.settle()
         found = set() if self._is_in_lightbox else await self.scroll()
         step.changes.found |= found
@@ -180,12 +203,15 @@ class Operator:
 
     async def _prepare(self, control: Control) -> None:
         self._news()
+        self._finds.begin()
+        self._began = self.seconds
         purpose, findings = control.purpose, self._findings
         if purpose is Purpose.CONSENT and findings.has_explored:
             purpose = Purpose.UNKNOWN  # a dialog that a control opened may be asking to confirm anything
-        if purpose is not Purpose.CONSENT and findings.cookies_before_exploring is None:
-            findings.cookies_before_exploring = await cookies_of(self._frames)
-        findings.has_explored |= purpose is not Purpose.CONSENT
+        if purpose is not Purpose.CONSENT:
+            findings.has_explored, self._traffic.quiet_for = True, findings.url
+            if findings.cookies_before_exploring is None:
+                findings.cookies_before_exploring = await cookies_of(self._frames)
         findings.may_reload = purpose is Purpose.CONSENT
         findings.is_prompted = True
         if not self._settler.judge:
@@ -194,26 +220,31 @@ class Operator:
             for frame in self._frames:
                 if frame is not control.frame:  # which is told with the gesture
                     await self._frames.ask(frame, "hold")
-        self._policy.expect(trigger_of(purpose))
+        self._settler.begin_gesture()
+        self._policy.expect(trigger_of(control, purpose))
         self._transfers.progressed()
 
-    def _judge(self, held: Message) -> bool:
+    def _judge(self, held: Held) -> bool:
         if held["url"] == self._followed and held["method"] == "GET":
             # The crawl fetches the page itself, and replay could not tell a second answer at its URL from it.
             self._wants_document = True
             return False
-        allowed = self._policy.permit(held)
-        if allowed and held["body"]:
-            self._settler.changes.found.add(f"{steady(held['url'])} {held['body'][:20_000]}")
+        allowed = self._policy.permit(dict(held))
+        if allowed and held["method"] == "SEND":  # the proxy has no transfer for a socket's message
+            self._settler.changes.found.add(f"{held['url']} {(held['body'] or '')[:20_000]}")
         return allowed
 
     def _news(self) -> Changes:
         """What has happened since the last call."""
         changes, self._settler.changes = self._settler.changes, Changes()
-        requested = self._traffic.requested - self._requested
-        self._requested |= requested
-        changes.found = {item for item in changes.found | requested if not self._transfers.is_noise(item.split(" ")[0])}
-        self._exits = set(map(steady, self._findings.take_new_links()))
-        changes.found = ({steady(item) for item in changes.found} | self._exits) - self._known
-        self._known |= changes.found
+        self._exits = set(map(without_volatile, self._findings.take_new_links()))
+        changes.found = self._finds.new_names(changes.found | self._exits)
         return changes
+
+
+def _is_another_pages(step: Step) -> bool:
+    """Whether all that a link brought belongs to its destination, which gets a visit of its own."""
+    control, changes = step.control, step.changes
+    is_routed = control.purpose is Purpose.LINK and (step.strayed or control.destination in step.asked)
+    is_plain_link = bool(control.destination) and step.asked <= {without_volatile(control.destination)}
+    return is_routed or (is_plain_link and not (changes.removed or changes.advanced))

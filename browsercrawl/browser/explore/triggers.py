@@ -1,7 +1,7 @@
 """What the request policy is told about the control that is being operated."""
 
 from ...model.policy import Trigger
-from .controls import Purpose
+from .controls import Control, Purpose
 
 _TRIGGERS = {
     Purpose.CONSENT: Trigger.CONSENT,
@@ -13,5 +13,7 @@ _TRIGGERS = {
 }
 
 
-def trigger_of(purpose: Purpose) -> Trigger:
+def trigger_of(control: Control, purpose: Purpose) -> Trigger:
+    if purpose is Purpose.CONSENT and not control.speaks_of_consent:
+        return Trigger.DISMISSING  # a dialog that merely blocks the page may be a poll
     return _TRIGGERS.get(purpose, Trigger.CONTROL)

@@ -6,7 +6,7 @@ const affordances = (() => {
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
   const ITEMS = "li, img, tr, figure, [data-id], [data-index], [data-page]";
-  const CANDIDATES = `${WIDGETS}, ${ITEMS}, a, input, select, video, audio, [href]`;
+  const CANDIDATES = `${WIDGETS}, ${ITEMS}, a, canvas, input, select, video, audio, [href]`;
   const firstChoices = new WeakMap();
 
   const isPointer = (element) => /pointer|zoom-in/.test(getComputedStyle(element).cursor);
@@ -35,7 +35,7 @@ const affordances = (() => {
         `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`,
       );
       const isDummy = !destinationOf(element) && !jumpsInPage(element);
-      return (isWidget || isDummy) && isHeardAbove(element, "click");
+      return (isWidget || isDummy || descriptions.showsPlaySign(element)) && isHeardAbove(element, "click");
     }
     if (matches(element, WIDGETS)) return !faceOf(parentOf(element)) && isHeardAbove(element, "click");
     const parent = parentOf(element);
@@ -88,8 +88,16 @@ const affordances = (() => {
     return isMeantFor || [element, parentOf(element), element.firstElementChild].some(clips);
   }
 
+  /** A canvas that takes clicks. Charting libraries listen on it, or on a box that they put around it. */
+  function isChart(element) {
+    if (tagOf(element) !== "canvas" || element.clientWidth < 150 || element.clientHeight < 80) return false;
+    const parent = parentOf(element);
+    return [element, parent, parent && parentOf(parent)].some((one) => one && listeners.has(one, "click"));
+  }
+
   // Styles are slow to ask for, above all of what is not displayed, so most elements have to be ruled out first.
   function mayBeControl(element) {
+    if (listeners.isStrangers(element)) return false;
     if (listeners.hasAny(element) || matches(element, CANDIDATES) || isItem(element)) return true;
     return listeners.anyOf("click") && isVisible(element) && isPointer(element);
   }
@@ -131,7 +139,8 @@ const affordances = (() => {
     const mayHover =
       !matches(element, "html, body") && (!destinationOf(element) || closest(element, `${FURNITURE}, [aria-haspopup]`));
     if (opensOnHover && mayHover) yield { gesture: "hover" };
-    if (wantsClick(element)) yield { gesture: "click" };
+    if (isChart(element)) yield { gesture: "point" };
+    else if (wantsClick(element)) yield { gesture: "click" };
     if (
       listeners.has(element, "key") &&
       matches(element, "[tabindex]:not(a, button, input, textarea, [role=button], [role=tab])")
@@ -155,6 +164,7 @@ const affordances = (() => {
 
   /** A quick test that spares most plain pages the survey. */
   function mayExist() {
+    if (thirdParties.ownFrame) return false;
     for (const root of markup.roots()) listeners.noteInline(root);
     const isListening = listeners.anyOf(
       "click",

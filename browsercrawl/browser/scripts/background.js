@@ -65,6 +65,7 @@ const background = (() => {
   observeCalls(Worker.prototype, "terminate", (worker) => activity.end(workers.get(worker)?.id));
   listen(window, "message", activity.stir);
 
+  /** @type {[object, string][]} */
   const promising = [
     [window.WebAssembly, "instantiate instantiateStreaming compile compileStreaming"],
     [window.SubtleCrypto?.prototype, "digest decrypt deriveKey deriveBits importKey"],

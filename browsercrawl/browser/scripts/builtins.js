@@ -1,11 +1,15 @@
 // Keeps the built-ins as they were before the page ran, for pages that replace or break them.
 
-const { Promise, Proxy, Map, Set, WeakMap, WeakSet, Object, Array, String, Math, JSON, URL, Error, TypeError } = window;
-const { Event, MouseEvent, PointerEvent, KeyboardEvent, WheelEvent, Element, Request, URLSearchParams, FormData } =
-  window;
-const { apply, construct, defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
-const { HTMLElement, SVGElement, HTMLFormElement, Symbol, performance } = window;
-const getComputedStyle = window.getComputedStyle.bind(window);
+const {
+  apply,
+  construct,
+  defineProperty,
+  deleteProperty,
+  getOwnPropertyDescriptor,
+  ownKeys,
+  getPrototypeOf,
+  setPrototypeOf,
+} = Reflect;
 const realNow = performance.now.bind(performance);
 const realTimeout = window.setTimeout.bind(window);
 const clearRealTimeout = window.clearTimeout.bind(window);
@@ -13,6 +17,11 @@ const realFrame = window.requestAnimationFrame.bind(window);
 const cancelRealFrame = window.cancelAnimationFrame.bind(window);
 const isTop = window === window.top;
 
+/**
+ * Without a prototype, through which a page could slip in properties of its own.
+ * @type {<Shape extends object>(object: Shape) => Shape}
+ */
+const bare = (object) => (setPrototypeOf(object, null), object);
 const unbound = (method) => Function.prototype.call.bind(method);
 const getter = (holder, name) => unbound(getOwnPropertyDescriptor(holder, name).get);
 const listen = unbound(EventTarget.prototype.addEventListener);
@@ -33,12 +42,16 @@ const htmlOf = getter(Element.prototype, "outerHTML");
 const attributesOf = getter(Element.prototype, "attributes");
 const isVisible = unbound(Element.prototype.checkVisibility);
 const scrollIntoView = unbound(Element.prototype.scrollIntoView);
+// A frame's first document gives way to another in the same window.
+function ofDocument(holder, name) {
+  const read = getter(holder, name);
+  return () => read(document);
+}
 const page = {
-  base: getter(Node.prototype, "baseURI"),
-  body: getter(Document.prototype, "body"),
-  root: getter(Document.prototype, "documentElement"),
+  base: ofDocument(Node.prototype, "baseURI"),
+  body: ofDocument(Document.prototype, "body"),
+  root: ofDocument(Document.prototype, "documentElement"),
 };
-for (const [name, read] of Object.entries(page)) page[name] = () => read(document);
 const selectors = {
   1: unbound(Element.prototype.querySelectorAll),
   9: unbound(Document.prototype.querySelectorAll),
@@ -54,7 +67,12 @@ function parentOf(node) {
   return nodeTypeOf(parent) === 1 ? parent : nodeTypeOf(parent) === 11 ? (parent.host ?? null) : null;
 }
 
-/** Wraps `work` so that the language's own methods are in place while it runs. `work` must not call the page's code. */
+let isGuarded = false; // so the code that is running is ours
+
+/**
+ * Wraps `work` so that the language's own methods are in place while it runs. `work` must not call the page's code.
+ * @type {<Work extends Function>(work: Work) => Work}
+ */
 const guarded = (() => {
   const originals = [];
   const keep = (holder, names) => {
@@ -74,40 +92,42 @@ const guarded = (() => {
   keep(String.prototype, ["toJSON"]);
   keep(Object.prototype, ["toJSON"]);
 
-  let inside = false;
   return (work) =>
-    function () {
-      if (inside) return apply(work, this, arguments);
-      let replaced = null;
-      for (let n = 0; n < originals.length; n++) {
-        const { holder, name, value } = originals[n];
-        if (holder[name] === value) continue;
-        replaced = { holder, name, theirs: getOwnPropertyDescriptor(holder, name), next: replaced };
-        defineProperty(holder, name, { __proto__: null, value, configurable: true, writable: true });
-      }
-      inside = true;
-      try {
-        return apply(work, this, arguments);
-      } finally {
-        inside = false;
-        for (; replaced; replaced = replaced.next) {
-          if (replaced.theirs) defineProperty(replaced.holder, replaced.name, replaced.theirs);
-          else deleteProperty(replaced.holder, replaced.name);
+    /** @type {any} */ (
+      function () {
+        if (isGuarded) return apply(work, this, arguments);
+        let replaced = null;
+        for (let n = 0; n < originals.length; n++) {
+          const { holder, name, value } = originals[n];
+          if (holder[name] === value) continue;
+          replaced = { holder, name, theirs: getOwnPropertyDescriptor(holder, name), next: replaced };
+          defineProperty(holder, name, bare({ value, configurable: true, writable: true }));
+        }
+        isGuarded = true;
+        try {
+          return apply(work, this, arguments);
+        } finally {
+          isGuarded = false;
+          for (; replaced; replaced = replaced.next) {
+            if (replaced.theirs) defineProperty(replaced.holder, replaced.name, replaced.theirs);
+            else deleteProperty(replaced.holder, replaced.name);
+          }
         }
       }
-    };
+    );
 })();
 
 /** Routes calls of a built-in through `around(original, self, args)`. The proxy still looks native to the page. */
 function intercept(holder, name, around) {
-  if (holder?.[name]) holder[name] = new Proxy(holder[name], { __proto__: null, apply: around });
+  if (holder?.[name]) holder[name] = new Proxy(holder[name], bare({ apply: around }));
 }
 
 /** Likewise for `new`, through `around(original, args, newTarget)`. */
 function interceptNew(name, around) {
-  if (!window[name]) return;
-  window[name] = new Proxy(window[name], { __proto__: null, construct: around });
-  window[name].prototype.constructor = window[name];
+  const globals = /** @type {any} */ (window);
+  if (!globals[name]) return;
+  globals[name] = new Proxy(globals[name], bare({ construct: around }));
+  globals[name].prototype.constructor = globals[name];
 }
 
 /** Calls `note(self, args, result)` after each call of a built-in. */
@@ -117,6 +137,29 @@ function observeCalls(holder, name, note) {
     const result = apply(original, self, args);
     safely(self, args, result);
     return result;
+  });
+}
+
+/** Calls `note()` whenever the page reads a built-in property. */
+function observeReading(holder, name, note) {
+  const { get } = getOwnPropertyDescriptor(holder, name);
+  defineProperty(holder, name, {
+    get() {
+      if (!isGuarded) note();
+      return apply(get, this ?? window, []);
+    },
+  });
+}
+
+/** Calls `note(self, value)` after the page has set a built-in property. */
+function observeSetting(holder, name, note) {
+  const { set } = getOwnPropertyDescriptor(holder, name);
+  const safely = guarded(note);
+  defineProperty(holder, name, {
+    set(value) {
+      apply(set, this, [value]);
+      safely(this, value);
+    },
   });
 }
 

@@ -85,8 +85,8 @@ const clock = (() => {
   async function fireEarly(timer) {
     try {
       fire(timer);
-    } catch {
-      // The page's own error.
+    } catch (error) {
+      reportError(error); // the page's own, which it may be listening for
     }
     await activity.task();
   }

@@ -47,7 +47,9 @@ const commands = (() => {
     return false;
   }
 
+  /** The fields are those of `Report` in reports.py. */
   const report = guarded(({ horizon, explore }, isCalm) => {
+    const isDriven = !scriptless && !thirdParties.ownFrame;
     markup.catchUp();
     media.catchUp();
     const waits = activity.waits();
@@ -62,15 +64,17 @@ const commands = (() => {
       ...markup.takeNews(),
       discoveries: markup.discoveries,
       // A page that never holds still is taken as it is.
-      working: !isCalm && ++restlessRounds <= 10,
-      timers: !scriptless && clock.hasDue(horizon),
-      scrollable: !scriptless && scrolling.hasMore(),
+      working: !isCalm && !thirdParties.ownFrame && ++restlessRounds <= 10,
+      timers: isDriven && clock.hasDue(horizon),
+      scrollable: isDriven && scrolling.hasMore(),
       reviewable: answers.hasAny() || markup.hasArrivals(),
       strayed: navigations.hasStrayed(),
       target_is_gone: target?.isConnected === false,
       address: location.href,
       covered: hasRoute() && descriptions.isCovered(opener?.element),
-      pixel_ratio: pixelRatio.report(),
+      lines: lines.report(),
+      third_party: thirdParties.ownFrame,
+      reads_screen: screens.hasReadRatio() || screens.hasChosen(),
       steerings: media.steerings(),
       errands: background.errands(),
       service_workers: background.serviceWorkers(),
@@ -82,6 +86,7 @@ const commands = (() => {
   const settling = (work) => async (options) => {
     activity.looking();
     if (options.hold) requests.hold();
+    lines.turnTo(options.gesture);
     const started = activity.requests;
     const needsNetwork = () =>
       activity.requests > started || requests.hasUnreported() || activity.isWaiting(options.ignored);
@@ -146,16 +151,21 @@ const commands = (() => {
       return clock.hurry(reach, () => needsNetwork() || markup.discoveries > discoveries);
     }),
 
-    operate: settling(async ({ key, evenHidden, byHand, mayReturn, afresh, direction, text }, needsNetwork) => {
-      const control = controls.find(key, evenHidden, mayReturn);
-      if (!control) return null;
-      target = control.element;
-      markup.turnTo(key, afresh);
-      prepareGesture();
-      const centre = gestures.approach(control);
-      if (!byHand) await perform(control, needsNetwork, { direction, text });
-      return centre;
-    }),
+    operate: settling(
+      async ({ key, evenHidden, byHand, mayReturn, afresh, watchesCanvas, ...manner }, needsNetwork) => {
+        const control = controls.find(key, evenHidden, mayReturn);
+        if (!control) return null;
+        target = control.element;
+        markup.turnTo(key, afresh);
+        prepareGesture();
+        const centre = gestures.approach(control);
+        const path = locators.pathTo(target);
+        const look = watchesCanvas && canvases.look();
+        if (!byHand) await perform(control, needsNetwork, manner);
+        if (look && canvases.look() !== look) markup.noteLook(canvases.look());
+        return { centre, path, label: control.label, value: gestures.recordedValue(control, manner) };
+      },
+    ),
 
     /** Operates look-alike controls in quick succession, until one leads to something. Returns positions in `keys`. */
     sweep: settling(async ({ keys, horizon, areChoices }, needsNetwork) => {
@@ -164,18 +174,20 @@ const commands = (() => {
       // A menu's choice that would only leave the page has been reported, and changes nothing for the next.
       const tally = () => markup.discoveries + (areChoices ? 0 : navigations.count()) + listeners.version();
       const before = tally();
-      const hasLed = () => needsNetwork() || tally() > before || navigations.hasStrayed();
+      const hasLed = () => needsNetwork() || tally() > before || navigations.hasStrayed() || lines.report().length > 0;
       const done = [];
       for (let n = 0; n < keys.length; n++) {
         const control = controls.findUnchanged(keys[n]);
         if (!control) continue;
-        done[done.length] = n;
         target = control.element;
+        const [path, version] = [locators.pathTo(target), markup.version];
         prepareGesture();
         await perform(control, needsNetwork);
         if (background.finishAnimations()) await activity.frame();
         await clock.hurry(horizon, hasLed);
         markup.catchUp();
+        const value = gestures.recordedValue(control);
+        done[done.length] = { position: n, path, label: control.label, value, changed: markup.version !== version };
         if (hasLed() || realNow() > until) break;
       }
       return { done, absent };
@@ -187,9 +199,11 @@ const commands = (() => {
       return router.follow(url);
     }),
 
-    review: settling(() => (scrolling.revisit(), answers.judge())),
+    review: settling(() => (scrolling.revisit(), answers.review())),
     links: router.links,
-    pictures: pixelRatio.pictures,
+    screens: screens.report,
+    spots: ({ key }) => canvases.spots(controls.elementOf(key)),
+    hasPlayed: ({ key }) => players.videoOf(controls.elementOf(key))?.played.length > 0,
     title: () => String(document.title),
     survey: controls.survey,
     remains: controls.remains,
@@ -208,6 +222,7 @@ const commands = (() => {
 })();
 
 function greet() {
+  thirdParties.lookAtFrame();
   isFetched = location.protocol !== "about:";
   tell("hello", { url: location.href, isTop });
   listen(document, "readystatechange", () => {

@@ -11,12 +11,12 @@ const controls = (() => {
   const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
   let surveyed = "";
-  let offLimits = ""; // the user's selectors
+  const CAPTCHA = "form :is([class*=captcha i], [id*=captcha i])"; // of a site's own, or of a service that is not listed
+  let offLimits = CAPTCHA; // and the user's selectors
   let hasDatePicker = false;
   let isOverflowing = false;
 
-  const isOffLimits = (element) =>
-    offLimits !== "" && element !== null && (matches(element, offLimits) || isOffLimits(parentOf(element)));
+  const isOffLimits = (element) => element !== null && (matches(element, offLimits) || isOffLimits(parentOf(element)));
 
   const version = () => `${markup.version} ${listeners.version()}`;
 
@@ -138,11 +138,12 @@ const controls = (() => {
   return {
     mayExist,
     isOffLimits,
+    elementOf: (key) => current.get(key)?.element ?? null,
     isOverflowing: () => isOverflowing,
 
     /** The controls that have appeared, or become visible, since the last survey. */
     survey: guarded(({ unexplored }) => {
-      offLimits = unexplored;
+      offLimits = unexplored ? `${CAPTCHA}, ${unexplored}` : CAPTCHA;
       const found = unreported();
       for (const { key, visible } of found) reported.set(key, visible);
       return describeAll(found);

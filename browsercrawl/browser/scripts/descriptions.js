@@ -24,15 +24,32 @@ const descriptions = (() => {
     return isBare && listeners.has(element, "click") && textOf(only).trim() === textOf(element).trim() ? only : null;
   }
 
+  /** A poster that leads to a video's own page, unless a script plays it in place. */
+  function showsPlaySign(link) {
+    if (!select(link, "img, picture, svg, [style*='url(']").length) return false;
+    const names = (one) => `${attribute(one, "class")} ${attribute(one, "aria-label")}`;
+    return [link, ...select(link, "[class], [aria-label]")].some((one) =>
+      /(\b|_)[Pp]lay(?![a-z])|[a-z]Play(?![a-z])/.test(names(one)),
+    );
+  }
+
+  /** What the site's pages share: all that lies outside the part that the page marks as its own. */
+  function isFurniture(element) {
+    if (closest(element, "main, [role=main], article") !== null) return false;
+    if (closest(element, FURNITURE) !== null) return true;
+    const own = document.querySelector("main, [role=main]") ?? document.getElementById("content");
+    return own !== null && element.getRootNode() === document && !own.contains(element) && !element.contains(own);
+  }
+
   const classesOf = (element) =>
     tidy(attribute(element, "class"), 200)
       .split(" ")
       .filter((name) => !STATE.test(name))
       .join(" ");
 
-  function labelOf({ element, gesture, option }) {
+  function labelOf({ element, gesture = "click", option = null }) {
     if (option) return tidy(option.text, 80);
-    if (element === page.body() || /^(Arrow|wheel|slide|swipe|type)/.test(gesture)) return "";
+    if (element === page.body() || /^(Arrow|wheel|slide|swipe|type|point)/.test(gesture)) return "";
     const picture = select(element, "[alt], [aria-label]")[0];
     const names = [
       attribute(element, "aria-label"),
@@ -141,70 +158,94 @@ const descriptions = (() => {
   /** A menu's choices differ only in what is their own, so the menu is looked at once. */
   function describeAll(found) {
     const menus = new Map();
+    const steps = new Map();
     return found.map((control) => {
       const { element, option, key, label, kin } = control;
-      if (!option || /^\d+$/.test(label)) return describe(control);
-      if (!menus.has(element)) menus.set(element, describe(control));
+      if (!option || /^\d+$/.test(label)) return describe(control, steps);
+      if (!menus.has(element)) menus.set(element, describe(control, steps));
       return { ...menus.get(element), key, label, kin };
     });
   }
 
-  function describe(control) {
-    const { element, gesture, key, shape, label, visible, place, kin } = control;
-    const namesOf = (one) =>
-      one ? [...attributesOf(one)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name)) : [];
-    const words = (one) =>
-      namesOf(one)
-        .map(
-          ({ name, value }) =>
-            `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`,
-        )
-        .join(" ");
+  /** The words in an element's class, id and data attributes. */
+  function namesOf(element) {
+    const named = element
+      ? [...attributesOf(element)].filter(({ name }) => /^(id|class|rel|name|role|data-.*)$/.test(name))
+      : [];
+    const wordsOf = ({ name, value }) =>
+      `${name.startsWith("data-") ? name.slice(5) : ""} ${value.replace(/\S*[:[]\S*/g, "").slice(0, 100)}`;
+    return named.map(wordsOf).join(" ");
+  }
+
+  function describeNames({ element, button }) {
+    if (element === page.body()) {
+      const outline = [element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30);
+      return { is_page: true, surroundings: hash(outline.map(classesOf).join()) };
+    }
     const parent = parentOf(element);
-    const form = closest(element, "form");
-    const overlay = overlayOf(element);
-    const isPage = element === page.body();
-    const { left, top, width, height } = boxOf(element);
+    const names = [
+      button ? `${labelOf({ element: button })} ${namesOf(button)}` : "",
+      destinationOf(element) && showsPlaySign(element) ? "play" : "",
+      namesOf(element),
+      namesOf(element.firstElementChild),
+      attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? "",
+    ];
     return {
-      key,
-      gesture,
-      shape,
-      label,
-      visible,
-      place,
-      kin,
-      element: numberOf(element),
-      centre: [left + width / 2 + scrollX, top + height / 2 + scrollY],
-      numbered: /^\d+$/.test(label) && isInPager(element),
-      surroundings: isPage
-        ? hash([element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30).map(classesOf).join())
-        : surroundingsOf(element),
-      paginates:
-        /^\d+$/.test(label) &&
-        (closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0),
-      names: isPage
-        ? ""
-        : tidy(
-            `${control.button ? `${labelOf({ element: control.button })} ${words(control.button)}` : ""} ${words(element)} ${words(element.firstElementChild)} ${attribute(element, "onclick")?.match(/^\w+(?=\()/) ?? ""}`,
-            400,
-          ),
-      group: isPage ? "" : tidy(`${words(parent)} ${words(parent && parentOf(parent))}`, 400),
+      surroundings: surroundingsOf(element),
+      names: tidy(names.join(" "), 400),
+      group: tidy(`${namesOf(parent)} ${namesOf(parent && parentOf(parent))}`, 400),
+    };
+  }
+
+  function describeRole({ element, label, place }) {
+    const parent = parentOf(element);
+    const isNumber = /^\d+$/.test(label);
+    const isInNavigation = () =>
+      closest(element, "nav") !== null || select(parentOf(parent) ?? parent, "[aria-current]").length > 0;
+    const toggles = matches(element, "[type=checkbox], [role=switch], [role=checkbox], [aria-pressed]");
+    const isRadio = matches(element, "[type=radio], [role=radio]");
+    return {
+      numbered: isNumber && isInPager(element),
+      paginates: isNumber && isInNavigation(),
       destination: destinationOf(element),
       discloses: matches(element, "summary, [role=tab], [role=treeitem], [aria-expanded], [aria-haspopup]"),
-      switches: matches(
-        element,
-        "[type=checkbox], [type=radio], [role=switch], [role=checkbox], [role=radio], [aria-pressed]",
-      ),
-      toggles: matches(element, "[type=checkbox], [role=switch], [role=checkbox], [aria-pressed]"),
-      radio_group: matches(element, "[type=radio], [role=radio]") ? (attribute(element, "name") ?? `${place}`) : "",
+      switches: toggles || isRadio,
+      toggles,
+      radio_group: isRadio ? (attribute(element, "name") ?? `${place}`) : "",
       chosen: matches(element, "[type=radio]:checked, [role=radio][aria-checked=true]"),
+      wants_trust: listeners.code(element, "click").includes("isTrusted"),
+    };
+  }
+
+  function describeSetting(element) {
+    const form = closest(element, "form");
+    const overlay = overlayOf(element);
+    const video = players.videoOf(element);
+    return {
       in_form: form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10,
       form_fields: form ? hash(fieldsOf(form).join()) : 0,
       form_is_answered: form !== null && isAnswered(form),
-      in_furniture: closest(element, FURNITURE) !== null && closest(element, "main, article") === null,
+      in_furniture: isFurniture(element),
       overlay: overlay.text,
-      blocks_page: overlay.covers,
-      wants_trust: listeners.code(element, "click").includes("isTrusted"),
+      blocks_page: overlay.covers && closest(element, FURNITURE) === null,
+      player: video ? numberOf(video) : 0,
+    };
+  }
+
+  /** The fields are those of `Control` in explore/controls.py. */
+  function describe(control, steps) {
+    const { element, gesture, key, shape, label, visible, place, kin } = control;
+    const { left, top, width, height } = boxOf(element);
+    return {
+      ...{ key, gesture, shape, label, visible, place, kin },
+      element: numberOf(element),
+      centre: [left + width / 2 + scrollX, top + height / 2 + scrollY],
+      size: width * height,
+      path: locators.pathTo(element, steps),
+      build: locators.kindOf(element),
+      ...describeNames(control),
+      ...describeRole(control),
+      ...describeSetting(element),
     };
   }
 
@@ -215,6 +256,8 @@ const descriptions = (() => {
     isCovered,
     destinationOf,
     faceOf,
+    showsPlaySign,
+    classesOf,
     labelOf,
     shapeOf,
     contextOf,

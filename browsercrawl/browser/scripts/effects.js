@@ -6,81 +6,54 @@ const effects = (() => {
   const AFTERMATH = 100; // a timer this short, set on an answer, is part of handling it
   const asked = new Set();
   const words = new Set();
-  const origins = new WeakMap(); // Response or XMLHttpRequest -> its request
-  const targets = new WeakMap(); // XMLHttpRequest -> its URL
+  const requestsOf = new WeakMap(); // call -> its URL, and the kind of timer that made it
   let handling = []; // the requests whose answers the page is handling now
   let delivered = null; // the one of them that this very task began with
   let timer = null; // the timer that the page is handling now
   const noNews = () => ({ sent: [], heard: [], useful: [], polled: [] });
   let news = noNews();
   let signs = [];
+  let questions = 0;
 
-  const withoutStamps = (url) => url.replace(/\d{10,}/g, "");
   const remember = (set, item) => !set.has(item) && set.size < MOST_REMEMBERED && Boolean(set.add(item));
 
-  const noteRequest = guarded((address, body) => {
-    const request = { url: absolute(address).split("#")[0], kind: timer?.kind };
-    const isFresh = remember(asked, hash(withoutStamps(request.url) + (typeof body === "string" ? body : "")));
+  function noteRequest(call) {
+    const request = { url: call.url.split("#")[0], kind: timer?.kind };
+    const isFresh = remember(
+      asked,
+      hash(withoutVolatile(request.url) + (typeof call.body === "string" ? call.body : "")),
+    );
+    requestsOf.set(call, Object.assign(request, { isNewQuestion: isFresh && !call.body && !call.isThirdParty }));
     news.sent.push(request.url);
-    if (!timer) return request;
+    if (!timer) return;
     const { kind, repeats, delay } = timer;
     kind.asked = request.url;
     kind.fruitless += repeats || delay >= SLOW_PACE ? 1 : 0;
     kind.polls ||= !isFresh || kind.fruitless > 8;
     if (kind.polls) news.polled.push(request.url);
-    return request;
-  });
+  }
 
   /** What the page does in the next few tasks is put down to this answer. Frameworks render a task or two later. */
-  const noteAnswer = guarded((request) => {
+  function noteAnswer(call) {
+    const request = requestsOf.get(call);
     handling = [...handling, request];
     delivered = request;
     then(activity.task(), () => delivered === request && (delivered = null));
     const forget = guarded(() => (handling = handling.filter((other) => other !== request)));
     const later = (tasks) => (tasks ? then(activity.task(), () => later(tasks - 1)) : forget());
     later(3);
-  });
-
-  /** Both `await` and `then` read a promise's constructor. A `catch` alone only passes the answer on. */
-  function watchForListeners(promise, onHeard) {
-    let isChaining = false;
-    function chain(onAnswer, onFailure) {
-      isChaining = true;
-      const next = then(this, onAnswer, onFailure);
-      isChaining = false;
-      if (typeof onAnswer === "function") onHeard();
-      else watchForListeners(next, onHeard);
-      return next;
-    }
-    const get = () => (isChaining || onHeard(), Promise);
-    const set = (value) => defineProperty(promise, "constructor", { __proto__: null, value }) && onHeard();
-    defineProperty(promise, "constructor", { __proto__: null, get, set, configurable: true });
-    defineProperty(promise, "then", { __proto__: null, value: chain, configurable: true, writable: true });
   }
 
-  observeCalls(window, "fetch", (_, [target, options], promise) => {
-    const request = noteRequest(target instanceof Request ? target.url : target, options?.body);
-    const hear = guarded(() => news.heard.push(request.url));
-    const answered = guarded((response) => (origins.set(response, request), noteAnswer(request)));
-    then(promise, answered, () => {});
-    watchForListeners(promise, hear);
+  requests.subscribe({
+    sent: noteRequest,
+    heard(call) {
+      const request = requestsOf.get(call);
+      news.heard.push(request.url);
+      questions += request.isNewQuestion;
+      request.isNewQuestion = false;
+    },
+    answered: noteAnswer,
   });
-  for (const name of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
-    observeCalls(Response.prototype, name, (response, _, promise) => {
-      const request = origins.get(response);
-      const handle = () => noteAnswer(request);
-      if (request) then(promise, handle, handle);
-    });
-  }
-  const noteProgress = guarded(({ target }) => target.readyState === 4 && noteAnswer(origins.get(target)));
-  observeCalls(XMLHttpRequest.prototype, "open", (sender, args) => targets.set(sender, args[1]));
-  observeCalls(XMLHttpRequest.prototype, "send", (sender, args) => {
-    const request = noteRequest(targets.get(sender), args[0]);
-    origins.set(sender, request);
-    news.heard.push(request.url);
-    listen(sender, "readystatechange", noteProgress, true); // capturing, to come before the page's own listeners
-  });
-  observeCalls(Navigator.prototype, "sendBeacon", (_, args) => noteRequest(args[0]));
 
   const causes = () => (delivered ? [delivered] : timer ? timer.causes : handling);
 
@@ -93,6 +66,8 @@ const effects = (() => {
 
   return {
     credit,
+    /** Rises with each GET for a new URL whose answer some code waits for. */
+    questions: () => questions,
     /** For a timer that is being set. */
     causesFor: (delay) => (delay <= AFTERMATH && !timer ? handling : []),
 

@@ -79,6 +79,19 @@ const gestures = (() => {
     if (script) element.setAttribute("href", script);
   }
 
+  /** `x` and `y` are shares of the element's width and height. */
+  async function clickAt(element, spot) {
+    const [x, y] = spot;
+    const { left, top, width, height } = boxOf(element);
+    const place = { clientX: left + x * width, clientY: top + y * height };
+    point(element, "pointermove", place);
+    point(element, "mousemove", place);
+    await clock.pass(50);
+    await activity.task();
+    for (const type of ["pointerdown", "mousedown"]) point(element, type, { ...place, buttons: 1, detail: 1 });
+    for (const type of ["pointerup", "mouseup", "click"]) point(element, type, { ...place, detail: 1 });
+  }
+
   /** A map's listening element may have no size of its own, and a carousel's track is wider than what shows of it. */
   function surfaceOf(element) {
     const around = parentOf(element);
@@ -102,7 +115,8 @@ const gestures = (() => {
   }
 
   /** Across most of the surface, in the direction of `right` and `down`, which are -1, 0 or 1. */
-  async function drag(element, [right, down]) {
+  async function drag(element, direction) {
+    const [right, down] = direction;
     const STEPS = 4;
     const { width, height } = boxOf(surfaceOf(element));
     const { clientX, clientY } = centreOf(surfaceOf(element));
@@ -173,9 +187,19 @@ const gestures = (() => {
       return centreOf(element);
     },
 
-    /** A swipe takes a `direction`. A search box is focused, or given `text`. */
-    perform({ element, gesture, option, button }, { direction = [-1, 0], text } = {}) {
+    /** What the record of a gesture needs beside its action. Ask after `perform`. */
+    recordedValue({ element, gesture, option }, { direction = [-1, 0], text = null, spot = [0.5, 0.5] } = {}) {
+      const values = { choose: option?.index, slide: element.value, swipe: direction, point: spot, type: text };
+      return values[gesture]?.toString() ?? null;
+    },
+
+    /** A swipe takes a `direction`, and a canvas a `spot`. A search box is focused, or given `text`. */
+    perform(
+      { element, gesture, option = null, button = null },
+      { direction = [-1, 0], text = undefined, spot = [0.5, 0.5] } = {},
+    ) {
       if (gesture === "swipe") return drag(element, direction);
+      if (gesture === "point") return clickAt(element, spot);
       if (gesture === "click") click(element);
       else if (gesture === "hover") hover(element);
       else if (gesture === "type" && text === undefined) focus(element);

@@ -22,11 +22,11 @@ const listeners = (() => {
     onDoubleClick: "double",
   };
   Object.assign(REACT, { onMouseEnter: "hover", onMouseOver: "hover", onPointerEnter: "hover" });
-  const gestureOf = { __proto__: null };
+  const gestureOf = bare({});
   for (const [gesture, types] of Object.entries(EVENTS)) for (const type of types.split(" ")) gestureOf[type] = gesture;
 
   // A drag begins like a click.
-  const DRAGS = { __proto__: null, mousedown: "drag", pointerdown: "drag", touchstart: "touch" };
+  const DRAGS = bare({ mousedown: "drag", pointerdown: "drag", touchstart: "touch" });
 
   const handlers = new WeakMap(); // target -> gesture -> its handlers
   const heard = new Set();
@@ -41,11 +41,25 @@ const listeners = (() => {
     heard.add(gesture);
   });
 
+  const strangers = new WeakSet(); // elements that a share, chat or translation widget listens on
+
+  /** A tracker listens for every click, which makes nothing a control. */
+  const noteListener = guarded((target, type, handler) => {
+    if (!handler || typeof type !== "string" || !(gestureOf[type] || DRAGS[type])) return;
+    const scripts = thirdParties.callers();
+    if (thirdParties.made(scripts) && gestureOf[type] !== "animation") {
+      if (gestureOf[type] === "scroll")
+        record(target, "scroll", handler); // its lazy parts load as for a visitor
+      else if (scripts.some(thirdParties.isWidget)) strangers.add(target);
+      return;
+    }
+    if (gestureOf[type]) record(target, gestureOf[type], handler);
+    if (DRAGS[type]) record(target, DRAGS[type], handler);
+  });
+
   intercept(EventTarget.prototype, "addEventListener", (original, self, args) => {
     const result = apply(original, self, args);
-    const gesture = typeof args[0] === "string" && gestureOf[args[0]];
-    if (gesture && args[1]) record(self ?? window, gesture, args[1]);
-    if (typeof args[0] === "string" && DRAGS[args[0]] && args[1]) record(self ?? window, DRAGS[args[0]], args[1]);
+    noteListener(self ?? window, args[0], args[1]);
     if (args[0] === "contentvisibilityautostatechange") scrolling.watch(self, args[1]);
     return result;
   });
@@ -57,16 +71,8 @@ const listeners = (() => {
   );
   for (const holder of [HTMLElement.prototype, SVGElement.prototype, Document.prototype, window]) {
     for (const type of inlineTypes) {
-      const { set } = getOwnPropertyDescriptor(holder, `on${type}`) ?? {};
-      if (!set) continue;
-      defineProperty(holder, `on${type}`, {
-        set(handler) {
-          apply(set, this, [handler]);
-          // Handlers on <body> for scrolling are really the window's.
-          if (handler) record(this ?? window, gestureOf[type], handler);
-          if (handler && DRAGS[type]) record(this ?? window, DRAGS[type], handler);
-        },
-      });
+      if (!getOwnPropertyDescriptor(holder, `on${type}`)?.set) continue;
+      observeSetting(holder, `on${type}`, (target, handler) => noteListener(target ?? window, type, handler));
     }
   }
   const INLINE = inlineTypes.map((type) => `[on${type}]`).join();
@@ -91,6 +97,7 @@ const listeners = (() => {
 
   const codeOf = (handler) =>
     typeof handler === "function" ? sourceOf(handler) : typeof handler === "string" ? handler : "";
+  /** @type {[RegExp, (found: string) => string][]} */
   const TESTS = [
     [/\.(?:closest|matches)\??\.?\(\s*(["'`])(.+?)\1/g, (text) => text],
     [/classList\.contains\(\s*(["'`])([\w-]+)\1/g, (name) => `.${name}`],
@@ -144,6 +151,7 @@ const listeners = (() => {
   return {
     version: () => version, // rises with each new listener
     count: (target, gesture) => handlers.get(target)?.[gesture]?.length ?? 0,
+    isStrangers: (target) => strangers.has(target) && !handlers.has(target),
     hasAny: (target) => handlers.has(target),
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,

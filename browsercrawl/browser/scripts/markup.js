@@ -10,6 +10,7 @@ const markup = (() => {
   const references = new Map(); // every URL-bearing attribute that was ever in the document
   const styles = new Set(); // style rules that scripts made
   const known = new Set();
+  const named = new Set(); // the URLs of all references, under whatever attribute
   const histories = new Map(); // control -> the changes that it has caused, and when it was first used
   const births = new WeakMap(); // node -> how many controls had been used when it was added
   const restless = new WeakMap(); // node -> how often it changed with no gesture to explain it
@@ -29,6 +30,7 @@ const markup = (() => {
   let since = 0;
   let arrivals = [];
   let watched = null;
+  let isByScript = true; // false while what the parser made is noted
 
   function noteElement(element, base) {
     for (const name of ATTRIBUTES) {
@@ -36,19 +38,35 @@ const markup = (() => {
       if (!value || value.length > LONGEST_URL || /^(data|blob|javascript):|^#(?![/!])/.test(value)) continue;
       const url = name === "style" ? value.match(/url\([^)]*\)/g)?.join() : value;
       const key = `${tagOf(element)} ${name} ${url}`;
-      if (url && requests.isHolding()) news[isNew(key) ? "unseen" : "recurred"] = true;
+      if (url && requests.isHolding() && !isThirdParty(url)) news[isNew(key) ? "unseen" : "recurred"] = true;
       if (!url || references.has(key) || references.size >= MOST_REFERENCES) continue;
       references.set(key, { element, name, value, base, within: parentOf(element) });
       if (name === "src" && tagOf(element) === "iframe") awaitFrame(element, absolute(value));
-      // A time stamp or a random number does not make a URL new.
-      const steady = `${name} ${url.replace(/[?&][^&]*\d{10,}[^&]*/g, "")}`;
-      if (known.has(steady)) continue;
-      known.add(steady);
-      self.discoveries++;
-      if (requests.isHolding()) news.found.push(url);
-      clock.reward();
-      effects.credit();
+      if (!isThirdParty(url)) discover(element, name, url);
     }
+  }
+
+  const isThirdParty = (url) => url.includes("//") && thirdParties.owns(url);
+
+  function discover(element, name, url) {
+    const steady = `${name} ${withoutVolatile(url)}`;
+    if (known.has(steady)) return;
+    known.add(steady);
+    self.discoveries++;
+    if (requests.isHolding()) news.found.push(/srcset|style/.test(name) ? url : absolute(url));
+    clock.reward();
+    effects.credit();
+    const isPicture = name === "style" || (name === "src" && tagOf(element) === "img");
+    if (isPicture && isByScript && !isInMarkup(element, name, url)) {
+      self.inventions++;
+      screens.noteChosen(element, url);
+    }
+    named.add(url);
+  }
+
+  function isInMarkup(element, name, url) {
+    const plain = url.replace(/^url\(["']?|["']?\)$/g, "");
+    return named.has(plain) || [...attributesOf(element)].some((one) => one.name !== name && one.value.includes(plain));
   }
 
   function awaitFrame(frame, url) {
@@ -104,6 +122,7 @@ const markup = (() => {
       if (requests.isHolding() && !clock.isUnprompted()) noteState(record);
       effects.noteChange(record);
       answers.noteChange(record);
+      lines.noteChange(record);
       if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
         if (nodeTypeOf(node) !== 1) continue;
@@ -139,6 +158,26 @@ const markup = (() => {
   }
   observeCalls(Element.prototype, "attachShadow", (host, args, shadow) => adopt(shadow));
 
+  // A picture need not be in the document to be drawn on a canvas, and the observer does not see it during parsing.
+  observeSetting(HTMLImageElement.prototype, "src", (image) => {
+    if (!activity.over && (watched !== document || !image.isConnected)) noteElement(image, page.base());
+  });
+
+  /** A reader of books turns its pages by scrolling a pane, which changes no markup. */
+  function noteScrolling(pane) {
+    if (!requests.isHolding() || clock.isUnprompted() || pane === page.root() || pane === page.body()) return;
+    const { scrollLeft, scrollTop } = pane;
+    if (
+      !(scrollLeft || scrollTop) ||
+      !isNew(`${nameOf(pane)} ${scrollLeft} ${scrollTop} ${self.discoveries + activity.requests}`)
+    )
+      return;
+    news.moved = news.advanced = true;
+    activity.stir();
+  }
+  for (const name of ["scrollLeft", "scrollTop"]) observeSetting(Element.prototype, name, noteScrolling);
+  for (const name of ["scroll", "scrollTo", "scrollBy"]) observeCalls(Element.prototype, name, noteScrolling);
+
   function noteStyle(text) {
     if (styles.size < MOST_REFERENCES && /url\(|image-set\(|@import/i.test(text)) styles.add(text);
   }
@@ -151,6 +190,7 @@ const markup = (() => {
   const self = {
     version: 0, // rises with each change of the markup
     discoveries: 0, // rises with each URL that is new to the document
+    inventions: 0, // rises with each picture whose URL a script made up
     references,
     styles,
     roots: () => [document, ...[...shadows].filter((shadow) => shadow.isConnected)],
@@ -161,7 +201,9 @@ const markup = (() => {
       if (watched === document) return digest(takeRecords());
       watched = document;
       watch(document);
+      isByScript = false;
       noteTree(document);
+      isByScript = true;
       self.version++;
     }),
 
@@ -187,6 +229,8 @@ const markup = (() => {
       ({ states, since } = histories.get(key));
       if (afresh) states.clear();
     }),
+    /** For a change that only the caller can see. */
+    noteLook: guarded((look) => void (news.moved ||= isNew(look))),
     takeNews() {
       const taken = { ...news };
       Object.assign(news, noNews());

@@ -27,17 +27,8 @@ const media = (() => {
 
   // A deck may mute or rewind a slide's recording, which is no winding or turning down.
   let steerings = 0;
-  observeSetting("volume", () => steerings++);
-  observeSetting("currentTime", (time) => time > 0 && steerings++);
-  function observeSetting(name, note) {
-    const { set } = getOwnPropertyDescriptor(HTMLMediaElement.prototype, name);
-    defineProperty(HTMLMediaElement.prototype, name, {
-      set(value) {
-        apply(set, this, [value]);
-        note(value);
-      },
-    });
-  }
+  observeSetting(HTMLMediaElement.prototype, "volume", () => steerings++);
+  observeSetting(HTMLMediaElement.prototype, "currentTime", (_, time) => time > 0 && steerings++);
 
   return {
     /** Rises when a script winds a recording or sets its volume. */

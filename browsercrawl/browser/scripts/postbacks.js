@@ -20,7 +20,10 @@ const postbacks = (() => {
 
   async function send(form) {
     const action = absolute(attribute(form, "action") || location.href);
-    const answer = await window.fetch(action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+    const answer = await window.fetch(action, {
+      method: "POST",
+      body: new URLSearchParams(/** @type {any} */ (new FormData(form))),
+    });
     if (answer.ok) show(form, await answer.text());
   }
 

@@ -5,6 +5,9 @@ const scrolling = (() => {
   const MOST_BARREN_GROWTH = 25;
   const STRIDE = 0.85; // of a pane's own length
   const DWELL = 2000; // timers up to this long run at each stop, which is what debounced loaders wait for
+  // A page that draws by the scroll position shows something else at each notch of a wheel, or at each part of one.
+  const NOTCH = 150;
+  const FINEST = 10;
   const AXES = [
     { side: "top", at: "scrollTop", size: "scrollHeight", view: "clientHeight", overflow: "overflowY" },
     { side: "left", at: "scrollLeft", size: "scrollWidth", view: "clientWidth", overflow: "overflowX" },
@@ -17,14 +20,19 @@ const scrolling = (() => {
   let barrenSteps = 0;
   let hasObservers = false;
   let bound = null;
+  let latest = null; // the latest move along a track, and what the page had loaded before it
 
   const windowPane = () => document.scrollingElement ?? page.root();
 
   const noteEntries = guarded((entries, observer) => {
-    for (const { target, isIntersecting, intersectionRatio } of entries) {
+    for (const { target, isIntersecting, intersectionRatio, rootBounds } of entries) {
       const state = watched.get(target);
       if (!state) continue;
       state.inView = isIntersecting;
+      state.aimed ||= isIntersecting && state.band !== undefined;
+      // Scrollytelling watches only a band of the window.
+      if (!observer.root && rootBounds && rootBounds.height < innerHeight - 50 && !state.aimed)
+        state.band = rootBounds.top + rootBounds.height / 2;
       if (isIntersecting && intersectionRatio >= Math.min(0.99, observer.thresholds.at(-1)))
         state.shown = placeOf(target);
     }
@@ -75,6 +83,8 @@ const scrolling = (() => {
   /** A move to an element not shown yet, or to a sentinel whose list has grown since it was. */
   function nextWatched() {
     const present = [...watched].filter(([element]) => element.isConnected && isVisible(element));
+    const missed = present.find(([, state]) => state.band !== undefined && !state.aimed);
+    if (missed) return { element: missed[0], band: missed[1].band };
     const unshown = present.find(([, state]) => !state.shown);
     if (unshown) return { element: unshown[0], block: "start" };
     const edges = present.filter(([element]) => isEdge(element));
@@ -106,7 +116,17 @@ const scrolling = (() => {
       if (!pane || tracks.has(pane)) continue;
       tracks.set(
         pane,
-        AXES.map((axis) => ({ pane, axis, reached: 0, size: 0, stops: [], atStart: false, barren: 0, discoveries: 0 })),
+        AXES.map((axis) => ({
+          pane,
+          axis,
+          reached: 0,
+          size: 0,
+          stops: [],
+          spans: [],
+          atStart: false,
+          barren: 0,
+          discoveries: 0,
+        })),
       );
     }
   }
@@ -133,13 +153,32 @@ const scrolling = (() => {
     track.size = size;
   }
 
-  /** The next place to show, or null. Panes return to their start only `andBack`, when their ends have had their time. */
+  const yieldSoFar = () => markup.inventions + effects.questions();
+
+  /** If the latest move made the page load something without growing, the places that it jumped over may do so too. */
+  function planCloserLook() {
+    if (!latest || yieldSoFar() === latest.yielded) return;
+    const { track, from, to, size, isCloser } = latest;
+    latest = null;
+    const parts = isCloser ? 2 : Math.ceil((to - from) / NOTCH);
+    const length = (to - from) / parts;
+    if (track.pane[track.axis.size] !== size || length < FINEST) return;
+    track.spans.unshift(...Array.from({ length: parts }, (_, n) => [from + n * length, from + (n + 1) * length]));
+  }
+
+  /**
+   * The next place to show, or null. Panes return to their start only `andBack`, when their ends have had their time.
+   * @returns {any}
+   */
   function nextStop(andBack) {
     findPanes();
     const live = [...tracks.values()].flat().filter((track) => track.pane.isConnected && rangeOf(track) > 4);
+    planCloserLook();
     live.forEach(noteGrowth);
     for (const track of live.filter((track) => track.barren <= MOST_BARREN_GROWTH)) {
       if (track.stops.length) return { track, to: track.stops[0], planned: true };
+      const [span] = track.spans;
+      if (span) return { track, to: (span[0] + span[1]) / 2, span };
       const left = rangeOf(track) - track.reached;
       // A very long page that shows no reaction is covered in longer strides.
       const stride = barrenSteps > 300 ? Math.max(strideOf(track), rangeOf(track) / 100) : strideOf(track);
@@ -151,20 +190,31 @@ const scrolling = (() => {
     return away ? { track: away, to: 0 } : null;
   }
 
-  function moveToElement({ element, block, pane, size, away }) {
+  function moveToElement({ element, block = "start", band = null, pane = null, size = 0, away = 0 }) {
     const state = watched.get(element);
+    latest = null;
     if (pane) {
       state.left = size;
       return scrollTo(pane, { top: away, behavior: "instant" });
     }
     state.shown = placeOf(element);
     scrollIntoView(element, { block, inline: "start", behavior: "instant" });
+    if (band === null) return;
+    state.aimed = true;
+    const { top, height } = boxOf(element);
+    scrollTo(windowPane(), { top: scrollY + top + height / 2 - band, behavior: "instant" });
   }
 
   /** Returns the target of the scroll event. */
-  function moveAlong({ track, to, planned }) {
+  function moveAlong({ track, to, planned = false, span = null }) {
     const { pane, axis } = track;
+    const [from, end] = span ?? [track.reached, to];
+    const isOnward = !planned && from < end;
+    latest = isOnward
+      ? { track, from, to: end, size: pane[axis.size], isCloser: span !== null, yielded: yieldSoFar() }
+      : null;
     if (planned) track.stops.shift();
+    else if (span) track.spans.shift();
     else track.reached = Math.max(track.reached, to);
     track.atStart = to === 0;
     if (pane !== windowPane()) scrollIntoView(pane, { block: "nearest", inline: "nearest", behavior: "instant" });
@@ -192,6 +242,7 @@ const scrolling = (() => {
     watch,
     /** Growth that a control causes is not an endless page. */
     renew: guarded(() => {
+      latest = null;
       for (const track of [...tracks.values()].flat()) if (track.barren <= MOST_BARREN_GROWTH) track.barren = 0;
     }),
     hasBegun: () => steps > 0,

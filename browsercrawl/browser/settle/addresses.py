@@ -1,24 +1,12 @@
 """Tells when two requests ask the same, when they only go to the same place, and who in the browser asks."""
 
 import re
-import time
 
 from ...model.http import Request, header
+from ...model.values import shape_of, without_volatile
 
-NUMBERS = re.compile(r"[0-9a-f-]{16,}|\d+")
-STAMPS = re.compile(r"[?&][^&]*\d{10,}[^&]*")
-LONG_NUMBERS = re.compile(r"0\.\d{8,}|\d{10,13}")
 NAME = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[_.-])++")  # of an action, unlike a token or a cursor
 LONGEST_BODY = 20_000  # bytes that are looked at
-
-
-def steady(url: str) -> str:
-    """The URL without time stamps and random numbers."""
-    return STAMPS.sub("", url)
-
-
-def shape_of(url: str) -> str:
-    return NUMBERS.sub("", url.partition("#")[0])
 
 
 def place_of(url: str) -> str:
@@ -26,17 +14,17 @@ def place_of(url: str) -> str:
     path, _, query = url.partition("#")[0].partition("?")
     fields = (field.partition("=") for field in query.split("&"))
     kept = (f"{name}={value}" if NAME.fullmatch(value) else name for name, _, value in fields)
-    return NUMBERS.sub("", f"{path}?{'&'.join(kept)}")
+    return shape_of(f"{path}?{'&'.join(kept)}")
 
 
 def address_of(request: Request) -> str:
     """Equal for requests that differ only in numbers, tokens and cursors. Evidence is kept by address."""
-    return f"{request.method} {place_of(request.url)} {hash(NUMBERS.sub('', _body_of(request)))}"
+    return f"{request.method} {place_of(request.url)} {hash(shape_of(_body_of(request)))}"
 
 
 def question_of(request: Request) -> int:
     """Equal for requests that differ only in a random number or the time of asking. An old date is a cursor."""
-    return hash(LONG_NUMBERS.sub(_unless_volatile, f"{request.url} {_body_of(request)}"))
+    return hash(without_volatile(f"{request.url} {_body_of(request)}"))
 
 
 def is_for_script(request: Request) -> bool:
@@ -55,9 +43,3 @@ def is_for_player(request: Request) -> bool:
 
 def _body_of(request: Request) -> str:
     return request.body[:LONGEST_BODY].decode("latin-1")
-
-
-def _unless_volatile(match: re.Match[str]) -> str:
-    number, now = float(match[0]), time.time()
-    is_now = min(abs(number - now), abs(number / 1000 - now)) < 3600  # the page's clock runs ahead
-    return "" if number < 1 or is_now else match[0]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from cachetools import LRUCache
 
+from ..sampling import Sampler, is_spot_check
+
 PAGES_TO_CONVINCE = 3
 MOST_RECORDS = 5_000
 
@@ -27,6 +29,7 @@ class SiteEvidence:
     """One for each seed. Bounded: what has not come up for long is forgotten."""
 
     def __init__(self) -> None:
+        self.errands = Sampler()  # of web workers
         self._tallies: LRUCache[Hashable, _Tally] = LRUCache(MOST_RECORDS)
         self._empty_sizes: LRUCache[tuple[str, int], bool] = LRUCache(MOST_RECORDS)
         self._idle_polls: LRUCache[Hashable, bool] = LRUCache(MOST_RECORDS)
@@ -50,7 +53,7 @@ class SiteEvidence:
         """Ask once for each request that is left behind. At doubling intervals one gets the chance to end that."""
         tally = self._tallies[awaited]
         tally.left += 1
-        return tally.left >= 8 and tally.left.bit_count() == 1
+        return is_spot_check(tally.left, 8)
 
     def is_idle_poll(self, poll: Hashable) -> bool:
         return self._idle_polls.get(poll, False)

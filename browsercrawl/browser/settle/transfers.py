@@ -7,7 +7,7 @@ from ...model.filetypes import ENDLESS_TYPES
 from ...model.http import header
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import domain_of, host_of
-from ..driver.frames import Message
+from ..reports import Effects
 from .addresses import address_of, is_for_player, is_for_script, place_of
 from .evidence import SiteEvidence
 from .series import PROMPT, Series, Watch
@@ -78,7 +78,7 @@ class Transfers:
         self._catch_up(now)
         return min((left for watch in self._watches.values() if (left := self._weigh(watch, now)) > 0), default=0)
 
-    def hear(self, report: Message, *, is_top: bool) -> None:
+    def hear(self, report: Effects, *, is_top: bool) -> None:
         """Take in a frame's evidence, from `scripts/effects.js`."""
         now = self._clock()
         self._catch_up(now)

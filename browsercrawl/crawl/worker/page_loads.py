@@ -1,4 +1,4 @@
-"""Telling a tab's requests for its page from all others, for the crawl and for `verify` alike."""
+"""Telling a tab's requests for its page from all others."""
 
 from urllib.parse import unquote
 

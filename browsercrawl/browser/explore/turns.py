@@ -1,0 +1,66 @@
+"""A control's turn, and whether it gets another."""
+
+from dataclasses import dataclass, replace
+
+from .controls import Control, Purpose
+from .steps import Step
+
+MOST_REPEATS = 500
+# How often in a row a control may change the page without bringing a new URL or new words, as a counter does.
+ONWARD_PATIENCE = 60
+OTHER_PATIENCE = 8
+ZOOM_PATIENCE = 3  # a viewer that has loaded nothing by then only enlarges what it has
+LAP_PATIENCE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    control: Control
+    repeats: int = 0
+    barren: int = 0  # uses in a row
+    fruitful: int = 0
+    lapped: int = 0  # uses in a row that only showed earlier pictures or rows again
+    behind: int = 0  # uses that a pager may need to regain its place
+    is_retry: bool = False
+    is_probe: bool = False  # ends at once unless it brings something new
+    is_undo: bool = False  # turns a filter off again, so that the next one is seen alone
+
+    @property
+    def is_out_of_patience(self) -> bool:
+        return self.barren > (ONWARD_PATIENCE if self.control.leads_on else OTHER_PATIENCE)
+
+    @property
+    def bound(self) -> str | None:
+        """Why stopping here may leave something."""
+        if self.is_out_of_patience and self.control.leads_on and self.fruitful:
+            return f"a control still changed the page after {ONWARD_PATIENCE} uses that brought nothing new"
+        if self.repeats >= MOST_REPEATS:
+            return f"a control still brought more after {MOST_REPEATS} uses"
+        return None
+
+
+def next_turn(turn: Turn, step: Step) -> Turn | None:
+    """The control's next turn, with `step` counted in, unless it has plainly come to its end."""
+    control, changes = turn.control, step.changes
+    if turn.behind and changes.moved and not changes.found:
+        return replace(turn, behind=turn.behind - 1)
+    again = _counted(turn, step)
+    is_row = control.is_in_row and not control.leads_on  # which a second click would only fold
+    has_effect = changes.found or (changes.moved and not (is_row or again.is_probe))
+    only_enlarges = control.magnifies and again.repeats >= ZOOM_PATIENCE and not again.fruitful
+    return again if control.repeats and has_effect and not only_enlarges and again.lapped < LAP_PATIENCE else None
+
+
+def _counted(turn: Turn, step: Step) -> Turn:
+    changes, found = step.changes, bool(step.changes.found)
+    is_lapping = step.retraced or (changes.recurred and not (changes.unseen or changes.advanced))
+    is_further = found and (turn.control.purpose is Purpose.ONWARD or not step.rearranged)
+    return replace(
+        turn,
+        repeats=turn.repeats + 1,
+        behind=0,
+        barren=0 if found or changes.advanced or changes.unseen else turn.barren + 1,
+        fruitful=turn.fruitful + is_further,
+        lapped=turn.lapped + 1 if is_lapping and not found else 0,
+        is_probe=turn.is_probe and not found,
+    )
