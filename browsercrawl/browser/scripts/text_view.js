@@ -46,7 +46,9 @@ const textView = (() => {
   /** The frame's position in the tree of frames, which it and its parent can each tell, whatever their origins. */
   function ownPlace() {
     let place = "";
-    for (let inner = window, outer = parent; outer && outer !== inner; inner = outer, outer = outer.parent) {
+    /** @type {Window} */
+    let inner = window;
+    for (let outer = parent; outer && outer !== inner; inner = outer, outer = outer.parent) {
       place = `/${indexAmong(outer, outer.length, inner)}${place}`;
       if (place.length > DEEPEST) break;
     }
