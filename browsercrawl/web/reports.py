@@ -16,6 +16,7 @@ from ..model.judgement import Kind, Outcome
 from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
 from ..report.diff import versions_of
 from ..report.formats import write_csv
+from ..report.view import View
 from .dashboard import Ask, Opened
 from .proposals import for_url
 
@@ -31,6 +32,7 @@ _COLUMNS = {  # where a page has room for other columns than a terminal
     "changes": ("url", "change", "since", "detail"),
     "gaps": ("reason", "count", "example", "fix"),
     "writes": ("url", "method", "page", "cause", "outcome", "rule", "sent_at", "seed"),
+    "controls": REPORTS["controls"].columns,
     "parameters": ("parameter", "effect", "pages", "bytes", "skipped", "queued", "example"),
     "traps": ("example", "set_aside", "block_regex", "seed"),
 }
@@ -83,13 +85,19 @@ def one_url(here: Opened) -> Response:
         held=held,
         rows=rows,
         proposal=for_url(here.collection.profile, where.url, rows[0]["outcome"], rows[0]["rule"]) if rows else None,
-        paths={row["seed"]: listings.path_to(view.ledger, met[row["seed"]], where.url) for row in rows},
+        paths=[_path_of(view, met[row["seed"]], row) for row in rows],
         outward=list(links.rows(view, on_page, some)) if rows else [],
         embeds=list(urls.rows(view, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],
         findings=list(checks.findings(view.ledger, view.crawl.id, page=where.url))[::-1],
         most=LINKS_SHOWN,
         has_earlier=bool(versions_of(view, where.url)[1:]),
     )
+
+
+def _path_of(view: View, seed_id: int, row: Row) -> list[Row]:
+    """A URL may have been linked and embedded, or posted to by several pages, each by a path of its own."""
+    before = listings.path_to(view.ledger, seed_id, row["parent"]) if row["parent"] else []
+    return [*before, row]
 
 
 def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:

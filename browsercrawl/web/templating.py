@@ -28,11 +28,12 @@ _LABELS = {
     "url": "URL",
     "started_at": "Started",
     "ended_at": "Ended",
-    "sent_at": "When",
+    "sent_at": "Sent",
     "seconds": "Time",
     "robots": "robots.txt",
 }
-_BUTTONS = {"`browsercrawl patch`": "Retry", "with `?--continue`?": "Continue"}
+_PATCH = "`browsercrawl patch`"
+_BUTTONS = {_PATCH: "Retry", "with `?--continue`?": "Continue"}
 
 
 def _inert(value: object) -> object:
@@ -77,6 +78,7 @@ TEMPLATES = Environment(
     auto_reload=False,
 )
 TEMPLATES.globals["tab_labels"] = navigation.LABELS
+TEMPLATES.tests["retryable"] = lambda fix: _PATCH in fix
 TEMPLATES.filters |= {
     "by_buttons": _by_buttons,
     "counted": counted,

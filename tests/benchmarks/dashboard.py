@@ -14,16 +14,18 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
 
-from browsercrawl.web.reports import COLUMNS
+from browsercrawl.web.navigation import LABELS
 from tests.benchmarks.ledgers import SITE, generate
 from tests.benchmarks.reports import NEW_RULES, STORY
 
 PAGES = {
     "overview": "",
-    **{name: name for name in (*COLUMNS, "tree", "screenshots", "verification", "scope", "status")},
+    **{name: name for name in (*LABELS, "status") if name},
     "hosts of a seed": f"hosts?seed={SITE}/",
     "urls of a rare host": "urls?host=other77.test",
     "urls, rare text": "urls?text=story-500001",
+    "urls, each once": "urls?held=1&once=1",
+    "urls of a parameter": "urls?parameter=absent",
     "urls, far page": "urls?offset=900000",
     "one URL": f"url?url={STORY}",
     "links to a URL": f"links?url={STORY}",

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from fixtures import content
 from fixtures.server import Server
-from tests.crawling import SCRIPT
 from tests.web import council
 from tests.web.steps import follow, table
 
@@ -27,10 +26,13 @@ def shop(tmp_path_factory, serving):
         poster = server.add(at("/poster.png", "img.site.test"), content.image(1) + bytes(200_000))
         banner = server.add(at("/banner.png", "cdn.other.test"), content.image(2) + bytes(300_000))
         pictures = f'<img src="{poster}"><img src="{banner}">'
+        asking = "<script>fetch('/api', {method: 'POST', body: 'page=1'})</script>"
+        voting = """<button onclick="fetch('/api', {method: 'POST', body: 'vote=1'})">Vote</button>"""
         lists = "/shop/?sort=a", "/shop/?sort=b", "/shop/?resort=x", "/shop/?sort=c&secret=1"
-        add("/shop/", poster, *lists, "/shop/deep/", "/press/", "/jobs", "/shop/staff/", more=pictures + SCRIPT)
+        add("/shop/", poster, *lists, "/shop/deep/", "/press/", "/jobs", "/shop/staff/", more=pictures + asking)
         add("/blog/", poster, "/press/", "/shop/deep/", more=pictures)
-        add("/shop/deep/", "/far/")
+        server.add(at("/api"), "{}", type="application/json")
+        add("/shop/deep/", "/far/", more=voting)
         for path in lists:
             add(path)
         server.add(at("/robots.txt"), "User-agent: *\nDisallow: /shop/staff/\n")
@@ -62,6 +64,13 @@ def test_every_count_leads_to_a_list_of_that_length(page, shop, tab):
     for address, count in counts.items():
         page.goto(address)
         assert page.locator("tbody tr").count() == count, address
+
+
+def test_two_pages_that_post_to_one_url_each_have_their_own_path(page, shop):
+    page.goto(f"{shop.home}url?url={shop.at('/api')}")
+    for outcome, poster in ("captured", "/shop/"), ("refused", "/shop/deep/"):
+        path = page.locator(".capture", has=page.locator(".badge", has_text=outcome)).locator(".path a")
+        assert path.all_inner_texts()[-2:] == [shop.at(poster), shop.at("/api")]
 
 
 def test_a_parameter_is_found_by_its_whole_name(page, shop):

@@ -101,7 +101,7 @@ def test_from_a_mistyped_seed_to_a_wider_scope(page, served, server):
     expect(page.get_by_role("button", name="Continue")).to_have_count(0)
 
     server.add(at("/sitemap.xml"), "<urlset/>")
-    press(page, "Retry what failed")
+    page.locator("tr", has_text="sitemap.xml").get_by_role("button", name="Retry").click()
     expect(page.locator("main")).not_to_contain_text("sitemaps that could not be read")
     expect_state(page, "finished", "Crawl 1")
 

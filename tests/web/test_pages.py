@@ -16,7 +16,7 @@ from fixtures import content
 from fixtures.server import Server
 from tests.replaying import confined_page
 from tests.web import council
-from tests.web.steps import follow, press, table
+from tests.web.steps import follow, table
 
 TITLE = '</title"><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}'
 ODD_PATH = "/news/'onmouseover='alert(3)&lt;b&gt;?q=`x`&amp;a=1"
@@ -177,7 +177,7 @@ def test_verification_finds_the_lost_picture(page, site):
     page.goto(f"{site.home}verification?result=damage")
     expect(page.locator(".empty")).to_contain_text("No finding matches")
     page.goto(site.home)
-    press(page, "Retry what failed")
+    page.get_by_role("button", name="Retry").first.click()
     expect(page.locator("#status")).to_contain_text("patching")
     expect(page.locator("#status")).not_to_contain_text("patching")
     assert "Patching crawl 1" in (site.served.folder / "crawls/council/crawl.log").read_text()
