@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from .database import Ledger
 
-# A crawl that seems to have started after `:moment` was made under a wrong clock.
+# A crawl that seems to have started after `:moment` was made under a wrong clock. What was imported or
+# recorded by hand was no attempt at the seed.
 _COUNTED = """seeds.active and not test and state in ('finished', 'limited') and started_at <= :moment
-              and crawls.id is not :besides"""
+              and crawls.id is not :besides and seeds.type not in ('imported', 'by-hand')"""
 # A site that is down fails at its robots.txt first.
 _FAILED = "outcome = 'failed' or outcome = 'robots' and reason is 'robots-unreadable'"
 

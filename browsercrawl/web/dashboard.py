@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -28,7 +28,7 @@ from .commands import Commands
 from .endings import ending_of
 from .previews import Previews
 from .replays import Replays
-from .scope_changes import ScopeChanges
+from .seed_surveys import SeedSurveys, has_other_scope
 from .templating import TEMPLATES
 from .workspace import Collection, Workspace, profile_at
 
@@ -45,7 +45,7 @@ class Dashboard:
         self.adviser = Adviser()
         self.previews = Previews()
         self.replays = Replays()
-        self.scope_changes = ScopeChanges()
+        self.surveys = SeedSurveys()
 
     def link(self, path: str = "", /, **query: object) -> str:
         given = {name: value for name, value in query.items() if value not in (None, "")}
@@ -148,7 +148,10 @@ class Opened:
         if not (self.last and self.collection.profile) or self.view.crawl.id != self.last.id:
             return False
         if self.last.state == State.FINISHED and self.profile:
-            return self.ask.dashboard.scope_changes.since(self.view, self.profile)
+            question = "scope", self.collection, self.last
+            return self.ask.dashboard.surveys.answer(
+                question, self.profile, partial(has_other_scope, self.view, self.profile)
+            )
         return self.last.state == State.LIMITED
 
     @property

@@ -1,6 +1,7 @@
 """The schedule: how often the collection and each seed are crawled, what is due, and whether anything runs it."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from starlette.responses import Response
 from ..ledger.database import now
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
+from ..profile.profile import Profile
 from ..profile.quantities import format_duration
 from ..profile.values import interval
 from ..report.schedule import Plan, Schedule, cron_line, is_repeated, last_call
@@ -30,20 +32,30 @@ class Outlook(NamedTuple):
 
 def outlook(here: Opened) -> Outlook | None:
     """None for a collection that is not repeated."""
-    if not (here.profile and is_repeated(here.profile)):
+    if not (profile := here.profile):
         return None
-    plans = [plan for plan in map(_schedule(here).plan, here.profile.seeds) if plan.due_at]
-    if not plans:
+    question = "due", here.collection, here.last
+    if not (soonest := here.ask.dashboard.surveys.answer(question, profile, partial(_soonest, here, profile))):
         return None
-    first, called = min(plans, key=lambda plan: plan.due_at or ""), last_call(here.collection.for_new_crawls().folder)
+    first, overdue = soonest
+    called = last_call(here.collection.for_new_crawls().folder)
     has_lapsed = not here.activity and first.is_overdue and _is_long_ago(max(called or "", first.due_at or ""))
-    return Outlook(first, sum(plan.is_overdue for plan in plans), called, not called or has_lapsed)
+    return Outlook(first, overdue, called, not called or has_lapsed)
+
+
+def _soonest(here: Opened, profile: Profile) -> tuple[Plan, int] | None:
+    """The plan of the seed that is due first, and how many are overdue."""
+    if not is_repeated(profile):
+        return None
+    plans = [plan for plan in map(_schedule(here, profile).plan, profile.seeds) if plan.due_at]
+    first = min(plans, key=lambda plan: plan.due_at or "", default=None)
+    return (first, sum(plan.is_overdue for plan in plans)) if first else None
 
 
 def show(here: Opened, **refused: Any) -> Response:
     if not (profile := here.profile) or not profile.path:
         return here.go("scope")
-    schedule, window, text = _schedule(here), here.ask.window(), here.ask.text("text")
+    schedule, window, text = _schedule(here, profile), here.ask.window(), here.ask.text("text")
     plans = ((seed, schedule.plan(seed)) for seed in profile.seeds if text.lower() in seed.url.lower())
     soonest_first = sorted(plans, key=lambda each: (each[1].due_at is None, each[1].due_at))
     return here.render(
@@ -75,12 +87,11 @@ def submit(here: Opened) -> Response:
     return here.go("schedule", saved=1, text=here.ask.text("text"))
 
 
-def _schedule(here: Opened) -> Schedule:
-    assert here.profile
+def _schedule(here: Opened, profile: Profile) -> Schedule:
     target = here.collection.for_new_crawls()
     if target != here.collection:
-        return Schedule.of(target.folder, here.profile)
-    return Schedule(here.view.ledger if here.last else None, here.profile, now())
+        return Schedule.of(target.folder, profile)
+    return Schedule(here.view.ledger if here.last else None, profile, now())
 
 
 def _is_long_ago(moment: str) -> bool:
