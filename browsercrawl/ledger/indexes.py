@@ -92,5 +92,12 @@ def omissions_made(ledger: Ledger) -> dict[int, int]:
     return dict(ledger.execute("select warc_id, captures from index_omissions").fetchall())
 
 
+def lack_lapsed(ledger: Ledger) -> bool:
+    """Whether the indexes may still leave out what was withheld until a day that has come."""
+    if not ledger.execute("select 1 from takedowns where until <= date('now') limit 1").fetchone():
+        return False
+    return +Counter(omissions_due(ledger)) != +Counter(omissions_made(ledger))
+
+
 def note_omissions(ledger: Ledger, warc_id: int, count: int) -> None:
     ledger.execute("insert or replace into index_omissions values (?, ?)", (warc_id, count))

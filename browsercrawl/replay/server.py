@@ -7,7 +7,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,6 +18,9 @@ from typing import Any
 from ..archive.heads import one_line
 from ..archive.keys import still_copy_uri
 from ..archive.records import CHUNK
+from ..crawl.store.collection import writing
+from ..ledger import indexes
+from ..ledger.database import LEDGER_NAME, open_ledger
 from ..model.errors import CannotContinue
 from ..model.http import Request, header, without
 from ..model.urls import normalize
@@ -56,12 +59,23 @@ class Replay:
 @contextmanager
 def serving(folder: Path, *, port: int = 0) -> Iterator[Replay]:
     """Replay a folder with `archive` and `indexes` on loopback, until the block ends. Port 0 is any that is free."""
+    _show_lapsed(folder)
     with (
         ReplayServer(Catalogue(folder), port) as server,
         running_pywb(folder) as pywb,
         server.serving(pywb),
     ):
         yield Replay(server.url, pywb.process)
+
+
+def _show_lapsed(collection: Path) -> None:
+    """What was withheld until a day returns to the indexes when a command next takes the collection."""
+    if (collection / LEDGER_NAME).is_file():
+        with closing(open_ledger(collection)) as ledger:
+            is_due = indexes.lack_lapsed(ledger)
+        if is_due:
+            with suppress(CannotContinue), writing(collection):
+                pass
 
 
 class ReplayServer(ThreadingHTTPServer):
