@@ -18,7 +18,10 @@
       const hex = Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
       const response = await fetch(`${wbinfo.prefix}${wbinfo.request_ts}id_/urn:websocket:${hex}`);
       if (!response.ok) continue;
-      const events = (await response.text()).split("\n").filter(Boolean).map((line) => JSON.parse(line));
+      const events = (await response.text())
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => JSON.parse(line));
       return [...Map.groupBy(events, (event) => event.connection).values()];
     }
     return [];
@@ -28,12 +31,16 @@
     const address = url.split("?")[0];
     if (!transcripts.has(address)) transcripts.set(address, load(address));
     const unused = await transcripts.get(address);
-    const index = Math.max(0, unused.findIndex((events) => bare(events[0].url) === bare(url)));
+    const index = Math.max(
+      0,
+      unused.findIndex((events) => bare(events[0].url) === bare(url)),
+    );
     return (unused.length > 1 ? unused.splice(index, 1)[0] : unused[0]) ?? [{}];
   }
 
   async function asRecorded(data) {
-    if (!(data instanceof Blob || data instanceof ArrayBuffer || ArrayBuffer.isView(data))) return { text: String(data) };
+    if (!(data instanceof Blob || data instanceof ArrayBuffer || ArrayBuffer.isView(data)))
+      return { text: String(data) };
     const bytes = new Uint8Array(await new Blob([data]).arrayBuffer());
     return { base64: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")) };
   }

@@ -34,15 +34,13 @@ from ..replay.records import opened
 from ..replay.server import Answered
 from ..scope.judge import SeedScope
 from .causes import Causes
-from .reading import GOOD_TEXT_MATCH, LEAST_TEXT_MATCH, Asked, Reader, Reading
+from .reading import Asked, Reader, Reading, is_repeatable
 from .subject import Subject
 from .tabs import NotOpened, ReplayTabs
-from .words import first_lacking, share_shown, steady_words_in, words_in
+from .words import CrawledWords, first_lacking, words_in
 
 TIME_ALLOWED = 4  # times `page_timeout`. The crawl hurried the page's timers, and a reader cannot
 OTHER_WINDOWS = (390, 844), (1920, 1080)
-LEAST_DRAWN_MATCH = 0.5  # of the words that only a script shows, where the rest of the page would hide their loss
-FEWEST_DRAWN_WORDS = 20
 _PLAYLIST = re.compile(r"[^?]*(?:\.m3u8|\.mpd|/(?:playlist|master)\.json)(?:\?.*)?")
 
 
@@ -72,6 +70,7 @@ class Means:
 
 class Inspection:
     _load: Load
+    _reading: Reading
 
     def __init__(self, means: Means, page: DuePage, seed: SeedMemory) -> None:
         self._means = means
@@ -79,7 +78,7 @@ class Inspection:
         self._ledger = means.subject.ledger
         self._page = page
         self._seed = seed
-        self._reading = Reading()
+        self._gestures = gestures.on_page(self._ledger, page.seed_id, page.url_id)
         self._causes = Causes(self._ledger, self._catalogue, means.subject.crawl.id, page, seed.scope)
 
     async def run(self, *, render: bool, embeds: bool) -> PageCheck:
@@ -90,14 +89,15 @@ class Inspection:
             return PageCheck([Finding(Result.UNCHECKED, "GET", self._page.url, str(error))])
 
     async def _check(self, render: bool, embeds: bool) -> PageCheck:
-        page, reading = self._page, self._reading
+        page = self._page
         request = Request("GET", without_fragment(page.url), (("Accept", NAVIGATION),))
         time = datetime.fromisoformat(page.captured_at).timestamp()
         if not (own := Search(self._catalogue, request, time, None).best()):
             return PageCheck([Finding(Result.GAP, "GET", page.url, "replay does not find it")])
         self._load = Load(request.url, self._catalogue.crawl_of(own.capture), time)
-        reading.asked.append(Asked(Answered(request, None, own), Trigger.PAGE))
         source = await self._means.extractor.run(study_page, page.url, *await self._read(own.capture), (), None)
+        crawled = CrawledWords(page.text, source.text if is_repeatable(page, self._gestures) else None)
+        reading = self._reading = Reading(crawled, asked=[Asked(Answered(request, None, own), Trigger.PAGE)])
         render = render and not page.redirects
         if render:
             await self._read_in_replay(source)
@@ -106,8 +106,8 @@ class Inspection:
         if embeds:
             await self._look_up(resource.url for resource in source.resources)
             await self._look_up_segments()
-        match = share_shown(steady_words_in(page.text), reading.words) if reading.is_whole else None
-        findings = await self._findings(source, match)
+        match = crawled.match(reading.words) if reading.is_whole else None
+        findings = await self._findings()
         requests = len({each.answered.request.key for each in reading.asked})
         return PageCheck(list(dict.fromkeys(findings)), render, requests, match)
 
@@ -136,8 +136,7 @@ class Inspection:
                     raise NotOpened(f"the browser failed: {error.message.splitlines()[0]}") from None
 
     async def _take_steps(self, reader: Reader, source: Study) -> None:
-        page, seed = self._page, self._seed
-        made = gestures.on_page(self._ledger, page.seed_id, page.url_id)
+        page, seed, made = self._page, self._seed, self._gestures
         await reader.repeat_visit(made)
         if not seed.scope or seed.scope.media:
             await reader.play()
@@ -190,28 +189,24 @@ class Inspection:
                 elif not found.live:
                     await self._look_up(each.url for each in found.resources)
 
-    async def _findings(self, source: Study, match: float | None) -> list[Finding]:
+    async def _findings(self) -> list[Finding]:
         reading, causes = self._reading, self._causes
         shown = [Finding(Result.GAP, "GET", self._page.url, lack, by_script=True) for lack in reading.lacks]
-        shown += self._text_findings(source, match) + await self._picture_findings()
+        shown += self._text_findings() + await self._picture_findings()
         causes.shows_all = not any(finding.result == Result.GAP for finding in shown)
         causes.broken_pictures = reading.broken_pictures
         first_askings = {each.answered.request.key + _kind_of(each): each for each in reversed(reading.asked)}
         requests = list(filter(None, map(causes.finding_for, reversed(first_askings.values()))))
         return [*requests, *shown, *self._recording_findings(requests)]
 
-    def _text_findings(self, source: Study, match: float | None) -> list[Finding]:
-        page, reading = self._page, self._reading
-        if match is None:
-            return []
-        drawn = steady_words_in(page.text) - words_in(source.text)
-        lacks_drawn = len(drawn) >= FEWEST_DRAWN_WORDS and share_shown(drawn, reading.words) < LEAST_DRAWN_MATCH
+    def _text_findings(self) -> list[Finding]:
+        page, reading, crawled = self._page, self._reading, self._reading.crawled
         if reading.is_hidden:
             return [Finding(Result.GAP, "GET", page.url, "the page stays hidden in replay", by_script=True)]
-        if match >= GOOD_TEXT_MATCH and not lacks_drawn:
+        if not reading.is_whole or crawled.are_shown(reading.words):
             return []
-        result = Result.GAP if match < LEAST_TEXT_MATCH or lacks_drawn else Result.TEXT
-        lacking = first_lacking(page.text, reading.words)
+        result = Result.GAP if crawled.are_lacking(reading.words) else Result.TEXT
+        match, lacking = crawled.match(reading.words), first_lacking(page.text, reading.words)
         detail = f"replay shows {match:.0%} of the words that the crawl saw, and lacks “{lacking}”"
         return [Finding(result, "GET", page.url, detail, by_script=True)]
 

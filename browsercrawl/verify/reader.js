@@ -29,7 +29,7 @@
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, (node) =>
       /^(script|style|noscript)$/.test(node.localName) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT,
     );
-    for (let node; (node = walker.nextNode()); ) {
+    for (let node; (node = walker.nextNode());) {
       if (node.nodeType === Node.TEXT_NODE) note(node, node.nodeValue);
       else if (node.shadowRoot) read(node.shadowRoot);
       else if (node.alt || node.value) note(node, `${node.alt ?? ""} ${node.value ?? ""}`);
@@ -136,7 +136,9 @@
   /** A screen at a time, as far as each scroller reaches by now. Returns whether any of them moved. */
   async function scroll() {
     const scrolls = (each) => each.scrollHeight > each.clientHeight + 50 && each.clientHeight > 100;
-    const inner = [...elements()].filter((each) => scrolls(each) && /auto|scroll/.test(getComputedStyle(each).overflowY));
+    const inner = [...elements()].filter(
+      (each) => scrolls(each) && /auto|scroll/.test(getComputedStyle(each).overflowY),
+    );
     let hasMoved = false;
     for (const scroller of new Set([document.scrollingElement ?? document.documentElement, ...inner])) {
       for (let step = 0; step < MOST_SCROLLS; step++) {
@@ -226,7 +228,8 @@
     return {
       pictures: pictures.map((each) => each.src),
       brokenPictures: broken.map((each) => each.currentSrc || each.src),
-      isHidden: Boolean(document.body) && getComputedStyle(document.body).display !== "contents" && !isShown(document.body),
+      isHidden:
+        Boolean(document.body) && getComputedStyle(document.body).display !== "contents" && !isShown(document.body),
     };
   }
 

@@ -20,10 +20,8 @@ from ..replay.catalogue import stamp_of
 from ..replay.likeness import is_navigation
 from ..replay.server import Answered
 from .tabs import ReplayTab, live_url
-from .words import first_lacking, share_shown, steady_words_in, words_in
+from .words import CrawledWords, first_lacking, share_shown, steady_words_in, words_in
 
-GOOD_TEXT_MATCH = 0.9
-LEAST_TEXT_MATCH = 0.75  # rotating teasers and the like stay above it
 LEAST_BROUGHT = 0.5  # of a gesture's new words, among which may be “3 minutes ago”
 LONGEST_WAIT = 30  # seconds, on a page that keeps asking
 PATIENCE = 5  # seconds without a request, for which a reader waits for what the crawl saw
@@ -40,6 +38,7 @@ class Asked(NamedTuple):
 
 @dataclass
 class Reading:
+    crawled: CrawledWords
     words: set[str] = field(default_factory=set)
     asked: list[Asked] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)  # what gestures brought the crawl, and do not bring a reader
@@ -58,7 +57,6 @@ class Reader:
         self._page = page
         self._window = window
         self._reading = reading
-        self._wanted = steady_words_in(page.text)
         self._shown: set[str] = set()  # since the page was last opened
         self._looked_at = 0  # how many of the tab's requests have been accounted for
 
@@ -74,7 +72,7 @@ class Reader:
         if not self._has_most_words():
             await self._scroll()
             await self._wait_for(self._has_most_words)
-        if not gestures and self._page.gestures != 0:
+        if not is_repeatable(self._page, gestures):
             await self._try_controls()
         await self._survey()
         self._reading.is_whole = True
@@ -205,7 +203,7 @@ class Reader:
         return False
 
     async def _try_controls(self) -> None:
-        """Older crawls kept no record of their gestures. What these tries ask for may never have been meant."""
+        """In place of the crawl's gestures. What these tries ask for may never have been meant, so it is no gap."""
         is_fruitful = False
         for _ in range(MOST_BLIND_GESTURES):
             before = len(self._reading.words)
@@ -248,12 +246,12 @@ class Reader:
         return len(self._shown), len({each.match.capture for each in self._tab.answered if each.match})
 
     async def _look(self) -> None:
-        for frame in list(self._tab.frames(self._page.url)):
+        for frame in list(self._tab.frames()):
             self._shown |= words_in(await self._tab.ask(frame, "look") or "")
         self._reading.words |= self._shown
 
     def _has_most_words(self) -> bool:
-        return share_shown(self._wanted, self._reading.words) >= GOOD_TEXT_MATCH
+        return self._reading.crawled.are_shown(self._reading.words)
 
     async def _wait_for(self, holds: Callable[[], bool], patience: float = PATIENCE) -> bool:
         """In real time, where the crawl may have hurried the page's timers."""
@@ -273,7 +271,7 @@ class Reader:
                 self._reading.pictures.update(map(live_url, survey["pictures"]))
                 self._reading.broken_pictures.update(map(live_url, survey["brokenPictures"]))
                 if frame is self._tab.frame:
-                    self._reading.is_hidden = survey["isHidden"] and bool(self._wanted)
+                    self._reading.is_hidden = survey["isHidden"] and bool(self._reading.crawled.all)
 
     @contextmanager
     def _asking(self, cause: Trigger) -> Iterator[None]:
@@ -284,6 +282,11 @@ class Reader:
             new = self._tab.answered[self._looked_at :]
             self._looked_at += len(new)
             self._reading.asked += (Asked(each, cause) for each in new)
+
+
+def is_repeatable(page: DuePage, gestures: Sequence[Gesture]) -> bool:
+    """Crawls of 0.2.0 and earlier kept no record of their gestures."""
+    return bool(gestures) or page.gestures == 0
 
 
 def _up_to_last_fruitful(gestures: list[Gesture]) -> list[Gesture]:

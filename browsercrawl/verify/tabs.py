@@ -74,12 +74,16 @@ class ReplayTab:
         assert self._frame
         return self._frame
 
-    def frames(self, page_url: str) -> Iterator[Frame]:
-        """The page and its frames, without those of advertisers and the like."""
+    def frames(self, page_url: str | None = None) -> Iterator[Frame]:
+        """The page and its frames. Given its URL, without those of advertisers and the like."""
         pending = [self.frame]
         while pending:
             frame = pending.pop()
-            if frame.url and not frame.is_detached() and not third_party_of(live_url(frame.url), page_url):
+            if (
+                frame.url
+                and not frame.is_detached()
+                and not (page_url and third_party_of(live_url(frame.url), page_url))
+            ):
                 yield frame
                 pending += frame.child_frames
 

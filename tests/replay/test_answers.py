@@ -49,7 +49,7 @@ def add_museum(server, state):
     async def rota(request):
         return web.Response(text="Rota") if TOKEN in request.headers.get("Authorization", "") else web.HTTPForbidden()
 
-    gone = server.add(server.url("/lead.png").replace("www.", ""), "gone", status=404)
+    gone = server.add("/Lead.png", "gone", status=404)
     server.add("/", page(f'{FRONT}<img src="/lead.png">{anchors("/visit", "/old")}'))
     server.add("/old", page(f'<img src="{gone}">'))
     server.add("/lead.png", image("lead"))
@@ -125,12 +125,13 @@ def test_other_tools_get_the_page_and_the_good_picture(museum):
         entries = [
             json.loads(line.split(" ", 2)[2]) for line in package.read("indexes/index.cdx").decode().splitlines()
         ]
-    assert {entry["status"] for entry in entries if entry["url"].endswith("/lead.png")} == {"200"}
+    assert {entry["status"] for entry in entries if entry["url"].lower().endswith("/lead.png")} == {"200"}
     ((whole,),) = museum.crawler.query(
         "select distinct digest from captures join urls on urls.id = url_id where url = ? and kind = 'page'",
         museum.url("/visit"),
     )
-    assert {entry["digest"] for entry in entries if entry["url"] == museum.url("/visit")} == {whole}
+    own = (entry for entry in entries if not entry["filename"].startswith("originals-"))
+    assert {entry["digest"] for entry in own if entry["url"] == museum.url("/visit")} == {whole}
 
 
 def test_a_signed_in_page_replays_without_its_secret_and_links_to_its_still_copy(museum, tab):
