@@ -11,7 +11,6 @@ from ..ledger.database import Ledger
 from ..model.filetypes import names_media
 from ..model.http import Request, Truncation, header, is_trouble
 from ..model.judgement import Outcome
-from ..model.policy import Trigger
 from ..model.reasons import Code
 from ..model.third_parties import third_party_of
 from ..model.urls import path_of
@@ -72,7 +71,7 @@ class Causes:
             return Result.GAP if cut == Truncation.DISCONNECT else Result.BLOCKED, str(reason_of(cut))
         if holdings.has_other_answer(self.ledger, self.crawl_id, answered.request.key, match.capture.digest):
             return Result.GAP, f"replay gives it the answer to {match.capture.url}"
-        if asked.cause != Trigger.FOLLOWING and self._is_for_other_asker(answered.request, match.capture):
+        if answered.request.headers and self._is_for_other_asker(answered.request, match.capture):
             kinds = ("page", "script") if likeness.is_navigation(answered.request) else ("script", "page")
             return Result.GAP, "it is asked for as by a {}, and replay has only what a {} got".format(*kinds)
         return self._left_out(asked) if match.fit != Fit.SAME and self._has_failed(answered.request) else None

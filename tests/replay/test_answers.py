@@ -18,7 +18,8 @@ HELD, UNHELD = "7c9e6679-7425-40de-944b-e07fc1f90ae7", "16fd2706-8baf-433b-82eb-
 FRONT = f"""<p id="out"></p><script>
 const items = ["{HELD}", "{UNHELD}"];
 const ask = (path, options) => fetch(path, options).then(answer => answer.ok ? answer.text() : answer.status);
-const search = facet => ask("/search?request=" + crypto.randomUUID(), {{method: "POST", body: JSON.stringify({{facet}})}});
+const search = facet =>
+  ask("/search?request=" + crypto.randomUUID(), {{method: "POST", body: JSON.stringify({{facet}})}});
 (async () => {{
   const answers = [await ask("/state.json"), await ask("/visit", {{headers: {{"HX-Request": "true"}}}})];
   for (const facet of ["arts", "nature"]) answers.push(await search(facet));
@@ -112,7 +113,7 @@ def test_what_was_never_asked_gets_no_answer_but_its_own(museum, tab):
     frame = shown(tab, museum.prefix + museum.url())
     expect(frame.locator("#out")).to_contain_text("403", timeout=60_000)
     asking = f"""async () => [
-        (await fetch("/search?request=" + crypto.randomUUID(), {{method: "POST", body: '{{"facet": "sport"}}'}})).status,
+        (await fetch("/search?request=" + crypto.randomUUID(), {{method: "POST", body: '{{"facet": "s"}}'}})).status,
         (await fetch("/item?id={UNHELD}")).status]"""
     assert frame.locator("body").evaluate(asking) == [404, 404]
 
