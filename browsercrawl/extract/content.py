@@ -11,7 +11,7 @@ from ..model.page import Content, ReplyForm
 from .document import Document, parse
 from .found import Place
 from .main_content import main_content
-from .metadata import fields_of, language_of, metadata_of, named_values
+from .metadata import declares_article, fields_of, language_of, metadata_of, named_values
 from .seen import readable_body
 from .text import PLAYER, prepare, text_of, without_marks
 
@@ -60,18 +60,18 @@ def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Text
     everything, form = text_of(body), _reply_form(body)
     _remove_heading_tools(body)
     _remove_player_controls(body)
-    root, comments, is_article = main_content(body, title, metadata)
-    if not is_article:
-        text = text_of(root)
-        return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
+    root, comments, is_prose = main_content(body, title, metadata)
+    text = text_of(_without_trimmings(root, title, metadata) if is_prose else root)
+    return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
 
-    # An article's text is its running prose. Its Markdown also has the headline, and the pictures with their captions.
+
+def _without_trimmings(root: LexborNode, title: str, metadata: Mapping[str, Any]) -> LexborNode:
+    """A copy without captions and an article's headline, which only the Markdown has."""
     prose = root.clone()
-    for node in reversed(prose.css(f"h1,{_CAPTIONS}")):
+    for node in reversed(prose.css(f"h1,{_CAPTIONS}" if declares_article(metadata) else _CAPTIONS)):
         if node.mem_id != prose.mem_id and (node.tag != "h1" or text_of(node) in title):
             node.decompose()
-    text = text_of(prose)
-    return _Texts(everything, text, markdown_of(root, document.base, text), comments, form)
+    return prose
 
 
 def _reply_form(body: LexborNode) -> ReplyForm | None:

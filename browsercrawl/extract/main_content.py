@@ -37,7 +37,7 @@ _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 class MainContent(NamedTuple):
     root: LexborNode
     comments: str
-    is_article: bool
+    is_prose: bool  # and no list or data sheet
 
 
 class _Excerpt:
@@ -61,12 +61,12 @@ def main_content(body: LexborNode, title: str, metadata: Mapping[str, Any]) -> M
     if not (passages := passages_in(body)):
         return MainContent(body, marked_comments or comments, False)
     page = _Page(passages, _Excerpt(text))
-    has_prose = page.body.chosen >= MIN_PROSE
-    is_article = has_prose and declares_article(metadata)
-    kept = _Judge(page, title, is_article).content() if has_prose else page.in_landmark()
+    judge = _Judge(page, title, declares_article(metadata)) if page.body.chosen >= MIN_PROSE else None
+    kept = judge.content() if judge else page.in_landmark()
     in_comments = _Excerpt(comments)
     kept = [passage for passage in kept if passage.chosen or not in_comments.has(passage)]
-    return MainContent(cut_down_to(kept, passages) if kept else body, marked_comments or comments, is_article)
+    root = cut_down_to(kept, passages) if kept else body
+    return MainContent(root, marked_comments or comments, bool(judge and judge.is_prose))
 
 
 def _ask_trafilatura(body: LexborNode, metadata: Mapping[str, Any]) -> tuple[str, str]:
@@ -98,7 +98,8 @@ class _Page:
     def _furniture(self, block: Block) -> Iterator[Block]:
         """Markup misleads: what holds most of the content is none, whatever it is called."""
         is_named_so = block.tag in _FURNITURE or block.role in _FURNITURE_ROLES
-        holds_most = 2 * block.chosen > self.body.chosen or 2 * block.length > self.body.length > 0 == self.body.chosen
+        chosen = self.body.chosen
+        holds_most = 2 * block.chosen > chosen or (not chosen and 2 * block.length > self.body.length)
         if is_named_so and not holds_most:
             yield block
         else:
@@ -134,16 +135,19 @@ class _Page:
 
 
 class _Judge:
-    """An article is cut closely. Any other page may be a list or a data sheet."""
+    """An article, or a page that is mostly prose, is cut closely. Any other may be a list or a data sheet."""
 
     def __init__(self, page: _Page, title: str, is_article: bool) -> None:
         self._page = page
         self._title = "".join(title.split())
-        self._is_article = is_article
         self._in_holder = set(_blocks_in(page.holder()))
         self._prose = self._find_prose()
         self._around_prose = {block for passage in self._prose for block in passage.block.upwards()}
-        self._cards = set() if is_article else page.cards()
+        cards = set() if is_article else page.cards()
+        prose = sum(passage.length for passage in self._prose if passage.block not in cards)
+        area = sum(passage.length for passage in page.passages if passage.block in page.main_area)
+        self.is_prose = is_article or 2 * prose > area
+        self._cards = set() if self.is_prose else cards
 
     def _find_prose(self) -> set[Passage]:
         """A template may deal an article out among like containers, of which trafilatura takes only some."""
@@ -172,7 +176,7 @@ class _Judge:
                 is_kept = (is_followed and self._may_head(passage)) or (is_amid and self._belongs(passage, True))
             else:
                 is_kept = self._belongs(passage, is_amid, is_after=place > last)
-            if not is_kept and not self._is_article:
+            if not is_kept and not self.is_prose:
                 is_kept = self._is_detail(passage, is_amid=(first if headline is None else headline) <= place <= last)
             if is_kept:
                 kept.append(passage)
@@ -207,9 +211,9 @@ class _Judge:
             return True
         if not passage.length or "figure" in tags:
             return is_amid or is_authored or tags <= {"figure", "figcaption"}
-        if _is_link(structure or passage):  # in an article, a line of links leads to other stories
+        if _is_link(structure or passage):  # amid prose, a line of links leads to other stories
             is_outline = structure is not None or passage.block.tag in _HEADINGS
-            return is_authored and (not self._is_article or (is_amid and is_outline))
+            return is_authored and (not self.is_prose or (is_amid and is_outline))
         if is_authored or (structure and (structure.chosen or _is_plain(structure))):
             return True
         if is_amid:
