@@ -12,10 +12,13 @@ _COMMENT = ":is(div,li,article,section).comment:not(pre *,code *,:has(h1))"
 _FORUM = "[itemtype$=DiscussionForumPosting],[itemtype$=QAPage]"
 
 
-def take_comments(body: LexborNode, metadata: Mapping[str, Any]) -> str:
-    """Removes them from the tree. On a forum they are the page's own text, and stay."""
-    if declares_discussion(metadata) or body.css_first(_FORUM):
-        return ""
+def is_forum(body: LexborNode, metadata: Mapping[str, Any]) -> bool:
+    """There the posts are the page's own text."""
+    return declares_discussion(metadata) or body.css_first(_FORUM) is not None
+
+
+def take_comments(body: LexborNode) -> str:
+    """Removes them from the tree."""
     comments = body.css(f"{_COMMENT}:not({_COMMENT} *)")
     for comment in comments:
         for control in reversed(comment.css("button,textarea,select,label")):

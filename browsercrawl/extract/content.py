@@ -1,5 +1,6 @@
 """What processing extracts from a page."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from .text import PLAYER, prepare, text_of, without_marks
 
 MAX_NOTICE_LENGTH = 500
 MAX_PLAYER_DEPTH = 5  # from a video up to the element that holds its controls too
+_NOSCRIPT = re.compile(r"<(/?)noscript", re.IGNORECASE)
 _HEADINGS = ":is(h1,h2,h3,h4,h5,h6)"
 _SLIDER = "[role=slider],input[type=range]"
 _CAPTIONS = "figure:not(:has(pre,table,blockquote,ol,ul)),figure:has(img) figcaption"
@@ -43,13 +45,31 @@ def page_content(
     return texts.everything, content
 
 
-def was_wiped(source: str, url: str, shown: str) -> bool:
-    """Whether a script put a short notice in place of the text that was served, as a framework does when it fails."""
-    if len(shown) > MAX_NOTICE_LENGTH or not (body := prepare(parse(source, url).tree)):
-        return False
-    served = text_of(body)
-    kept = sum(len(line) for line in shown.splitlines() if line in served)
-    return len(served) > 2 * MAX_NOTICE_LENGTH and 2 * kept <= len(shown)
+def before_wiping(source: str, rendered: str, url: str, shown: str) -> Document | None:
+    """The page as served, if a script put a short notice in place of its text, as a framework does when it fails.
+
+    Where scripts drew nothing at all, that includes what the page offers to browsers without them.
+    """
+    if len(shown) > MAX_NOTICE_LENGTH:
+        return None
+    if not shown:
+        source = _NOSCRIPT.sub(r"<\1div", source)
+    served = _text_in(source, url)
+    if len(served) <= 2 * MAX_NOTICE_LENGTH or _is_mostly_in(shown, served):
+        return None
+    is_only_hidden = bool(shown) and _is_mostly_in(served, _text_in(rendered, url))
+    return None if is_only_hidden else parse(source, url)
+
+
+def _text_in(html: str, url: str) -> str:
+    body = prepare(parse(html, url).tree)
+    return text_of(body) if body else ""
+
+
+def _is_mostly_in(text: str, other: str) -> bool:
+    """A short text is also looked for within the other's lines, which would be too slow for a long one."""
+    lines = other if len(text) <= MAX_NOTICE_LENGTH else set(other.splitlines())
+    return 2 * sum(len(line) for line in text.splitlines() if line in lines) > len(text)
 
 
 def _texts(document: Document, title: str, metadata: Mapping[str, Any]) -> _Texts:

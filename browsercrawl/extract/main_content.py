@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from .comments import take_comments
+from .comments import is_forum, take_comments
 from .metadata import declares_article
 from .passages import Block, Passage, cut_down_to, passages_in
 from .text import length_of, without_marks
@@ -56,12 +56,14 @@ class _Excerpt:
 
 def main_content(body: LexborNode, title: str, metadata: Mapping[str, Any]) -> MainContent:
     """Cuts the tree down to the content. Where none stands out, that is the main landmark, or else the whole body."""
-    marked_comments = take_comments(body, metadata)
+    forum = is_forum(body, metadata)
+    marked_comments = "" if forum else take_comments(body)
     text, comments = _ask_trafilatura(body, metadata)
     if not (passages := passages_in(body)):
         return MainContent(body, marked_comments or comments, False)
     page = _Page(passages, _Excerpt(text))
-    judge = _Judge(page, title, declares_article(metadata)) if page.body.chosen >= MIN_PROSE else None
+    declared_prose = False if forum else declares_article(metadata) or None
+    judge = _Judge(page, title, declared_prose) if page.body.chosen >= MIN_PROSE else None
     kept = judge.content() if judge else page.in_landmark()
     in_comments = _Excerpt(comments)
     kept = [passage for passage in kept if passage.chosen or not in_comments.has(passage)]
@@ -137,16 +139,17 @@ class _Page:
 class _Judge:
     """An article, or a page that is mostly prose, is cut closely. Any other may be a list or a data sheet."""
 
-    def __init__(self, page: _Page, title: str, is_article: bool) -> None:
+    def __init__(self, page: _Page, title: str, declared_prose: bool | None) -> None:
+        """`declared_prose` is None where the markup calls the page neither an article nor a forum."""
         self._page = page
         self._title = "".join(title.split())
         self._in_holder = set(_blocks_in(page.holder()))
         self._prose = self._find_prose()
         self._around_prose = {block for passage in self._prose for block in passage.block.upwards()}
-        cards = set() if is_article else page.cards()
+        cards = set() if declared_prose else page.cards()
         prose = sum(passage.length for passage in self._prose if passage.block not in cards)
         area = sum(passage.length for passage in page.passages if passage.block in page.main_area)
-        self.is_prose = is_article or 2 * prose > area
+        self.is_prose = 2 * prose > area if declared_prose is None else declared_prose
         self._cards = set() if self.is_prose else cards
 
     def _find_prose(self) -> set[Passage]:

@@ -11,7 +11,7 @@ from ..model.reasons import Reason
 from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.processing import ProcessRules
 from .attributes import parse_refresh
-from .content import page_content, was_wiped
+from .content import before_wiping, page_content
 from .decoding import decoded, html_text, too_large
 from .document import Document, parse, xml_as_html
 from .found import Found, Place
@@ -77,9 +77,9 @@ def study_page(
             seen = seen_document(snapshots) or document
             if rules and not refusal:
                 text, content = page_content(document, seen, title, response, rules.fields, charset)
-                if served is not document and was_wiped(source, served.base, text):
-                    title = title_of(served.tree)
-                    text, content = page_content(served, served, title, response, rules.fields, charset)
+                if main and (whole := before_wiping(source, rendered, url, text)):
+                    title = title_of(whole.tree)
+                    text, content = page_content(whole, whole, title, response, rules.fields, charset)
             elif visible := readable_body(seen):
                 text = text_of(visible)[:MAX_TEXT_LENGTH]
     except UsageError:

@@ -237,3 +237,7 @@ def test_the_served_text_stands_in_where_a_script_wiped_the_page():
 
     assert words(1, 80) in text_after("<h1>Something went wrong</h1>")
     assert text_after("<h1>Heading</h1>") == "Heading"  # as one slide of many
+    drawn_beside = DomSnapshot(HOME, HOME, f"{STORY * 2}<p>Drawn", True, seen="<p>Drawn")
+    assert study(STORY * 2, [drawn_beside]).text == "Drawn"  # a style hides the rest
+    fallback = f"<body><noscript>{STORY * 2}</noscript>"
+    assert words(1, 80) in study(fallback, [DomSnapshot(HOME, HOME, fallback, is_main=True)]).content.text
