@@ -39,6 +39,8 @@ class Filter:
     decided_by: str | None = None  # the whole of the deciding rule
     parameter: str | None = None  # links in scope that have a parameter of this name, each URL once
     site: str | None = None  # with `parameter`: a host and port, with or without `www.`
+    family: str | None = None  # the key of a family of URLs
+    named: bool = False  # only what the site names, and not what the crawler guessed
 
     def parameters(self, crawl_id: int, window: "Window") -> Row:
         patterns = _containing("text", self.text) | _containing("rule", self.rule)
@@ -84,6 +86,9 @@ AS_COUNTED = {
                     and coalesce(other.detail, other.rule) = coalesce(judgements.detail, judgements.rule))))""",
     "held": f"outcome in {HELD}",
     "decided_by": "coalesce(sentence(reason, detail), rule) = :decided_by",
+    "family": "family_id in (select id from families where key = :family)",
+    "named": f"via != 'probe' and (role = 'link' or {_URL} not like '%/favicon.ico')",
+    "site": "true",  # `parameter` applies it
     "parameter": f"""role = 'link' and outcome != 'out-of-scope' and has_parameter({_URL}, :parameter, :site)
         and not exists ({_OTHERS} and other.role = 'link' and other.outcome != 'out-of-scope'
                         and (-other.bytes, other.seed_id) < (-judgements.bytes, judgements.seed_id)

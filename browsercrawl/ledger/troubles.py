@@ -8,8 +8,6 @@ from .database import Ledger
 from .selection import ALL_ROWS, AS_COUNTED, EVERYTHING, HELD
 from .usage import Usage
 
-_IS_FAVICON = "(select url from urls where id = url_id) like '%/favicon.ico'"
-
 
 class Trouble(NamedTuple):
     text: str
@@ -18,11 +16,11 @@ class Trouble(NamedTuple):
 
 
 def error_statuses(ledger: Ledger, crawl_id: int) -> list[Trouble]:
-    """Whether the error page was archived or counts as a failure. A favicon is only a guess, so alone it is none."""
-    sql = f"""select 'HTTP ' || status, count(*) as urls,
-                     min(url_id) filter (where role = 'link' or not {_IS_FAVICON}) as url_id
+    """Whether the error page was archived or counts as a failure."""
+    sql = f"""select 'HTTP ' || status, count(*) as urls, min(url_id) as url_id
               from judgements indexed by error_statuses
-              where crawl_id = :crawl and status >= 400 and role != 'guide' and {AS_COUNTED["once"]} group by status"""
+              where crawl_id = :crawl and status >= 400 and role != 'guide'
+                    and {AS_COUNTED["named"]} and {AS_COUNTED["once"]} group by status"""
     return _causes(ledger, sql, crawl_id)
 
 

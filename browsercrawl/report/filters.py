@@ -39,9 +39,6 @@ def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
         text=_part_of_url(where.text) if where.text else None,
         type=where.type.lower() if where.type else None,
         rule=where.rule or None,
-        decided_by=where.decided_by or None,
-        parameter=where.parameter or None,
-        site=where.site or None,
     )
 
 

@@ -33,18 +33,16 @@ def setbacks(view: View) -> list[str]:
 
 
 def _new_gaps(view: View, earlier: list[View]) -> Iterator[str]:
-    for gap in gap_rows(view):
-        if not gap["own_content"]:
-            continue
-        if gap["reason"] == Code.LIMIT:  # a limit refuses other URLs each time, so only its first time is news
-            is_known = any(any(_urls_with(each, Code.LIMIT)) for each in earlier)
-            new = [] if is_known else list(_urls_with(view, Code.LIMIT))
+    for reason in dict.fromkeys(Code(gap["reason"]) for gap in gap_rows(view) if gap["own_content"]):
+        if reason == Code.LIMIT:  # a limit refuses other URLs each time, so only its first time is news
+            is_known = any(any(_urls_with(each, reason)) for each in earlier)
+            new = [] if is_known else list(_urls_with(view, reason))
         else:
-            known = {url for each in earlier for url in _urls_with(each, gap["reason"])}
-            new = [url for url in dict.fromkeys(_urls_with(view, gap["reason"])) if url not in known]
+            known = {url for each in earlier for url in _urls_with(each, reason)}
+            new = [url for url in _urls_with(view, reason) if url not in known]
         if new:
-            yield f"{counted(len(new), 'new gap')} ({gap['reason']}), such as <{new[0]}>. {gap['fix']}"
+            yield f"{counted(len(new), 'new gap')} ({reason}), such as <{new[0]}>. {reason.fix}"
 
 
 def _urls_with(view: View, reason: str) -> Iterator[str]:
-    return (row["url"] for row in REPORTS["urls"].rows(view, Filter(reason=reason)))
+    return (row["url"] for row in REPORTS["urls"].rows(view, Filter(reason=reason, once=True)))

@@ -111,8 +111,9 @@ def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
 
 
 def _filter(ask: Ask) -> Filter:
-    values: dict[str, Any] = {field.name: ask.text(field.name) for field in fields(Filter)}
-    values.update(status=ask.number("status"), **{name: bool(values[name]) for name in ("incomplete", "once", "held")})
+    values: dict[str, Any] = {field.name: ask.text(field.name) or field.default for field in fields(Filter)}
+    values |= {field.name: bool(values[field.name]) for field in fields(Filter) if field.type is bool}
+    values["status"] = ask.number("status")
     return Filter(**values)
 
 

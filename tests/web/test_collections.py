@@ -85,7 +85,7 @@ def test_the_overview_starts_with_the_gaps_and_their_fixes(page, town):
     for column in "reason", "detail", "example":
         expect(first).to_contain_text(gap[column])
     expect(first).to_contain_text("Raise the limit, and press Continue")
-    first.get_by_role("link", name="1", exact=True).click()
+    first.get_by_role("link", name="limit", exact=True).click()
     assert [row["URL"] for row in table(page)] == [town.at("/large.zip")]
 
 

@@ -29,7 +29,21 @@ def shop(tmp_path_factory, serving):
         asking = "<script>fetch('/api', {method: 'POST', body: 'page=1'})</script>"
         voting = """<button onclick="fetch('/api', {method: 'POST', body: 'vote=1'})">Vote</button>"""
         lists = "/shop/?sort=a", "/shop/?sort=b", "/shop/?resort=x", "/shop/?sort=c&secret=1"
-        add("/shop/", poster, *lists, "/shop/deep/", "/press/", "/jobs", "/shop/staff/", more=pictures + asking)
+        items = [f"/shop/item/{number}" for number in range(12)]
+        for path in items:
+            add(path)
+        add(
+            "/shop/",
+            poster,
+            *lists,
+            "/shop/deep/",
+            "/shop/lost",
+            "/press/",
+            "/jobs",
+            "/shop/staff/",
+            *items,
+            more=pictures + asking,
+        )
         add("/blog/", poster, "/press/", "/shop/deep/", more=pictures)
         server.add(at("/api"), "{}", type="application/json")
         add("/shop/deep/", "/far/", more=voting)
@@ -37,7 +51,7 @@ def shop(tmp_path_factory, serving):
             add(path)
         server.add(at("/robots.txt"), "User-agent: *\nDisallow: /shop/staff/\n")
         without_scheme = at("/shop/").removeprefix("http://")
-        text = council.profile(server, f"{without_scheme}\n  - {at('/blog/')}")
+        text = council.profile(server, f"{without_scheme}\n  - {at('/blog/')}", "limits: {per_seed: {pages: 14}}")
         (folder / "shop.yml").write_text(text.replace("scope:\n", "scope:\n  max_depth: 1\n  block: [secret]\n"))
         served.command("run", "shop.yml")
         yield SimpleNamespace(home=served.home("shop"), at=at, without_scheme=without_scheme)
@@ -60,7 +74,7 @@ def test_every_count_leads_to_a_list_of_that_length(page, shop, tab):
     page.goto(shop.home + tab.format(shop.at("/blog/")))
     links = page.locator("main a[href*='/urls?']").evaluate_all("all => all.map(a => [a.innerText, a.href])")
     counts = {address: int(text) for text, address in links if text.isdecimal()}
-    assert counts or tab == "gaps"
+    assert counts
     for address, count in counts.items():
         page.goto(address)
         assert page.locator("tbody tr").count() == count, address
