@@ -51,7 +51,7 @@ def forget(ledger: Ledger, seed_id: int, url_id: int) -> None:
 
 def by_reason(ledger: Ledger, crawl_id: int, where: Filter = EVERYTHING) -> Iterator[Tally]:
     """The seeds' own content first, then the most frequent. What a rule left out is no gap."""
-    chosen = f"(select id from seeds where crawl_id = :crawl and {where.conditions(seed='url = :seed')})"
+    chosen = f"(select id from seeds where crawl_id = :crawl and active and {where.conditions(seed='url = :seed')})"
     sql = f"""
         with missing as (
             select reason, seed_id, url_id, method || body_digest as request, role, method, body_digest,

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from ..ledger import figures, gestures, listings, reviews, takedowns, writes
 from ..ledger.database import Ledger
 from ..ledger.figures import MISSED
-from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter, Row, Window
+from ..ledger.selection import ALL_ROWS, AS_COUNTED, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome
 from . import diff, gaps, overview, parameters, tree
@@ -115,7 +115,7 @@ _ALL = (
             *("seconds", "gestures"),
         ),
         ("outcome", "kind", "depth", "status", "bytes", "url", "rule"),
-        (*_OF_URLS, "once", "held", "decided_by", "parameter", "site"),
+        (*_OF_URLS, *AS_COUNTED),
     ),
     Report("diff", diff.diff_rows, diff.COLUMNS, diff.COLUMNS[:3], ("url",)),
     Report(
