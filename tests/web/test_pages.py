@@ -75,7 +75,8 @@ def test_drill_down_from_seed_to_host_to_url_to_its_path(page, site):
 
 def test_writes_and_what_was_held_back_are_shown(page, site):
     page.goto(f"{site.home}writes")
-    assert {(row["Method"], row["URL"]) for row in table(page)} == {("POST", f"{site.seed}app/data")}
+    assert {(row["Method"], row["Outcome"]) for row in table(page)} == {("POST", "sent"), ("DELETE", "refused")}
+    assert all(row["URL"] == f"{site.seed}app/data" and row["Rule"] for row in table(page))
     page.goto(f"{site.home}hosts")
     page.locator("a[href*=refused]").click()
     follow(page, f"{site.seed}app/data")
