@@ -29,9 +29,9 @@ def screen(monkeypatch):
 
 
 def form(name, action, field, method="get"):
-    """Its field fills the window, so that a click anywhere reaches it. It tells the server when it has the focus."""
+    """Its field fills the window, so that a click anywhere reaches it. It tells the server when a person is in it."""
     style = "position: fixed; inset: 0; width: 100%; height: 100%; background: none"
-    told = f"onfocus=\"fetch('/focused/{name}')\" style='{style}'"
+    told = f"onfocus=\"/Headless/.test(navigator.userAgent) || fetch('/focused/{name}')\" style='{style}'"
     return f'<p>{words(name)}</p><form action="{action}" method="{method}"><input {field} {told}></form>'
 
 
