@@ -28,6 +28,7 @@ from . import (
     snapshots,
     starters,
 )
+from .curating import routes as curating
 from .dashboard import Ask, Dashboard, NoCrawl, Opened, opening
 from .guard import TokenGuard
 
@@ -69,6 +70,7 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "POST /patch": actions.patch,
     "POST /retry": actions.retry,
     "POST /adopt": starters.adopt,
+    **curating.PAGES,
 }
 
 

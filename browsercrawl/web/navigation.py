@@ -15,6 +15,8 @@ GROUPS = {
         Tab("", "Summary", needs_crawl=False),
         Tab("crawls", "Crawls"),
         Tab("schedule", "Schedule", needs_crawl=False, changes=True),
+        Tab("about", "About", needs_crawl=False, changes=True),
+        Tab("import", "Import", needs_crawl=False, changes=True),
     ),
     "Scope": (
         Tab("scope", "Profile", needs_crawl=False, changes=True),
@@ -25,12 +27,15 @@ GROUPS = {
     "Review": (
         Tab("gaps", "Gaps"),
         Tab("verification", "Verification"),
+        Tab("review", "Pages"),
         Tab("changes", "Changes"),
         Tab("writes", "Writes"),
     ),
     "Browse": (
         Tab("search", "Search"),
         Tab("screenshots", "Screenshots"),
+        Tab("withheld", "Takedowns"),
+        Tab("publish", "Publish", changes=True),
     ),
     "Reports": (
         Tab("seeds", "Seeds"),

@@ -21,7 +21,8 @@ _TONES = {
     "bad": "failed blocked out-of-scope robots trap skipped lost gone gap damage unreadable",
     "mixed": "view truncated over-limit limited interrupted redirected mixed changed text unchecked aborted "
     "overdue incomplete gaps refused retrying page-limit object-limit byte-limit time-limit",
-    "live": "running active busy stopping verifying patching keeping discarding",
+    "live": "running active busy stopping verifying patching keeping discarding recording withholding erasing "
+    "importing publishing exporting",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
 _LABELS = {
