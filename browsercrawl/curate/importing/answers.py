@@ -106,11 +106,15 @@ def _url_of(uri: str) -> str | None:
     return url and without_fragment(url)
 
 
-def _answer(record: Record, url: str, head: HttpHead) -> Answer | None:
+def _answer(record: Record, url: str, head: HttpHead) -> Answer:
     status, is_revisit = _STATUS_LINE.match(head.first_line), record.type == "revisit"
     if not status and not is_revisit:
-        return None
+        raise ValueError("this is no HTTP response")  # which the walk reports as damage
     stated = record.field("warc-payload-digest").lower().replace("sha-", "sha")
+    if stated == _sha1_name(hashlib.sha1(usedforsecurity=False).digest()) and is_revisit:
+        # Heritrix gives a 304 the digest of no body. Any other answer without a body needs no original.
+        is_revisit = not status or status[1] == "304"
+        stated = ""
     size, sha256, sha1 = 0, hashlib.sha256(), hashlib.sha1(usedforsecurity=False)
     payload = head.payload(record.block)
     while chunk := payload.read(CHUNK):
@@ -119,7 +123,7 @@ def _answer(record: Record, url: str, head: HttpHead) -> Answer | None:
         if not stated:  # ARC has no digests, yet Heritrix refers to its records by this one
             sha1.update(chunk)
     if not stated and not is_revisit:
-        stated = f"sha1:{base64.b32encode(sha1.digest()).decode().lower()}"
+        stated = _sha1_name(sha1.digest())
     date, cut = datetime.fromisoformat(record.field("warc-date")), record.field("warc-truncated")
     return Answer(
         url=url,
@@ -134,6 +138,10 @@ def _answer(record: Record, url: str, head: HttpHead) -> Answer | None:
         truncated=_truncation(cut) if cut and not is_revisit else None,
         is_referable=record.type == "response" and not record.is_arc and _is_plain(head),
     )
+
+
+def _sha1_name(digest: bytes) -> str:
+    return f"sha1:{base64.b32encode(digest).decode().lower()}"
 
 
 def _truncation(stated: str) -> Truncation:

@@ -29,7 +29,7 @@ from ...model.urls import path_of
 from ..erasing import erase_again
 from .answers import Answer, answers_in
 from .crawl import enter_crawl, read_pages
-from .sources import Source, files_among, pages_listed_in, sources_in
+from .sources import Source, files_among, packages_in, pages_listed_in, sources_in
 
 log = logging.getLogger(__name__)
 MOST_DAMAGE_NAMED = 5  # in one file
@@ -84,14 +84,16 @@ class _Importer:
         self._on_progress = on_progress
         self.done = Imported(imports.unfinished(ledger))
 
-    def take(self, path: Path) -> None:
+    def take(self, path: Path, *, is_inner: bool = False) -> None:
         with sources_in(path) as sources:
             for source in sources:
                 self._take_source(source)
-        if self.done.crawl is not None:
-            with self._ledger.atomic():
-                for page in pages_listed_in(path):
-                    imports.list_page(self._ledger, self.done.crawl, *page)
+            for inner in () if is_inner else packages_in(path, self._collection / SPOOL_FOLDER):
+                self.take(inner, is_inner=True)
+            if self.done.crawl is not None:
+                with self._ledger.atomic():
+                    for page in pages_listed_in(path):
+                        imports.list_page(self._ledger, self.done.crawl, *page)
 
     def _take_source(self, source: Source) -> None:
         self._on_progress(f"Copying {source.name}")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -70,19 +71,36 @@ def sources_in(path: Path) -> Iterator[list[Source]]:
     try:
         with zipfile.ZipFile(path) as package:
             members = [each for each in package.infolist() if re.match(r"archive/.*[^/]$", each.filename)]
-            if not any(member.file_size for member in members):
-                raise UsageError(f"{path} has no WARC file under archive/. If it holds further WACZ files, unzip it.")
+            if not any(member.file_size for member in members) and not _inner_members(package):
+                raise UsageError(f"{path} is a ZIP file, but has no WARC file under archive/.")
             yield [
                 _source(PurePosixPath(each.filename).name, each.file_size, partial(package.open, each), str(path))
                 for each in members
                 if each.file_size
             ]
-    except (zipfile.BadZipFile, NotImplementedError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, zlib.error, EOFError) as error:
         raise UsageError(f"{path} is not a whole WACZ file: {error}. Copy it again.") from None
 
 
+def packages_in(path: Path, scratch: Path) -> Iterator[Path]:
+    """Browsertrix hands out a crawl as one WACZ file of several. Each is unpacked in turn, to the same place."""
+    if not _is_package(path):
+        return
+    with zipfile.ZipFile(path) as package:
+        for member in _inner_members(package):
+            unpacked = scratch / PurePosixPath(member.filename).name
+            with package.open(member) as packed, unpacked.open("wb") as file:
+                shutil.copyfileobj(packed, file)
+            yield unpacked
+            unpacked.unlink()
+
+
+def _inner_members(package: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [member for member in package.infolist() if re.fullmatch(r"[^/]+\.wacz", member.filename)]
+
+
 def pages_listed_in(path: Path) -> Iterator[ListedPage]:
-    """Browsertrix lists its seeds in pages.jsonl and the rest apart. Other tools mark seeds, or have none."""
+    """A line that is not a page, such as the heading, is passed over."""
     if not _is_package(path):
         return
     with zipfile.ZipFile(path) as package:
