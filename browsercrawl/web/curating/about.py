@@ -72,9 +72,13 @@ def _page(here: Opened, profile: Profile | None, values: dict[str, str], **more:
 def _write_profile(path: Path, url: str, about: About) -> None:
     def edit(document: Document) -> None:
         holder = document if url == COLLECTION else _written_seed(document, url)
-        stated = holder.get("about") or {}
-        values = {element: texts[0] if len(texts) == 1 else list(texts) for element, texts in about}
-        holder["about"] = stated | {element: [] for element in stated if stated[element]} | values
+        stated, wanted = holder.get("about") or {}, dict(about)
+        # Splicing removes no key and shortens no list, but it replaces a list that is given as a tuple.
+        for element in dict.fromkeys([*stated, *wanted]):
+            texts = wanted.get(element, ())
+            if stated.get(element) not in (list(texts), texts[0] if len(texts) == 1 else texts or None):
+                stated[element] = texts[0] if len(texts) == 1 else texts
+        holder["about"] = stated
 
     text, version = saving.read(path)
     text = spliced(text, path, edit)
