@@ -1,12 +1,14 @@
 """Recordings by hand, and the gaps that a person has filled."""
 
+from typing import Any
+
 from ..model.judgement import Kind, Level, Outcome, Verdict, Via
 from ..model.reasons import Code, Reason
 from . import judgements, urls
 from .database import Ledger, now
 from .judgements import Judgement, Retry, Role, because
 
-RULE = "recorded by hand"
+_BY_HAND: dict[str, Any] = {"via": Via.HAND, "rule": "recorded by hand", "level": Level.BUILT_IN, "retry": Retry.SPENT}
 _OF_PAGE = """url_id = (select id from urls where url = :url)
               and seed_id in (select id from seeds where crawl_id = :crawl)"""
 
@@ -23,32 +25,42 @@ def was_recorded(ledger: Ledger, crawl_id: int, url: str) -> bool:
 def row_for(ledger: Ledger, crawl_id: int, seed_id: int, url: str, parent: str | None) -> Judgement:
     """The row of a page that a person opens.
 
-    It is never queued, nor due another try: the person may have followed a link that a crawler must not.
+    A new one is never queued, nor due another try: the person may have followed a link that a crawler must not.
     """
     keys = urls.intern(ledger, [url, parent or url])
-    unanswered = {"outcome": Outcome.FAILED, **because(Reason(Code.NO_ANSWER))}
-    by_hand = {"via": Via.HAND, "rule": RULE, "level": Level.BUILT_IN, "retry": Retry.SPENT, **unanswered}
-    if not (row := judgements.link(ledger, seed_id, keys[url].id)):
-        is_seed = ledger.execute("select url = ? from seeds where id = ?", (url, seed_id)).fetchone()[0]
-        above = judgements.link(ledger, seed_id, keys[parent].id) if parent else None
-        row = Judgement(
-            url=url,
-            seed_id=seed_id,
-            url_id=keys[url].id,
-            role=Role.LINK,
-            crawl_id=crawl_id,
-            host_id=keys[url].host_id,
-            kind=Kind.PAGE,
-            verdict=Verdict.FOLLOWED if is_seed else Verdict.LEAF,
-            depth=0 if is_seed else above.depth + 1 if above else 1,
-            parent_id=above.url_id if above and not is_seed else None,
-            **by_hand,
-        )
-        judgements.add(ledger, [row])
-    elif row.outcome not in (Outcome.CAPTURED, Outcome.TRUNCATED):
-        verdict = Verdict.FOLLOWED if row.verdict == Verdict.FOLLOWED else Verdict.LEAF
-        judgements.change(ledger, row, verdict=verdict, **by_hand)
+    if known := judgements.link(ledger, seed_id, keys[url].id):
+        return known
+    is_seed = ledger.execute("select url = ? from seeds where id = ?", (url, seed_id)).fetchone()[0]
+    above = judgements.link(ledger, seed_id, keys[parent].id) if parent and not is_seed else None
+    row = Judgement(
+        url=url,
+        seed_id=seed_id,
+        url_id=keys[url].id,
+        role=Role.LINK,
+        crawl_id=crawl_id,
+        host_id=keys[url].host_id,
+        kind=Kind.PAGE,
+        verdict=Verdict.FOLLOWED if is_seed else Verdict.LEAF,
+        outcome=Outcome.FAILED,
+        depth=0 if is_seed else above.depth + 1 if above else 1,
+        parent_id=above.url_id if above else None,
+        **_BY_HAND,
+        **because(Reason(Code.NO_ANSWER)),
+    )
+    judgements.add(ledger, [row])
     return row
+
+
+def note_captured(ledger: Ledger, row: Judgement, **values: object) -> None:
+    """Its links are not stored, so it leads the crawl nowhere."""
+    verdict = Verdict.FOLLOWED if row.verdict == Verdict.FOLLOWED else Verdict.LEAF
+    judgements.update(ledger, row.key, verdict=verdict, **_BY_HAND, **values)
+
+
+def forget_unanswered(ledger: Ledger, row: Judgement) -> None:
+    """A mistyped address is no gap, and the person has seen that it failed. A row that the crawl made stays."""
+    if (present := judgements.get(ledger, row.key)) and present.via == Via.HAND and not present.capture_id:
+        judgements.remove(ledger, present)
 
 
 def page_with(ledger: Ledger, crawl_id: int, url: str) -> str:

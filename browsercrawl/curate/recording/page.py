@@ -19,7 +19,7 @@ from ...extract.pool import ExtractionFailed
 from ...extract.sniff import is_html
 from ...extract.still_copy import still_copy
 from ...extract.study import study_page
-from ...ledger import judgements, pages
+from ...ledger import pages, recordings
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, because
 from ...ledger.pages import Page
@@ -94,8 +94,8 @@ class RecordedPage:
         try:
             download = await self.fetcher.open(request, Kind.PAGE, Reuse.NONE)
             await self._keep(download)
-        except Missed as missed:
-            self._settle(outcome=missed.miss.outcome, **because(missed.miss.reason))
+        except (Missed, asyncio.CancelledError):
+            self._equipment.state.writer.post(lambda ledger: recordings.forget_unanswered(ledger, self._row))
             raise
         return _reply_with(download)
 
@@ -144,7 +144,7 @@ class RecordedPage:
 
     def _settle(self, **values: object) -> None:
         if not self._was_held:
-            self._equipment.state.writer.post(lambda ledger: judgements.update(ledger, self._row.key, **values))
+            self._equipment.state.writer.post(lambda ledger: recordings.note_captured(ledger, self._row, **values))
 
     async def _read(self, snapshots: list[DomSnapshot], screenshot: bytes | None) -> None:
         if not (document := self._document):

@@ -10,7 +10,7 @@ from ...crawl.protocol import Miss, Missed, WriteJudged
 from ...crawl.worker.fetch import redirect_target
 from ...ledger import recordings
 from ...model.http import Request, Response, header, without
-from ...model.judgement import Level, Verdict
+from ...model.judgement import Level, Outcome, Verdict
 from ...model.page import DomSnapshot
 from ...model.urls import normalize, without_fragment
 from ...network.client import Stream
@@ -57,7 +57,7 @@ class Session:
         try:
             reply = await self._reply(request, is_own_page)
         except Missed as missed:
-            return _notice(url, str(missed.miss.reason)) if is_own_page else None
+            return _notice(url, _why(missed.miss)) if is_own_page else None
         if reply and (target := redirect_target(url, Response(reply.status, reply.headers))):
             self._tabs[without_fragment(target)] = self._tabs.get(url, "")  # the window says nothing of further hops
         return reply
@@ -129,6 +129,11 @@ class Session:
 def _address(url: str) -> str:
     """Empty for anything but http and https."""
     return without_fragment(normalize(url) or "")
+
+
+def _why(miss: Miss) -> str:
+    is_limit = miss.outcome == Outcome.OVER_LIMIT
+    return f"the crawl has reached a limit ({miss.reason}). Raise it in the profile" if is_limit else str(miss.reason)
 
 
 def _notice(url: str, why: str) -> Reply:
