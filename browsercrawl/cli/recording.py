@@ -33,13 +33,10 @@ def record(
     profile = load_and_warn(source)
     start = targets_of([url], prefix=False)[0].url if url else None
 
-    def announce() -> None:
-        say("Recording. What you do happens on the real site. Close the window, or press Ctrl-C, to finish.")
-
     try:
-        done = asyncio.run(run_recording(profile, start, output=output, new=new, on_open=announce))
+        done = asyncio.run(run_recording(profile, start, output=output, new=new, tell=say))
     except KeyboardInterrupt:
-        say("Interrupted. What was recorded is safe.")
+        say("Interrupted. What was recorded is safe. `patch` fetches what is still queued.")
         raise typer.Exit(130) from None
     say(f"Added {counted(done.pages, 'page')} and {counted(done.objects, 'object')} to crawl {done.crawl}.")
     if done.not_archived:

@@ -78,7 +78,8 @@ class RecordedPage:
         seed = equipment.seed
         self._assignment = equipment.admission.assign(row, seed)
         equipment.admission.open(self._assignment)
-        lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, seed.reach or Reach.PUBLIC, ())
+        reach, cookies = seed.reach or Reach.PUBLIC, self._assignment.hand_out_cookies("")
+        lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, reach, cookies)
         self.fetcher = Fetcher(equipment.line, lease, seed.scope, equipment.login)
         self._subresources = Subresources(self.fetcher, equipment.reading, equipment.tasks)
         self.handler = TabHandler(self.fetcher, self._subresources, None)

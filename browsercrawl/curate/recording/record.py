@@ -31,6 +31,7 @@ from ...model.urls import domain_of, host_of
 from ...network.proxy import Proxy
 from ...profile.auth import Credentials, load_credentials, load_owner_headers
 from ...profile.profile import Profile, Seed
+from ...report.wording import counted
 from ...tasks import alongside, task_group
 from ...verify.subject import subject_of
 from .page import Equipment
@@ -61,7 +62,7 @@ class _Recording:
 
 
 async def record(
-    profile: Profile, url: str | None, *, output: Path | None = None, new: bool = False, on_open: Callable[[], None]
+    profile: Profile, url: str | None, *, output: Path | None = None, new: bool = False, tell: Callable[[str], None]
 ) -> Recorded:
     """Ends when the person closes the window. Cancelling it once does the same."""
     collection = (output or profile.output).resolve()
@@ -75,8 +76,9 @@ async def record(
         crawl, before = recording.crawl, usage.get(ledger, recording.crawl.id, CRAWL)
         log.info("Recording by hand into crawl %d, from %s", crawl.id, recording.url)
         try:
-            not_archived = await _browse(recording, chromium, login, on_open)
-            if crawls.total(ledger, crawl.id, Outcome.QUEUED):
+            not_archived = await _browse(recording, chromium, login, tell)
+            if queued := crawls.total(ledger, crawl.id, Outcome.QUEUED):
+                tell(f"Fetching {counted(queued, 'more file')} that these pages can load.")
                 await work_off(profile, collection, crawl, ledger, recording.seeds, None, None)
         finally:
             remove_cookie_file(collection)
@@ -116,7 +118,7 @@ def _begin(collection: Path, ledger: Ledger, profile: Profile, seed: Seed, url: 
 
 
 async def _browse(
-    recording: _Recording, chromium: ChromiumChoice, login: Credentials | None, on_open: Callable[[], None]
+    recording: _Recording, chromium: ChromiumChoice, login: Credentials | None, tell: Callable[[str], None]
 ) -> int:
     """Returns how many requests were not archived. Until then, the ledger belongs to the writer's thread."""
     collection, profile, crawl = recording.collection, recording.profile, recording.crawl
@@ -142,7 +144,7 @@ async def _browse(
                 line = Line(profile, collection, admission, client, window.user_agent)
                 session = Session(Equipment(state, admission, line, reading, seed, login, requests))
                 port = await proxy.listen(session)
-                on_open()
+                tell("Recording. What you do happens on the real site. Close the window, or press Ctrl-C, to finish.")
                 await _until_done(window.browse(recording.url, port.url, login or Credentials(), session))
             port.close()
             await session.close()
