@@ -244,7 +244,7 @@ def unread(ledger: Ledger, after: int, largest: int, most: int) -> list[Unread]:
 
 
 def files(ledger: Ledger) -> Iterator[dict[str, object]]:
-    sql = """select crawl_id as crawl, source as file, length as bytes, unreadable as damaged_bytes,
+    sql = """select crawl_id as crawl, false as test, source as file, length as bytes, unreadable as damaged_bytes,
                     (select count(*) from captures where warc_id = warcs.id) as captures
              from warcs where source is not null order by id desc"""
     return ledger.query(sql)
