@@ -62,6 +62,14 @@
     fire(element, ["click"], { detail: 1, ...init });
   }
 
+  /** A mouse hits the icon in a button, and not the button. */
+  function faceOf(element) {
+    if (!element.matches("a, button, [role=button]")) return element;
+    while (element.childElementCount === 1 && !element.firstElementChild.matches("a, button, input, select"))
+      element = element.firstElementChild;
+    return element;
+  }
+
   function enter(element, value) {
     // Frameworks watch the element's own property, and would not take the change for a reader's.
     Object.getOwnPropertyDescriptor(Object.getPrototypeOf(element), "value")?.set.call(element, value);
@@ -71,7 +79,9 @@
   async function swipe(element, direction) {
     const at = (share) => direction.map((way) => 0.5 + way * (share - 0.5) * 0.8);
     const [x, y] = at(0);
-    const { left, top, width, height } = element.getBoundingClientRect();
+    // A carousel's track is wider than what shows of it, and a map's pane may have no size.
+    const [own, around] = [element, element.parentElement ?? element].map((each) => each.getBoundingClientRect());
+    const { left, top, width, height } = own.height && own.width <= around.width ? own : around;
     const under = element.getRootNode().elementFromPoint(left + x * width, top + y * height);
     const target = under && element.contains(under) ? under : element;
     const place = (share) => ({ clientX: left + at(share)[0] * width, clientY: top + at(share)[1] * height });
@@ -80,6 +90,7 @@
       await pause(20);
       fire(target, ["pointermove", "mousemove"], { buttons: 1, ...place(share) });
     }
+    await pause(200); // or a map would glide on
     release(target, place(1));
   }
 
@@ -87,7 +98,7 @@
     const keyCodes = { " ": 32, ArrowRight: 39, ArrowDown: 40 };
     const pair = value?.split(",").map(Number);
     element.scrollIntoView({ block: "nearest", behavior: "instant" });
-    if (action === "click") click(element);
+    if (action === "click") click(faceOf(element));
     else if (action === "hover") hover(element);
     else if (action === "point") click(element, { at: pair });
     else if (action === "swipe") await swipe(element, pair);
@@ -98,7 +109,8 @@
       if (element.nextElementSibling?.matches("button, [type=button]")) click(element.nextElementSibling);
     } else if (action === "type") {
       element.focus();
-      if (value) (enter(element, value), fire(element, ["keydown", "keyup"], { key: value.at(-1) }));
+      if (value !== null) enter(element, value);
+      if (value) fire(element, ["keydown", "keyup"], { key: value.at(-1) });
     } else if (action in keyCodes) {
       const code = action === " " ? "Space" : action;
       fire(element, ["keydown", "keyup"], { key: action, code, keyCode: keyCodes[action], which: keyCodes[action] });
