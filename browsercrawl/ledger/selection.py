@@ -89,7 +89,8 @@ AS_COUNTED = {
     "family": "family_id in (select id from families where key = :family)",
     "named": f"via != 'probe' and (role = 'link' or {_URL} not like '%/favicon.ico')",
     "site": "true",  # `parameter` applies it
-    "parameter": f"""role = 'link' and outcome != 'out-of-scope' and has_parameter({_URL}, :parameter, :site)
+    "parameter": f"""role = 'link' and outcome != 'out-of-scope'
+        and (select has_parameter(url, :parameter, :site) from urls where id = judgements.url_id and url glob '*[?;(]*')
         and not exists ({_OTHERS} and other.role = 'link' and other.outcome != 'out-of-scope'
                         and (-other.bytes, other.seed_id) < (-judgements.bytes, judgements.seed_id)
                         and (:seed is null or other.seed_id = judgements.seed_id))""",

@@ -9,7 +9,6 @@ from ..ledger import crawls, dashboard_queries, patches
 from ..ledger.crawls import State
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import Outcome
-from ..profile.profile import Profile
 from ..report import overview
 from .commands import Command
 from .dashboard import Opened
@@ -26,8 +25,9 @@ def start(here: Opened) -> Response:
         target = ask.dashboard.workspace.admit(here.collection.for_new_crawls())
         _crawl(here, target, flags)
         return ask.go(target)
-    if here.crawl_at_work != number:
-        (_go_on if ask.text("continue") or ask.text("fresh") else _resume)(here, number, flags)
+    if here.crawl_at_work != number:  # else the button was pressed twice
+        carry_out = _go_on if ask.text("continue") or ask.text("fresh") else _resume
+        carry_out(here, number, flags)
     return here.go(crawl=None if here.last and here.last.id == number else number)
 
 
@@ -95,19 +95,14 @@ def patch(here: Opened) -> Response:
 def retry(here: Opened) -> Response:
     """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
     view, seed = here.view, here.ask.text("seed")
-    if here.profile and not _has_any(
-        here.profile, [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id)
-    ):
+    meant = [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id)
+    if here.profile and set(meant).isdisjoint(each.url for each in here.profile.seeds):
         _go_on(here, view.crawl.id, ["--continue"])  # the seed was corrected, and only a run takes up the new one
     elif seed and (urls := dashboard_queries.last_hops(view.ledger, view.crawl.id, seed)):
         _run(here, "patch", "patching", view.crawl.id, f"--seed={seed}", *urls)
     else:
         _run(here, "patch", "patching", view.crawl.id, "--failed")
     return here.go()
-
-
-def _has_any(profile: Profile, seed_urls: list[str]) -> bool:
-    return not {seed.url for seed in profile.seeds}.isdisjoint(seed_urls)
 
 
 def _decide(here: Opened, name: str, doing: str) -> Response:
