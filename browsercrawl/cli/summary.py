@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from ..crawl.store.warc_files import folder_of
@@ -115,10 +116,11 @@ def _print_platforms(left_out: Sequence[Share]) -> None:
 def _print_gaps(heading: str, gaps: Sequence[Row], colour: str | None) -> None:
     if gaps:
         say(f"\n{heading}", colour)
-    for gap in gaps:
+    for gap, following in zip_longest(gaps, gaps[1:]):
         say(printable(f"  {gap['count']:>7,}  {gap['reason']}: {gap['detail']}"))
         say(printable(f"           such as {gap['example']}"))
-        say(f"           {gap['fix']}")
+        if not following or (following["reason"], following["fix"]) != (gap["reason"], gap["fix"]):
+            say(printable(f"           {gap['fix']}"))
 
 
 def _print_section(heading: str, lines: Sequence[str], colour: str | None, total: int | None = None) -> None:

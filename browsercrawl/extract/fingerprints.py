@@ -15,7 +15,7 @@ from urllib.parse import unquote, unquote_plus
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..model.dates import DATE_WORDS, year_in
-from ..model.fingerprint import Figure, Fingerprint, Phrase, hash_of
+from ..model.fingerprint import LABEL_SIZE, Figure, Fingerprint, Phrase, hash_of
 from ..model.urls import authority_of, path_of
 from ..model.values import is_random, without_volatile
 from .found import Place
@@ -68,6 +68,7 @@ class _Reader:
         self._place = place
         address = unquote_plus(url[url.index("/", 8) :]).lower()
         self._echoes = _echoes(address)
+        self._asked = set(_WORD.findall(address.partition("?")[2]))
         self._is_dated = year_in(address) is not None
         self._shows_grid = False
         self._phrases: dict[Phrase, None] = {}
@@ -86,14 +87,15 @@ class _Reader:
         for text, setting in pieces:
             self._take(text, setting)
         title = _tokens(node.text().lower()) if (node := tree.css_first("head > title")) else []
-        asked = _tokens(unquote_plus(self._url.partition("?")[2]).lower())
         self._take_addresses(tree)
         scripts = (node.attributes.get("src") or "" for node in tree.css("script[src]"))
         return Fingerprint(
             phrases=tuple(self._phrases),
             figures=tuple(self._figures),
             addresses=frozenset(self._addresses),
-            title_words=frozenset(hash_of("title", each) for each in title if _is_word(each) and each not in asked),
+            title_words=frozenset(
+                hash_of("title", each) for each in title if _is_word(each) and each not in self._asked
+            ),
             labels=self._labels,
             link_labels=self._link_labels,
             scripts=frozenset(hash_of("script", each.partition("?")[0].rpartition("/")[2]) for each in scripts),
@@ -159,7 +161,7 @@ class _Reader:
         whole, own_words = hash_of(*words), [word for word in words if word not in self._echoes]
         if own_words and not is_teaser:
             own = whole if len(own_words) == len(words) else hash_of(*own_words)
-            self._phrases[Phrase(whole, own, sum(map(len, words)))] = None
+            self._phrases[Phrase(whole, own, sum(map(len, words)), self._quotes_query(words))] = None
         else:
             self._labels.setdefault(whole, 0)
 
@@ -168,8 +170,14 @@ class _Reader:
         if not figures:
             return
         caption = f"{row.heading or ''}|{words}" if row else words or self._last_words
+        quotes_query = self._quotes_query(words.split())
         in_table = row is not None and not row.refines_page
-        self._figures[Figure(hash_of("figure", caption, *figures), hash_of("caption", caption), in_table)] = None
+        self._figures[
+            Figure(hash_of("figure", caption, *figures), hash_of("caption", caption), in_table, quotes_query)
+        ] = None
+
+    def _quotes_query(self, words: list[str]) -> bool:
+        return not self._asked.isdisjoint(words) and sum(map(len, words)) < LABEL_SIZE
 
     def _own_figures(self, text: str, tokens: list[str]) -> list[str]:
         ends = {last for first, last in _RANGE.findall(text) if first in self._echoes}  # of the rows on a list's page

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+LABEL_SIZE = 80  # letters. A view's own wording, such as "Reply to Ann", stays below this
+
 
 def hash_of(*parts: object) -> int:
     """A signed 64-bit number, as SQLite stores them."""
@@ -17,6 +19,7 @@ class Phrase(NamedTuple):
     words: int
     own_words: int  # without those of the page's URL
     size: int  # in letters
+    quotes_query: bool  # it is short and has a word of the URL's query, as "Ships sorted by size" does
 
 
 class Figure(NamedTuple):
@@ -25,6 +28,7 @@ class Figure(NamedTuple):
     value: int  # with the words that say what they are
     caption: int  # those words alone
     in_table: bool
+    quotes_query: bool
 
 
 @dataclass(frozen=True, slots=True)

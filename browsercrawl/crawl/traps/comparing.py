@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from ...ledger.appraisals import Novelty
-from ...model.fingerprint import Figure, Fingerprint, hash_of
-
-LABEL_SIZE = 80  # letters. A view's own wording, such as "Reply to Ann", stays below this
+from ...model.fingerprint import LABEL_SIZE, Figure, Fingerprint, hash_of
 
 
 def clock_mark(figure: Figure) -> int:
@@ -72,15 +70,18 @@ class Comparison:
     def novelty(self, *, is_variant: bool, may_add_label: bool) -> Novelty:
         """A variant asks for a known page in another way, as a filter does. `COPY` takes an original, too."""
         page, known = self._page, self._known
-        if sum(each.size for each in self._new_phrases) > (LABEL_SIZE if may_add_label else 0):
+        phrases = [each for each in self._new_phrases if not (is_variant and each.quotes_query)]
+        if sum(each.size for each in phrases) > (LABEL_SIZE if may_add_label else 0):
             return Novelty.NEW
         if not page.addresses <= known.keys():
             return Novelty.NEW
         labels = (page.link_labels.get(url) for url in self._unknown_links)
         if not is_variant and (self.is_retitled or any(label and label not in known for label in labels)):
             return Novelty.NEW
-        # Beside the rows of a filtered list, a new figure is only their number.
-        if any(each.in_table or not (is_variant and self.is_new_list) for each in self.new_figures):
+        # Beside the rows of a filtered list, or the words of its filter, a new figure is only the number of rows.
+        if any(
+            each.in_table or not (is_variant and (self.is_new_list or each.quotes_query)) for each in self.new_figures
+        ):
             return Novelty.FIGURES
         return Novelty.LIST if self.is_new_list or self.is_reordered else Novelty.ALIKE
 

@@ -57,7 +57,8 @@ class Filer:
             return self._among_strays(link)
         if link.parameters and link.path != self._page.path and self._exports_page(link, via):
             return _among_exports(link)
-        if via == Via.FORM and link.parameters:
+        is_redirected_filter = via == Via.REDIRECT and self._kind == FamilyKind.FILTERS and link.path == self._page.path
+        if link.parameters and (via == Via.FORM or is_redirected_filter):
             return _among_filters(link)
         if len(link.parameters) < 2:
             is_filter = suspect and link.parameters and link.path == self._page.path and not link.is_numbered

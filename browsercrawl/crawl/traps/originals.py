@@ -7,12 +7,12 @@ from ...ledger import appraisals, fingerprints, judgements, links, parameters
 from ...ledger.appraisals import Appraisal, Novelty
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement
-from ...model.fingerprint import hash_of
+from ...model.fingerprint import LABEL_SIZE, hash_of
 from ...model.urls import path_of
 from ...model.values import is_random
 from ...scope.home import site_of
 from ...scope.parameters import Parameter, identity, parameters_of, without_each
-from .comparing import LABEL_SIZE, Comparison
+from .comparing import Comparison
 
 SHARE_OF_A_COPY = 0.8  # of the text that its original was the first to show
 COPIES_TO_SUSPECT = 3  # by one parameter, before its URLs become a family of their own

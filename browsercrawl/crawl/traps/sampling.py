@@ -101,7 +101,7 @@ class _Review:
         if is_known_view:
             size = math.ceil(size / 2)
         elif offered:
-            has_one_field = all(each.via == Via.FORM and len(shape_of(each.url).parameters) == 1 for each in offered)
+            has_one_field = all(each.via == Via.FORM and _count_values(each.url) == 1 for each in offered)
             size = max(size, math.ceil(1.5 * math.sqrt(len(offered))), SINGLE_CHOICES * has_one_field)
         if len(candidates) < size - family.sampled:
             candidates = self._waiting
@@ -146,6 +146,10 @@ class _Review:
         family.probe_id = link.url_id
         families.save(ledger, family)
         return {row.queue}
+
+
+def _count_values(url: str) -> int:
+    return sum(bool(each.value) for each in shape_of(url).parameters)
 
 
 def _strata(members: Sequence[Member]) -> list[list[Member]]:

@@ -41,7 +41,7 @@ class Shape:
         self.url = url
         self.path = path_of(url)
         self.address = url[url.index("/", 8) :]
-        self.parameters = [each for each in parameters_of(url) if each.value or "=" not in self.address]
+        self.parameters = parameters_of(url)
         self.names = sorted(re.sub(r"\d+", "#", each.name) for each in self.parameters)
         self.is_dated = year_in(unquote(self.address)) is not None
         self.host = Pattern(authority_of(url), "^https?://" + Pattern.literal(authority_of(url)).regex)
