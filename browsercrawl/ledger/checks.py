@@ -40,7 +40,7 @@ class DuePage(NamedTuple):
     processed: bool
     text: str
     gestures: int | None  # how many the crawl made, if that is known
-    redirects: bool  # by a script or a refresh, so that a reader never stays on it
+    has_content: bool  # it is no error page, and no script or refresh sends the reader on
 
 
 class PageCheck(NamedTuple):
@@ -55,6 +55,7 @@ class Fate(NamedTuple):
     reason: str  # in words
     code: str | None
     is_by_profile: bool  # a rule of the profile decided
+    status: int | None
 
 
 FINDING_COLUMNS = ("result", "method", "url", "detail", "pages", "page", "seed")
@@ -110,8 +111,8 @@ def due_pages(ledger: Ledger, crawl_id: int) -> Iterator[DuePage]:
     """Read one at a time, so that results can be saved in between."""
     sql = """
         select seed_id, checks.url_id, url, captured_at, pages.rendered, unprocessed_by is null, visible_text,
-               pages.gestures, exists (select 1 from links where links.seed_id = checks.seed_id
-                                       and page_id = checks.url_id and links.via = 'redirect')
+               pages.gestures, captures.status < 400 and not exists (
+                   select 1 from links where links.seed_id = checks.seed_id and page_id = checks.url_id and links.via = 'redirect')
         from page_checks as checks
         cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)
         cross join judgements using (seed_id, url_id)
@@ -184,7 +185,8 @@ def pages_linked_from(ledger: Ledger, page: DuePage) -> list[str]:
 
 def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
     """What the crawl made of an embed. A refusal stands for any body, since that may hold a token or the time."""
-    sql = f"""select outcome, {RULE}, reason, level != 'built-in' from urls cross join judgements on url_id = urls.id
+    sql = f"""select outcome, {RULE}, reason, level != 'built-in', status
+              from urls cross join judgements on url_id = urls.id
               where method = ?1 and url = ?2 and (body_digest = ?3 or outcome = 'refused') and seed_id = ?4
               and role = 'embed' order by body_digest != ?3"""
     rows = ledger.execute(sql, (*request, seed_id)).fetchall()

@@ -117,6 +117,9 @@ class Causes:
         request = asked.answered.request
         if holdings.has_other_answer(self.ledger, self.crawl_id, request.key, ""):
             return Result.GAP, "it was fetched, but replay does not find it"
+        fate = checks.fate_of(self.ledger, self.page.seed_id, request.key)
+        if fate and fate.status in (404, 410):  # left out of the index for a good capture's sake
+            return None
         if request.headers and (refusal := self._refusal(asked)):
             return Result.BLOCKED, refusal
         if request.headers and self._changes_nothing(asked):

@@ -98,11 +98,11 @@ class Inspection:
         source = await self._means.extractor.run(study_page, page.url, *await self._read(own.capture), (), None)
         crawled = CrawledWords(page.text, source.text if is_repeatable(page, self._gestures) else None)
         reading = self._reading = Reading(crawled, asked=[Asked(Answered(request, None, own), Trigger.PAGE)])
-        render = render and not page.redirects
+        render = render and page.has_content
         if render:
             await self._read_in_replay(source)
         else:
-            reading.words, reading.is_whole = words_in(source.text), not page.redirects
+            reading.words, reading.is_whole = words_in(source.text), page.has_content
         if embeds:
             await self._look_up(resource.url for resource in source.resources)
             await self._look_up_segments()

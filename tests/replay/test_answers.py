@@ -67,7 +67,8 @@ def add_museum(server, state):
 
 
 @pytest.fixture(scope="module")
-def museum(tmp_path_factory):
+def museum(tmp_path_factory, browser_name):
+    """With `browser_name`, pytest keeps the tests that need no browser with the rest, and crawls once."""
     folder = tmp_path_factory.mktemp("museum")
     with Server() as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("SSL_CERT_FILE", str(server.authority_file))

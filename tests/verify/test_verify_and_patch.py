@@ -158,7 +158,7 @@ def test_a_page_that_defeats_the_reader_is_unchecked(crawler, server, tmp_path):
 
 
 def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):
-    server.add("/", page(f'<p>{words(1)}</p><img src="/busy.png">{anchors("/busy.csv")}'))
+    home = server.add("/", page(f'<p>{words(1)}</p><img src="/busy.png">{anchors("/busy.csv")}'))
     for path in "/busy.png", "/busy.csv":
         server.add(path, "Busy", status=500)
     crawler.run(limits={"file_size": "10kB"})
@@ -169,6 +169,10 @@ def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):
     named = "HTTP 500, and limits.file_size: 10 kB refused another try"
     assert details == {server.url("/busy.png"): named, server.url("/busy.csv"): named}
     assert "limits.file_size: 10 kB refused 2 gaps" in done.stderr
+    assert crawler.query("select state from crawls") == [("limited",)]
+    crawler.write_profile()
+    assert findings(crawler, command="patch", code=0) == []
+    assert (crawler.query("select state from crawls"), crawler.seed_outcomes()) == ([("finished",)], {home: "complete"})
 
 
 def test_a_socket_is_played_and_what_its_messages_lead_to_is_looked_up(crawler, server):
@@ -209,7 +213,8 @@ def test_named_urls_obey_rules_and_limits(crawler, server):
     assert crawler.query("select id, state from crawls") == [(1, "limited")]
 
 
-def test_a_killed_patch_resumes(crawler, server):
+@pytest.mark.parametrize("command", ["patch", "run"])
+def test_a_killed_patch_resumes_and_leaves_no_stale_gap(crawler, server, command):
     _, pictures = add_site(server, 2)
     server.add(pictures[1], status=500)
     crawler.run()
@@ -221,8 +226,10 @@ def test_a_killed_patch_resumes(crawler, server):
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     server.add(pictures[1], image(1))
-    crawler.command("patch", crawler.collection)
+    assert crawler.query("select url from findings") == [(pictures[1],)]
+    crawler.command(command, crawler.collection if command == "patch" else crawler.profile)
     assert pictures[1] in crawler.archived()
+    assert crawler.query("select url from findings") == []
     assert crawler.query("select id, state from crawls") == [(1, "finished")]
 
 
@@ -246,6 +253,36 @@ def test_run_verify_does_it_all_and_resumes(crawler, server):
     assert "began with 1 gap" in said
     assert "no gaps" in said
     assert picture in crawler.archived()
+
+
+def test_a_patch_of_an_earlier_crawl_changes_only_that_one(crawler, server):
+    _, pictures = add_site(server, 2)
+    server.add(pictures[1], status=500)
+    crawler.run()
+    server.add(pictures[1], image(1))
+    crawler.run()
+    assert urls_with("gap", findings(crawler, "--crawl", 1, code=3)) == {pictures[1]}
+    states = []
+
+    async def picture(request):
+        states.append(crawler.query("select id, state, id in patches from crawls"))
+        return web.Response(body=image(1), content_type="image/png")
+
+    server.route(pictures[1], picture)
+    assert findings(crawler, "--crawl", 1, command="patch", code=0) == []
+    assert states == [[(1, "unfinished", 1), (2, "finished", 0)]]
+    assert crawler.query("select id, state from crawls") == [(1, "finished"), (2, "finished")]
+
+
+def test_without_the_replay_tool_only_files_are_checked(server, tmp_path):
+    crawler = Crawler.patched(server, tmp_path, "import browsercrawl.replay.pywb as it; it.find_pywb = lambda: None")
+    server.add("/", page(words(1)))
+    assert "[replay]" in crawler.run(flags=["--verify"], code=1).stderr
+    assert not server.log
+    crawler.run()
+    for command in "verify", "patch":
+        said = crawler.command(command, crawler.collection).stderr
+        assert ("No page was checked" in said, "[replay]" in said, "no gaps" in said) == (True, True, False)
 
 
 def test_samples_and_damage(crawler, server):
