@@ -112,7 +112,8 @@ def due_pages(ledger: Ledger, crawl_id: int) -> Iterator[DuePage]:
     sql = """
         select seed_id, checks.url_id, url, captured_at, pages.rendered, unprocessed_by is null, visible_text,
                pages.gestures, captures.status < 400 and not exists (
-                   select 1 from links where links.seed_id = checks.seed_id and page_id = checks.url_id and links.via = 'redirect')
+                   select 1 from links
+                   where links.seed_id = checks.seed_id and page_id = checks.url_id and links.via = 'redirect')
         from page_checks as checks
         cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)
         cross join judgements using (seed_id, url_id)

@@ -20,6 +20,7 @@ from ..scope.judge import SeedScope
 from .subject import Subject
 
 _ADMITTED = (Verdict.FOLLOWED, Verdict.LEAF)
+_LACKING = (Outcome.FAILED, Outcome.TRUNCATED, Outcome.ROBOTS, Outcome.OVER_LIMIT)
 _NAMED = Decision(Verdict.LEAF, "named for a patch")
 
 
@@ -147,6 +148,6 @@ class Requeuer:
 
 def _can_be_retried(row: Judgement) -> bool:
     """Not what failed by a bound of our own."""
-    if row.outcome not in (Outcome.FAILED, Outcome.TRUNCATED, Outcome.ROBOTS) or row.kind == Kind.ROBOTS:
+    if row.outcome not in _LACKING or row.kind == Kind.ROBOTS:
         return False
     return row.retry != Retry.NONE if row.role == Role.GUIDE else row.hops <= MOST_REDIRECTS
