@@ -57,7 +57,7 @@ def test_what_a_person_searches_for_replays_and_what_they_type_to_sign_in_is_not
             '<p>Spring tides at Eastmouth</p><img src="/tides.png"><img src="/ads/a.png">'
             + form("posted", "/find", 'name="q"', "post")
         ),
-        headers={"Set-Cookie": "searched=tides"},
+        headers={"Set-Cookie": "early=s3ss10nbefore"},
     )
     server.add("/tides.png", image("tides"))
     server.add("/find", page("<p>Found by post</p>" + form("sign-in", "/session", 'type="password" name="x7"', "post")))

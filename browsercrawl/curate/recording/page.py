@@ -19,7 +19,7 @@ from ...extract.pool import ExtractionFailed
 from ...extract.sniff import is_html
 from ...extract.still_copy import still_copy
 from ...extract.study import study_page
-from ...ledger import pages, recordings
+from ...ledger import judgements, pages, recordings
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, because
 from ...ledger.pages import Page
@@ -70,7 +70,7 @@ class RecordedPage:
     def __init__(self, equipment: Equipment, row: Judgement) -> None:
         self._equipment = equipment
         self._row = row
-        # What the crawl read of a page that it holds stays, since exploring saw more than one moment of it.
+        # A page that the crawl holds keeps its capture and text. This visit saw less of it, and may be signed in.
         self._was_held = row.outcome in HELD
         self._document: Download | None = None
         self._screenshot_id: int | None = None
@@ -144,8 +144,12 @@ class RecordedPage:
             equipment.tasks.create_task(self._read([], None))
 
     def _settle(self, **values: object) -> None:
-        if not self._was_held:
-            self._equipment.state.writer.post(lambda ledger: recordings.note_captured(ledger, self._row, **values))
+        row = self._row
+        if self._was_held:
+            values = {"capture_id": row.capture_id, "status": row.status, "bytes": row.bytes, "new": row.new}
+            self._equipment.state.writer.post(lambda ledger: judgements.update(ledger, row.key, **values))
+        else:
+            self._equipment.state.writer.post(lambda ledger: recordings.note_captured(ledger, row, **values))
 
     async def _read(self, snapshots: list[DomSnapshot], screenshot: bytes | None) -> None:
         if not (document := self._document):

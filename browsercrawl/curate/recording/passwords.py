@@ -1,11 +1,25 @@
-"""The passwords that a person has typed, which are known by their value, whatever a site calls its fields."""
+"""Keeping out of the archive what would let someone sign in as the person who records."""
 
 import json
 import re
 from urllib.parse import unquote, unquote_plus
 
+from ...archive.secrets import redacted
+from ...crawl.frontier.admission import CrawlAdmission
+from ...model.http import Exchange
+from ...model.judgement import Kind
+
+
+class RedactingAdmission(CrawlAdmission):
+    """Redacts as for a login from the start. A cookie that was set before signing in may be the session afterwards."""
+
+    async def store(self, ticket_id: int, exchange: Exchange, kind: Kind, variant: str | None) -> None:
+        await super().store(ticket_id, redacted(exchange, signed_in=True), kind, variant)
+
 
 class TypedPasswords:
+    """They are known by their value, whatever a site calls its fields."""
+
     def __init__(self) -> None:
         self._by_field: dict[str, str] = {}
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...browser.driver.choice import ChromiumChoice
-from ...crawl.frontier.admission import CrawlAdmission
 from ...crawl.frontier.seeds import SeedStates
 from ...crawl.frontier.state import build_state
 from ...crawl.run import work_off
@@ -35,6 +34,7 @@ from ...report.wording import counted
 from ...tasks import alongside, task_group
 from ...verify.subject import subject_of
 from .page import Equipment
+from .passwords import RedactingAdmission
 from .session import Session
 from .window import choose_chromium, open_window
 
@@ -134,7 +134,7 @@ async def _browse(
         client = await stack.enter_async_context(client_for(profile))
         state = build_state(profile, collection, crawl, reader, writer, states, client, tasks, 1)
         stack.callback(state.connectivity.close)
-        seed, admission = states[recording.seed_id], CrawlAdmission(state, tasks)
+        seed, admission = states[recording.seed_id], RedactingAdmission(state, tasks)
         state.screen.fix_reach(seed, await client.resolve(host_of(seed.seed.url)))
         reading = Reading(await stack.enter_async_context(ForgivingExtractor()))
         proxy = await stack.enter_async_context(Proxy())
