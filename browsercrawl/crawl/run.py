@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from ..browser.driver.chromium import find_chromium
-from ..ledger import crawls, descriptions, limit_rules, seeds, usage
+from ..ledger import crawls, descriptions, imports, limit_rules, seeds, usage
 from ..ledger.cookie_file import CookieFile, remove_cookie_file
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
@@ -159,7 +159,7 @@ def _cancellable(ledger: Ledger) -> Iterator[None]:
 def _choose(ledger: Ledger, name: str, start: Start, test: bool) -> Crawl:
     last = crawls.latest(ledger)
     if start == Start.CONTINUE:
-        if not last or last.state == State.ABANDONED or (test and not last.test):
+        if not last or last.state == State.ABANDONED or (test and not last.test) or imports.is_import(ledger, last.id):
             raise UsageError(f"There is no {'test ' * test}crawl to continue. Run without --continue to start one.")
     elif not last or last.state != State.UNFINISHED or start == Start.FRESH:
         if last and last.state == State.UNFINISHED:

@@ -19,13 +19,16 @@ def last_crawl(collection: Path) -> Crawl | None:
         if not ledger.execute("select 1 from sqlite_master where name = 'crawls'").fetchone():
             return None
         columns = "id, name, profile_path, state, test, limits, started_at, ended_at"
-        row = ledger.execute(f"select {columns} from crawls order by id desc limit 1").fetchone()
+        has_imports = ledger.execute("select 1 from sqlite_master where name = 'imports'").fetchone()
+        imports_last = "id in (select crawl_id from imports), " if has_imports else ""  # as in crawls.latest
+        row = ledger.execute(f"select {columns} from crawls order by {imports_last}id desc limit 1").fetchone()
     return Crawl(*row) if row else None
 
 
 def last_seed_urls(collection: Path) -> list[str]:
     with closing(open_ledger(collection)) as ledger:
-        sql = "select url from seeds where crawl_id = (select max(id) from crawls)"
+        sql = """select url from seeds where crawl_id = (
+                     select id from crawls order by id in (select crawl_id from imports), id desc limit 1)"""
         return [url for (url,) in ledger.execute(sql)]
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 _PATCH = "Run `browsercrawl patch` later."
 _MORE_TIME = "Raise browser.page_timeout, and crawl the page again."
-_OWN_SCRIPT = "If the rest matters, reach it with a script of your own in browser.scripts."
+_OWN_SCRIPT = "If the rest matters, record it by hand, or reach it with a script of your own in browser.scripts."
+_BY_HAND = "Record the results that matter by hand, or make them seeds."
 _LOOK = "Compare the page's replay with the live page."
 _ALLOW = "If it only reads, admit it in auth.allow."
 _ASK_OWNER = "Ask the site's owner to admit the crawler's user agent, or for a header to send."
@@ -97,8 +98,8 @@ class Code(StrEnum):
     MAP_GOES_FURTHER = "map-goes-further", "a map or picture was captured only around its first view", _OWN_SCRIPT
     ROUTES_LEFT = "routes-left", "some links were not followed through the page's router", _LOOK
     POSTS_CLASH = "posts-clash", "only `browsercrawl replay` can tell apart its POSTs to {}", _LOOK
-    SEARCH_BOX = "search-box", "a search box's results are not archived", "Make the searches that matter seeds."
-    FORM_LEFT = "form-left", "a form was not filled in ({})", "If it leads to content, make its results seeds."
+    SEARCH_BOX = "search-box", "a search box's results are not archived", _BY_HAND
+    FORM_LEFT = "form-left", "a form was not filled in ({})", _BY_HAND
     DATE_PICKER = "date-picker", "a date picker was not operated", _OWN_SCRIPT
     FORM_NOT_SENT = "form-not-sent", "the page submits a form by itself, which was not sent", _LOOK
     FRAME_NAVIGATED = "frame-navigated", "a frame sent the page elsewhere", "Block the frame's host."

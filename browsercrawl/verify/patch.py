@@ -8,7 +8,7 @@ from pathlib import Path
 from ..browser.driver.chromium import find_chromium
 from ..crawl.run import Finished, Progress, work_off
 from ..crawl.store.collection import writing
-from ..ledger import checks, crawls, judgements, patches, seeds
+from ..ledger import checks, crawls, imports, judgements, patches, seeds
 from ..ledger.checks import Result
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import Ledger
@@ -94,6 +94,8 @@ async def patch_crawl(
 
 
 def _require_ended(ledger: Ledger, crawl: Crawl) -> None:
+    if imports.is_import(ledger, crawl.id):
+        raise UsageError(f"Crawl {crawl.id} was imported, and what the site says today does not belong in it.")
     if crawl.state == State.ABANDONED:
         raise UsageError(f"Crawl {crawl.id} was abandoned, so it cannot be patched. Choose another with --crawl.")
     if crawl.state == State.UNFINISHED and not patches.is_under_way(ledger, crawl.id):

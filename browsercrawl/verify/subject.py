@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..ledger import seeds
+from ..ledger import imports, seeds
 from ..ledger.crawls import Crawl
 from ..ledger.database import Ledger
 from ..model.errors import UsageError
@@ -36,6 +36,8 @@ def subject_of(collection: Path, ledger: Ledger, crawl: Crawl, profile: Profile)
 def profile_of(collection: Path, ledger: Ledger, crawl: Crawl) -> Profile:
     """The crawl's profile as it is now. A crawl that was given a URL for a profile has the defaults."""
     seed_urls = [url for url, _ in seeds.enrolled(ledger, crawl.id)]
+    if imports.is_import(ledger, crawl.id):
+        return Profile(name=crawl.name, seeds=tuple(map(Seed, seed_urls)))
     if crawl.profile_path:
         path = locate_profile(collection, Path(crawl.profile_path), lambda: seed_urls)
         if not path.is_file():
