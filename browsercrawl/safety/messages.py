@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qsl
 
 from ..model.http import Headers, Request, header
@@ -40,6 +40,19 @@ _PAGER_NAME = re.compile(r"\b(pager\d*|paging|next|page\d*)\b")
 _PAGE_SIZE = re.compile(r"limit|count|size|(page|per) ?(size|page)")
 
 
+class Form(NamedTuple):
+    """What a request is, apart from its values."""
+
+    address: str
+    operations: frozenset[Field]
+    names: frozenset[str]
+
+    def repeats(self, earlier: "Form") -> bool:
+        """A list's filter adds fields to the list's own request. So may a write to one that holds only an id."""
+        adds_fields = len(earlier.names) > 1 and self.names > earlier.names
+        return self[:2] == earlier[:2] and (self.names == earlier.names or adds_fields)
+
+
 @dataclass(frozen=True)
 class Message:
     method: str  # SEND for a WebSocket message
@@ -63,10 +76,9 @@ class Message:
         return [(name, value) for name, value in fields if value]
 
     @cached_property
-    def form(self) -> Hashable:
-        """The address, the field names and the operation."""
-        names = frozenset((name, value if bare(name) in _VERB_FIELDS else "") for name, value in self.fields)
-        return self.method, self.url.partition("?")[0], names
+    def form(self) -> Form:
+        operations = frozenset((name, value) for name, value in self.fields if bare(name) in _VERB_FIELDS)
+        return Form(self.url.partition("?")[0], operations, frozenset(name for name, _ in self.fields))
 
     @cached_property
     def operation(self) -> str:
@@ -142,7 +154,9 @@ class Message:
 
     @property
     def asks_for_later_page(self) -> bool:
-        return self.turns_a_page and not any(value == "1" for name, value in self.fields if _turns_a_page(name, value))
+        return self.turns_a_page and not any(
+            value in ("0", "1") for name, value in self.fields if _turns_a_page(name, value)
+        )
 
     @property
     def only_turns_a_page(self) -> bool:

@@ -14,7 +14,7 @@ from ..model.http import Request, header
 from ..model.policy import Ruling, Trigger
 from ..model.reasons import Code
 from ..model.urls import normalize, origin_of, without_fragment
-from .messages import Message
+from .messages import Form, Message
 from .rules import rule_on
 from .session import Session
 
@@ -30,8 +30,8 @@ class RequestPolicy:
         self._session = session or Session()
         self._trigger = Trigger.PAGE
         self._may_be_late = False  # a control that may write was operated, and its requests may still come
-        self._permits: defaultdict[Hashable, list[Ruling]] = defaultdict(list)
-        self._habits: set[Hashable] = set()  # the page's own POSTs, which a filter or pager tends to make again
+        self._permits: defaultdict[Form, list[Ruling]] = defaultdict(list)
+        self._habits: set[Form] = set()  # the page's own POSTs, which a filter or pager tends to make again
         self._refused: dict[Hashable, Ruling] = {}
 
     def expect(self, trigger: Trigger) -> None:
@@ -80,7 +80,7 @@ class RequestPolicy:
         return origin not in ("", "null", self._origin)
 
     def _rule_on(self, message: Message, cause: Trigger, *, is_from_stranger: bool) -> Ruling:
-        is_habit = message.method == "POST" and message.form in self._habits
+        is_habit = message.method == "POST" and any(map(message.form.repeats, self._habits))
         attempt = self._session.attempt(message, cause)
         ruling = rule_on(
             replace(attempt, is_habit=is_habit, is_from_stranger=is_from_stranger, may_be_late=self._may_be_late)

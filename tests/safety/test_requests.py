@@ -141,3 +141,12 @@ def test_a_link_that_is_refused_is_refused_by_any_route():
 def test_the_manual_explains_every_rule():
     manual = (Path(__file__).parents[2] / "docs" / "safety.md").read_text()
     assert not [rule.name for rule in RULES if f"`{rule.name}`" not in manual]
+
+
+def test_a_filter_may_add_fields_to_the_page_s_own_post():
+    policy = policy_for(Trigger.PAGE)
+    assert is_sent(policy, "POST /index", "name=new&facet=year")
+    assert is_sent(policy, "POST /item", "id=7")
+    policy.expect(Trigger.CONTROL)
+    assert is_sent(policy, "POST /index", "name=old&facet=year&only=2020")
+    assert not is_sent(policy, "POST /item", "id=7&pinned=1")
