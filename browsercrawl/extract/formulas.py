@@ -38,12 +38,19 @@ def _write_signs(node: LexborNode) -> None:
 
 
 def _drawings_beside(wrapper: LexborNode) -> list[LexborNode]:
-    neighbours = wrapper.prev, wrapper.next
+    neighbours = _neighbour(wrapper, "prev"), _neighbour(wrapper, "next")
     return [
         node
         for node in neighbours
         if node and node.is_element_node and node.attributes.get("aria-hidden") == "true" and not node.css_first("math")
     ]
+
+
+def _neighbour(node: LexborNode, side: str) -> LexborNode | None:
+    neighbour: LexborNode | None = getattr(node, side)
+    while neighbour and neighbour.is_text_node and not neighbour.text().strip():
+        neighbour = getattr(neighbour, side)
+    return neighbour
 
 
 def _elements(node: LexborNode) -> list[LexborNode]:

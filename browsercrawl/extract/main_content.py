@@ -31,6 +31,7 @@ _FURNITURE_ROLES = frozenset({"navigation", "banner", "contentinfo", "complement
 # Authors write paragraphs, lists and tables. What a template adds comes in wrappers.
 _WRAPPERS = frozenset({"div", "section", "article", "aside", "header", "footer", "nav", "form", "center", "figure"})
 _STRUCTURES = frozenset({"ul", "ol", "dl", "table", "pre", "blockquote"})
+_CELL_ROLES = ("cell", "gridcell", "columnheader", "rowheader")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 
@@ -157,7 +158,9 @@ class _Judge:
         page = self._page
         chosen = [passage for passage in page.passages if passage.chosen and passage.block in self._in_holder]
         long = [each for each in page.passages if each.length >= _SENTENCE and each.block not in page.furniture]
-        prose = set(chosen).intersection(long) or set(chosen)
+        prose = set(chosen).intersection(long)
+        if 2 * sum(each.length for each in prose) < sum(each.length for each in chosen):
+            prose = set(chosen)  # it is written in short lines
         settings = {setting for passage in prose if (setting := _setting(passage))}
         sequels = (each for each in long if not each.chosen and each.linked < (1 - _MOSTLY) * each.length)
         return prose | {passage for passage in sequels if _setting(passage) in settings}
@@ -210,7 +213,7 @@ class _Judge:
         tags = {block.tag for block in apart}
         is_authored = tags.isdisjoint(_WRAPPERS)
         structure = next((block for block in reversed(apart) if block.tag in _STRUCTURES), None)
-        if not tags.isdisjoint(("pre", "table")):
+        if not tags.isdisjoint(("pre", "table")) or any(block.role in _CELL_ROLES for block in apart):
             return True
         if not passage.length or "figure" in tags:
             return is_amid or is_authored or tags <= {"figure", "figcaption"}

@@ -172,6 +172,11 @@ def test_what_a_template_puts_round_a_post_is_left_out():
     assert study(html).content.text == f"Heading\n\n{words(1, 80)}\n\n{words(2, 80)}"
 
 
+def test_a_page_of_short_lines_is_not_cut_down_to_its_longest():
+    lines = [words(number, 20 if number == 3 else 6) for number in range(20)]
+    assert study("".join(f"<div>{line}</div>" for line in lines)).content.text.splitlines() == lines
+
+
 def test_a_catalogue_is_not_cut_down_to_its_introduction():
     cards = "".join(f"<div class=card><a href={n}>{words(n, 4)}</a><b>{n} €</b></div>" for n in range(40))
     text = study(f"<nav>Menu</nav><main>{STORY}<div class=grid>{cards}</div></main>").content.text
@@ -218,7 +223,7 @@ def test_a_player_becomes_a_link():
     "formula",
     [
         "{math}",
-        "<span><span>{math}</span><span aria-hidden=true>x2</span></span>",
+        "<span><span>{math}</span> <span aria-hidden=true>x2</span></span>",
         "<span style='display: none'>{math}</span><img aria-hidden=true alt=TeX>",
     ],
     ids=["MathML", "KaTeX", "MediaWiki"],

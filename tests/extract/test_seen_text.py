@@ -59,8 +59,9 @@ def test_panels_and_pages_of_rows_stay_while_notices_labels_and_menus_go(stage):
         <button onclick="panel.textContent = 'Another and a last one'; pic('tab')">Details</button>
         <table><tbody id=rows></table><button id=next>Next</button></main><script>
         let shown = 0, ticks = 0; setInterval(() => time.textContent = ticks++, 1000);
-        (next.onclick = () => { if (shown == 9) return; pic('rows' + shown);
-            rows.innerHTML = [1, 2, 3].map(() => `<tr><td>Berth<td>${++shown}`).join('') })()</script>""").text
+        (next.onclick = () => { if (shown == 8) return; pic('rows' + shown);
+            rows.innerHTML = [1, 2, 3].map(n => `<tr><td>Berth<td>${shown + n}`).join('');
+            shown += 2 })()</script>""").text
     lines = text.splitlines()
     assert [line for line in lines if line.startswith("Berth")] == [f"Berth\t{number}" for number in range(1, 10)]
     assert {"The first of the panels", "Another and a last one", "The ferry left the north steps."} <= set(lines)

@@ -31,6 +31,13 @@ const seenText = (() => {
     return counts;
   }
 
+  function holdsRows(part) {
+    const inner = part.children.filter((child) => isPart(child) && child.isBlock && child.words);
+    return (
+      [...tally(inner.map((child) => child.kind)).values()].some((count) => count >= SEVERAL) || inner.some(holdsRows)
+    );
+  }
+
   /** A map from new parts to the earlier ones that they continue. */
   function pair(earlier, present) {
     const pairs = new Map();
@@ -69,9 +76,11 @@ const seenText = (() => {
       const before = shownOf(old);
       if (!before.words || isTeaserOf(before, part)) continue;
       const isOneOfMany = renewed.get(part.kind) >= SEVERAL;
-      const isLabel = before.words.length < SHORTEST_PASSAGE || lettersOf(before) === lettersOf(part);
+      const isShort = before.words.length < SHORTEST_PASSAGE && !/^h\d$/.test(part.tag);
+      const isLabel = isShort || lettersOf(before) === lettersOf(part);
       if (isLabel && !isOneOfMany && before.top === part.top) continue;
       const isRow = rows.get(part.kind) >= SEVERAL;
+      if (!isOneOfMany && (holdsRows(before) || holdsRows(part))) continue; // its rows are compared one by one
       if (isRow) common ??= tally(present.flatMap((each) => [...new Set(piecesOf(each))]));
       const now = new Set(piecesOf(part));
       const own = piecesOf(before).filter((piece) => !(isRow && now.has(piece) && common.get(piece) > 1));
@@ -109,7 +118,7 @@ const seenText = (() => {
 
   function merge(old, view) {
     if (shownOf(old) === view) return old.isGone ? { ...old, isGone: false } : old;
-    const earlier = old.children.filter(isPart);
+    const earlier = old.children.filter((child) => isPart(child) && child.children.length > 0); // no spacers
     const present = view.children.filter((child) => isPart(child) && !popups.has(child.element));
     const pairs = pair(earlier, present);
     const paired = new Set(pairs.values());
