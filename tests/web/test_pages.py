@@ -6,7 +6,7 @@ import io
 import re
 import socket
 from types import SimpleNamespace
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode, urljoin, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -59,7 +59,7 @@ def test_every_tab_is_two_clicks_away(page, site):
         follow(page, group)
         for tab in page.locator(".tabs a").all_inner_texts():
             page.locator(".tabs").get_by_role("link", name=tab, exact=True).click()
-            expect(page.locator("[aria-current]")).to_have_text([group, tab])
+            expect(page.locator(":is(.groups, .tabs) [aria-current]")).to_have_text([group, tab])
             reached.append(tab)
     assert reached == list(LABELS.values())
 
@@ -108,7 +108,7 @@ def test_every_page_fits_a_narrow_window_and_loads_nothing_from_outside(page, si
     for url in site.served.url, *(site.home + tab for tab in (*TABS, f"url?url={site.seed}")):
         assert page.goto(url).status == 200
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, url
-    assert all(url.startswith(site.served.url) for url in asked)
+    assert {urlsplit(url).hostname for url in asked} == {"127.0.0.1"}  # the dashboard, and the replay in its frame
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
