@@ -173,20 +173,17 @@ def forget_seeds(ledger: Ledger, crawl_id: int) -> None:
 
 def starts(ledger: Ledger, crawl_id: int, named: Sequence[str]) -> list[Start]:
     """The seeds: those named, else those that a package marks, else each host's first page that no link led to."""
-    keys = urls.intern(ledger, named)
-    if named:
-        return [Start(url, keys[url].host_id) for url in dict.fromkeys(named)]
-    marked = (
-        "select url, host_id from imported_pages cross join urls on urls.id = url_id where crawl_id = ? and is_seed"
-    )
+    held = "select url, host_id from urls where id in (select url_id from captures where crawl_id = :crawl) and {}"
+    given = held.format("url in (select value from json_each(:named))")
+    marked = held.format("id in (select url_id from imported_pages where crawl_id = :crawl and is_seed)")
     first_of_hosts = """
         select url, host_id from (
             select url, host_id, min(captures.id) as first from captures cross join urls on urls.id = url_id
-            cross join imported_records on capture_id = captures.id where crawl_id = ? and {} group by host_id
+            cross join imported_records on capture_id = captures.id where crawl_id = :crawl and {} group by host_id
         ) order by first"""
     is_start = "kind in ('page', 'redirect') and status < 400"
-    for sql in marked, *map(first_of_hosts.format, (f"{is_start} and not has_referer", is_start, "true")):
-        if found := ledger.execute(sql, (crawl_id,)).fetchall():
+    for sql in given, marked, *map(first_of_hosts.format, (f"{is_start} and not has_referer", is_start, "true")):
+        if found := ledger.execute(sql, {"crawl": crawl_id, "named": json.dumps(named)}).fetchall():
             return [Start(*row) for row in found]
     return []
 

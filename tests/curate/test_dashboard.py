@@ -59,8 +59,6 @@ def test_describing_reviewing_taking_down_importing_and_handing_on(served, serve
     expect(page.locator(".reviewed h2")).to_have_text("<b>Ann</b>")
     press("Approve crawl")
 
-    page.goto(f"{front}gaps")
-    expect(page.locator("tr", has_text="search-box").get_by_role("button", name="Record by hand")).to_be_visible()
     served.post(f"{front}close-gap", url=home, reason="search-box")
     assert "search-box" not in served.command("report", collection, "gaps")
 

@@ -1,5 +1,6 @@
 """Recording in a real window, with real keys, on a screen of the test's own."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -7,12 +8,15 @@ import sys
 
 import pytest
 from aiohttp import web
+from playwright.sync_api import expect
 
-from fixtures.content import image, page, words
+from fixtures.content import image, words
+from fixtures.content import page as markup
 from tests.crawling import COMMAND
 from tests.curate.support import files_holding
 from tests.harvest.support import wait_for
 from tests.replaying import fetched, pywb_on
+from tests.web.conftest import base_url, page, served  # noqa: F401
 
 PASSWORD = "tr0ub4dor&3+horse"
 
@@ -50,19 +54,21 @@ def test_what_a_person_searches_for_replays_and_what_they_type_to_sign_in_is_not
     async def sign_in(request):
         return web.Response(status=303, headers={"Location": "/inside", "Set-Cookie": "sid=s3ss10nc00k1evalue"})
 
-    home = server.add("/", page(form("home", "/search", 'type="search" name="q"')))
+    home = server.add("/", markup(form("home", "/search", 'type="search" name="q"')))
     results = server.add(
         "/search?q=tides",
-        page(
+        markup(
             '<p>Spring tides at Eastmouth</p><img src="/tides.png"><img src="/ads/a.png">'
             + form("posted", "/find", 'name="q"', "post")
         ),
         headers={"Set-Cookie": "early=s3ss10nbefore"},
     )
     server.add("/tides.png", image("tides"))
-    server.add("/find", page("<p>Found by post</p>" + form("sign-in", "/session", 'type="password" name="x7"', "post")))
+    server.add(
+        "/find", markup("<p>Found by post</p>" + form("sign-in", "/session", 'type="password" name="x7"', "post"))
+    )
     server.route("/session", sign_in)
-    server.add("/inside", page('<p>insiderword</p><img src="/last.png">'))
+    server.add("/inside", markup('<p>insiderword</p><img src="/last.png">'))
     crawler.run(scope={"block": ["/ads/"]})
     assert [row["reason"] for row in crawler.rows("report", collection, "gaps")] == ["search-box"]
     server.log.clear()
@@ -95,6 +101,26 @@ def test_what_a_person_searches_for_replays_and_what_they_type_to_sign_in_is_not
     crawler.command("verify", collection)
     crawler.command("publish", collection, "--to", tmp_path / "site")
     assert files_holding(tmp_path / "site", "Eastmouth") and not files_holding(tmp_path / "site", "insiderword")
+
+
+def test_a_gap_is_recorded_from_the_dashboard_with_the_saved_login(screen, served, server, page):  # noqa: F811
+    home = server.add("/", markup('<a href="/logout">Log out</a><input type="search"><img src="/a.png">'))
+    (served.folder / "cookies.txt").write_text("www.site.test\tFALSE\t/\tTRUE\t0\tsid\ts3ss10nsav3dv4lue\n")
+    profile = {"seeds": [{"url": home, "auth": {"cookies": "cookies.txt"}}], "network": {"resolve": server.resolve}}
+    (served.folder / "town.yml").write_text(json.dumps(profile))
+    served.command("run", "town.yml")
+    server.log.clear()
+
+    page.goto(f"{served.home('town')}gaps")
+    page.locator("tr", has_text="search-box").get_by_role("button", name="Record by hand").click()
+    wait_for(lambda: server.hits("/a.png"))
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator("#status")).to_have_attribute("data-busy", "")
+    page.goto(f"{served.home('town')}recording?url={home}")
+    page.get_by_role("button", name="It is filled").click()
+    expect(page.get_by_text("No gap is noted on this page.")).to_be_visible()
+    assert server.hits(home)[0].headers["Cookie"] == "sid=s3ss10nsav3dv4lue"
+    assert files_holding(served.folder / "crawls", "s3ss10n") == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a screen.")

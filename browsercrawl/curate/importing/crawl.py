@@ -28,8 +28,8 @@ SEED_TYPE = "imported"
 PAGES_A_COMMIT = 50
 
 
-def enter_crawl(ledger: Ledger, crawl_id: int, named_seeds: Sequence[str]) -> None:
-    """Call it in a transaction. It starts afresh, since an interrupted import may have gained files."""
+def enter_crawl(ledger: Ledger, crawl_id: int, named_seeds: Sequence[str]) -> list[str]:
+    """Returns the seeds. It starts afresh, since an interrupted import may have gained files."""
     imports.forget_seeds(ledger, crawl_id)
     starts = imports.starts(ledger, crawl_id, named_seeds)
     seed_ids = {start.url: seeds.add(ledger, crawl_id, start.url, 0, SEED_TYPE, "[]", "") for start in starts}
@@ -44,6 +44,7 @@ def enter_crawl(ledger: Ledger, crawl_id: int, named_seeds: Sequence[str]) -> No
             used = Usage(pages=int(row.kind == Kind.PAGE), objects=1, bytes=capture.bytes)
             usage.add(ledger, crawl_id, meters_of(seed_id, capture.url), used)
     imports.date_crawl(ledger, crawl_id)
+    return list(seed_ids)
 
 
 def _row_of(capture: Entered, crawl_id: int, seed_id: int, *, is_seed: bool) -> Judgement:

@@ -63,7 +63,8 @@ async def import_files(
         for warc_id in imports.resolve_revisits(ledger):
             rewrite_index(collection, ledger, warcs.get(ledger, warc_id))
         with ledger.atomic():
-            enter_crawl(ledger, done.crawl, seeds)
+            found = enter_crawl(ledger, done.crawl, seeds)
+        done.warnings += (f"The files do not hold {url}, so it is no seed." for url in seeds if url not in found)
         if waiting := imports.count_waiting(ledger, done.crawl):
             done.warnings.append(
                 f"The originals of {waiting:,} revisits are missing. They replay once the earlier files are imported."

@@ -58,7 +58,7 @@ def _check_player(player: Path | None) -> None:
 
 
 def _claim(target: Path, collection: Path) -> None:
-    """Files are removed from the folder, so it must be one that holds only this collection's site."""
+    """Files are removed from the folder, so it must be one that holds only such a site."""
     if target.is_relative_to(collection) or collection.is_relative_to(target):
         raise UsageError(f"{target} overlaps the collection, which a web server must not serve. Choose another folder.")
     if target.exists() and not (target / _MARK).exists() and (not target.is_dir() or any(target.iterdir())):
