@@ -62,7 +62,8 @@ def not_seen_since(ledger: Ledger, crawl_id: int, later: list[int], where: Filte
     unmatched = f"""not exists (
         select 1 from judgements as other indexed by judgements_by_url
         where other.url_id = this.url_id and other.crawl_id in ({", ".join(map(str, later))}) and {_alive("other")})"""
-    return _alive_in(ledger, crawl_id, later[-1], where, unmatched)
+    # No link led to what a person opened by hand, so later crawls were not expected to meet it.
+    return _alive_in(ledger, crawl_id, later[-1], where, f"this.via != 'hand' and {unmatched}")
 
 
 def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Encounter]:
@@ -75,10 +76,11 @@ def sightings(ledger: Ledger, crawl_id: int, url_id: int) -> list[Encounter]:
 
 
 def standing(ledger: Ledger, seed_id: int, crawl_id: int) -> SeedResult | None:
-    """How a seed fared in the given crawl, which need not be its own."""
+    """How a seed fared in the given crawl, which need not be its own. None if it was not crawled there."""
     sql = """select other.id, outcome, other.rules from seeds as this
              cross join seeds as other on other.crawl_id = ? and other.url = this.url and other.twin = this.twin
-             cross join seed_outcomes on seed_id = other.id where this.id = ?"""
+             cross join seed_outcomes on seed_id = other.id
+             where this.id = ? and other.type not in ('imported', 'by-hand')"""
     row = ledger.execute(sql, (crawl_id, seed_id)).fetchone()
     return SeedResult(*row) if row else None
 
