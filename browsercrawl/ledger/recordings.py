@@ -63,12 +63,16 @@ def forget_unanswered(ledger: Ledger, row: Judgement) -> None:
         judgements.remove(ledger, present)
 
 
-def page_with(ledger: Ledger, crawl_id: int, url: str) -> str:
-    """The URL itself, or for an embed the page that loaded it."""
-    sql = f"""select (select url from urls where id = parent_id), role from judgements indexed by judgements_by_url
-              where {_OF_PAGE} order by role = 'embed' limit 1"""
-    parent, role = ledger.execute(sql, {"crawl": crawl_id, "url": url}).fetchone() or (None, None)
-    return parent if role == Role.EMBED and parent else url
+def page_with(ledger: Ledger, crawl_id: int, url: str) -> str | None:
+    """Where to open the window for a URL: at the page that names it, unless the crawl itself asked for it as a link.
+
+    A link that was held back may be a command, which merely opening it would carry out.
+    """
+    sql = f"""select role = 'link' and (outcome in ('captured', 'truncated', 'failed') or depth = 0) as was_asked,
+                     (select url from urls where id = parent_id)
+              from judgements indexed by judgements_by_url where {_OF_PAGE} order by was_asked desc limit 1"""
+    was_asked, parent = ledger.execute(sql, {"crawl": crawl_id, "url": url}).fetchone() or (False, None)
+    return url if was_asked else parent
 
 
 def gaps_on(ledger: Ledger, crawl_id: int, url: str) -> list[Reason]:

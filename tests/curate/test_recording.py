@@ -104,7 +104,7 @@ def test_what_a_person_searches_for_replays_and_what_they_type_to_sign_in_is_not
 
 
 def test_a_gap_is_recorded_from_the_dashboard_with_the_saved_login(screen, served, server, page):  # noqa: F811
-    home = server.add("/", markup('<a href="/logout">Log out</a><input type="search"><img src="/a.png">'))
+    home = server.add("/", markup('<a href="/posts/7/delete" data-method="delete">Delete</a><input type="search">'))
     (served.folder / "cookies.txt").write_text("www.site.test\tFALSE\t/\tTRUE\t0\tsid\ts3ss10nsav3dv4lue\n")
     profile = {"seeds": [{"url": home, "auth": {"cookies": "cookies.txt"}}], "network": {"resolve": server.resolve}}
     (served.folder / "town.yml").write_text(json.dumps(profile))
@@ -112,13 +112,14 @@ def test_a_gap_is_recorded_from_the_dashboard_with_the_saved_login(screen, serve
     server.log.clear()
 
     page.goto(f"{served.home('town')}gaps")
-    page.locator("tr", has_text="search-box").get_by_role("button", name="Record by hand").click()
-    wait_for(lambda: server.hits("/a.png"))
+    page.locator("tr", has_text="/posts/7/delete").get_by_role("button", name="Record by hand").click()
+    wait_for(lambda: server.hits(home))
     page.get_by_role("button", name="Stop").click()
     expect(page.locator("#status")).to_have_attribute("data-busy", "")
     page.goto(f"{served.home('town')}recording?url={home}")
     page.get_by_role("button", name="It is filled").click()
     expect(page.get_by_text("No gap is noted on this page.")).to_be_visible()
+    assert not server.hits("/posts/7/delete")
     assert server.hits(home)[0].headers["Cookie"] == "sid=s3ss10nsav3dv4lue"
     assert files_holding(served.folder / "crawls", "s3ss10n") == []
 

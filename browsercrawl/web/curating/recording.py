@@ -13,6 +13,8 @@ def start(here: Opened) -> Response:
     if not (profile := here.collection.profile):
         raise UsageError("Recording needs the collection's profile. Write one on its Scope page.")
     url, folder = recordings.page_with(here.view.ledger, here.view.crawl.id, _url(here)), here.collection.folder
+    if not url:
+        raise UsageError(f"No page of crawl {here.view.crawl.id} leads to this URL. Use `browsercrawl record` for it.")
     here.ask.dashboard.commands.start(folder, "recording", ["record", str(profile), url, f"--output={folder}"])
     return here.go("recording", url=url)
 
