@@ -25,7 +25,7 @@ def stage():
     "draw",
     [
         "thread.innerHTML = ''; for (let n = 0; n < 9; n++) fill(make('div', {className: 'post'}, thread), first + n)",
-        "pool.forEach((row, n) => fill(row, first + n))",
+        "const link = to('gone'); link.text = 'a'; link.remove(); pool.forEach((row, n) => fill(row, first + n))",
         "for (let n = first; n < first + 9; n++) fill(pool[n % 9], n)",
     ],
     ids=["drawn anew", "all refilled", "moved round"],

@@ -11,6 +11,7 @@ const seenText = (() => {
   let home = null; // where the frame was while it showed this page
   let wasOperated = false; // since the last look
   let clicked = [];
+  let isBroken = false;
 
   listen(window, "click", (event) => void (clicked = event.composedPath()), true);
 
@@ -195,12 +196,24 @@ const seenText = (() => {
     return `<!doctype html><html data-place="${textView.ownPlace()}">${textView.markupOf(seen, isRepeated)}`;
   }
 
-  const lookBefore = (isGesture) =>
+  /** A page that defeats this script must not lose its links for it. Its text is then taken from the markup. */
+  const unlessBroken = (work) =>
     guarded(() => {
+      try {
+        return isBroken ? "" : work();
+      } catch (error) {
+        isBroken = true;
+        tell("broken", { problem: `in reading its text: ${error}` });
+        return "";
+      }
+    });
+
+  const lookBefore = (isGesture) =>
+    unlessBroken(() => {
       look(false);
       wasOperated = isGesture;
       clicked = [];
     });
 
-  return { beforeScroll: lookBefore(false), beforeGesture: lookBefore(true), result: guarded(result) };
+  return { beforeScroll: lookBefore(false), beforeGesture: lookBefore(true), result: unlessBroken(result) };
 })();

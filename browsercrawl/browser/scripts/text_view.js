@@ -28,7 +28,7 @@ const textView = (() => {
     for (const { target, attributeName } of records) {
       const changed = attributeName && attributeName !== "style" ? [target, nextOf(target)] : [];
       for (const element of changed) if (element) restyled.add(element);
-      for (let node = target; node; node = parentOf(node) ?? node.host) parts.delete(node);
+      for (let node = nodeTypeOf(target) === 11 ? target.host : target; node; node = parentOf(node)) parts.delete(node);
     }
   });
   const observer = new MutationObserver(forget);
