@@ -273,6 +273,7 @@ const scrolling = (() => {
         // Waiting for a painted frame is the slow part, and listeners alone can do without one.
         if (moved.scrolled) announce(moved.scrolled);
         else await activity.frame();
+        await activity.task(); // in which a framework such as React draws what the scroll asked for
         await clock.pass(300);
         await clock.hurry(DWELL, stop);
         markup.catchUp();
