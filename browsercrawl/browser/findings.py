@@ -51,6 +51,7 @@ class Findings:
         self.has_service_worker = False
         self.has_date_picker = False
         self.storage_users: list[tuple[Frame, Message]] = []
+        self.wants_screenshot = False
         self.has_user_script = False
         self.first_transfer = 0  # of the visit's, the first of the latest opening
         self.started = time.monotonic()

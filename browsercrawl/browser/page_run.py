@@ -15,13 +15,13 @@ from ..model.urls import without_fragment
 from ..tasks import alongside
 from .behaviours import all_behaviours, explore
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
-from .explore.explorer import Expedition, Explorer, Opening, Screen
+from .explore.explorer import Expedition, Explorer, Opening
 from .explore.log import GestureLog
 from .explore.memory import ControlMemory, PageYields
 from .explore.operator import Operator
 from .findings import Findings
 from .page_scripts import UserScript
-from .settings import BrowserSettings
+from .settings import BrowserSettings, Screen
 from .settle.settler import GESTURE_HORIZON, Settler
 from .settle.transfers import Transfers
 from .settle.web_workers import WebWorkers
@@ -52,8 +52,8 @@ class PageRun:
         self._top: Frame | None = None
         self._reloads = 0
         self._returns = 0
-        self._usual_screen = self._screen = Screen(*settings.viewport)
-        self._opening = Opening(self._usual_screen)
+        self._screen = settings.screen
+        self._opening = Opening(self._settings.screen)
         yields = PageYields(memory.controls, is_thorough=findings.is_thorough)
         self._expedition = Expedition(settings, memory, findings, yields, GestureLog())
         self._behaviours = all_behaviours()
@@ -64,7 +64,7 @@ class PageRun:
             async with alongside(self._keep_checkpoints(), self._transfers.follow()):
                 while await self._load(url, referer) and await self._make_ready_for(await self._look_around()):
                     pass
-                await self._set_screen(self._usual_screen)
+                await self._set_screen(self._settings.screen)
         finally:
             self._findings.visit.gestures = self._expedition.log.close(self._expedition.yields.remember())
 
@@ -103,10 +103,10 @@ class PageRun:
                 self.heap = max(self.heap, taken["heap"])
 
     async def take_screenshot(self) -> None:
-        if self._settings.screenshots and self._top and not self._findings.visit.screenshot:
+        if self._findings.wants_screenshot and self._top and not self._findings.visit.screenshot:
             await self._frames.ask(self._top, "toTop")
             with contextlib.suppress(PlaywrightError):
-                picture = await self._frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 80})
+                picture = await self._frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 60})
                 self._findings.visit.screenshot = base64.b64decode(picture["data"])
 
     async def _load(self, url: str, referer: str | None) -> bool:

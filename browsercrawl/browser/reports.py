@@ -112,6 +112,5 @@ class Review(TypedDict):
 
 
 class ScreenUse(TypedDict):
-    ratio_readers: list[str]  # scripts
-    ratio_on_gesture: bool
+    ratio_readers: list[str]  # the scripts that read the pixel ratio, if a picture seems chosen by it
     sized: list[str]  # pictures that a script seems to have chosen by a width

@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ..model.judgement import Level, Verdict
 from ..profile.profile import ExploreExceptions
 from ..scope.rulebook import RuleList, condition_rule
+
+
+class Screen(NamedTuple):
+    width: int
+    height: int
+    pixel_ratio: int = 2  # as pywb and ReplayWeb.page tell every page
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,10 @@ class BrowserSettings:
     sandbox: bool = True
     user_agent: str | None = None
     agent_suffix: str = "browsercrawl"
+
+    @property
+    def screen(self) -> Screen:
+        return Screen(*self.viewport)
 
     def explores(self, url: str) -> bool:
         return bool(self.explore) and not self._unexplored_urls.first(url)

@@ -37,7 +37,10 @@ class Tab:
         scripts: Sequence[UserScript],
         close: Callable[[], Awaitable[None]],
         origins: Sequence[dict[str, Any]] = (),
+        *,
+        paints: bool,
     ) -> None:
+        self.paints = paints
         self._frames = frames
         self._settings = settings
         self._scripts = scripts
@@ -62,12 +65,14 @@ class Tab:
         memory: ControlMemory,
         referer: str | None = None,
         thorough: bool = False,
+        screenshot: bool = False,
     ) -> Visit:
         """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result.
 
         A `thorough` visit passes over no control for what the site's other pages showed.
         """
         findings = Findings(url, is_thorough=thorough)
+        findings.wants_screenshot = self.paints and (screenshot or self._settings.screenshots)
         page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
         self._frames.on_message = findings.receive
         self._visits += 1

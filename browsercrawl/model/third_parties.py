@@ -32,7 +32,7 @@ def third_party_of(url: str, page: str | None = None) -> ThirdParty | None:
     if not url.startswith(("https://", "http://")) or url.count("/") < 3:
         return None
     host = host_of(url)
-    for name in host_and_parents(host):
+    for name in (*host_and_parents(host), "*"):
         for path, party in _entries().get(name, ()):
             is_own_site = not path and page is not None and domain_of(host_of(page)) == domain_of(host)
             if f"{path_of(url)}/".startswith(path) and not is_own_site:
@@ -43,12 +43,16 @@ def third_party_of(url: str, page: str | None = None) -> ThirdParty | None:
 def url_pattern(parties: Iterable[ThirdParty]) -> str:
     """A regular expression for their URLs, for the page scripts."""
     wanted = set(parties)
-    listed = (
-        f"{host}{path or '/'}" for host, entries in _entries().items() for path, party in entries if party in wanted
+    starts = (
+        _pattern_of(host, path) for host, entries in _entries().items() for path, party in entries if party in wanted
     )
-    # `/tr/` also stands for `/tr` and `/tr?id=1`.
-    starts = (re.sub("/$", "(?![^/?#])", re.escape(entry)) for entry in listed)
     return rf"^(?:https?:)?//(?:[^/?#]*\.)?(?:{'|'.join(starts)})"
+
+
+def _pattern_of(host: str, path: str) -> str:
+    # `/tr/` also stands for `/tr` and `/tr?id=1`.
+    start = re.sub("/$", "(?![^/?#])", re.escape(path or "/"))
+    return rf"{'[^/?#]*' if host == '*' else re.escape(host)}(?::\d+)?{start}"
 
 
 @cache

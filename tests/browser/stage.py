@@ -23,7 +23,7 @@ from browsercrawl.network.proxy import Proxy, Reply
 from browsercrawl.safety.policy import RequestPolicy
 from fixtures.content import image
 
-HOSTS = ("www.site.test", "www.other.test")
+HOSTS = ("www.site.test", "www.other.test", "www.google.com", "translate.google.com", "www.google-analytics.com")
 # Only running a script reveals the URLs that it makes with these.
 HELPERS = """<script>
 const one = (selector) => document.querySelector(selector);

@@ -8,6 +8,7 @@ from aiohttp import web
 
 from browsercrawl.browser.behaviours.tiles import tile_layers
 from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.model.gestures import Result
 from browsercrawl.model.reasons import Code
 from browsercrawl.profile.profile import ExploreExceptions
 from browsercrawl.scope.rules import Condition
@@ -39,7 +40,7 @@ def test_a_map_is_taken_at_every_level_and_around_its_first_view_for_each_layer(
     assert seen.visit.gesture_count < 60
 
 
-def test_a_map_is_gone_through_again_at_pixel_ratio_2_only_if_its_tiles_differ(stage):
+def test_a_map_is_gone_through_again_at_the_other_pixel_ratio_only_if_its_tiles_differ(stage):
     plain = MAP.replace("<input type=radio", "<i") + "<script>pic('icon' + devicePixelRatio)</script>"
     once, twice = stage.show(plain), stage.show(plain.replace("layer = 'a'", "layer = ' ab'[devicePixelRatio]"))
     assert not twice.lacks("a5-5-5.png b5-5-5.png b3-7-7.png")
@@ -84,25 +85,86 @@ def test_a_router_that_fetches_the_page_itself_leaves_that_to_the_crawl(stage):
     assert not {"one", "two"} & stage.show(ROUTER.replace("get(link.href)", "fetch(link.href)")).requested
 
 
-def test_a_page_that_reads_the_pixel_ratio_is_also_seen_at_2(stage):
-    seen = stage.show(
-        "<script>pic('at' + devicePixelRatio)</script><b onclick=\"pic('large' + devicePixelRatio)\">a</b>"
+def test_pictures_that_go_by_the_pixel_ratio_are_taken_at_both(stage):
+    seen = stage.show("""<b onclick="pic('large' + devicePixelRatio)">a</b>
+        <script>pic('at' + devicePixelRatio); if (devicePixelRatio > 1) pic('only-sharp')</script>""")
+    assert not seen.lacks("at1.png at2.png only-sharp.png large1.png large2.png")
+
+
+def test_a_ratio_that_is_read_only_for_statistics_costs_no_second_loading(stage):
+    seen = stage.show("<img src=a.png><script>get(`count${devicePixelRatio}`)</script>")
+    assert [name for name in seen.requested if "count" in name] == ["count2.json"]
+
+
+def test_a_picture_that_goes_by_the_window_is_taken_at_other_widths_before_exploring(stage):
+    seen = stage.show("""<img id=i style="width: 100%; height: 9px"><button onclick="this.after('Further words')">More</button>
+        <script>i.src = `w${[480, 800, 1280, 1600, 2048].find(width => width >= i.clientWidth)}.png`</script>""")
+    assert not seen.lacks("w480.png w800.png w1280.png w1600.png w2048.png")
+    [content] = [snapshot.html for snapshot in seen.visit.snapshots if snapshot.is_main]
+    assert "w1280.png" in content
+    assert "</button>Further words" in content
+    assert {gesture.opening for gesture in seen.visit.gestures} == {5}
+
+
+def test_a_player_is_started_once_and_its_menus_are_left_alone(stage):
+    menus = series("<button onclick=get('menu{0}')>{0}x</button>", 1, 9)
+    seen = stage.show(f"""<div style="position: relative; width: 640px"><video width=640 height=360></video>
+        <div style="position: absolute; bottom: 0">{menus}<button aria-label=Play onclick="get('start' + Math.random())"></button></div></div>
+        <button onclick=get('transcript')>Transcript</button>""")
+    assert sorted(name[:4] for name in seen.requested if ".json" in name) == ["star", "tran"]
+    assert sum(gesture.count for gesture in seen.visit.gestures if gesture.result is Result.LEFT_ALONE) >= 9
+
+
+def test_a_poster_that_is_a_link_is_played_through_a_listener_further_up(stage):
+    seen = stage.show("""<a href=https://www.other.test/status><i class=PlayButton></i><img src=poster.png></a><script>
+        const handle = event => { event.preventDefault(); get('player') }; addEventListener('click', event => handle(event))</script>""")
+    assert not seen.lacks("player.json")
+
+
+BARS = """<canvas id=c width=600 height=300></canvas><script>const pen = c.getContext('2d'), heights = [40, 280, 90, 15, 200, 120, 60, 250];
+    heights.forEach((height, n) => pen.fillRect(20 + 70 * n, 300 - height, 40, height));
+    c.onclick = ({offsetX: x, offsetY: y}) => { const n = (x - 20) / 70 | 0; (x - 20) % 70 < 40 && y > 300 - heights[n] && get('bar' + n) }</script>"""
+
+
+def test_each_bar_of_a_chart_is_clicked(stage):
+    seen = stage.show(BARS)
+    assert (seen.lacks(series("bar{}.json", 0, 7)), omitted(seen)) == ([], {})
+
+
+def test_a_canvas_that_answers_everywhere_marks_the_page(stage):
+    seen = stage.show("<canvas width=600 height=300 onclick=get(`at${event.offsetX}-${event.offsetY}`)></canvas>")
+    assert omitted(seen) == {Code.EXPLORING_BOUND: True}
+
+
+CHOICES = """<p id=bar></p><p><select id=year onchange=show()></select></p><script>let topic = 'rain'; const show = () => get(topic + year.value);
+    for (const name of ['rain', 'sun', 'wind']) make('button', {textContent: name, role: 'tab', onclick() { topic = name; RESET; show() }}, bar);
+    for (let n = 2001; n <= LAST; n++) make('option', {text: n}, year); show()</script>"""
+
+
+@pytest.mark.parametrize("reset", ["", "year.selectedIndex = 0"])
+def test_every_combination_of_a_few_choices_is_walked(stage, reset):
+    seen = stage.show(CHOICES.replace("LAST", "2004").replace("RESET", reset))
+    assert (seen.lacks(series("rain{0}.json sun{0}.json wind{0}.json", 2001, 2004)), omitted(seen)) == ([], {})
+
+
+def test_too_many_combinations_mark_the_page(stage):
+    assert omitted(stage.show(CHOICES.replace("LAST", "2021").replace("RESET", ""))) == {Code.EXPLORING_BOUND: True}
+
+
+def test_third_parties_load_but_are_neither_operated_nor_told_of_gestures(stage):
+    server = stage.server
+    tile = server.add(server.url("/recaptcha/anchor", "www.google.com"), document("<b onclick=get('tile')>a</b>"))
+    widget = server.add(
+        server.url("/widget.js", "translate.google.com"),
+        "make('button', {textContent: 'Deutsch'}).addEventListener('click', () => get('/translated'))",
     )
-    assert not seen.lacks("at1.png at2.png large1.png large2.png")
-    assert (
-        stage.show("<script>to('w' + innerWidth + '-' + devicePixelRatio)</script>")
-        .visit.snapshots[0]
-        .html.count("w1280-1.html")
-    )
+    tracker = server.url("/collect", "www.google-analytics.com")
+    seen = stage.show(f"""<iframe src={tile}></iframe><script src={widget}></script><script>fetch('{tracker}?view')</script>
+        <b onclick="fetch('{tracker}?click'); get('own')">a</b>""")
+    assert seen.requested == {"", "anchor", "widget.js", "collect?view", "own.json"}
 
 
-def test_a_ratio_that_is_read_only_for_statistics_soon_costs_no_second_loading(stage):
-    memory, body = ControlMemory(), "<script>get(`count${devicePixelRatio}-${Math.random()}`)</script>"
-    counts = [sum("count" in name for name in stage.show(body, memory=memory).requested) for _ in range(4)]
-    assert counts == [2, 2, 2, 1]
-
-
-def test_a_picture_that_another_page_has_enlarged_at_ratio_2_costs_no_second_loading(stage):
+def test_a_picture_that_another_page_has_enlarged_at_both_ratios_is_not_enlarged_twice(stage):
     memory, body = ControlMemory(), "<b onclick=\"pic('{}' + devicePixelRatio)\">a</b>"
     visits = [stage.show(body.format(name), memory=memory) for name in ("quay", "quay", "mill")]
     assert visits[1].visit.gesture_count < visits[0].visit.gesture_count

@@ -3,11 +3,14 @@
 # Sample pages are easier to read unbroken.
 # ruff: noqa: E501
 
+import hashlib
+
 import pytest
 from aiohttp import web
 
 from browsercrawl.browser.explore.memory import ControlMemory, PageYields
 from browsercrawl.browser.sampling import Sampler, Signature
+from browsercrawl.model.gestures import Result
 from browsercrawl.model.judgement import Via
 from browsercrawl.model.reasons import Code
 from tests.browser.stage import document, series
@@ -154,6 +157,21 @@ CASES = {
         "<video id=v controls></video><script>v.addEventListener('play', () => get('playlist'))</script>",
         "playlist.json",
     ),
+    "book whose pages turn by scrolling a pane": (
+        """<button id=b>›</button><div id=v style="width: 300px; overflow: hidden"><div style="width: 1200px; height: 50px"></div></div><script>let n = 1;
+        b.onclick = () => v.scrollLeft < 900 ? v.scrollLeft += 300 : n < 4 && get('chapter' + ++n).then(() => v.scrollLeft = 0)</script>""",
+        series("chapter{}.json", 2, 4),
+    ),
+    "book that is drawn on a canvas": (
+        """<button id=b>›</button><canvas id=c></canvas><script>let n = 0;
+        b.onclick = () => { if (n < 9) c.getContext('2d').fillRect(20 * ++n, 9, 9, 9); n % 4 || get('part' + n) }</script>""",
+        "part4.json part8.json",
+    ),
+    "link that a library turns into a hidden form": (
+        """<a href=?page=2 id=a>More</a><script>a.onclick = () => (make('form', {hidden: true}).requestSubmit(), false);
+        addEventListener('submit', event => { event.preventDefault(); get('stream') })</script>""",
+        "stream.json",
+    ),
     "recording outside the document": ("<i onclick=\"new Audio('talk.mp3').play()\">▷</i>", "talk.mp3"),
     "load more that is a link, inside a page-wide form": (
         """<form><input name=q><a href=?page=2 id=a>Vis flere</a><button id=b>Lisää</button></form><script>
@@ -234,7 +252,7 @@ def test_the_content_grows_with_more_rows_but_is_not_replaced_by_another_view(st
     assert "The article" in contents[1]
 
 
-def test_a_table_whose_requests_carry_a_counter_is_paged_in_order_and_then_left(stage):
+def test_a_table_whose_requests_carry_a_counter_is_paged_once_in_each_order(stage):
     async def rows(request):
         names = sorted((f"Vessel {chr(97 + n)}{n}" for n in range(24)), reverse=request.query["order"] == "down")
         start = 2 * int(request.query["page"])
@@ -246,9 +264,33 @@ def test_a_table_whose_requests_carry_a_counter_is_paged_in_order_and_then_left(
         list.innerHTML = rows.map(row => `<p>${row}`).join(''); bar.innerHTML = '';
         for (const k of new Set([1, n - 1, n, n + 1, 12])) if (k > 0 && k < 13) make('button', {textContent: k, onclick: () => go(k)}, bar) } go(1)</script>""")
     asked = [hit.url for hit in stage.server.log if "/rows" in hit.url]
-    pages = [int(url.partition("page=")[2].partition("&")[0]) for url in asked if "order=up" in url]
-    assert list(dict.fromkeys(pages)) == list(range(1, 13))
-    assert (len(asked) < 30, seen.visit.incomplete) == (True, None)
+    for order in "up", "down":
+        pages = [int(url.partition("page=")[2].partition("&")[0]) for url in asked if f"order={order}" in url]
+        assert set(pages) == set(range(1, 13))
+    assert (len(asked) < 50, seen.visit.incomplete) == (True, None)
+
+
+def test_the_record_of_a_gesture_tells_how_to_repeat_it_and_what_it_brought(stage):
+    story = stage.server.add("/story?isbn=9780000000037", "A review that is longer than a label", type="text/plain")
+    seen = stage.show(f"""<main id=book><button aria-expanded=false onclick="m.hidden = false">Menu</button><i onclick=0>Idle</i>
+        <p id=m hidden></p><p id=out></p></main><script>make('button', {{textContent: 'Reviews', role: 'tab',
+        onclick: async () => out.textContent = await (await fetch('{story}')).text()}}, m.attachShadow({{mode: 'open'}}))</script>""")
+    menu, tab, idle, *_ = seen.visit.gestures
+    assert (menu.result, menu.locator) == (Result.CHANGED, ("", ("#book > button:nth-of-type(1)",), "Menu"))
+    assert (tab.result, tab.locator.path) == (Result.FRUITFUL, ("#m", ":host > button:nth-of-type(1)"))
+    assert tab.text == "A review that is longer than a label"
+    assert tab.answers == (("GET", story, 200, f"sha256:{hashlib.sha256(tab.text.encode()).hexdigest()}"),)
+    assert (idle.kind, idle.result) == ("click main > i", Result.IDLE)
+
+
+def test_a_page_s_scripts_act_as_they_do_without_the_crawler(stage):
+    seen = stage.show("""<script>let inside; const then = Promise.prototype.then;
+        Promise.prototype.then = function (done, failed) {
+            return then.call(this, done && (value => { inside = true; try { return done(value) } finally { inside = false } }), failed) };
+        get('data').then(() => inside && to('wrapped'));
+        onerror = () => to('error'); setTimeout(() => { throw 1 }, 5000);
+        onunhandledrejection = () => to('unhandled'); fetch('data:broken')</script>""")
+    assert not seen.lacks("wrapped.html error.html unhandled.html")
 
 
 def test_filters_are_tried_one_at_a_time(stage):

@@ -89,6 +89,15 @@ CASES = {
         "<div style=height:4000px></div><script>let y = 0; onscroll = () => { if (scrollY < y) get('up'); y = scrollY }</script>",
         "up.json",
     ),
+    "film that is wound by scrolling": (
+        "<div style=height:3000px></div><script>onscroll = () => new Image().src = `frame${Math.min(30, scrollY / 60 | 0)}.png`</script>",
+        series("frame{}.png", 1, 30),
+    ),
+    "steps that count when they cross the middle of the window": (
+        """<div style=height:800px></div><script>const seen = new IntersectionObserver(es => es.forEach(e => e.isIntersecting && get(e.target.id)), {rootMargin: '-49% 0px'});
+        for (let n = 1; n <= 8; n++) seen.observe(make('div', {id: 'step' + n, style: 'height: 120px'}))</script><div style=height:800px></div>""",
+        series("step{}.json", 1, 8),
+    ),
     "skipped rendering": (
         """<div style=height:9000px></div><div id=far style=content-visibility:auto>x</div><script>
         far.addEventListener('contentvisibilityautostatechange', event => event.skipped || get('far'))</script>""",

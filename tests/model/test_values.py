@@ -1,9 +1,10 @@
 import random
+import re
 import secrets
 
 import pytest
 
-from browsercrawl.model.third_parties import ThirdParty, third_party_of
+from browsercrawl.model.third_parties import ThirdParty, third_party_of, url_pattern
 from browsercrawl.model.values import is_present_time, is_random, shape_of, without_volatile
 
 NOW = 1_790_000_000  # 2026-09-21T14:13:20Z
@@ -64,3 +65,10 @@ def test_third_parties_are_known_by_host_and_path(url, party):
 def test_a_service_is_no_third_party_on_its_own_site():
     assert third_party_of("https://cdn.taboola.com/a.js", "https://www.taboola.com/") is None
     assert third_party_of("https://cdn.taboola.com/a.js", "https://example.org/") is ThirdParty.ADVERTISER
+
+
+def test_the_page_scripts_know_the_same_third_parties():
+    pattern = re.compile(url_pattern(ThirdParty))
+    hosts = "www.facebook.com", "a.doubleclick.net:8443", "notdoubleclick.net", "doubleclick.net.test", "site.test"
+    for url in (f"https://{host}{path}" for host in hosts for path in ("/", "/tr?id=1", "/travel", "/matomo.php?a")):
+        assert bool(pattern.match(url)) == bool(third_party_of(url)), url

@@ -10,7 +10,7 @@ from .lightboxes import Lightboxes
 from .maps import Maps
 from .players import Players
 from .router import Router
-from .screens import OtherRatio, OtherScreens
+from .screens import OtherWidths, PlainRatio
 from .search_boxes import SearchBoxes
 from .service_workers import ServiceWorkers
 from .vanished_controls import VanishedControls
@@ -27,10 +27,9 @@ class Behaviour(Protocol):
 
 def all_behaviours() -> list[Behaviour]:
     """The first that applies runs. The router comes last, because it leaves the page."""
-    screens = OtherScreens()
     at_each_gesture: list[Behaviour] = [Lightboxes(), Maps(), Decks(), Players(), Canvases(), SearchBoxes()]
-    at_the_end: list[Behaviour] = [Combinations(), VanishedControls(), OtherRatio(screens), ServiceWorkers(), Router()]
-    return [screens, *at_each_gesture, *at_the_end]
+    at_the_end: list[Behaviour] = [Combinations(), VanishedControls(), PlainRatio(), ServiceWorkers(), Router()]
+    return [OtherWidths(), *at_each_gesture, *at_the_end]
 
 
 async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:

@@ -41,7 +41,9 @@ class Agenda:
         self._turns += (Turn(control) for control in reversed(controls))
 
     def put_first(self, *controls: Control) -> None:
-        self._turns += (Turn(control) for control in reversed(controls) if not self._is_claimed(control))
+        self._turns += (
+            Turn(control, is_planned=True) for control in reversed(controls) if not self._is_claimed(control)
+        )
 
     def pending(self) -> list[Control]:
         return [turn.control for turn in reversed(self._turns)]
@@ -71,12 +73,12 @@ class Agenda:
     def look_alikes(self, turn: Turn, *, is_known_barren: bool) -> list[Turn]:
         """`turn` and those that can be hurried through with it."""
         first = turn.control
-        if turn.repeats or not self._history.can_be_hurried(first, is_known_barren=is_known_barren):
+        if turn.repeats or turn.is_planned or not self._history.can_be_hurried(first, is_known_barren=is_known_barren):
             return []
         kind = first.frame, first.shape, first.purpose
         others = (t for t in reversed(self._turns) if (t.control.frame, t.control.shape, t.control.purpose) == kind)
         most = MOST_IN_SWEEP if self.widgets.is_required(first) else max(0, self.widgets.of(first).patience_left)
-        return [turn, *(other for other in others if not other.repeats)][:most]
+        return [turn, *(other for other in others if not (other.repeats or other.is_planned))][:most]
 
     def drop(self, turns: list[Turn]) -> None:
         self._history.note_swept([turn.control for turn in turns])
@@ -157,17 +159,19 @@ class Agenda:
         turns = self._pagers.after(turn, step, is_original=turn.control.key in self._history.original)
         if self._pagers.has_left_orders:
             self.bound = self.bound or ORDERS_LEFT
-        taken = self._claimed | {each.control.key for each in self._turns} if turns else set()
+        taken = self._claimed | {each.control.key for each in self._turns if not each.is_planned} if turns else set()
         return [each for each in turns if each.control.key not in taken]
 
     def _take_numbers_after(self, turn: Turn, step: Step) -> list[Turn]:
         """A pager's other numbers in rising order, or those in the middle would slide out of its window."""
         page = turn.control
-        if not page.label.isdecimal():
+        if turn.is_planned or not page.label.isdecimal():
             return []
         if turn.is_probe and not step.changes.found:
             self._drop_where(lambda other: other.is_probe and other.control.place == page.place)
-        turns = [t for t in self._turns if t.control.place == page.place and t.control.label.isdecimal()]
+        turns = [
+            t for t in self._turns if t.control.place == page.place and t.control.label.isdecimal() and not t.is_planned
+        ]
         self._drop_where(set(turns).__contains__)
         return sorted(turns, key=lambda turn: (int(turn.control.label) < int(page.label), int(turn.control.label)))
 

@@ -60,6 +60,7 @@ class Control:
     names: str = ""  # its classes, id and data attributes
     group: str = ""  # those of the two elements around it
     destination: str = ""
+    jumps: bool = False  # a link to a part of the page that has its text already
     discloses: bool = False
     switches: bool = False
     toggles: bool = False  # a switch that a second click turns back
@@ -93,7 +94,8 @@ class Control:
             return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
         purpose = self._reading_purpose(label, own)
         may_enlarge = PICTURE.search(self.destination) and not self.in_furniture
-        if self.destination and not (purpose.only_reads or may_enlarge):
+        is_contents_entry = self.jumps and not (self.discloses or purpose is Purpose.ONWARD)
+        if is_contents_entry or (self.destination and not (purpose.only_reads or may_enlarge)):
             return Purpose.LINK
         return purpose if is_plain or not purpose.only_reads else Purpose.UNKNOWN
 
@@ -140,6 +142,11 @@ class Control:
         return self.shape, re.sub(r"\d+", "", self.label)
 
     @property
+    def handler(self) -> str:
+        """Shared by controls that the same code listens for in the same way."""
+        return f"{self.gesture} {self.shape.rpartition('|')[2]}"
+
+    @property
     def leads_on(self) -> bool:
         return self.purpose is Purpose.ONWARD or self.is_key
 
@@ -152,7 +159,7 @@ class Control:
     @property
     def widget(self) -> Hashable:
         """What it shares with the other controls of its widget."""
-        return self.frame, self.form_fields if self.in_form else "overlay" if self.overlay else self.shape
+        return self.frame, self.form_fields if self.in_form else self.shape if self.is_in_content else "menus"
 
     @cached_property
     def signatures(self) -> list[Signature]:

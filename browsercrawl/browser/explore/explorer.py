@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import parse_qsl
 
 from ...model.gestures import Result
@@ -11,7 +11,7 @@ from ...model.urls import normalize
 from ...model.values import is_random
 from ..driver.frames import Frame
 from ..findings import Findings
-from ..settings import BrowserSettings
+from ..settings import BrowserSettings, Screen
 from .agenda import Agenda
 from .controls import Control, Purpose
 from .log import GestureLog
@@ -29,12 +29,6 @@ WIDGETS_SLICE = 0.2
 TIME_RESERVE = 0.2  # for the gesture under way, the router's links, and taking the markup
 SAMPLED = Reason(Code.EXPLORING_BOUND, "a menu, form or tool kept bringing nothing, and the rest of it was sampled")
 OUT_OF_TIME = Reason(Code.EXPLORING_BOUND, "controls were left when the page's time was nearly up")
-
-
-class Screen(NamedTuple):
-    width: int
-    height: int
-    pixel_ratio: int = 1
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .controls import Control, Purpose
+from .controls import PICTURE, Control, Purpose
 from .steps import Step
 from .turns import Turn
 
@@ -18,6 +18,7 @@ class History:
         self._idle: set[tuple[str, str]] = set()
         self._futile: set[tuple[str, str]] = set()  # repeating one of these led nowhere
         self._flipping: set[str] = set()  # the shapes of controls that only switch between two looks
+        self._routers: set[str] = set()  # handlers
         self._names: dict[tuple[str, str], str] = {}  # the key under which each was first met
         self._progress = 0  # rises with each find, and with each control's first use
         self._last_uses: dict[str, int] = {}  # the progress at that time
@@ -32,6 +33,8 @@ class History:
     def note(self, turn: Turn, step: Step) -> None:
         cause, found = turn.control, bool(step.changes.found)
         self._barren[cause.shape] = 0 if found else self._barren[cause.shape] + 1
+        if step.strayed and cause.destination:
+            self._routers.add(cause.handler)
         if step.only_left and cause.gesture == "choose":
             self._barren[cause.shape] = SAME_SHAPE_PATIENCE  # hurrying misses none of such a menu's links
         if found or turn.fruitful:
@@ -60,6 +63,9 @@ class History:
         return is_simple and not control.wants_trust and self._barren[control.shape] >= patience
 
     def is_idle_link(self, control: Control) -> bool:
+        """Whatever a link's words suggest, the code that listens for it may have shown itself to be a router."""
+        if control.destination and control.handler in self._routers and not control.leads_on:
+            return not PICTURE.search(control.destination)
         return control.purpose is Purpose.LINK and self._barren[control.shape] >= LINK_PATIENCE
 
     def is_news(self, control: Control, cause: Control) -> bool:

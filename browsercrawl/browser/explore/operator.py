@@ -245,6 +245,9 @@ class Operator:
 def _is_another_pages(step: Step) -> bool:
     """Whether all that a link brought belongs to its destination, which gets a visit of its own."""
     control, changes = step.control, step.changes
-    is_routed = control.purpose is Purpose.LINK and (step.strayed or control.destination in step.asked)
+    if control.destination and control.gesture == "hover":
+        return not (changes.worded or changes.removed)  # it only fetches its page ahead
+    has_asked = control.purpose is Purpose.LINK and control.destination in step.asked
+    is_routed = bool(control.destination) and (step.strayed or has_asked)
     is_plain_link = bool(control.destination) and step.asked <= {without_volatile(control.destination)}
     return is_routed or (is_plain_link and not (changes.removed or changes.advanced))

@@ -23,6 +23,7 @@ class Turn:
     behind: int = 0  # uses that a pager may need to regain its place
     is_retry: bool = False
     is_probe: bool = False  # ends at once unless it brings something new
+    is_planned: bool = False  # a behaviour has set its place in the order, which hurrying would upset
     is_undo: bool = False  # turns a filter off again, so that the next one is seen alone
 
     @property

@@ -8,18 +8,19 @@ from .controls import Control, Purpose
 from .steps import Step
 from .turns import Turn
 
-PATIENCE = 16  # gestures in a row that bring nothing, after which the rest of a widget is only sampled
+PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a widget is only sampled
 _WAYS_ON = (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE)
 
 
 @dataclass(eq=False)
 class Widget:
-    """A form, another site's frame, or controls that are built alike, with all that they reveal."""
+    """The site's menus, a form, or controls that are built alike, with all that they reveal."""
 
     barren: int = 0  # gestures in a row
     finds: int = 0
     seconds: float = 0  # since it last gave way to the others
     met_while_barren: int = 0
+    shapes: set[str] = field(default_factory=set)  # of the controls that were tried
     set_aside: list[Turn] = field(default_factory=list)
 
     @property
@@ -57,7 +58,14 @@ class Widgets:
     def admits(self, turn: Turn) -> bool:
         """Ask once for each turn. One that is refused is kept, in case its widget yields after all."""
         widget = self.of(turn.control)
-        if widget.patience_left > 0 or turn.repeats or self.is_required(turn.control):
+        is_first_of_kind = turn.control.shape not in widget.shapes
+        if (
+            widget.patience_left > 0
+            or is_first_of_kind
+            or turn.repeats
+            or turn.is_planned
+            or self.is_required(turn.control)
+        ):
             return True
         widget.met_while_barren += 1
         if not (is_admitted := is_spot_check(widget.met_while_barren, 2)):
@@ -68,6 +76,7 @@ class Widgets:
         """Returns the turns that were set aside wrongly."""
         widget = self.of(turn.control)
         widget.seconds += step.seconds
+        widget.shapes.add(turn.control.shape)
         if not step.is_fruitful:
             widget.barren += 0 if turn.repeats and turn.control.leads_on else gestures
             return []

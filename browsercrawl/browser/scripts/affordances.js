@@ -1,7 +1,7 @@
 // Tells which gestures an element would answer, by listeners, roles and cursors.
 
 const affordances = (() => {
-  const { FURNITURE, destinationOf, faceOf } = descriptions;
+  const { FURNITURE, destinationOf, faceOf, jumpsInPage } = descriptions;
   const WIDGETS = `button, summary, input:is([type=button], [type=checkbox], [type=radio], [type=image]), a:not([href]), [aria-expanded],
     [aria-haspopup], [aria-controls], [data-toggle], [data-bs-toggle], [data-action], [jsaction], [tabindex="0"]:not(input, textarea),
     [role=button], [role=tab], [role=link], [role^=menuitem], [role=option], [role=treeitem], [role=radio], [role=checkbox], [role=switch]`;
@@ -25,6 +25,7 @@ const affordances = (() => {
     if (matches(element, "[type=checkbox], [type=radio]"))
       return isHeard(element, "change") || isHeard(element, "click");
     if (own || runsScript(element) || listeners.has(element, "double")) return true;
+    if (matches(element, "label") && (element.control || matches(element, "[for]"))) return false; // its field is the control
     if (matches(element, "[popovertarget], [commandfor]") && listeners.anyOf("toggle")) return true;
     if (matches(element, "a[href^='#']:not([href='#'])") && listeners.has(window, "hash"))
       if (!destinationOf(element) && !jumpsInPage(element)) return true;
@@ -45,10 +46,6 @@ const affordances = (() => {
   }
   const runsScript = (link) =>
     /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
-  const jumpsInPage = (link) =>
-    /^#./.test(attribute(link, "href")) &&
-    matches(link, ":not([role])") &&
-    isShown(document.getElementById(link.hash.slice(1)));
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
 
   const isOffered = (element) => isShown(element) || [...(element.labels ?? [])].some(isShown);
@@ -165,7 +162,6 @@ const affordances = (() => {
   /** A quick test that spares most plain pages the survey. */
   function mayExist() {
     if (thirdParties.ownFrame) return false;
-    for (const root of markup.roots()) listeners.noteInline(root);
     const isListening = listeners.anyOf(
       "click",
       "hover",

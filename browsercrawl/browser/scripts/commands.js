@@ -74,7 +74,7 @@ const commands = (() => {
       covered: hasRoute() && descriptions.isCovered(opener?.element),
       lines: lines.report(),
       third_party: thirdParties.ownFrame,
-      reads_screen: screens.hasReadRatio() || screens.hasChosen(),
+      reads_screen: screens.mayMatter(),
       steerings: media.steerings(),
       errands: background.errands(),
       service_workers: background.serviceWorkers(),
@@ -160,9 +160,9 @@ const commands = (() => {
         prepareGesture();
         const centre = gestures.approach(control);
         const path = locators.pathTo(target);
-        const look = watchesCanvas && canvases.look();
+        const look = watchesCanvas ? canvases.look() : null;
         if (!byHand) await perform(control, needsNetwork, manner);
-        if (look && canvases.look() !== look) markup.noteLook(canvases.look());
+        if (watchesCanvas && canvases.look() !== look) markup.noteLook(canvases.look());
         return { centre, path, label: control.label, value: gestures.recordedValue(control, manner) };
       },
     ),

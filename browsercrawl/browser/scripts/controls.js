@@ -8,6 +8,8 @@ const controls = (() => {
   const reported = new Map(); // key -> whether it was visible then
   const identities = new WeakMap();
   const touched = new WeakSet();
+  const byElement = new WeakMap(); // element -> its controls
+  let changes = null; // node -> whether all within it has changed; null while everything has to be looked at
   const operated = new Map();
   let current = new Map(); // key -> control, as of the latest survey
   let surveyed = "";
@@ -20,34 +22,71 @@ const controls = (() => {
 
   const version = () => `${markup.version} ${listeners.version()}`;
 
+  /** The elements whose controls may be others than at the last survey. A label takes in all the text below it. */
+  function takeChanged(elements) {
+    const taken = changes;
+    changes = new Map();
+    if (!taken || [window, document, page.root(), page.body()].some((whole) => taken.get(whole)))
+      return new Set(elements);
+    const changed = new Set();
+    const around = new Set();
+    for (const [node, isDeep] of taken) {
+      if (!(node instanceof Node && node.isConnected)) continue;
+      if (isDeep && nodeTypeOf(node) !== 3 && !changed.has(node))
+        for (const element of select(node, "*")) changed.add(element);
+      for (
+        let above = nodeTypeOf(node) === 1 ? node : (node["host"] ?? parentOf(node));
+        above && !around.has(above);
+        above = parentOf(above)
+      )
+        around.add(above);
+    }
+    // What is within a shadow tree goes by its host's state too.
+    for (const root of markup.roots().slice(1))
+      if (changed.has(root.host) || around.has(root.host))
+        for (const element of select(root, "*")) changed.add(element);
+    return new Set([...changed, ...around]);
+  }
+
+  function controlsOf(element) {
+    const own = mayBeControl(element) ? [...gesturesFor(element)].map((way) => ({ element, ...way })) : [];
+    const menusShape = own[0]?.option ? shapeOf(own[0]) : undefined;
+    return own.map((control) => named(control, menusShape));
+  }
+
+  const named = (control, shape = shapeOf(control)) => Object.assign(control, { shape, label: labelOf(control) });
+
+  function findAll() {
+    const elements = markup.elements();
+    const changed = takeChanged(elements);
+    listeners.noteIndirect(elements, changed);
+    for (const element of takeChanged(elements)) changed.add(element); // by the listeners that were just found
+    const found = [...pageGestures()].map((control) => named(control));
+    for (const element of elements) {
+      if (changed.has(element) || !byElement.has(element)) byElement.set(element, controlsOf(element));
+      for (const control of byElement.get(element)) found.push(control);
+      if (found.length >= MOST_CONTROLS) break;
+    }
+    return found;
+  }
+
   function refresh() {
     if (surveyed === version()) return;
-    const elements = markup.elements();
-    const found = [];
-    if (mayExist()) {
-      found.push(...pageGestures());
-      listeners.noteIndirect(elements);
-      for (const element of elements) {
-        if (mayBeControl(element)) for (const way of gesturesFor(element)) found.push({ element, ...way });
-        if (found.length >= MOST_CONTROLS) break;
-      }
-    }
+    const found = mayExist() ? findAll() : [];
     surveyed = version();
     const datePickers = pickers.among(found.map(({ element }) => element));
     if (datePickers.length && !hasDatePicker) tell("date picker");
     hasDatePicker ||= datePickers.length > 0;
     isOverflowing = found.length >= MOST_CONTROLS;
-    identify(found.filter(({ element }) => !isOffLimits(element) && !datePickers.some((one) => one.contains(element))));
+    const hasLimits = markup.roots().some((root) => select(root, offLimits).length > 0);
+    const isLeft = (element) => (hasLimits && isOffLimits(element)) || datePickers.some((one) => one.contains(element));
+    identify(found.filter(({ element }) => !isLeft(element)));
   }
 
   /** Gives each control a key that survives its being rendered anew, and differs once it stands for something else. */
   function identify(found) {
     const sizes = new Map();
-    let previous = null;
     for (const control of found) {
-      control.label = labelOf(control);
-      control.shape = control.option && previous?.element === control.element ? previous.shape : shapeOf(control);
-      previous = control;
       // "Load 20 more" stays the same button as its number changes.
       control.family = `${control.shape}|${control.option ? control.label : control.label.replace(/\d+/g, "")}`;
       control.position = sizes.get(control.family) ?? 0;
@@ -138,6 +177,10 @@ const controls = (() => {
   return {
     mayExist,
     isOffLimits,
+    noteChange(node, isDeep) {
+      if (changes?.size > MOST_CONTROLS) changes = null;
+      changes?.set(node, isDeep || changes.get(node));
+    },
     elementOf: (key) => current.get(key)?.element ?? null,
     isOverflowing: () => isOverflowing,
 

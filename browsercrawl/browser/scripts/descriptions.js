@@ -17,6 +17,13 @@ const descriptions = (() => {
     return !href || /^(javascript:|#(?![/!].))/i.test(href) ? "" : absolute(href);
   }
 
+  /** Whether a link leads to a part of the page that is in plain view, unlike a tab. */
+  function jumpsInPage(link) {
+    const target =
+      matches(link, "a[href^='#']:not([role])") && link.hash && document.getElementById(link.hash.slice(1));
+    return Boolean(target) && isVisible(target, { visibilityProperty: true });
+  }
+
   /** A bare `<a>` that is all that a listening element holds. The two are one control, and a mouse hits the inner one. */
   function faceOf(element) {
     const only = element?.childElementCount === 1 ? element.firstElementChild : null;
@@ -62,11 +69,11 @@ const descriptions = (() => {
     return tidy([...new Set(names.map((name) => tidy(name, 80)))].join(" "), 120);
   }
 
-  function shapeOf({ element, gesture, code }) {
+  function shapeOf({ element, gesture, code = "" }) {
     const parent = parentOf(element);
-    const handler = hash(
-      (code ?? listeners.code(element, gesture === "choose" ? "change" : gesture)).replace(/\d+/g, ""),
-    );
+    const handler = code
+      ? hash(code.replace(/\d+/g, ""))
+      : listeners.fingerprint(element, gesture === "choose" ? "change" : gesture);
     return [gesture, tagOf(element), classesOf(element), parent && tagOf(parent), parent && classesOf(parent), handler]
       .join("|")
       .replace(/\d+(?=.*\|)/g, "");
@@ -208,6 +215,7 @@ const descriptions = (() => {
       numbered: isNumber && isInPager(element),
       paginates: isNumber && isInNavigation(),
       destination: destinationOf(element),
+      jumps: jumpsInPage(element) && textOf(document.getElementById(element.hash.slice(1))).trim() !== "",
       discloses: matches(element, "summary, [role=tab], [role=treeitem], [aria-expanded], [aria-haspopup]"),
       switches: toggles || isRadio,
       toggles,
@@ -256,6 +264,7 @@ const descriptions = (() => {
     isCovered,
     destinationOf,
     faceOf,
+    jumpsInPage,
     showsPlaySign,
     classesOf,
     labelOf,

@@ -38,6 +38,8 @@ const listeners = (() => {
     if (known.length >= 30 || known.includes(handler)) return;
     known.push(handler);
     version++;
+    controls.noteChange(target, true);
+    if (gesture === "scroll" || gesture === "wheel") scrolling.notePane(target);
     heard.add(gesture);
   });
 
@@ -97,6 +99,14 @@ const listeners = (() => {
 
   const codeOf = (handler) =>
     typeof handler === "function" ? sourceOf(handler) : typeof handler === "string" ? handler : "";
+  const fingerprints = new WeakMap();
+
+  function fingerprintOf(handler) {
+    const fingerprint = fingerprints.get(handler) ?? hash(codeOf(handler).slice(0, 2000).replace(/\d+/g, ""));
+    if (typeof handler === "function") fingerprints.set(handler, fingerprint);
+    return fingerprint;
+  }
+
   /** @type {[RegExp, (found: string) => string][]} */
   const TESTS = [
     [/\.(?:closest|matches)\??\.?\(\s*(["'`])(.+?)\1/g, (text) => text],
@@ -155,23 +165,31 @@ const listeners = (() => {
     hasAny: (target) => handlers.has(target),
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,
+    /** Equal for targets whose handlers differ only in their numbers. */
+    fingerprint: (target, gesture) =>
+      (handlers.get(target)?.[gesture] ?? []).reduce(
+        (sum, handler) => (Math.imul(sum, 31) + fingerprintOf(handler)) | 0,
+        0,
+      ),
     code: (target, gesture) =>
       (handlers.get(target)?.[gesture] ?? []).map((handler) => codeOf(handler).slice(0, 2000)).join(),
 
     noteInline(root) {
-      for (const element of select(root, INLINE)) {
+      for (const element of [
+        ...(nodeTypeOf(root) === 1 && matches(root, INLINE) ? [root] : []),
+        ...select(root, INLINE),
+      ]) {
         for (const type of inlineTypes) {
           const code = attribute(element, `on${type}`);
           if (code) record(element, gestureOf[type], code);
         }
       }
     },
-    noteIndirect(elements) {
-      for (const target of [window, ...markup.roots()]) if (handlers.has(target)) noteDelegation(target);
-      for (const element of elements) {
-        noteFrameworkHandlers(element);
-        if (handlers.has(element)) noteDelegation(element);
-      }
+    /** `changed` are those among `elements` that are new, or may have other handlers than before. */
+    noteIndirect(elements, changed) {
+      changed.forEach(noteFrameworkHandlers);
+      for (const target of [window, ...markup.roots(), ...elements])
+        if (handlers.has(target) && (!(target instanceof Element) || changed.has(target))) noteDelegation(target);
     },
   };
 })();

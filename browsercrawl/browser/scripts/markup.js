@@ -77,6 +77,8 @@ const markup = (() => {
 
   function noteTree(root) {
     const base = page.base();
+    listeners.noteInline(root);
+    controls.noteChange(root, true);
     if (nodeTypeOf(root) === 1) noteElement(root, base);
     for (const element of select(root, BEARERS)) noteElement(element, base);
   }
@@ -123,6 +125,10 @@ const markup = (() => {
       effects.noteChange(record);
       answers.noteChange(record);
       lines.noteChange(record);
+      // A style may go by a sibling's state.
+      if (record.attributeName) controls.noteChange(parentOf(record.target) ?? record.target, true);
+      else controls.noteChange(record.target, false);
+      if (record.attributeName?.startsWith("on")) listeners.noteInline(record.target);
       if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
         if (nodeTypeOf(node) !== 1) continue;

@@ -83,7 +83,9 @@ const navigations = (() => {
   });
 
   function refuseSubmission(event) {
-    if (!requests.isHolding()) return;
+    // Turbo follows some links through a hidden form of its own, which it takes over from the browser.
+    const standsForLink = matches(event.target, "[hidden]:is(:not([method]), [method=get i])") && !event.submitter;
+    if (!requests.isHolding() || standsForLink) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     requests.declineForm(event.target);

@@ -52,8 +52,11 @@ const requests = (() => {
   function begin(address, body) {
     const url = absolute(address);
     const isThirdParty = thirdParties.ownFrame || thirdParties.owns(url);
-    const call = { url, body, isThirdParty, isHeld: holding && !isThirdParty };
-    if (!isThirdParty) activity.requests++;
+    const isHeld = holding && !isThirdParty;
+    // A tracker that the site serves itself is known only by its script.
+    const isMeasurement = isHeld && Boolean(body) && thirdParties.made(thirdParties.callers());
+    const call = { url, body, isThirdParty, isHeld, isMeasurement };
+    if (!isThirdParty && !isMeasurement) activity.requests++;
     publish("sent", call);
     return call;
   }
@@ -94,6 +97,7 @@ const requests = (() => {
   // The page gets a promise that none of our handlers is on, so that a failure which it ignores is still unhandled.
   intercept(window, "fetch", (original, self, args) => {
     const call = begin(args[0] instanceof Request ? args[0].url : args[0], args[1]?.body);
+    if (call.isMeasurement) return new Promise(nothing);
     const answer =
       call.isHeld || activity.over
         ? fetchWhenPermitted(original, self, args, call.url)
@@ -132,6 +136,7 @@ const requests = (() => {
     const opening = openingOf(request);
     if (!opening) return apply(original, request, args);
     const call = begin(opening.url, args[0]);
+    if (call.isMeasurement) return;
     follow(request, call);
     // A blocking request cannot be held, which leaves it to the proxy.
     if (opening.blocking) return activity.over ? undefined : apply(original, request, args);
@@ -151,7 +156,7 @@ const requests = (() => {
 
   intercept(Navigator.prototype, "sendBeacon", (original, self, args) => {
     const call = begin(args[0], args[1]);
-    if (call.isHeld) decline(call.url, args[1]);
+    if (call.isHeld && !call.isMeasurement) decline(call.url, args[1]);
     return call.isHeld || activity.over || apply(original, self, args);
   });
 

@@ -15,7 +15,9 @@ const scrolling = (() => {
   const scrollTo = unbound(Element.prototype.scrollTo);
   const watched = new Map(); // element -> what the page's intersection observers know of it
   const tracks = new Map(); // pane -> its progress along each axis
+  const listening = new Set(); // the elements with a listener for scrolling
   let surveyed = -1;
+  let isNewContent = true; // a gesture has brought some since
   let steps = 0;
   let barrenSteps = 0;
   let hasObservers = false;
@@ -105,30 +107,34 @@ const scrolling = (() => {
     return !alike(element.nextElementSibling) || !alike(element.previousElementSibling);
   }
 
-  function findPanes() {
-    if (surveyed === markup.version) return;
-    surveyed = markup.version;
-    for (const root of markup.roots()) listeners.noteInline(root);
-    if (!listeners.anyOf("scroll", "wheel") && !clock.hasWatchers()) return void (surveyed = -1);
-    const isPane = (element) =>
-      AXES.some((axis) => scrolls(element, axis)) || (listeners.has(element, "scroll") && element.clientHeight);
-    for (const pane of [windowPane(), ...markup.elements().filter(isPane)]) {
-      if (!pane || tracks.has(pane)) continue;
-      tracks.set(
-        pane,
-        AXES.map((axis) => ({
-          pane,
-          axis,
-          reached: 0,
-          size: 0,
-          stops: [],
-          spans: [],
-          atStart: false,
-          barren: 0,
-          discoveries: 0,
-        })),
-      );
-    }
+  const isPane = (element) =>
+    AXES.some((axis) => scrolls(element, axis)) || (listeners.has(element, "scroll") && element.clientHeight);
+
+  function addPane(pane) {
+    const trackAlong = (axis) => ({
+      pane,
+      axis,
+      reached: 0,
+      size: 0,
+      stops: [],
+      spans: [],
+      atStart: false,
+      barren: 0,
+      discoveries: 0,
+    });
+    if (pane && !tracks.has(pane)) tracks.set(pane, AXES.map(trackAlong));
+  }
+
+  /** Looking at every element is slow, so that is done only `thoroughly`, and when the page may have new panes. */
+  function findPanes(thoroughly) {
+    if (!listeners.anyOf("scroll", "wheel") && !clock.hasWatchers()) return false;
+    const before = tracks.size;
+    const isDue = thoroughly && surveyed !== markup.version && (isNewContent || !requests.isHolding());
+    addPane(windowPane());
+    for (const element of isDue ? markup.elements() : listening)
+      if (!tracks.has(element) && element.isConnected && isPane(element)) addPane(element);
+    if (isDue) [surveyed, isNewContent] = [markup.version, false];
+    return tracks.size > before;
   }
 
   const rangeOf = ({ pane, axis }) => pane[axis.size] - pane[axis.view];
@@ -171,7 +177,7 @@ const scrolling = (() => {
    * @returns {any}
    */
   function nextStop(andBack) {
-    findPanes();
+    findPanes(false);
     const live = [...tracks.values()].flat().filter((track) => track.pane.isConnected && rangeOf(track) > 4);
     planCloserLook();
     live.forEach(noteGrowth);
@@ -184,6 +190,7 @@ const scrolling = (() => {
       const stride = barrenSteps > 300 ? Math.max(strideOf(track), rangeOf(track) / 100) : strideOf(track);
       if (left > 1) return { track, to: track.reached + Math.min(left, stride) };
     }
+    if (findPanes(true)) return nextStop(andBack);
     const watchedStop = nextWatched();
     if (watchedStop) return watchedStop;
     const away = andBack && live.find((track) => !track.atStart && track.barren <= MOST_BARREN_GROWTH);
@@ -240,6 +247,7 @@ const scrolling = (() => {
 
   return {
     watch,
+    notePane: (target) => target instanceof Element && listening.add(target),
     /** Growth that a control causes is not an endless page. */
     renew: guarded(() => {
       latest = null;
@@ -254,6 +262,7 @@ const scrolling = (() => {
     /** What a control has put on the page must be scrolled past too. */
     revisit: guarded(() => {
       const arrivals = markup.takeArrivals().filter((element) => element.isConnected && isVisible(element));
+      isNewContent ||= arrivals.length > 0;
       const track = tracks.get(windowPane())?.[0];
       if (!track || !arrivals.length || rangeOf(track) <= 4) return;
       const boxes = arrivals.map((element) => boxOf(element));

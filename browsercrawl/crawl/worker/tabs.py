@@ -41,11 +41,19 @@ class TabPool:
 
     @asynccontextmanager
     async def tab(
-        self, seed_id: int, origins: list[dict[str, Any]], handler: Handler, *, signed_in: bool = False
+        self,
+        seed_id: int,
+        origins: list[dict[str, Any]],
+        handler: Handler,
+        *,
+        signed_in: bool = False,
+        screenshot: bool = False,
     ) -> AsyncIterator[Tab]:
         slot = await self._acquire(seed_id)
         try:
-            if slot.seed_id != seed_id or not slot.tab or not slot.port or not slot.tab.usable:
+            self._browser.note_page(screenshot=screenshot)
+            is_fit = slot.tab and slot.tab.usable and slot.tab.paints == self._browser.paints
+            if slot.seed_id != seed_id or not (slot.tab and slot.port and is_fit):
                 await self._clear(slot)
                 slot.port = await self._proxy.listen(None)
                 slot.tab = await self._browser.open_tab(slot.port.url, origins=origins, signed_in=signed_in)
