@@ -269,8 +269,14 @@ class _Visitor:
         except ExtractionFailed:
             return True
 
+    @property
+    def _is_seeds_own_page(self) -> bool:
+        """A snapshot's domains are too many to get a screenshot each."""
+        return self._lease.is_seed and not self._lease.seed.whole_domain
+
     def _needs_tab(self, response: Response, body: Body) -> bool:
-        is_asked_for = self._profile.browser.screenshots or self._equipment.tabs.has_script_for(self._lease.url)
+        wants_screenshot = self._profile.browser.screenshots or self._is_seeds_own_page
+        is_asked_for = wants_screenshot or self._equipment.tabs.has_script_for(self._lease.url)
         if body.size > MOST_MARKUP or not (is_asked_for or needs_browser(response, body)):
             return False
         self._skipped_browser = self._lease.without_browser and not is_asked_for
@@ -304,7 +310,7 @@ class _Visitor:
         await fetcher.report(Entered(Stage.WAITING))
         origins = kit.credentials.origins if kit.credentials else []
         async with self._equipment.tabs.tab(
-            lease.seed_id, origins, handler, signed_in=lease.seed.auth is not None
+            lease.seed_id, origins, handler, signed_in=lease.seed.auth is not None, screenshot=self._is_seeds_own_page
         ) as tab:
             await fetcher.report(Entered(Stage.RENDERING))
             cookies = fetcher.jar.cookies()
@@ -315,6 +321,7 @@ class _Visitor:
                 memory=kit.memory,
                 referer=lease.referer,
                 thorough=lease.reopening,
+                screenshot=self._is_seeds_own_page,
             )
         fetcher.jar.update(visit.cookies)
         if visit.cookies:
