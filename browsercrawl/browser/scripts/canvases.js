@@ -60,7 +60,7 @@ const canvases = (() => {
       [...select(document, "canvas")]
         .filter((canvas) => isVisible(canvas))
         .slice(0, 3)
-        .map((canvas) => cellsOf(canvas)?.reduce((sum, cell) => (Math.imul(sum, 31) + cell) | 0, 0))
+        .map((canvas) => cellsOf(canvas)?.reduce((sum, cell) => (Math.imul(sum, 31) + (cell % 65521)) | 0, 0))
         .join(),
     ),
   };

@@ -8,6 +8,10 @@ declare const VOLATILE: string;
 declare const PRESENT: number;
 declare const THIRD_PARTIES: { any: string; widget: string };
 
+interface ErrorConstructor {
+  stackTraceLimit: number;
+}
+
 interface Performance {
   memory?: { usedJSHeapSize: number };
 }

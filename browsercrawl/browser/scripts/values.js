@@ -20,8 +20,19 @@ const thirdParties = (() => {
   }
   const owns = guarded((url) => (patterns ??= compile()).any.test(url));
 
-  /** The scripts on the call stack, the innermost first. */
-  const callers = guarded(() => [...(String(new Error().stack).match(SCRIPT_URL) ?? [])]);
+  function scriptsOnStack(depth) {
+    const pagesOwn = Error.stackTraceLimit;
+    Reflect.set(Error, "stackTraceLimit", depth); // which fails quietly where a page has frozen it
+    const { stack } = new Error();
+    Reflect.set(Error, "stackTraceLimit", pagesOwn);
+    return [...(String(stack).match(SCRIPT_URL) ?? [])];
+  }
+
+  /** The scripts on the call stack, the innermost first. Trackers' wrappers may lie many deep above the page's own. */
+  const callers = guarded(() => {
+    const nearest = scriptsOnStack(10);
+    return nearest.length && nearest.every(owns) ? scriptsOnStack(100) : nearest;
+  });
 
   function isFrameOfOne() {
     if (isTop) return false;
