@@ -17,10 +17,11 @@ setup:
     @python -m compileall -q browsercrawl  # or each command compiles it anew where writing bytecode is turned off
     @.ci/install-chromium
 
-# Install what the replay, recording, cluster and S3 tests need; without it they are skipped
+# Install what the replay, recording, framework, cluster and S3 tests need; without it they are skipped
 setup-tools: setup
     .ci/install-replay-tools
     .ci/install-cluster-tools
+    python -m fixtures.package_sites.packages
     .ci/install-screen
 
 # Archive the demo site into crawls/demo
