@@ -1,7 +1,7 @@
 // Looks at what a canvas shows, since it has no markup: where its shapes are, and whether it has changed.
 
 const canvases = (() => {
-  const [COLUMNS, ROWS] = [160, 100];
+  const [COLUMNS, ROWS] = [400, 250];
   const SMALLEST_SHAPE = 6; // cells
   const { OffscreenCanvas } = window;
 

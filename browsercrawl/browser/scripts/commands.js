@@ -71,7 +71,7 @@ const commands = (() => {
       strayed: navigations.hasStrayed(),
       target_is_gone: target?.isConnected === false,
       address: location.href,
-      covered: hasRoute() && descriptions.isCovered(opener?.element),
+      covered: hasRoute() && Boolean(descriptions.isCovered(opener?.element)),
       lines: lines.report(),
       third_party: thirdParties.ownFrame,
       reads_screen: screens.mayMatter(),
