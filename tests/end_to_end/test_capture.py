@@ -114,7 +114,8 @@ def test_a_script_and_a_style_sheet_that_were_replaced_during_the_crawl_are_fetc
 def test_pages_are_opened_again_when_a_spot_check_shows_that_a_shared_control_was_passed_over_wrongly(crawler, server):
     notes = {n: server.add(f"/notes{n}.json", f'"{words(n)}"') for n in range(4, 12)}
     for n in range(12):
-        menu = f"<header><button aria-expanded=false onclick=\"{int(n in notes)} && get('notes{n}')\">Notes</button></header>"
+        script = f"get('notes{n}')" if n in notes else "0"
+        menu = f"<header><button aria-expanded=false onclick={script}>Notes</button></header>"
         server.add(f"/{n}", document(f"{menu}<main>{words(n)}{anchors(f'/{n + 1}') if n < 11 else ''}</main>"))
     server.add("/robots.txt", "User-agent: town-archive\nDisallow: /11")
     crawler.run({"url": server.url("/0"), "scope": {"hosts": ["www.site.test"]}}, politeness={"name": "town-archive"})
