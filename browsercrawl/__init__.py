@@ -1,3 +1,3 @@
 """A browser-based web-archiving crawler."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
