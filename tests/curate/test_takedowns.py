@@ -17,7 +17,7 @@ from fixtures.content import anchors, image, page, words
 from fixtures.server import Server
 from tests.crawling import Crawler, read_records
 from tests.curate.support import compressed, files_holding, head, packed_values, record, response, sha1
-from tests.loops import in_thread
+from tests.loops import run
 from tests.replaying import fetched, pywb_on
 
 SECRET = "quillwortzephyr"
@@ -88,7 +88,7 @@ def assert_erased(collection, before, traces):
     }
     assert contents_of(collection) == expected
     (collection / ".spool").mkdir()
-    assert in_thread(check_files(collection, None)) == []
+    assert run(check_files(collection, None)) == []
 
 
 def traces_in(collection):
