@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..model.dates import DATE_WORDS, year_in
 from ..model.fingerprint import LABEL_SIZE, Figure, Fingerprint, Phrase, hash_of
+from ..model.third_parties import third_party_of
 from ..model.urls import authority_of, path_of
 from ..model.values import is_random, without_volatile
 from .found import Place
@@ -197,18 +198,27 @@ class _Reader:
             written = node.attributes.get("src") or ""
             # Under a link that nests, a relative picture has a new address on every page. A query may be a time stamp.
             address = self._place.resolve(written) if written.startswith(_ABSOLUTE) else written
-            self._addresses.add(hash_of("picture", (address or "").partition("?")[0]))
+            if address and not address.startswith(("data:", "blob:")) and not self._is_advertisers(address):
+                self._addresses.add(hash_of("picture", address.partition("?")[0]))
         for node in tree.css("iframe[src],frame[src],embed[src]"):
-            self._take_address(source := node.attributes.get("src") or "")
-            self._text.append(without_volatile(source))
+            if not self._is_advertisers(source := node.attributes.get("src") or ""):
+                self._take_address(source)
+                self._text.append(without_volatile(source))
 
     def _take_address(self, address: str) -> None:
         """Not one that passes this page on, as a button to share or translate it does."""
+        if self._is_advertisers(address):
+            return
         address = unquote(unquote(address))
         if authority_of(self._url) + self._path not in address and not address.startswith(("data:", "blob:")):
             tokens = _tokens(without_volatile(address).lower())
             own = (each for each in tokens if each not in self._echoes and not _DATE.fullmatch(each))
             self._addresses.add(hash_of("address", *own))
+
+    def _is_advertisers(self, reference: str) -> bool:
+        """Or a tracker's or a widget's. They differ at each visit."""
+        url = self._place.resolve(reference)
+        return bool(url and third_party_of(url, self._url))
 
     def _data(self, tree: LexborHTMLParser) -> Iterator[str]:
         """Of code only the numbers count, since it often names the page's own view and address."""

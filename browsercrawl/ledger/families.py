@@ -54,8 +54,8 @@ class Family:
     pages: int  # members that were fetched
     finds: int  # those that held something new, or led to it. Not the first, whose template alone is new
     figures: int  # those of the finds that had only new figures
-    copies: int
-    alike: int
+    copies: int  # among the barren pages
+    alike: int  # likewise
     unwanted: int  # those that were `noindex`, or named another URL as canonical
     barren: int  # the pages since the last find
     patience: int  # how many barren pages it has earned beyond its trial

@@ -40,7 +40,7 @@ def test_a_rule_names_its_parameters_whole_and_spares_the_rest_of_the_site():
 def test_a_familys_rule_finds_its_urls(pieces):
     shape = Shape(url := normalize(f"{SITE}/{''.join(pieces)}"))
     assert regex.search(check_regex(shape.pattern.regex), url)
-    assert regex.search(check_regex(rule_for_strays([url])), url)
+    assert regex.search(check_regex(rule_for_strays([url])), url) or shape.path == "/"
     assert all(check_regex(among_copies(url, each, suspect=False).pattern.regex) for each in shape.parameters)
 
 

@@ -130,6 +130,20 @@ def test_finite_sites_are_whole_however_alike_their_pages(hasty, server):
         number = int(request.query.get("n", 0))
         return f"Entry {number}" + onward(number, f"?n={number + 1}") if number <= last else "No such entry"
 
+    def script(request):
+        """One script serves it all, so that its records look like filters of its front page."""
+        if request.path == "/":
+            return anchors("/index.php", "/index.php?view=deed&id=0")
+        if (number := int(request.query.get("id", 0))) > last:
+            return None
+        return f"Deed {number}" + onward(number, f"?view=deed&id={number + 1}")
+
+    def figures(request):
+        if request.path == "/figures.csv":
+            return web.Response(text=f"total\n{request.query['area']}", content_type="text/csv")
+        options = "".join(f"<option>{name}" for name in NAMES[:last])
+        return f"Figures<form action=/figures.csv><select name=area>{options}</select></form>"
+
     def gazette(request):
         number = int(request.query.get("n", 0))
         if request.path == "/scan.php":
@@ -167,7 +181,8 @@ def test_finite_sites_are_whole_however_alike_their_pages(hasty, server):
         )
 
     roots = {
-        site: serve(server, site) for site in (archive, permits, politely, gazette, book, turnout, charts, welsh, bins)
+        site: serve(server, site)
+        for site in (archive, permits, politely, script, figures, gazette, book, turnout, charts, welsh, bins)
     }
     hasty.run(*roots.values(), **PLAIN)
 
@@ -177,6 +192,7 @@ def test_finite_sites_are_whole_however_alike_their_pages(hasty, server):
     assert count(archive, "story") == 36
     assert [count(permits, "permit/"), count(politely, "n=")] == [last + 1, last + 1]  # each with one probe
     assert [count(gazette, "scan"), count(book, "leaf"), count(turnout, "station")] == [last + 1, last, last]
+    assert [count(script, "deed"), count(figures, "area=")] == [last + 2, last]
     assert [count(charts, "id="), count(bins, "street=")] == [last, last]
     assert {f"news/{name}?lang=cy" for name in NAMES[60:72]} <= set(fetched(server, roots[welsh]))
     assert {row["seed"] for row in hasty.rows("report", hasty.collection, "traps")} <= {roots[welsh]}

@@ -46,13 +46,20 @@ class Appraiser:
             shown = fingerprints.first_shown(self.ledger, row.seed_id, hashes_to_look_up(page))
             comparison = Comparison(page, shown, unknown_links)
             fingerprints.add(self.ledger, row.seed_id, row.url_id, comparison.unknown_pieces())
-            is_rendered = captured.traits.served is not None
-            brought_data = is_rendered and appraisals.brought_new_data(self.ledger, row)
+            brought_data = captured.traits.served is not None and appraisals.brought_new_data(self.ledger, row)
             browser_use.learn(self.ledger, row, captured, comparison, brought_data=brought_data)
             if earlier:
                 self._appraise_again(row, family, captured, comparison, earlier)
             else:
                 self._appraise_page(row, family, captured, captured.traits, comparison, may_be_copy=not brought_data)
+            if captured.traits.served:  # what pages that go without a browser will be compared with
+                source = Comparison(captured.traits.served, shown)
+                fingerprints.add(
+                    self.ledger, row.seed_id, row.url_id, source.unknown_pieces() - comparison.unknown_pieces()
+                )
+                fingerprints.add(
+                    self.ledger, row.seed_id, row.url_id, [source.whole] * (not brought_data), lasting=True
+                )
         elif earlier:
             return
         elif captured.kind == Kind.FILE:
@@ -124,8 +131,6 @@ class Appraiser:
     ) -> Novelty:
         if row.novel:
             return Novelty.NEW
-        if (row.status or 0) >= 400:
-            return Novelty.COPY
         parent = judgements.link(self.ledger, row.seed_id, row.parent_id)
         here, there = shape_of(row.url), shape_of(parent.url if parent else row.url)
         adds_parameter = here.path == there.path and not set(here.names) <= set(there.names)
@@ -134,6 +139,8 @@ class Appraiser:
             or bool(family and family.kind != FamilyKind.SHAPE)
             or has_plain_address(self.ledger, row.seed_id, here)
         )
+        if is_variant and (row.status or 0) >= 400:  # it says in ever new words what is wrong with its query
+            return Novelty.COPY
         may_add_label = calls_itself_copy or bool(is_variant and family and not family.pages)
         return comparison.novelty(is_variant=is_variant, may_add_label=may_add_label)
 
@@ -183,7 +190,7 @@ class Appraiser:
         if not family or not family.first_id or not page.novelty.is_barren:
             return
         first = appraisals.get(self.ledger, row.seed_id, family.first_id)
-        if first and not first.repeated and comparison.sources[first.url_id] >= first.size:
+        if first and not first.repeated and comparison.sources[first.url_id] >= first.size > 0:
             first.repeated = True
             appraisals.save(self.ledger, row.seed_id, first)
 

@@ -43,8 +43,7 @@ class Filer:
         self._is_view = False
         if appraisal and page.kind == Kind.PAGE:
             self.is_fruitful = appraisal.is_fruitful
-            is_record = self._kind == FamilyKind.SHAPE and self._page.is_numbered and appraisal.novelty != Novelty.LIST
-            self._is_view = self._kind == FamilyKind.FILTERS or (appraisal.novelty.is_barren and not is_record)
+            self._is_view = self._kind == FamilyKind.FILTERS or self._shows_known_rows(appraisal.novelty)
         else:  # a redirect, a feed or a sitemap is as good as the pages that link to it
             self.is_fruitful = is_appraised and (not page.suspect or bool(appraisal and appraisal.led))
 
@@ -53,9 +52,11 @@ class Filer:
 
     def _file(self, url: str, via: str) -> Filing:
         link, suspect = shape_of(url), not self.is_fruitful
+        if via == Via.SITEMAP:
+            return by_shape(url, suspect=False)
         if suspect and (link.nests or not (link.parameters or link.has_variable_path or self._has_yielded(link))):
             return self._among_strays(link)
-        if link.parameters and link.path != self._page.path and self._exports_page(link, via):
+        if link.parameters and link.path != self._page.path and self._exports_page(link):
             return _among_exports(link)
         is_redirected_filter = via == Via.REDIRECT and self._kind == FamilyKind.FILTERS and link.path == self._page.path
         if link.parameters and (via == Via.FORM or is_redirected_filter):
@@ -69,9 +70,13 @@ class Filer:
         is_filter = not link.is_dated and has_plain_address(self._ledger, self._seed_id, link)
         return _among_filters(link, suspect=suspect) if is_filter else by_shape(url, suspect=suspect)
 
-    def _exports_page(self, link: Shape, via: str) -> bool:
-        """Whether the link offers a list in another format. A record may have a file of its own under its number."""
-        if not link.extension or not (via == Via.FORM or self._is_view):
+    def _shows_known_rows(self, novelty: Novelty) -> bool:
+        """Unlike one of many records, which may all say the same and still have a file each."""
+        return novelty is Novelty.LIST or (novelty is Novelty.COPY and not self._page.is_numbered)
+
+    def _exports_page(self, link: Shape) -> bool:
+        """Whether the link offers a list in another format."""
+        if not (link.extension and self._is_view):
             return False
         return link.is_namesake_of(self._page) or (bool(self._page.parameters) and link.repeats(self._page))
 

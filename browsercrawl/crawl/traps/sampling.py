@@ -13,7 +13,7 @@ from ...model.judgement import Kind, Link, Outcome, Via
 from ...model.urls import origin_of
 from .filing import rule_for_strays
 from .shapes import far_beyond, goes_on, shape_of
-from .tallies import LONG_LOOK, holds_back
+from .tallies import LONG_LOOK, holds_back, is_of_records
 
 SHORT_LOOK = 8  # barren pages of a series that hangs on a trap, as the days do on a calendar's months
 ROWS_OF_A_LIST = 20  # held pages that an address must list, and not one more, to be known as a view of them
@@ -59,7 +59,7 @@ class _Review:
             return self._go_on(look)
         if sample := self._sample():
             return families.bring_back(ledger, family, Rank.SAMPLE, (each.url_id for each in sample))
-        if look == LONG_LOOK and (queues := self._go_on_if_finite()):
+        if look and (queues := self._go_on_if_finite(hangs_on_trap=look == SHORT_LOOK)):
             return queues
         is_stray = family.kind == FamilyKind.STRAYS
         families.set_aside(
@@ -75,18 +75,27 @@ class _Review:
     def _look(self) -> int:
         """How far to follow the family in order. A series shows its later pages only so, and no sample reaches them."""
         ledger, family = self._ledger, self._family
-        if not (suspects := [each for each in self._waiting if each.suspect]):
+        if not (member := next((each for each in self._waiting if each.suspect and self._is_in_series(each)), None)):
             return 0
-        shape = shape_of(suspects[0].url)
-        may_be_series = family.kind == FamilyKind.SHAPE or (family.kind == FamilyKind.VARIANTS and family.finds)
-        if family.kind != FamilyKind.STRAYS and not (may_be_series and shape.is_numbered):
-            return 0
+        shape = shape_of(member.url)
         if family.finds:
             return LONG_LOOK
         if shape.is_dated and lists_held_pages(ledger, family.seed_id, shape.url):
             return 0  # it arranges by date what other pages have led to
         sources = {each.parent_family_id for each in self._members} - {family.id, None}
         return SHORT_LOOK if any(families.is_set_aside(ledger, each) for each in sources) else LONG_LOOK
+
+    def _is_in_series(self, member: Member) -> bool:
+        family, shape = self._family, shape_of(member.url)
+        if family.kind == FamilyKind.STRAYS:
+            return True
+        if family.kind in (FamilyKind.COPIES, FamilyKind.EXPORTS) or not shape.is_numbered:
+            return False
+        if family.kind == FamilyKind.SHAPE or (family.kind == FamilyKind.VARIANTS and family.finds):
+            return True
+        if not is_of_records(family) or member.via == Via.FORM or not member.parent_id:
+            return False
+        return shape.is_step_from(shape_of(judgements.url_of(self._ledger, member.parent_id)))
 
     def _sample(self) -> list[Member]:
         """The members that are still to be looked at. A family that grows is looked at again, ever more rarely."""
@@ -95,7 +104,7 @@ class _Review:
         candidates = [each for each in self._waiting if self._is_offered(each)]
         is_known_view = self._is_known_view((offered or self._members)[0])
         # A form that looks something up, such as a street's collection day, answers in known words alone.
-        if candidates and not is_known_view and 2 * family.alike > family.pages and candidates[0].via == Via.FORM:
+        if candidates and not is_known_view and is_of_records(family) and candidates[0].via == Via.FORM:
             return candidates[: family.pages]
         size = len(self._members).bit_length()
         if is_known_view:
@@ -121,20 +130,30 @@ class _Review:
         """What pages with content offer is finite, and likelier to matter than what barren pages make of it."""
         return not member.suspect or (member.via == Via.FORM and member.parent_family_id != self._family.id)
 
-    def _go_on_if_finite(self) -> set[QueueId]:
+    def _go_on_if_finite(self, *, hangs_on_trap: bool) -> set[QueueId]:
         """Ask for one page far beyond the series. Unless that leads further still, the series has an end."""
-        ledger, family, last = self._ledger, self._family, self._waiting[-1]
+        ledger, family = self._ledger, self._family
+        last = next(each for each in reversed(self._waiting) if each.suspect and self._is_in_series(each))
         branches = sum(each.parent_family_id == family.id for each in self._members)
-        row = judgements.link(ledger, family.seed_id, last.url_id)
-        if not row or not row.parent_id or family.kind == FamilyKind.STRAYS or branches > MOST_BRANCHES:
-            return set()
-        if not branches:  # other pages hold its links, so it ends when they do
+        if not branches and not hangs_on_trap:  # other pages hold its links, so it ends when they do
             return self._go_on(2 * family.barren)
-        if probe := judgements.link(ledger, family.seed_id, family.probe_id):
+        # What multiplies is taken for finite only if it has a single number, and the site knows which exist.
+        needs_refusal = hangs_on_trap or branches > MOST_BRANCHES
+        if family.kind == FamilyKind.STRAYS or (needs_refusal and not shape_of(last.url).has_one_number):
+            return set()
+        if not (probe := judgements.link(ledger, family.seed_id, family.probe_id)):
+            return self._send_probe(last)
+        if needs_refusal:
+            has_end = probe.status in (404, 410)
+        else:
             further = (link.url for link in links.on_page(ledger, family.seed_id, probe.url_id))
             has_end = probe.outcome == Outcome.CAPTURED and not any(goes_on(probe.url, url) for url in further)
-            return self._go_on(2 * family.barren) if has_end else set()
-        if not (url := far_beyond(last.url, judgements.url_of(ledger, row.parent_id))):
+        return self._go_on(2 * family.barren) if has_end else set()
+
+    def _send_probe(self, last: Member) -> set[QueueId]:
+        ledger, family = self._ledger, self._family
+        row = judgements.link(ledger, family.seed_id, last.url_id)
+        if not row or not row.parent_id or not (url := far_beyond(last.url, judgements.url_of(ledger, row.parent_id))):
             return set()
         (link,) = links.intern(ledger, [Link(url, Via.PROBE)])
         if not judgements.link(ledger, family.seed_id, link.url_id):

@@ -66,6 +66,10 @@ class Shape:
         return self.is_dated or (any(map(is_number, values)) if values else "{n}" in self.place.text)
 
     @property
+    def has_one_number(self) -> bool:
+        return not self.is_dated and sum(bool(match["number"]) for match in _NUMBER.finditer(self.address)) == 1
+
+    @property
     def has_variable_path(self) -> bool:
         return "{" in self.place.text
 

@@ -32,7 +32,7 @@ def count_find(ledger: Ledger, family: Family) -> set[QueueId]:
     """It brings back all that was held or set aside, and earns the family a longer run than the one that it ended."""
     family.finds += 1
     family.patience = max(family.patience + (family.patience < LONG_LOOK), 2 * family.barren)
-    family.barren = family.sampled = 0
+    family.barren = family.copies = family.alike = family.sampled = 0
     families.save(ledger, family)
     return families.bring_back(ledger, family, Rank.DOUBTFUL)
 
@@ -49,6 +49,11 @@ def is_poor(family: Family) -> bool:
     return family.barren >= TRIAL or (family.pages > TRIAL and 3 * family.unwanted > 2 * family.pages)
 
 
+def is_of_records(family: Family) -> bool:
+    """Whether most of its barren pages each say something else, if only a date. Lists and copies do not."""
+    return 2 * family.alike > family.barren
+
+
 def holds_back(family: Family, url: str, *, suspect: bool) -> bool:
     """Whether a member must wait for the family's sample.
 
@@ -60,4 +65,4 @@ def holds_back(family: Family, url: str, *, suspect: bool) -> bool:
         return True
     if family.finds or not (shape_of(url).parameters or family.kind == FamilyKind.COPIES):
         return False
-    return family.kind != FamilyKind.SHAPE or 2 * family.copies > family.barren
+    return 2 * family.copies > family.barren or (family.kind != FamilyKind.SHAPE and not is_of_records(family))
