@@ -29,7 +29,7 @@ class Appraisal:
     view_of: int | None = None  # a URL that holds all of its content
     canonical: int | None = None  # a hash of the other URL that it names so
     second_look: bool = False  # it is queued again, to see what changes by itself
-    rendered: bool = True  # false while it goes without the browser that it needs
+    whole_visit: bool = True  # false while it goes without a browser that it needs, or without exploring
     led: bool = False  # it was the way to something new
     repeated: bool = False  # it is the first of its family, and a later one showed all of it again
 
@@ -81,16 +81,15 @@ def count_listed(ledger: Ledger, seed_id: int, address: str, most: int) -> int:
     return int(ledger.execute(sql, values).fetchone()[0])
 
 
-def brought_new_data(ledger: Ledger, page: Judgement) -> bool:
-    """Whether a page's scripts have fetched data that the crawl lacked, since the page itself was captured."""
-    sql = """select 1 from (select * from captures where id > ?3 order by id desc limit 2000) as later
+def new_data_of(ledger: Ledger, page: Judgement) -> set[str]:
+    """The digests of the data that a page's scripts have fetched since it was captured, and that the crawl lacked."""
+    sql = """select later.digest from (select * from captures where id > ?3 order by id desc limit 2000) as later
              cross join judgements on (seed_id, judgements.url_id, role) = (?1, later.url_id, 'embed')
              where parent_id = ?2 and later.status = 200 and later.bytes > 0
                    and (media_type like '%json' or media_type like '%/xml' or media_type in ('text/html', 'text/csv'))
                    and not exists (select 1 from captures as earlier where earlier.id < later.id
-                                   and (earlier.crawl_id, earlier.digest) = (later.crawl_id, later.digest))
-             limit 1"""
-    return ledger.execute(sql, (page.seed_id, page.url_id, page.capture_id)).fetchone() is not None
+                                   and (earlier.crawl_id, earlier.digest) = (later.crawl_id, later.digest))"""
+    return {digest for (digest,) in ledger.execute(sql, (page.seed_id, page.url_id, page.capture_id))}
 
 
 def has_new_body(ledger: Ledger, capture_id: int | None) -> bool:

@@ -12,11 +12,11 @@ from itertools import accumulate
 from posixpath import commonprefix
 from typing import Literal, NamedTuple
 
-from ..ledger import parameters, seeds, stakes
+from ..ledger import parameters, rule_losses, seeds
 from ..ledger.appraisals import Novelty
 from ..ledger.judgements import Role
+from ..ledger.rule_losses import WantedUrl
 from ..ledger.selection import Row
-from ..ledger.stakes import Stake
 from ..model.judgement import Level, Verdict
 from ..model.urls import path_of
 from ..profile.profile import Profile
@@ -73,9 +73,9 @@ class _Weigher:
         self._touched = cache(self._find_touched)
         self._members = {
             (trap["seed"], trap["block_regex"]): [
-                stake.url
-                for stake in self._touched(Remedy("regex", trap["block_regex"]))
-                if stake.seed == trap["seed"] and stake.role == Role.LINK and not _was_new(stake)
+                wanted.url
+                for wanted in self._touched(Remedy("regex", trap["block_regex"]))
+                if wanted.seed == trap["seed"] and wanted.role == Role.LINK and not _was_new(wanted)
             ]
             for trap in traps
         }
@@ -83,7 +83,9 @@ class _Weigher:
 
     def candidates(self, seed: str, regex: str) -> Iterator[Remedy]:
         """The plainest first. Whatever a block matches is lost for certain, so that must be worthless."""
-        members = self._members[seed, regex] + stakes.set_aside(self._ledger, self._crawl, seed, regex, SAMPLE_SIZE)
+        members = self._members[seed, regex] + rule_losses.set_aside(
+            self._ledger, self._crawl, seed, regex, SAMPLE_SIZE
+        )
         example = members[-1]
         for name in dict.fromkeys(parameter.name for parameter in parameters_of(example)):
             if parameters.comparisons(self._ledger, self._seed_ids[seed], site_of(example), name).effect == "none":
@@ -102,7 +104,9 @@ class _Weigher:
 
     def harmful(self, profile: Profile, chosen: set[Remedy]) -> set[Remedy]:
         """They are previewed together, since two may cut both paths to a page."""
-        at_stake = {remedy: list(stakes.with_descendants(self._ledger, self._touched(remedy))) for remedy in chosen}
+        at_stake = {
+            remedy: list(rule_losses.with_descendants(self._ledger, self._touched(remedy))) for remedy in chosen
+        }
         if not (doubtful := [remedy for remedy in chosen if not self._can_spare(at_stake[remedy])]):
             return set()
         for remedy in sorted(chosen):
@@ -111,13 +115,15 @@ class _Weigher:
         return {
             remedy
             for remedy in doubtful
-            if not self._can_spare(stake for stake in at_stake[remedy] if (stake.seed, stake.url) in lost)
+            if not self._can_spare(wanted for wanted in at_stake[remedy] if (wanted.seed, wanted.url) in lost)
         }
 
-    def _find_touched(self, remedy: Remedy) -> list[Stake]:
+    def _find_touched(self, remedy: Remedy) -> list[WantedUrl]:
         """What a block matches. To ignore a parameter may drop any link that differs only in its parameters."""
         if remedy.kind == "ignore_parameters":
-            links = [stake for stake in stakes.containing(self._ledger, self._crawl, "") if stake.role == Role.LINK]
+            links = [
+                wanted for wanted in rule_losses.containing(self._ledger, self._crawl, "") if wanted.role == Role.LINK
+            ]
             places = {
                 identity(link.url, ())
                 for link in links
@@ -125,13 +131,13 @@ class _Weigher:
             }
             return [link for link in links if identity(link.url, ()) in places]
         rule = remedy.rule()
-        found = stakes.containing(self._ledger, self._crawl, rule.matcher.needle)
-        return [stake for stake in found if rule.matches(stake.url)]
+        found = rule_losses.containing(self._ledger, self._crawl, rule.matcher.needle)
+        return [wanted for wanted in found if rule.matches(wanted.url)]
 
-    def _can_spare(self, at_stake: Iterable[Stake]) -> bool:
-        return all(stake.role == Role.LINK and stake.depth and self._is_worthless(stake) for stake in at_stake)
+    def _can_spare(self, at_stake: Iterable[WantedUrl]) -> bool:
+        return all(wanted.role == Role.LINK and wanted.depth and self._is_worthless(wanted) for wanted in at_stake)
 
-    def _is_worthless(self, link: Stake) -> bool:
+    def _is_worthless(self, link: WantedUrl) -> bool:
         """A list's pages and look-alike records hold nothing new either, but pages with content link to them."""
         is_trapped = (link.seed, link.url) in self._trapped
         if link.outcome not in HELD or link.novelty is None:
@@ -139,9 +145,9 @@ class _Weigher:
         return not _was_new(link) and (is_trapped or bool(link.suspect) or link.novelty == Novelty.COPY)
 
 
-def _was_new(stake: Stake) -> bool:
+def _was_new(wanted: WantedUrl) -> bool:
     """A trap's first page is new to the site. That does not count if another of its pages showed all of it again."""
-    return stake.novelty is not None and not Novelty(stake.novelty).is_barren and not stake.repeated
+    return wanted.novelty is not None and not Novelty(wanted.novelty).is_barren and not wanted.repeated
 
 
 def _escaped(text: str) -> str:

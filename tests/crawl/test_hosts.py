@@ -12,15 +12,15 @@ def test_hosts_that_share_an_address_are_worked_off_few_at_a_time():
         for number in range(10):
             queues.host(str(number)).addresses = ["192.0.2.1"]
         queues.offer(QueueId(number, Lane.PAGE) for number in range(10))
-        order, seats = [], []
+        order, slots = [], []
         while len(order) < 40:
             while queue := queues.next([Lane.PAGE]):
                 if order.count(queue.id.host_id) < 4 and not queues.park_if_address_is_full(queue):
-                    seats.append(queues.occupy(queue))
+                    slots.append(queues.occupy(queue))
                     order.append(queue.id.host_id)
-            assert seats
-            while seats:
-                queues.vacate(seats.pop(0))
+            assert slots
+            while slots:
+                queues.vacate(slots.pop(0))
                 for _ in range(10):  # the tabs are busy, so only embeds may start
                     assert queues.next([Lane.EMBED]) is None
         return order

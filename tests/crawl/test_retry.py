@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from browsercrawl.crawl.frontier.retry import (
+from browsercrawl.crawl.protocol import Captured, Failed, Miss, TurnedOutAFile
+from browsercrawl.crawl.retry import (
     LONGEST_WAIT,
     Finish,
     History,
@@ -19,7 +20,6 @@ from browsercrawl.crawl.frontier.retry import (
     is_last_try,
     quick_pause,
 )
-from browsercrawl.crawl.protocol import Captured, Failed, Miss, TurnedOutAFile
 from browsercrawl.model.http import Truncation
 from browsercrawl.model.judgement import Kind
 from browsercrawl.model.reasons import Code, Omission, Reason

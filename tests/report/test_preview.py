@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from browsercrawl.crawl.frontier.budget import Budget, processing_breach
+from browsercrawl.crawl.frontier.budget import Budget
+from browsercrawl.crawl.store.outcomes import processing_breach
 from browsercrawl.ledger.usage import Usage
 from browsercrawl.model.errors import UsageError
 from browsercrawl.profile.limit_rules import stated_limits

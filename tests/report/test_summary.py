@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from browsercrawl.cli.summary import print_summary
-from browsercrawl.ledger import stakes
+from browsercrawl.ledger import rule_losses
 from browsercrawl.profile.load import load_profile, parse_profile
 from browsercrawl.report.advice import advise
 from browsercrawl.report.pasting import extend, lines_for
@@ -98,7 +98,7 @@ def test_only_a_sitemap_that_exists_is_at_stake(desk, server):
     desk.pages({"/": []})
     desk.crawl("")
     with viewing(desk.collection) as view:
-        assert [stake.url for stake in stakes.containing(view.ledger, view.crawl.id, ".txt")] == [
+        assert [wanted.url for wanted in rule_losses.containing(view.ledger, view.crawl.id, ".txt")] == [
             server.url("/map.txt")
         ]
 

@@ -150,8 +150,8 @@ class CrawlAdmission:
         assignment.tickets.add(ticket_id)
         if request.method == "GET":
             self._under_way.setdefault(share_key, claim)
-        if role != Role.EMBED and (seat := assignment.seat):
-            self._state.queues.keep_distance(host_of(assignment.row.url), seat.queue.lane, assignment.delay)
+        if role != Role.EMBED and (slot := assignment.slot):
+            self._state.queues.keep_distance(host_of(assignment.row.url), slot.queue.lane, assignment.delay)
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
         return Ticket(ticket_id, metered and bool(meters), self._to_revalidate(assignment, request, reuse))
 

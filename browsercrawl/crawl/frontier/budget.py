@@ -61,10 +61,6 @@ class Meter:
         return None if for_embed else self.closed
 
 
-def processing_breach(most_processed: int) -> Breach:
-    return Breach(CRAWL, SeedOutcome.PAGE_LIMIT, f"process.max_pages: {most_processed}")
-
-
 def nearest_deadline(meters: Sequence[Meter], now: float) -> Meter:
     """The meter whose time runs out first. All their clocks are running from now on."""
     for meter in meters:

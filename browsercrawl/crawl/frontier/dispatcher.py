@@ -18,17 +18,17 @@ from ...network.failures import Cause
 from ...network.guard import Reach
 from ...profile.auth import load_credentials
 from ...scope.robots import Robots
+from .. import retry
 from ..protocol import Captured, Ending, Failed, Lease, LinksFound, Miss, Missed
+from ..retry import Finish, History, QueueAsFile, Server, TryAgain, TryInstead, Wait
 from ..store import outcomes
-from ..store.outcomes import Conclusion
-from ..traps.browser_use import goes_without_browser
+from ..store.outcomes import Conclusion, processing_breach
+from ..traps.browser_use import Effort, effort_for
 from ..worker.fetch import Fetcher, Line
 from ..worker.local import Worker
-from . import retry
 from .admission import CrawlAdmission
-from .budget import nearest_deadline, processing_breach
+from .budget import nearest_deadline
 from .hosts import Queue
-from .retry import Finish, History, QueueAsFile, Server, TryAgain, TryInstead, Wait
 from .robots import read_robots_at
 from .seeds import SeedState
 from .state import CrawlState
@@ -256,6 +256,7 @@ class Dispatcher:
         is_embed = row.role == Role.EMBED
         referer_id = row.referer_id or row.parent_id if is_embed or (row.depth and row.via != Via.SITEMAP) else None
         parent = self._parent_of(row)
+        effort = effort_for(self._state.reader, row) if seed.scope.traps else Effort.WHOLE
         return Lease(
             id=assignment.id,
             url=row.url,
@@ -276,7 +277,8 @@ class Dispatcher:
             fresh=bool(row.looped) or (not is_embed and seed.gates.is_tried_again(row.url)),
             reopening=row.retry == Retry.SPENT,
             last_try=last_try,
-            without_browser=seed.scope.traps and goes_without_browser(self._state.reader, row),
+            without_browser=effort is Effort.SOURCE,
+            without_exploring=effort is not Effort.WHOLE,
         )
 
 

@@ -50,7 +50,7 @@ class Queue:
 
 
 @dataclass(frozen=True, slots=True)
-class Seat:
+class Slot:
     """One open URL's place in a lane."""
 
     queue: QueueId
@@ -166,30 +166,30 @@ class HostQueues:
         self._eased.add(address)
         self.changed.set()
 
-    def occupy(self, queue: Queue) -> Seat:
+    def occupy(self, queue: Queue) -> Slot:
         queue.begun, address = True, self._address_of(queue)
         is_shared = address and queue.id.lane == Lane.PAGE
         leave = self._places.take(address[0]) if self._places and address and is_shared else None
-        return self._fill(Seat(queue.id, address, leave))
+        return self._fill(Slot(queue.id, address, leave))
 
-    def move(self, seat: Seat, lane: Lane) -> Seat:
-        self.vacate(seat)
-        return self._fill(Seat(seat.queue._replace(lane=lane), seat.address and (seat.address[0], lane)))
+    def move(self, slot: Slot, lane: Lane) -> Slot:
+        self.vacate(slot)
+        return self._fill(Slot(slot.queue._replace(lane=lane), slot.address and (slot.address[0], lane)))
 
-    def vacate(self, seat: Seat) -> None:
-        for place in seat.places:
+    def vacate(self, slot: Slot) -> None:
+        for place in slot.places:
             self._open[place] -= 1
             if not self._open[place]:
                 del self._open[place]
-        if seat.leave:
-            seat.leave()
-        if seat.address:
-            self.ease(seat.address)
-        self.offer([seat.queue])
+        if slot.leave:
+            slot.leave()
+        if slot.address:
+            self.ease(slot.address)
+        self.offer([slot.queue])
 
-    def _fill(self, seat: Seat) -> Seat:
-        self._open.update(seat.places)
-        return seat
+    def _fill(self, slot: Slot) -> Slot:
+        self._open.update(slot.places)
+        return slot
 
     def _address_of(self, queue: Queue) -> _Address | None:
         addresses = self.host(queue.host_name).addresses

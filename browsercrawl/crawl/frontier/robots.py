@@ -14,9 +14,9 @@ from ...network.guard import Reach
 from ...scope.robots import ALLOW_ALL, MAX_SIZE, Robots
 from ...tasks import task_group
 from ..protocol import Miss, Missed, Reuse
+from ..retry import QUICK_PAUSES
 from ..worker.fetch import Fetcher
 from ..worker.sitemaps import fetch_guide
-from .retry import QUICK_PAUSES
 from .seeds import SeedState
 
 Read = Callable[[SeedState, Judgement, str], Awaitable[Robots | Miss]]

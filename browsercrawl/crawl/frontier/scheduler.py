@@ -243,7 +243,7 @@ class Scheduler:
             crawl_delay = self._state.robots.crawl_delay(assignment.seed, row.url)
             assignment.delay = max(self._state.profile.politeness.delay, crawl_delay)
             self._queues.keep_distance(queue.host_name, queue.id.lane, assignment.delay)
-        assignment.seat = self._queues.occupy(queue)
+        assignment.slot = self._queues.occupy(queue)
         queue.taken.add(row.key)
         self._admission.open(assignment)
         self._tasks.create_task(self._see_through(queue, assignment))
@@ -255,7 +255,7 @@ class Scheduler:
                 tasks.create_task(self._dispatcher.carry_out(queue, assignment))
                 ending = await assignment.ending
                 self._admission.release_page(assignment)
-                # A page keeps its seat until it is committed, or a kill would repeat more pages than were open.
+                # A page keeps its slot until it is committed, or a kill would repeat more pages than were open.
                 if queue.id.lane != Lane.PAGE:
                     self._workload.vacate(assignment)
                 self._workload.enter(assignment, Stage.ENDED)

@@ -1,8 +1,7 @@
 """What the scheduler's side holds in memory about the seeds that are at work."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
 
 from cachetools import LRUCache
 
@@ -13,6 +12,7 @@ from ...network.guard import Reach
 from ...profile.auth import Credentials, load_credentials
 from ...profile.logins import secrets_of
 from ...profile.profile import Profile, Seed
+from ...report.retrace import present_scope
 from ...scope.judge import SeedScope
 from ..session.cookies import SeedCookies
 from ..session.gates import Gates
@@ -34,10 +34,6 @@ class SeedState:
         return self.id if self.seed.auth else None
 
 
-def scope_after(profile: Profile, seed: Seed, landings: Iterable[str]) -> SeedScope:
-    return reduce(SeedScope.after_redirect, landings, profile.scope_for(seed))
-
-
 class SeedStates:
     def __init__(
         self, profile: Profile, by_id: Mapping[int, Seed], ledger: Ledger, cookie_file: CookieFile, reach: Reach | None
@@ -52,11 +48,11 @@ class SeedStates:
     def __getitem__(self, seed_id: int) -> SeedState:
         if seed_id not in self._states:
             seed = self._by_id[seed_id]
-            landings, reach = seeds.learnt(self._ledger, seed_id)
+            reach = seeds.learnt(self._ledger, seed_id).reach
             login = load_credentials(seed.auth) if seed.auth else Credentials()
             cookies = SeedCookies(self._cookie_file, seed_id, login.cookies)
             gates = Gates(self._cookie_file, seed_id, cookies)
-            scope = scope_after(self._profile, seed, landings).after_sightings(seeds.sightings(self._ledger, seed_id))
+            scope = present_scope(self._ledger, self._profile, seed, seed_id)
             self._states[seed_id] = SeedState(
                 seed_id, seed, scope, Reach(reach) if reach else self._reach, cookies, gates, secrets_of(login)
             )

@@ -8,8 +8,8 @@ from ...model.urls import host_of, origin_of, path_of
 from ...network.throttle import CONNECTIONS_A_PAGE, RequestTurn, Throttle
 from ...profile.profile import Politeness
 from ..protocol import Miss, TurnWanted
+from ..retry import LONGEST_QUICK_PAUSE
 from .hosts import HostQueues
-from .retry import LONGEST_QUICK_PAUSE
 from .robots import RobotsCache
 from .workload import Assignment
 

@@ -1,4 +1,4 @@
-"""The leases that are at work: the stage of each, its seat, and whether there is room for more."""
+"""The leases that are at work: the stage of each, its slot, and whether there is room for more."""
 
 import asyncio
 import itertools
@@ -11,7 +11,7 @@ from ..protocol import CookiesChanged, Ending, Stage
 from ..session.cookies import news_among
 from ..store.recorder import Requester
 from .budget import Meter
-from .hosts import HostQueues, Seat
+from .hosts import HostQueues, Slot
 from .seeds import SeedState
 
 SLOW_AFTER = 1.0  # seconds after which a fetch stops holding back others
@@ -28,7 +28,7 @@ class Assignment:
     meters: list[Meter]  # the crawl's, the seed's and the host's
     id: int = field(default_factory=lambda: next(_ids))
     stage: Stage = Stage.FETCHING
-    seat: Seat | None = None
+    slot: Slot | None = None
     delay: float = 0  # between its request and the host's next page or file
     holds_page: bool = False  # room for a page is taken, in case it is one
     counted: bool = False
@@ -102,22 +102,22 @@ class Workload:
         self._count(assignment, -1)
         assignment.stage = stage
         self._count(assignment, 1)
-        # A page that may be what shows up a trap keeps its seat until that is committed.
+        # A page that may be what shows up a trap keeps its slot until that is committed.
         if stage == Stage.READING and not assignment.row.suspect:
             self.vacate(assignment)
 
     def take_file_lane(self, assignment: Assignment) -> bool:
         """The lane may be overbooked a little, since a refusal costs the site a second request."""
-        if (seat := assignment.seat) and seat.queue.lane == Lane.PAGE:
-            if self._queues.open_in(seat.queue._replace(lane=Lane.FILE)) >= 2 * self._queues.width(Lane.FILE):
+        if (slot := assignment.slot) and slot.queue.lane == Lane.PAGE:
+            if self._queues.open_in(slot.queue._replace(lane=Lane.FILE)) >= 2 * self._queues.width(Lane.FILE):
                 return False
-            assignment.seat = self._queues.move(seat, Lane.FILE)
+            assignment.slot = self._queues.move(slot, Lane.FILE)
         return True
 
     def vacate(self, assignment: Assignment) -> None:
-        if seat := assignment.seat:
-            assignment.seat = None
-            self._queues.vacate(seat)
+        if slot := assignment.slot:
+            assignment.slot = None
+            self._queues.vacate(slot)
 
     def end(self, assignment: Assignment) -> None:
         self.vacate(assignment)

@@ -10,8 +10,8 @@ from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...profile.profile import Profile, Seed
+from ...report.retrace import present_scope
 from ...report.schedule import due_test
-from ..frontier.seeds import scope_after
 from .judging import Judge
 
 
@@ -34,8 +34,7 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
             if not known.active:
                 frontier.restore(ledger, seed_id)
             if known.rules != present.rules or not known.active:
-                scope = scope_after(profile, seed, seeds.learnt(ledger, seed_id).landings)
-                scope = scope.after_sightings(seeds.sightings(ledger, seed_id))
+                scope = present_scope(ledger, profile, seed, seed_id)
                 _judge_again(Judge(ledger, crawl.id, seed_id, scope), seed)
         else:
             seed_id = seeds.add(ledger, crawl.id, seed.url, twin, seed.type, tags, scope.fingerprint)

@@ -11,14 +11,13 @@ from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Key, QueueId, Retry, Role, because
 from ...ledger.links import StoredLink
 from ...ledger.pages import Page
-from ...ledger.usage import CRAWL, Usage
+from ...ledger.usage import CRAWL, Breach, Usage
 from ...model.http import RequestKey, Truncation, is_trouble
-from ...model.judgement import Kind, Link, Outcome, Verdict, Via
+from ...model.judgement import Kind, Link, Outcome, SeedOutcome, Verdict, Via
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import domain_of, host_of, origin_of
 from ...scope.home import WHOLE_HOST
 from ...scope.judge import SeedScope
-from ..frontier.budget import processing_breach
 from ..links.judging import MOST_REDIRECTS, Judge
 from ..protocol import Captured, Failed, LinksFound, Miss
 from ..traps.appraising import Appraiser, is_second_look
@@ -58,6 +57,10 @@ def conclude(
         if gated.outcome in (Outcome.CAPTURED, Outcome.FAILED):
             judge.queue(gated)
     return judge.queues, judge.scope
+
+
+def processing_breach(most_processed: int) -> Breach:
+    return Breach(CRAWL, SeedOutcome.PAGE_LIMIT, f"process.max_pages: {most_processed}")
 
 
 def add_links(ledger: Ledger, key: Key, scope: SeedScope, found: LinksFound) -> set[QueueId]:

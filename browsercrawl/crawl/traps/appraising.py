@@ -42,24 +42,7 @@ class Appraiser:
         family = families.get(self.ledger, row.family_id)
         earlier = appraisals.get(self.ledger, row.seed_id, row.url_id)
         if captured.traits:
-            page = captured.traits.fingerprint
-            shown = fingerprints.first_shown(self.ledger, row.seed_id, hashes_to_look_up(page))
-            comparison = Comparison(page, shown, unknown_links)
-            fingerprints.add(self.ledger, row.seed_id, row.url_id, comparison.unknown_pieces())
-            brought_data = captured.traits.served is not None and appraisals.brought_new_data(self.ledger, row)
-            browser_use.learn(self.ledger, row, captured, comparison, brought_data=brought_data)
-            if earlier:
-                self._appraise_again(row, family, captured, comparison, earlier)
-            else:
-                self._appraise_page(row, family, captured, captured.traits, comparison, may_be_copy=not brought_data)
-            if captured.traits.served:  # what pages that go without a browser will be compared with
-                source = Comparison(captured.traits.served, shown)
-                fingerprints.add(
-                    self.ledger, row.seed_id, row.url_id, source.unknown_pieces() - comparison.unknown_pieces()
-                )
-                fingerprints.add(
-                    self.ledger, row.seed_id, row.url_id, [source.whole] * (not brought_data), lasting=True
-                )
+            self._appraise_markup(row, family, captured, captured.traits, unknown_links, earlier)
         elif earlier:
             return
         elif captured.kind == Kind.FILE:
@@ -81,8 +64,31 @@ class Appraiser:
         earlier = appraisals.get(self.ledger, embed.seed_id, embed.parent_id) if page else None
         if page and earlier and earlier.novelty.is_barren:
             self._find_new_after_all(page, earlier, Novelty.NEW)
-            self._render_if_skipped(page, earlier)
+            self._complete_visit(page, earlier)
             self.credited.append(page)
+
+    def _appraise_markup(
+        self,
+        row: Judgement,
+        family: Family | None,
+        captured: Captured,
+        traits: Traits,
+        unknown_links: set[str],
+        earlier: Appraisal | None,
+    ) -> None:
+        ledger = self.ledger
+        shown = fingerprints.first_shown(ledger, row.seed_id, hashes_to_look_up(traits.fingerprint))
+        comparison = Comparison(traits.fingerprint, shown, unknown_links)
+        fingerprints.add(ledger, row.seed_id, row.url_id, pieces := comparison.unknown_pieces())
+        brought_data = browser_use.learn(ledger, row, captured, comparison)
+        if earlier:
+            self._appraise_again(row, family, captured, comparison, earlier)
+        else:
+            self._appraise_page(row, family, captured, traits, comparison, may_be_copy=not brought_data)
+        if traits.served:  # what pages that go without a browser will be compared with
+            source = Comparison(traits.served, shown)
+            fingerprints.add(ledger, row.seed_id, row.url_id, source.unknown_pieces() - pieces)
+            fingerprints.add(ledger, row.seed_id, row.url_id, [] if brought_data else [source.whole], lasting=True)
 
     def _appraise_page(
         self,
@@ -99,7 +105,7 @@ class Appraiser:
         is_declared = traits.canonical and not comparison.is_retitled
         canonical = appraisals.of_url(ledger, row.seed_id, traits.canonical or "") if is_declared else None
         novelty = self._novelty_of_page(row, family, comparison, calls_itself_copy=canonical is not None)
-        page = Appraisal(row.url_id, novelty, comparison.size, rendered=not captured.skipped_browser)
+        page = Appraisal(row.url_id, novelty, comparison.size, whole_visit=_is_whole_visit(captured))
         page.canonical = hash_of(traits.canonical) if traits.canonical else None
 
         link_urls = [link.url for link in captured.links if link.via != Via.FORM]
@@ -121,7 +127,7 @@ class Appraiser:
 
         self._note_repetition(row, family, comparison, page)
         self._count(row, family, page, is_unwanted=traits.noindex or canonical is not None)
-        if not page.rendered and browser_use.needs_it_after_all(ledger, row, page.novelty, comparison):
+        if not page.whole_visit and browser_use.needs_more(ledger, row, captured, page.novelty, comparison):
             self._open_again(row)
         elif page.novelty is Novelty.FIGURES and family and family.figures in SECOND_LOOKS:
             self._consider_second_look(row, page)
@@ -180,10 +186,11 @@ class Appraiser:
                 fingerprints.add(self.ledger, row.seed_id, row.url_id, map(clock_mark, comparison.new_figures))
                 tallies.discount_figures(self.ledger, family)
         else:
-            page.rendered = not captured.skipped_browser
+            page.whole_visit = _is_whole_visit(captured)
             novelty = self._novelty_of_page(row, family, comparison, calls_itself_copy=page.canonical is not None)
             if page.novelty.is_barren and not novelty.is_barren:
                 self._find_new_after_all(row, page, novelty)
+                self._complete_visit(row, page)
         appraisals.save(self.ledger, row.seed_id, page)
 
     def _note_repetition(self, row: Judgement, family: Family | None, comparison: Comparison, page: Appraisal) -> None:
@@ -226,11 +233,11 @@ class Appraiser:
             ):
                 self.queues |= tallies.count_find(self.ledger, family)
             if not level:
-                self._render_if_skipped(parent, page)
+                self._complete_visit(parent, page)
             self.credited.append(row := parent)
 
-    def _render_if_skipped(self, row: Judgement, page: Appraisal) -> None:
-        if not page.rendered and not row.reason:
+    def _complete_visit(self, row: Judgement, page: Appraisal) -> None:
+        if not page.whole_visit and not row.reason:
             self._open_again(row)
 
     def _consider_second_look(self, row: Judgement, page: Appraisal) -> None:
@@ -245,6 +252,10 @@ class Appraiser:
     def _open_again(self, row: Judgement, **changes: object) -> None:
         judgements.requeue(self.ledger, row, turn=Rank.URGENT.given_to(row.turn), **changes)
         self.queues.add(row.queue)
+
+
+def _is_whole_visit(captured: Captured) -> bool:
+    return not (captured.skipped_browser or captured.skipped_exploring)
 
 
 def is_second_look(ledger: Ledger, row: Judgement) -> bool:

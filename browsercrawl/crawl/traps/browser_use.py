@@ -1,10 +1,13 @@
-"""Which doubtful pages can be told from their source alone, and so need no browser unless they hold something new."""
+"""How much of a visit a doubtful page gets. It has a whole one only once it turns out to hold something new."""
+
+from enum import Enum, auto
 
 from ...ledger import appraisals, families, fingerprints, judgements
-from ...ledger.appraisals import Novelty
+from ...ledger.appraisals import Appraisal, Novelty
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
 from ...model.fingerprint import hash_of
+from ...model.gestures import Result
 from ...model.judgement import Kind, Via
 from ...model.urls import origin_of, path_of
 from ..protocol import Captured
@@ -13,51 +16,82 @@ from .shapes import shape_of
 from .tallies import TRIAL
 
 
-def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Comparison, *, brought_data: bool) -> None:
-    """Note that a page of the family has had a browser if it needed one, and whether that showed more."""
-    if captured.skipped_browser or not captured.traits:
-        return
-    marks = [_tried_mark(row.family_id), _tried_mark(_address(row.url))]
-    if brought_data or ((served := captured.traits.served) and comparison.was_drawn_by_script(served)):
-        marks += [_drawn_mark(row.family_id), _drawn_mark(_address(row.url))]
-    fingerprints.add(ledger, row.seed_id, row.url_id, marks, lasting=True)
+class Effort(Enum):
+    SOURCE = auto()  # no browser
+    LOADING = auto()  # no exploring
+    WHOLE = auto()
 
 
-def goes_without_browser(ledger: Ledger, row: Judgement) -> bool:
+class _Mark(Enum):
+    """What is known of a family, or of an address under any query. It is kept among the seed's fingerprints."""
+
+    RENDERED = auto()  # one of its pages has had a browser, if it needed one
+    DRAWN = auto()  # loading that page showed something new that its source lacks
+    INTERACTIVE = auto()  # exploring that page did
+    BEING_RENDERED = auto()
+
+    def of(self, family_or_address: int | str | None) -> int:
+        return hash_of(self.name, family_or_address)
+
+
+def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     if row.role != Role.LINK or row.kind != Kind.PAGE or not (family := families.get(ledger, row.family_id)):
-        return False
+        return Effort.WHOLE
     if row.counted:
-        page = appraisals.get(ledger, row.seed_id, row.url_id)
-        return bool(page and page.second_look and not page.rendered)
+        return _effort_again(appraisals.get(ledger, row.seed_id, row.url_id))
     is_doubtful = row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE
     if not is_doubtful or (family.finds and family.barren < TRIAL):
-        return False
-    drawn = [_drawn_mark(row.family_id), _drawn_mark(address := _address(row.url))]
+        return Effort.WHOLE
+    kin = [family.id, address := _address(row.url)]
+    rendered, drawn = {_Mark.RENDERED.of(each) for each in kin}, {_Mark.DRAWN.of(each) for each in kin}
     parent = judgements.url_of(ledger, row.parent_id) if row.parent_id else row.url
     if path_of(parent) != "/" and address.startswith(_address(parent)):  # as a calendar's first page is to its months
-        drawn.append(_drawn_mark(_address(parent)))
-    known = fingerprints.first_shown(ledger, row.seed_id, [_tried_mark(row.family_id), _tried_mark(address), *drawn])
-    return bool(known) and known.keys().isdisjoint(drawn)
+        drawn.add(_Mark.DRAWN.of(_address(parent)))
+    interactive = _Mark.INTERACTIVE.of(family.id)
+    known = fingerprints.first_shown(ledger, row.seed_id, [*rendered, *drawn, interactive])
+    if interactive in known or rendered.isdisjoint(known):
+        return Effort.WHOLE
+    return Effort.SOURCE if drawn.isdisjoint(known) else Effort.LOADING
 
 
-def needs_it_after_all(ledger: Ledger, row: Judgement, novelty: Novelty, comparison: Comparison) -> bool:
-    """For a page that went without. If its server made nothing of its query, a script may: one of the family tells."""
-    if not novelty.is_barren or comparison.has_new_scripts:
-        return True
-    mark = hash_of("to be tried with a browser", row.family_id)
-    if novelty is Novelty.LIST or fingerprints.first_shown(ledger, row.seed_id, [mark, _tried_mark(row.family_id)]):
+def _effort_again(page: Appraisal | None) -> Effort:
+    return Effort.LOADING if page and not (page.whole_visit or page.is_fruitful) else Effort.WHOLE
+
+
+def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Comparison) -> bool:
+    """Note what a browser added to the page. Returns whether its scripts fetched data that the crawl lacked."""
+    if captured.skipped_browser or not captured.traits:
         return False
-    fingerprints.add(ledger, row.seed_id, row.url_id, [mark])
+    served, kin = captured.traits.served, (row.family_id, _address(row.url))
+    fetched = appraisals.new_data_of(ledger, row) if served else set()
+    by_gestures = {answer.digest for gesture in captured.gestures for answer in gesture.answers}
+    results = {gesture.result for gesture in captured.gestures}
+    marks = [_Mark.RENDERED.of(each) for each in kin]
+    if Result.FRUITFUL in results and not row.suspect:
+        marks.append(_Mark.INTERACTIVE.of(row.family_id))
+    # Once gestures have changed the page, its markup no longer tells what loading alone drew.
+    is_as_loaded = results.isdisjoint((Result.FRUITFUL, Result.CHANGED))
+    if fetched - by_gestures or (served and is_as_loaded and comparison.was_drawn_by_script(served)):
+        marks += [_Mark.DRAWN.of(each) for each in kin]
+    fingerprints.add(ledger, row.seed_id, row.url_id, marks, lasting=True)
+    return bool(fetched)
+
+
+def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Novelty, comparison: Comparison) -> bool:
+    """For a page that had less than a whole visit."""
+    if not novelty.is_barren:
+        return True
+    if not captured.skipped_browser:
+        return False
+    if comparison.has_new_scripts or (novelty is Novelty.ALIKE and comparison.has_new_data):
+        return True
+    # If the server made nothing of the query, a script may. One page of the family tells.
+    marks = _Mark.BEING_RENDERED.of(row.family_id), _Mark.RENDERED.of(row.family_id)
+    if novelty is Novelty.LIST or fingerprints.first_shown(ledger, row.seed_id, marks):
+        return False
+    fingerprints.add(ledger, row.seed_id, row.url_id, marks[:1])
     return True
 
 
 def _address(url: str) -> str:
     return origin_of(url) + path_of(url)
-
-
-def _tried_mark(family_or_address: int | str | None) -> int:
-    return hash_of("tried with a browser", family_or_address)
-
-
-def _drawn_mark(family_or_address: int | str | None) -> int:
-    return hash_of("drawn by script", family_or_address)

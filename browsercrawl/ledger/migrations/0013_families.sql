@@ -43,7 +43,7 @@ create table fingerprints (
 ) without rowid;
 
 alter table appraisals drop column figures;
-alter table appraisals add column rendered integer not null default 1;
+alter table appraisals add column whole_visit integer not null default 1;
 alter table appraisals add column led integer not null default 0;
 alter table appraisals add column repeated integer not null default 0;
 

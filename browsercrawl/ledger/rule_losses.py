@@ -15,7 +15,7 @@ _COLUMNS = """url, (select url from seeds where id = seed_id), seed_id, url_id, 
               (select repeated from appraisals where (seed_id, url_id) = (judgements.seed_id, judgements.url_id))"""
 
 
-class Stake(NamedTuple):
+class WantedUrl(NamedTuple):
     url: str
     seed: str
     seed_id: int
@@ -29,13 +29,13 @@ class Stake(NamedTuple):
     repeated: bool | None  # it was the first of its family, and a later page showed all of it again
 
 
-def containing(ledger: Ledger, crawl_id: int, text: str) -> Iterator[Stake]:
+def containing(ledger: Ledger, crawl_id: int, text: str) -> Iterator[WantedUrl]:
     sql = f"""select {_COLUMNS} from urls cross join judgements indexed by judgements_by_url on url_id = urls.id
               where instr(url, ?) and crawl_id = ? and {_WANTED}"""
-    return map(Stake._make, ledger.execute(sql, (text, crawl_id)))
+    return map(WantedUrl._make, ledger.execute(sql, (text, crawl_id)))
 
 
-def with_descendants(ledger: Ledger, pages: Iterable[Stake]) -> Iterator[Stake]:
+def with_descendants(ledger: Ledger, pages: Iterable[WantedUrl]) -> Iterator[WantedUrl]:
     """These pages and files, and all whose best path from the seed leads through one of them."""
     sql = f"""
         with recursive reached (by_seed, page) as (
@@ -46,7 +46,7 @@ def with_descendants(ledger: Ledger, pages: Iterable[Stake]) -> Iterator[Stake]:
         )
         select {_COLUMNS} from reached cross join judgements cross join urls
         where (seed_id, url_id, role) = (by_seed, page, 'link') and urls.id = page"""
-    return map(Stake._make, ledger.execute(sql, (json.dumps([(page.seed_id, page.url_id) for page in pages]),)))
+    return map(WantedUrl._make, ledger.execute(sql, (json.dumps([(page.seed_id, page.url_id) for page in pages]),)))
 
 
 def set_aside(ledger: Ledger, crawl_id: int, seed: str, regex: str, most: int) -> list[str]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from ...model.http import Truncation
-from ...model.judgement import Outcome
-from ...model.reasons import Code
-from ...network.failures import Cause
-from ..protocol import Captured, Ending, Miss, TurnedOutAFile
+from ..model.http import Truncation
+from ..model.judgement import Outcome
+from ..model.reasons import Code
+from ..network.failures import Cause
+from .protocol import Captured, Ending, Miss, TurnedOutAFile
 
 PAUSES = (1, 4)  # seconds before the second and the third try
 TRIES_WHEN_ASKED_TO_WAIT = 5
