@@ -40,9 +40,10 @@ class Visit:
 
 
 class Findings:
-    def __init__(self, url: str, *, is_thorough: bool = False) -> None:
+    def __init__(self, url: str, *, is_thorough: bool = False, may_explore: bool = True) -> None:
         self.visit = Visit()
         self.is_thorough = is_thorough
+        self.may_explore = may_explore
         self.is_prompted = False  # we have scrolled or operated something
         self.has_explored = False  # more than a consent wall
         self.cookies_before_exploring: list[Cookie] | None = None

@@ -144,7 +144,7 @@ class PageRun:
             self._traffic,
             self._transfers,
             web_workers,
-            explore=self._settings.explores(url) and not self._memory.has_shown(url),
+            explore=self._findings.may_explore and self._settings.explores(url) and not self._memory.has_shown(url),
             page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone

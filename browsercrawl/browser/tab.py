@@ -66,12 +66,13 @@ class Tab:
         referer: str | None = None,
         thorough: bool = False,
         screenshot: bool = False,
+        explore: bool = True,
     ) -> Visit:
         """Show `url` as a patient visitor would see it. The faults of the site and of Chromium are in the result.
 
         A `thorough` visit passes over no control for what the site's other pages showed.
         """
-        findings = Findings(url, is_thorough=thorough)
+        findings = Findings(url, is_thorough=thorough, may_explore=explore)
         findings.wants_screenshot = self.paints and (screenshot or self._settings.screenshots)
         page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
         self._frames.on_message = findings.receive

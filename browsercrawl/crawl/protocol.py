@@ -50,6 +50,7 @@ class Lease:
     reopening: bool = False  # the page is opened again, and may be answered from what it was sent before
     last_try: bool = True  # an error page is archived only then
     without_browser: bool = False  # it is probably a view, and gets a tab later if it is not
+    without_exploring: bool = False  # likewise, if it has a tab
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +199,7 @@ class Captured:
     lists_site: bool = False  # a seed that is a sitemap or a feed
     gestures: tuple[Gesture, ...] = ()
     skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
+    skipped_exploring: bool = False
     still_copy: bytes | None = None  # of a page whose text a script drew
 
     def has_omission(self, *codes: Code) -> bool:

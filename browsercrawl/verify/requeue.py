@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..crawl.frontier.seeds import scope_after
 from ..crawl.links.judging import MOST_REDIRECTS
 from ..crawl.store.recorder import Requester, row_beside
-from ..ledger import judgements, patches, seeds, urls
+from ..ledger import judgements, patches, urls
 from ..ledger.families import Rank
 from ..ledger.judgements import Judgement, Key, Retry, Role, because
 from ..ledger.patches import Gap
@@ -16,6 +15,7 @@ from ..model.http import RequestKey
 from ..model.judgement import Decision, Kind, Outcome, Verdict, Via
 from ..model.reasons import Code, Reason
 from ..model.urls import domain_of, host_of
+from ..report.retrace import landed_scope
 from ..scope.judge import SeedScope
 from .subject import Subject
 
@@ -143,7 +143,7 @@ class Requeuer:
 
     def _scope(self, seed_id: int) -> SeedScope:
         subject = self._subject
-        return scope_after(subject.profile, subject.seeds[seed_id], seeds.learnt(self._ledger, seed_id).landings)
+        return landed_scope(self._ledger, subject.profile, subject.seeds[seed_id], seed_id)
 
 
 def _can_be_retried(row: Judgement) -> bool:

@@ -12,7 +12,7 @@ from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
 
 IMPATIENT = """
-from browsercrawl.crawl.frontier import retry
+from browsercrawl.crawl import retry
 retry.SHORTEST_WAIT = retry.LONGEST_WAIT = 6
 retry.PAUSES, retry.QUICK_PAUSES = (0.1, 0.1), ()"""
 

@@ -18,6 +18,7 @@ from ...ledger.usage import CRAWL, MeterKey, Usage
 from ...model.http import Exchange, RequestKey, Truncation, is_trouble
 from ...model.judgement import Kind, Level, Outcome, Verdict, Via
 from ...model.reasons import Code, Reason
+from ...model.third_parties import third_party_of
 from ...model.urls import host_of, without_fragment
 from ...tasks import in_own_thread
 from .warc_files import require_room, seal_and_index
@@ -157,6 +158,7 @@ class Recorder:
         requester, exchange = entry.requester, entry.exchange
         url, response, body = exchange.request.url, exchange.response, exchange.body
         is_picture = _is_picture_or_recording(response.status, response.media_type)
+        is_picture = is_picture and not third_party_of(url, requester.url)
         if is_picture and not captures.holds_body(ledger, self._crawl.id, body.digest):
             judgements.update(ledger, requester.key, novel=True)
         capture = Capture(

@@ -19,8 +19,8 @@ from ...network.client import Client, Stream
 from ...network.failures import Cause, FetchFailure
 from ...profile.auth import Credentials, load_owner_headers
 from ...scope.judge import SeedScope
-from ..frontier.retry import quick_pause
 from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteJudged
+from ..retry import quick_pause
 from .chunks import send_in_chunks
 from .signing_in import Password
 from .turns import in_turn

@@ -242,6 +242,7 @@ class _Visitor:
             traits=traits,
             gestures=tuple(visit.gestures if visit else ()),
             skipped_browser=self._skipped_browser,
+            skipped_exploring=bool(visit and lease.without_exploring and self._profile.browser.explore),
             still_copy=still,
         )
 
@@ -322,6 +323,7 @@ class _Visitor:
                 referer=lease.referer,
                 thorough=lease.reopening,
                 screenshot=self._is_seeds_own_page,
+                explore=not lease.without_exploring,
             )
         fetcher.jar.update(visit.cookies)
         if visit.cookies:
