@@ -32,9 +32,14 @@ def paired(profile: Profile, enrolled: dict[tuple[str, int], seeds.Enrolled]) ->
         yield seed, known.id if known else None
 
 
+def landed_scope(ledger: Ledger, profile: Profile, seed: Seed, seed_id: int) -> SeedScope:
+    """With the homes that the seed has gained by its redirects."""
+    return reduce(SeedScope.after_redirect, seeds.learnt(ledger, seed_id).landings, profile.scope_for(seed))
+
+
 def present_scope(ledger: Ledger, profile: Profile, seed: Seed, seed_id: int) -> SeedScope:
-    scope = reduce(SeedScope.after_redirect, seeds.learnt(ledger, seed_id).landings, profile.scope_for(seed))
-    return scope.after_sightings(seeds.sightings(ledger, seed_id))
+    """Also with the rules of the platforms that its sites have shown."""
+    return landed_scope(ledger, profile, seed, seed_id).after_sightings(seeds.sightings(ledger, seed_id))
 
 
 class Retrace:
