@@ -91,7 +91,7 @@ def test_each_kind_of_trap_is_set_aside(hasty, server):
     roots = {site: serve(server, site) for site in sites}
     hasty.run(*roots.values(), limits={"per_seed": {"pages": 200}}, **ONE_BY_ONE, **PLAIN)
     costs = {site.__name__: len(fetched(server, root)) for site, root in roots.items()}
-    assert max(costs.values()) <= LONG_LOOK + 80, costs
+    assert max(costs.values()) < 3 * LONG_LOOK, costs
     assert set(hasty.seed_outcomes().values()) == {"complete"}
     assert {url.partition("?")[0] for url in fetched(server, roots[sessions])} == {"", *NAMES[:10]}
     assert [count for count in Counter(fetched(server, roots[counter])).values() if count > 1] == [2]

@@ -197,7 +197,7 @@ class Appraiser:
         if not family or not family.first_id or not page.novelty.is_barren:
             return
         first = appraisals.get(self.ledger, row.seed_id, family.first_id)
-        if first and not first.repeated and comparison.sources[first.url_id] >= first.size > 0:
+        if first and not first.repeated and comparison.sources[first.url_id] >= first.size:
             first.repeated = True
             appraisals.save(self.ledger, row.seed_id, first)
 

@@ -34,12 +34,13 @@ class Comparison:
         values = [each.value for each in figures]
         self.whole = hash_of("whole", page.text, page.data, *sorted(page.addresses), *values)  # equal for two copies
 
-        # How many letters each earlier page was the first to show, and how many this one is.
+        # How many letters each earlier page was the first to show, and how many this one is. A figure or picture is one.
         self.sources: Counter[int] = Counter()
         self.size = 0
-        for words, size in (page.labels | {each.words: each.size for each in page.phrases}).items():
-            if words in known:
-                self.sources[known[words]] += size
+        sizes = dict.fromkeys([*page.addresses, *values], 1) | page.labels
+        for piece, size in (sizes | {each.words: each.size for each in page.phrases}).items():
+            if piece in known:
+                self.sources[known[piece]] += size
             else:
                 self.size += size
 

@@ -4,12 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from ...ledger import appraisals, families, judgements, links
 from ...ledger.database import Ledger
 from ...ledger.families import Family, FamilyKind, Member, Rank
 from ...ledger.judgements import QueueId
-from ...model.judgement import Kind, Link, Outcome, Via
+from ...model.judgement import Link, Outcome, Via
 from ...model.urls import origin_of
 from .filing import rule_for_strays
 from .shapes import far_beyond, goes_on, shape_of
@@ -26,13 +27,18 @@ def review(ledger: Ledger, crawl_id: int, queue: QueueId) -> set[QueueId]:
     """Take each family one step on: to more of its pages, or to being set aside. Returns the queues that have grown."""
     grown: set[QueueId] = set()
     undecided: set[int | None] = set()
+    following: set[int] = set()  # the seeds that are busy with a long series
     for family in families.awaiting_review(ledger, crawl_id, queue):
         members = families.held_back(ledger, family)
-        # What hangs on a trap is judged after it.
-        if undecided.isdisjoint(member.parent_family_id for member in members if member.suspect):
-            if not (queues := _Review(ledger, family, members).next_step()):
+        case = _Review(ledger, family, members)
+        # What hangs on a trap is judged after it. One series is followed at a time, since the next may hang on it.
+        hangs_on_undecided = any(member.suspect and member.parent_family_id in undecided for member in members)
+        if not hangs_on_undecided and not (family.seed_id in following and case.look == LONG_LOOK):
+            if not (queues := case.next_step()):
                 continue
             grown |= queues
+            if case.look == LONG_LOOK:
+                following.add(family.seed_id)
         undecided.add(family.id)
     return grown
 
@@ -55,7 +61,7 @@ class _Review:
         ledger, family = self._ledger, self._family
         if freed := [each for each in self._members if not holds_back(family, each.url, suspect=each.suspect)]:
             return families.bring_back(ledger, family, Rank.DOUBTFUL, (each.url_id for each in freed))
-        if family.barren < (look := self._look()):
+        if family.barren < (look := self.look):
             return self._go_on(look)
         if sample := self._sample():
             return families.bring_back(ledger, family, Rank.SAMPLE, (each.url_id for each in sample))
@@ -72,7 +78,8 @@ class _Review:
         families.save(self._ledger, self._family)
         return families.bring_back(self._ledger, self._family, Rank.DOUBTFUL)
 
-    def _look(self) -> int:
+    @cached_property
+    def look(self) -> int:
         """How far to follow the family in order. A series shows its later pages only so, and no sample reaches them."""
         ledger, family = self._ledger, self._family
         if not (member := next((each for each in self._waiting if each.suspect and self._is_in_series(each)), None)):
@@ -159,9 +166,7 @@ class _Review:
         if not judgements.link(ledger, family.seed_id, link.url_id):
             links.add(ledger, family.seed_id, row.parent_id, [link])
             turn = Rank.SAMPLE.given_to(row.turn)
-            judgements.add(
-                ledger, [replace(row, url=url, url_id=link.url_id, kind=Kind.PAGE, via=Via.PROBE, turn=turn)]
-            )
+            judgements.add(ledger, [replace(row, url=url, url_id=link.url_id, via=Via.PROBE, turn=turn)])
         family.probe_id = link.url_id
         families.save(ledger, family)
         return {row.queue}
