@@ -34,7 +34,7 @@ class Comparison:
         values = [each.value for each in figures]
         self.whole = hash_of("whole", page.text, page.data, *sorted(page.addresses), *values)  # equal for two copies
 
-        # How many letters each earlier page was the first to show, and how many this one is. A figure or picture is one.
+        # How many letters each earlier page was the first to show, and how many this one is. A figure counts as one.
         self.sources: Counter[int] = Counter()
         self.size = 0
         sizes = dict.fromkeys([*page.addresses, *values], 1) | page.labels
