@@ -77,6 +77,13 @@ def note_limit(ledger: Ledger, seed_id: int, breach: Breach) -> None:
     ledger.execute(sql, (breach.outcome, breach.rule, breach.key[0], seed_id))
 
 
+def any_signed_in(ledger: Ledger, crawl_id: int) -> bool:
+    sql = """select 1 from seeds cross join judgements indexed by seed_chains on seed_id = seeds.id
+             cross join captures on captures.id = capture_id
+             where seeds.crawl_id = ? and depth = 0 and role = 'link' and owner_id is not null limit 1"""
+    return ledger.execute(sql, (crawl_id,)).fetchone() is not None
+
+
 def any_limited(ledger: Ledger, crawl_id: int) -> bool:
     sql = "select 1 from seeds where crawl_id = ? and active and limit_outcome is not null limit 1"
     return ledger.execute(sql, (crawl_id,)).fetchone() is not None

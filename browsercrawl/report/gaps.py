@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..ledger import families, gaps
+from ..ledger import families, gaps, seeds
 from ..ledger.families import Waiting
 from ..ledger.gaps import Tally
 from ..ledger.selection import EVERYTHING, Filter, Row
@@ -13,6 +13,7 @@ from .wording import counted
 
 COLUMNS = ("reason", "count", "own_content", "example", "detail", "fix", "family", "fetched", "new", "block_regex")
 MOST_FAMILIES = 8  # for one reason. The rest share a row
+_WHEN_SIGNED_IN = "Ask the owner. robots.txt often marks what a signed-in crawl must not request."
 _OTHERS = {Code.LIMIT: "{}; all else that it stopped", Code.TRAP: "smaller families that were set aside"}
 
 
@@ -25,7 +26,9 @@ def gap_rows(view: View, where: Filter = EVERYTHING) -> Iterator[Row]:
         if (rest := tally.urls - sum(each.urls for each in waiting)) > 0:
             row = _row(tally._replace(urls=rest))
             yield row | {"detail": _OTHERS[code].format(row["detail"])} if waiting else row
-    yield from _robots_rows(view, where)
+    closed = list(_robots_rows(view, where))
+    is_signed_in = closed and seeds.any_signed_in(view.ledger, view.crawl.id)
+    yield from (row | {"fix": _WHEN_SIGNED_IN} if is_signed_in else row for row in closed)
 
 
 def _row(tally: Tally) -> Row:

@@ -42,7 +42,8 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     is_doubtful = row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE
     if not is_doubtful or (family.finds and family.barren < TRIAL):
         return Effort.WHOLE
-    kin = [family.id, address := _address(row.url)]
+    address = _address(row.url)
+    kin = family.id, address
     rendered, drawn = {_Mark.RENDERED.of(each) for each in kin}, {_Mark.DRAWN.of(each) for each in kin}
     parent = judgements.url_of(ledger, row.parent_id) if row.parent_id else row.url
     if path_of(parent) != "/" and address.startswith(_address(parent)):  # as a calendar's first page is to its months
