@@ -64,6 +64,7 @@ class Control:
     discloses: bool = False
     switches: bool = False
     toggles: bool = False  # a switch that a second click turns back
+    heads_column: bool = False  # of a table, which it may sort
     radio_group: str = ""
     chosen: bool = False  # within its radio group
     is_page: bool = False  # the whole page listens, as for a key

@@ -17,6 +17,8 @@ class Pagers:
 
     def note(self, step: Step, again: Turn | None) -> None:
         cause = step.control
+        if cause.heads_column:
+            return
         if again and again.fruitful and (again.fruitful > 1 or cause.purpose is Purpose.ONWARD) and not cause.is_key:
             self._buttons[cause.key] = cause
             self._length = max(self._length, again.fruitful)
@@ -25,10 +27,10 @@ class Pagers:
             self._length = max(self._length, len(self._numbered))
 
     def is_sorting(self, step: Step) -> bool:
-        """Whether it showed the rows that paging has shown, in a new order."""
+        """Whether it brought a list's rows in a new order."""
         cause = step.control
         is_other = not (cause.filters or cause.discloses or cause.leads_on or self._is_pager(cause))
-        return is_other and step.rearranged and bool(step.changes.found)
+        return is_other and (step.rearranged or cause.heads_column) and bool(step.changes.found)
 
     def after(self, turn: Turn, step: Step, *, is_original: bool) -> list[Turn]:
         """Turns to go through the list that `step` may have put in place. One barren use shows that it did not."""

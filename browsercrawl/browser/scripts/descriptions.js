@@ -57,6 +57,9 @@ const descriptions = (() => {
   function labelOf({ element, gesture = "click", option = null }) {
     if (option) return tidy(option.text, 80);
     if (element === page.body() || /^(Arrow|wheel|slide|swipe|type|point)/.test(gesture)) return "";
+    // A pager's "2" is a number, whatever else it is called for screen readers.
+    const number = element.childElementCount <= 1 && textOf(element).match(/^\s*(\d{1,6})\s*$/)?.[1];
+    if (number && isInPager(element)) return number;
     const picture = select(element, "[alt], [aria-label]")[0];
     const names = [
       attribute(element, "aria-label"),
@@ -219,6 +222,7 @@ const descriptions = (() => {
       discloses: matches(element, "summary, [role=tab], [role=treeitem], [aria-expanded], [aria-haspopup]"),
       switches: toggles || isRadio,
       toggles,
+      heads_column: closest(element, "th, [role=columnheader], [aria-sort]") !== null,
       radio_group: isRadio ? (attribute(element, "name") ?? `${place}`) : "",
       chosen: matches(element, "[type=radio]:checked, [role=radio][aria-checked=true]"),
       wants_trust: listeners.code(element, "click").includes("isTrusted"),

@@ -14,9 +14,15 @@ const players = (() => {
     return isAlike(element.previousElementSibling) || isAlike(element.nextElementSibling);
   }
 
+  /** An embedded player may shrink or hide its video until that plays, but says what it is. */
+  function stageOf(video) {
+    const named = isTop ? null : closest(video, "div:is([id*=player i], [class*=player i])");
+    return named && areaOf(named) > areaOf(video) ? named : video;
+  }
+
   function boxAround(video) {
-    const most = areaOf(video) * SLACK;
-    let box = video;
+    let box = stageOf(video);
+    const most = areaOf(box) * SLACK;
     for (let above; (above = parentOf(box)) && areaOf(above) <= most && !isOneOfMany(box);) box = above;
     return box;
   }
@@ -24,7 +30,7 @@ const players = (() => {
   function boxes() {
     if (found.version !== markup.version) {
       const videos = markup.roots().flatMap((root) => [...select(root, "video")]);
-      const shown = videos.filter((video) => areaOf(video) > 0 && !isBackdrop(video));
+      const shown = videos.filter((video) => areaOf(stageOf(video)) > 0 && !isBackdrop(video));
       found = { version: markup.version, boxes: new Map(shown.map((video) => [boxAround(video), video])) };
     }
     return found.boxes;
