@@ -9,6 +9,7 @@ MOST_REPEATS = 500
 # How often in a row a control may change the page without bringing a new URL or new words, as a counter does.
 ONWARD_PATIENCE = 60
 OTHER_PATIENCE = 8
+ASIDE_PATIENCE = 2  # outside the page's own content
 ZOOM_PATIENCE = 3  # a viewer that has loaded nothing by then only enlarges what it has
 LAP_PATIENCE = 3
 
@@ -28,7 +29,9 @@ class Turn:
 
     @property
     def is_out_of_patience(self) -> bool:
-        return self.barren > (ONWARD_PATIENCE if self.control.leads_on else OTHER_PATIENCE)
+        if self.control.leads_on:
+            return self.barren > ONWARD_PATIENCE
+        return self.barren > (OTHER_PATIENCE if self.control.is_in_content else ASIDE_PATIENCE)
 
     @property
     def bound(self) -> str | None:

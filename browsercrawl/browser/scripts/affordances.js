@@ -21,6 +21,7 @@ const affordances = (() => {
     const own = listeners.has(element, "click");
     if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`))
       return false;
+    if (matches(element, "label") && element.control && matches(element.control, `select, ${TYPED}`)) return false;
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
     if (matches(element, "[type=checkbox], [type=radio]"))
       return isHeard(element, "change") || isHeard(element, "click");
