@@ -32,7 +32,7 @@ def test_passing_faults_are_retried_and_once_more_at_the_end(crawler, server):
     assert (crawler.outcomes()[never], len(server.hits(never))) == ("failed", 4)
 
 
-@pytest.mark.parametrize("assurance", [{"ETag": '"one"'}, {"Accept-Ranges": "bytes"}])
+@pytest.mark.parametrize("assurance", [{"ETag": '"one"'}, {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}])
 def test_a_broken_download_goes_on_by_range(crawler, server, assurance):
     content = image("film", 1500)
 
