@@ -14,6 +14,7 @@ from ...ledger.links import StoredLink
 from ...model.dates import DATE_WORDS
 from ...model.fingerprint import hash_of
 from ...model.judgement import Kind, Via
+from ...model.urls import path_of
 from ..protocol import Captured
 from . import browser_use, tallies
 from .comparing import Comparison, clock_mark, hashes_to_look_up
@@ -49,7 +50,9 @@ class Appraiser:
             novelty, is_export = self._novelty_of_file(row, family, captured)
             self._count(row, family, Appraisal(row.url_id, novelty), credits=not is_export)
         else:  # a redirect, which is worth what its target turns out to be, or a page that could not be read
-            is_known = captured.kind == Kind.REDIRECT and not unknown_links
+            # One that stays at its address only tidies the query, and its target is counted in its place.
+            is_tidying = any(path_of(url) == path_of(row.url) for url in unknown_links)
+            is_known = captured.kind == Kind.REDIRECT and (is_tidying or not unknown_links)
             self._count(row, family, Appraisal(row.url_id, Novelty.COPY if is_known else Novelty.ALIKE))
 
     def note_failure(self, row: Judgement) -> None:

@@ -98,11 +98,12 @@ class _Review:
             return True
         if family.kind in (FamilyKind.COPIES, FamilyKind.EXPORTS) or not shape.is_numbered:
             return False
-        if family.kind == FamilyKind.SHAPE or (family.kind == FamilyKind.VARIANTS and family.finds):
-            return True
-        if not is_of_records(family) or member.via == Via.FORM or not member.parent_id:
-            return False
-        return shape.is_step_from(shape_of(judgements.url_of(self._ledger, member.parent_id)))
+        parent = shape_of(judgements.url_of(self._ledger, member.parent_id) if member.parent_id else member.url)
+        is_step = shape.is_step_from(parent)
+        if family.kind == FamilyKind.SHAPE:  # a number that stays while the sort order changes counts nothing
+            return is_step or shape.is_dated or shape.path != parent.path or not parent.parameters
+        is_promising = is_of_records(family) or (family.kind == FamilyKind.VARIANTS and family.finds > 0)
+        return is_step and is_promising and member.via != Via.FORM
 
     def _sample(self) -> list[Member]:
         """The members that are still to be looked at. A family that grows is looked at again, ever more rarely."""

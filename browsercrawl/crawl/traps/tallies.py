@@ -29,9 +29,11 @@ def count(ledger: Ledger, family: Family, row: Judgement, novelty: Novelty, *, i
 
 
 def count_find(ledger: Ledger, family: Family) -> set[QueueId]:
-    """It brings back all that was held or set aside, and earns the family a longer run than the one that it ended."""
+    """It brings back all that was held or set aside, and earns the family a longer run than it had."""
     family.finds += 1
-    family.patience = max(family.patience + (family.patience < LONG_LOOK), 2 * family.barren)
+    # Filters have no end of small finds, such as a new number of rows, so doubling would never let them go.
+    earned = family.barren if family.kind == FamilyKind.FILTERS else 2 * family.barren
+    family.patience = max(family.patience + (family.patience < LONG_LOOK), earned)
     family.barren = family.copies = family.alike = family.sampled = 0
     families.save(ledger, family)
     return families.bring_back(ledger, family, Rank.DOUBTFUL)
