@@ -81,3 +81,12 @@ def test_frames_are_read_where_they_stand(stage):
     assert text.split() == ["One", "two", "three", "four", "five"]
     frameset = server.add("/frames", "<frameset cols=*,*><frame src=/inner><frame src=/unseen></frameset>")
     assert stage.visit(frameset).text.split() == ["three", "no"]
+
+
+def test_the_page_behind_a_wall_is_read_and_a_page_that_a_control_turns_to_is_not(stage):
+    text = stage.show("""<main id=view></main><div id=wall role=dialog>We use cookies.
+        <button id=yes>Accept all</button></div><script>
+        const turn = (path, html) => { history.replaceState(null, '', path); view.innerHTML = html };
+        yes.onclick = () => { wall.remove(); turn('/home', '<p>The ferry runs hourly</p><button id=on>Fares</button>');
+            on.onclick = () => { pic('fares'); turn('/fares', '<p>A return costs five crowns</p>') } }</script>""").text
+    assert text == "The ferry runs hourly\n\nFares"

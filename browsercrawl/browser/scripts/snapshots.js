@@ -85,7 +85,10 @@ const snapshots = (() => {
 
   return {
     keepFinal: guarded(() => void (kept = final())),
-    keepOriginal: guarded(() => void (original = { snapshot: present(), lines: lines() })),
+    keepOriginal: guarded(() => {
+      seenText.beforeExploring();
+      original = { snapshot: present(), lines: lines() };
+    }),
     soFar: guarded(() => (kept ? [] : past(true))),
     final,
   };

@@ -169,7 +169,7 @@ const seenText = (() => {
 
   function look(last) {
     const view = textView.take(last);
-    if (!view || (seen && shownOf(seen) === view)) return;
+    if (!view || (home && shownOf(seen) === view)) return;
     const here = whereabouts();
     if (home && (wasOperated || home.isLeft)) home.isLeft = isAway(here);
     if (home?.isLeft) return;
@@ -215,5 +215,11 @@ const seenText = (() => {
       clicked = [];
     });
 
-  return { beforeScroll: lookBefore(false), beforeGesture: lookBefore(true), result: unlessBroken(result) };
+  return {
+    beforeScroll: lookBefore(false),
+    beforeGesture: lookBefore(true),
+    /** Getting past a consent wall may have changed the address. What shows now is the page all the same. */
+    beforeExploring: () => void (home = null),
+    result: unlessBroken(result),
+  };
 })();
