@@ -8,7 +8,7 @@ from ..model.http import RequestKey
 from ..model.third_parties import third_party_of
 from . import holdings
 from .database import Ledger, now
-from .judgements import RULE
+from .judgements import RULE, Role
 
 
 class Result(StrEnum):
@@ -184,13 +184,13 @@ def pages_linked_from(ledger: Ledger, page: DuePage) -> list[str]:
     return [url for (url,) in ledger.execute(sql, (page.seed_id, page.url_id))]
 
 
-def fate_of(ledger: Ledger, seed_id: int, request: RequestKey) -> Fate | None:
-    """What the crawl made of an embed. A refusal stands for any body, since that may hold a token or the time."""
+def fate_of(ledger: Ledger, seed_id: int, request: RequestKey, role: Role = Role.EMBED) -> Fate | None:
+    """What the crawl made of a request. A refusal stands for any body, since that may hold a token or the time."""
     sql = f"""select outcome, {RULE}, reason, level != 'built-in', status
               from urls cross join judgements on url_id = urls.id
               where method = ?1 and url = ?2 and (body_digest = ?3 or outcome = 'refused') and seed_id = ?4
-              and role = 'embed' order by body_digest != ?3"""
-    rows = ledger.execute(sql, (*request, seed_id)).fetchall()
+              and role = ?5 order by body_digest != ?3"""
+    rows = ledger.execute(sql, (*request, seed_id, role)).fetchall()
     return Fate(*rows[0]) if rows else None
 
 

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from ..archive.keys import target_of
 from ..crawl.store.recorder import reason_of
 from ..ledger import checks, holdings, takedowns
-from ..ledger.checks import DuePage, Finding, Result
+from ..ledger.checks import DuePage, Fate, Finding, Result
 from ..ledger.database import Ledger
+from ..ledger.judgements import Role
 from ..model.filetypes import names_media
 from ..model.http import Request, Truncation, header, is_trouble
 from ..model.judgement import Outcome
@@ -17,6 +19,7 @@ from ..model.urls import path_of
 from ..replay import likeness
 from ..replay.catalogue import Capture, Catalogue
 from ..replay.matching import Fit
+from ..replay.pywb import ADDRESS
 from ..replay.records import asked_for, response_of
 from ..replay.server import Answered
 from ..safety.policy import RequestPolicy
@@ -63,7 +66,7 @@ class Causes:
         if not (match and held) or match.fit == Fit.OTHER_VERSION:
             return self._left_out(asked) or self._missing(asked)
         if is_trouble(match.capture.status):
-            fate = checks.fate_of(self.ledger, self.page.seed_id, answered.request.key)
+            fate = self._fate_of(answered.request)
             refusal = f", and {fate.reason} refused another try" if fate and fate.code == Code.LIMIT else ""
             return self._left_out(asked, by_fate=False) or (Result.GAP, f"HTTP {match.capture.status}{refusal}")
         if held.truncated:
@@ -76,8 +79,14 @@ class Causes:
             return Result.GAP, "it is asked for as by a {}, and replay has only what a {} got".format(*kinds)
         return self._left_out(asked) if match.fit != Fit.SAME and self._has_failed(answered.request) else None
 
+    def _fate_of(self, request: Request) -> Fate | None:
+        """A gesture may lead to a page, which the crawl judged as a link."""
+        roles = (Role.EMBED, Role.LINK) if likeness.is_navigation(request) else (Role.EMBED,)
+        fates = (checks.fate_of(self.ledger, self.page.seed_id, request.key, role) for role in roles)
+        return next(filter(None, fates), None)
+
     def _has_failed(self, request: Request) -> bool:
-        fate = checks.fate_of(self.ledger, self.page.seed_id, request.key)
+        fate = self._fate_of(request)
         return fate is not None and fate.outcome == Outcome.FAILED
 
     def _is_for_other_asker(self, request: Request, capture: Capture) -> bool:
@@ -99,7 +108,7 @@ class Causes:
             return Result.BLOCKED, decision.rule
         if takedowns.order_on(self.ledger, request.url):
             return Result.BLOCKED, "withheld"
-        if by_fate and (fate := checks.fate_of(self.ledger, self.page.seed_id, request.key)):
+        if by_fate and (fate := self._fate_of(request)):
             if fate.outcome == Outcome.FAILED:
                 is_idle = fate.code == Code.LEFT_BEHIND or (fate.code == Code.NO_ANSWER and self.shows_all)
                 return Result.VARIES if is_idle else Result.GAP, fate.reason
@@ -117,7 +126,7 @@ class Causes:
         request = asked.answered.request
         if holdings.has_other_answer(self.ledger, self.crawl_id, request.key, ""):
             return Result.GAP, "it was fetched, but replay does not find it"
-        fate = checks.fate_of(self.ledger, self.page.seed_id, request.key)
+        fate = self._fate_of(request)
         if fate and fate.status in (404, 410):  # left out of the index for a good capture's sake
             return None
         if request.headers and (refusal := self._refusal(asked)):
@@ -142,7 +151,8 @@ class Causes:
             address = request.url.partition("?")[0]
             if holdings.count_answers_at(self.ledger, self.crawl_id, request.method, address) <= 1:
                 return True
-        return self._has_made_up_part(asked.answered)
+        names_the_replay = (header(request.headers, "host") or ADDRESS) in unquote(request.url.partition("?")[2])
+        return names_the_replay or self._has_made_up_part(asked.answered)
 
     def _has_made_up_part(self, answered: Answered) -> bool:
         request, load = answered.request, answered.load

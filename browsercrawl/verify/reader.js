@@ -128,7 +128,17 @@
     return [...elements()].find((element) => element.localName === tag && own(element) === label) ?? found;
   }
 
-  async function makeGesture({ locator, action, value }) {
+  /** While it `stays`, a control that only leads to another page does nothing, as in the crawl. */
+  function stay(stays) {
+    if (memory.stays === undefined)
+      navigation.addEventListener("navigate", (event) => {
+        if (memory.stays && !event.destination.sameDocument) event.preventDefault();
+      });
+    memory.stays = stays;
+  }
+
+  async function makeGesture({ locator, action, value, stays }) {
+    stay(stays);
     const element = find(locator);
     if (element) await operate(element, action, value);
     return Boolean(element);
@@ -136,6 +146,7 @@
 
   /** For a crawl that kept no record of its gestures. A control that has just brought text is used again. */
   async function tryAControl(again) {
+    stay(true);
     const isNew = (element) => element.matches(CONTROLS) && !memory.tried.has(element) && isShown(element);
     const element = again && memory.last?.isConnected ? memory.last : [...elements()].find(isNew);
     if (!element) return false;
@@ -168,6 +179,7 @@
 
   /** Clicks the page's links to `wanted` until a script takes one over. */
   function followLink(wanted) {
+    stay(false);
     const links = new Map();
     for (const each of elements())
       if (each.localName === "a" && ["", "_self"].includes(each.target) && !each.hasAttribute("download"))
@@ -228,6 +240,7 @@
   }
 
   function startPlayer() {
+    stay(true);
     const middle = document.elementFromPoint(innerWidth / 2, innerHeight / 2);
     const button = document.querySelector("button[aria-label*=play i], button[class*=play i]");
     if (button ?? middle) click(button ?? middle);

@@ -3,11 +3,11 @@
 import asyncio
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
 from typing import NamedTuple
 
 from playwright.async_api import Frame
@@ -63,12 +63,10 @@ class Reader:
     async def repeat_visit(self, gestures: Sequence[Gesture]) -> None:
         await self.open()
         await self._survey()
-        made = [each for each in gestures if each.result in (Result.FRUITFUL, Result.CHANGED)]
-        for number, (_, in_opening) in enumerate(groupby(made, key=lambda each: each.opening)):
-            if needed := _up_to_last_fruitful(list(in_opening)):
-                if number:
-                    await self.open()
-                await self._repeat(needed)
+        for number, course in enumerate(_courses(gestures)):
+            if number:
+                await self.open(afresh=False)
+            await self._repeat(course)
         if not self._has_most_words():
             await self._scroll()
             await self._wait_for(self._has_most_words)
@@ -77,11 +75,11 @@ class Reader:
         await self._survey()
         self._reading.is_whole = True
 
-    async def open(self, window: tuple[int, int] | None = None) -> None:
+    async def open(self, window: tuple[int, int] | None = None, *, afresh: bool = True) -> None:
         stamp = stamp_of(datetime.fromisoformat(self._page.captured_at).timestamp())
         self._shown, self._looked_at = set(), 0
         with self._asking(Trigger.PAGE):
-            await self._tab.open(self._page.url, stamp, window or self._window)
+            await self._tab.open(self._page.url, stamp, window or self._window, afresh=afresh)
             await self._look()
         await self._scroll()
 
@@ -155,19 +153,21 @@ class Reader:
                     return
             if gesture.came_back and self._has_left():
                 await self._go_back()
-            elif gesture.result == Result.FRUITFUL:
+            elif _shows_something(gesture):
                 await self._scroll()
 
     async def _lack_after(self, gesture: Gesture) -> str | None:
         new_words, start = words_in(gesture.text) - self._shown, len(self._tab.answered)
         is_made = await self._make(gesture)
-        if not is_made and gesture.result == Result.FRUITFUL:  # its control may come late
+        if not _shows_something(gesture):
+            if is_made:
+                await self._tab.rest(GESTURE_REST)
+            return None
+        if not is_made:  # its control may come late
             await self._wait_for(lambda: False, patience=PATIENCE / 2)
             is_made = await self._make(gesture)
         await self._tab.rest(GESTURE_REST)
         await self._look()
-        if gesture.result != Result.FRUITFUL:
-            return None
         if await self._wait_for(lambda: self._has_brought(gesture, new_words, start)):
             return None
         name = f"{gesture.action.name.lower().replace('_', ' ')} on “{gesture.locator.label[:40] or gesture.kind}”"
@@ -195,7 +195,12 @@ class Reader:
         locator = gesture.locator
         frames = [each for each in self._tab.frames(self._page.url) if (each is self._tab.frame) == (not locator.frame)]
         address = locator.frame.partition("?")[0]
-        argument = {"locator": locator._asdict(), "action": gesture.action.value, "value": gesture.value}
+        argument: dict[str, object] = {
+            "locator": locator._asdict(),
+            "action": gesture.action.value,
+            "value": gesture.value,
+        }
+        argument["stays"] = not _shows_something(gesture)
         for frame in sorted(frames, key=lambda each: live_url(each.url) != locator.frame):
             is_named = live_url(frame.url).startswith(address) or not address.startswith("http")
             if is_named and await self._tab.ask(frame, "makeGesture", argument) is not False:
@@ -289,7 +294,23 @@ def is_repeatable(page: DuePage, gestures: Sequence[Gesture]) -> bool:
     return bool(gestures) or page.gestures == 0
 
 
-def _up_to_last_fruitful(gestures: list[Gesture]) -> list[Gesture]:
-    while gestures and gestures[-1].result != Result.FRUITFUL:
-        gestures.pop()
-    return gestures
+def _courses(gestures: Iterable[Gesture]) -> Iterator[list[Gesture]]:
+    """For each time that the crawl opened the page, its gestures up to the last that brought something."""
+    openings = defaultdict(list)
+    for gesture in gestures:
+        # A platform's player is played, and its menus are its own affair.
+        if gesture.result in (Result.FRUITFUL, Result.CHANGED) and not _VIDEO_PLAYER.match(gesture.locator.frame):
+            openings[gesture.opening].append(gesture)
+    # The crawl may have opened it at first only to give its consent.
+    consent = openings.pop(0) if len(openings) > 1 and len(openings.get(0, ())) == 1 else []
+    for _, course in sorted(openings.items()):
+        course, consent = consent + course, []
+        while course and not _shows_something(course[-1]):
+            course.pop()
+        if course:
+            yield course
+
+
+def _shows_something(gesture: Gesture) -> bool:
+    """A gesture is fruitful too if it only revealed a link."""
+    return gesture.result == Result.FRUITFUL and bool(gesture.text or gesture.answers)

@@ -33,9 +33,9 @@ MOST_OPENINGS = 200  # of one browser context, which never gives all its memory 
 MOST_REQUESTS = 100_000  # that one page is held to account for
 _READER = (files(__package__) / "reader.js").read_text("utf-8").rstrip().removesuffix(";")
 _IN_REPLAY = re.compile(r"http://127\.0\.0\.1:\d+/\w+/\d*(?:[a-z]+_)?/?(?=https?:)")
+_EMPTY_THE_FRAME = "new Promise((onload) => Object.assign(replay_iframe, {onload, src: 'about:blank'})).then(() => 0)"
 # The service worker keeps its own settings in a database, and gives a page's the prefix wb-.
-_EMPTY_THE_FRAME = """async () => {
-  await new Promise((resolve) => Object.assign(replay_iframe, { onload: resolve, src: "about:blank" }));
+_CLEAR_STORAGE = """async () => {
   localStorage.clear();
   sessionStorage.clear();
   for (const { name } of await indexedDB.databases()) if (name.startsWith("wb-")) indexedDB.deleteDatabase(name);
@@ -87,12 +87,14 @@ class ReplayTab:
                 yield frame
                 pending += frame.child_frames
 
-    async def open(self, url: str, stamp: str, window: tuple[int, int]) -> None:
-        """With no cookies and empty storage. pywb's own frame is loaded once, and goes on as its timeline does."""
+    async def open(self, url: str, stamp: str, window: tuple[int, int], *, afresh: bool) -> None:
+        """`afresh` clears cookies and storage. pywb's own frame is loaded once, and goes on as its timeline does."""
         page = self._page
         self.openings += 1
         if self._frame:
             await page.evaluate(_EMPTY_THE_FRAME)
+        if self._frame and afresh:
+            await page.evaluate(_CLEAR_STORAGE)
             await page.context.clear_cookies()
         await page.set_viewport_size({"width": window[0], "height": window[1] + BANNER_HEIGHT})
         self._server.loads, self.answered = Loads(), []
