@@ -161,7 +161,7 @@ class Reader:
         is_made = await self._make(gesture)
         if not _shows_something(gesture):
             if is_made:
-                await self._tab.rest(GESTURE_REST)
+                await self._tab.rest(GESTURE_REST, expecting=False)
             return None
         if not is_made:  # its control may come late
             await self._wait_for(lambda: False, patience=PATIENCE / 2)

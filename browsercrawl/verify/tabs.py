@@ -109,10 +109,13 @@ class ReplayTab:
         await page.wait_for_function(f"() => Boolean({_HAS_PAGE})", polling=50)
         await self.rest()
 
-    async def rest(self, longest: float = LONGEST_REST) -> None:
-        """Wait until no request is open or has been made for a while, and the page's scripts have had their turn."""
+    async def rest(self, longest: float = LONGEST_REST, *, expecting: bool = True) -> None:
+        """Wait until no request is open or has been made for a while, and the page's scripts have had their turn.
+
+        Unless it is `expecting` a request, it waits only briefly for the first.
+        """
         until = time.monotonic() + longest
-        self._last_request = time.monotonic()
+        self._last_request = time.monotonic() - (0 if expecting else QUIET_SECONDS / 1.5)
         while time.monotonic() < until:
             await asyncio.sleep(0.05)
             if self.quiet_seconds >= QUIET_SECONDS:
