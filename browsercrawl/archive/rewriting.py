@@ -79,7 +79,7 @@ def copy_records(
             continue
         record, start = step.value, sink.tell()
         if step.offset in edits.offsets:
-            dropped_id = record.field("warc-record-id")
+            dropped_id = record.field("warc-record-id") or None  # or all that name none would go with it
         elif edits.drops_uri(record.uri) or record.field("warc-concurrent-to") == dropped_id:
             pass
         elif step.offset in edits.bodies:

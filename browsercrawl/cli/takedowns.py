@@ -85,6 +85,11 @@ def _show(plan: "Plan") -> None:
         say("The collection holds no capture of these URLs. They will not be captured later.")
     _list("These go:", [f"{each.url}  ({counted(each.captures, 'record')})  {each.title}" for each in plan.goes])
     _list("These stay unless you name them too. Those pages loaded them, or they have the same body:", plan.stays)
+    _list(
+        "These imported files have damaged stretches, which cannot be searched. "
+        "A file that is written anew loses them, and any other keeps them:",
+        [str(path) for path in plan.damaged],
+    )
 
 
 def _name_exports(exports: Sequence["Export"]) -> None:

@@ -44,6 +44,7 @@ class Lease:
     is_leaf: bool = False
     is_spare: bool = False  # an embed that no visitor's browser is known to load
     is_seed: bool = False  # the seed itself, or where it redirects
+    is_by_hand: bool = False  # a person is at the page, and may type a password at any moment
     is_redirected: bool = False  # a redirect led to it
     nesting: int = 0  # for an embed: how many others lie between it and its page
     fresh: bool = False  # an earlier capture will not do

@@ -29,7 +29,7 @@ from ..ledger.hidden import Hidden
 from ..ledger.takedowns import Action, Order, Target
 from ..ledger.warcs import Warc
 from ..report.redaction import Redaction
-from .targets import collections_at, snapshots_at_rest
+from .targets import collections_at, snapshots_at_rest, with_other_spellings
 
 log = logging.getLogger(__name__)
 OnFile = Callable[[Path], None]  # told of each file before it is written anew
@@ -40,10 +40,11 @@ class Plan:
     goes: list[Covered] = field(default_factory=list)
     stays: list[str] = field(default_factory=list)  # related URLs, which the person may want to name too
     exports: list[Export] = field(default_factory=list)
+    damaged: list[Path] = field(default_factory=list)  # imported files with stretches that cannot be searched
 
 
 def plan_erasure(folder: Path, targets: Sequence[Target]) -> Plan:
-    plan = Plan()
+    plan, targets = Plan(), with_other_spellings(folder, targets)
     for collection in collections_at(folder):
         with closing(open_ledger(collection)) as ledger:
             hidden = Hidden(ledger, [span for target in targets for span in target.ranges()])
@@ -51,12 +52,14 @@ def plan_erasure(folder: Path, targets: Sequence[Target]) -> Plan:
             plan.goes += goes
             plan.stays += erasure.left_behind(hidden) if goes else ()
             plan.exports += exports.every(ledger)
+            plan.damaged += (collection / warc.path for warc in _own_files(ledger) if warc.unreadable)
     plan.stays, plan.exports = list(dict.fromkeys(plan.stays)), list({each[:2]: each for each in plan.exports}.values())
     return plan
 
 
 def erase(folder: Path, targets: Sequence[Target], reason: str, on_file: OnFile = lambda path: None) -> None:
     """Also finishes any earlier erasure that was interrupted."""
+    targets = with_other_spellings(folder, targets)
     with snapshots_at_rest(folder):
         collections = collections_at(folder)
         for collection in collections:
@@ -118,7 +121,7 @@ def _copy_bodies(collection: Path, ledger: Ledger, on_file: OnFile) -> None:
 def _drop_records(collection: Path, ledger: Ledger, on_file: OnFile) -> None:
     redaction = Redaction(collection, _erased(ledger))
     for warc in _own_files(ledger):
-        if edits := redaction.edits(warc):
+        if edits := redaction.edits(warc, spares_damage=True):
             _replace(collection, ledger, warc, edits, on_file)
 
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from ..archive.keys import url_key
 from ..crawl.store.collection import lock_of
 from ..harvest.locating import TAKEDOWNS_FOLDER, locate
-from ..ledger import exports
+from ..ledger import exports, takedowns
 from ..ledger.database import LEDGER_NAME, is_read_only, open_ledger
 from ..ledger.takedowns import Target
 from ..model.errors import CannotContinue, UsageError
 from ..model.text import printable
-from ..model.urls import normalize
+from ..model.urls import normalize, origin_of, without_fragment
 
 
 def targets_of(typed: Sequence[str], *, prefix: bool) -> list[Target]:
@@ -26,6 +27,18 @@ def targets_of(typed: Sequence[str], *, prefix: bool) -> list[Target]:
             raise UsageError(f"`{text}` ends with a star. For every URL that starts alike, drop it and add --prefix.")
         targets.append(Target(url, prefix))
     return list(dict.fromkeys(targets))
+
+
+def with_other_spellings(folder: Path, targets: Sequence[Target]) -> list[Target]:
+    """Replay answers `/Ann?b=2&a=1` with a capture of `/ann?a=1&b=2`, so an order for one takes in the other."""
+    whole = [target for target in targets if not target.prefix and "#" not in target.url]
+    keys, given = {url_key(target.url) for target in whole}, [span for each in targets for span in each.ranges()]
+    sites = {span for target in whole for span in Target(f"{origin_of(target.url)}/", prefix=True).ranges()}
+    found: set[str] = set()
+    for collection in collections_at(folder):
+        with closing(open_ledger(collection)) as ledger:
+            found.update(without_fragment(url) for url in takedowns.captured_in(ledger, sites) if url_key(url) in keys)
+    return [*targets, *(Target(url) for url in sorted(found) if not takedowns.covers(given, url))]
 
 
 def reason_of(typed: str | None) -> str:

@@ -14,7 +14,7 @@ from ..ledger.hidden import Hidden
 from ..ledger.takedowns import Action, Order, Target
 from ..ledger.warcs import Warc
 from ..model.errors import UsageError
-from .targets import collections_at, snapshots_at_rest
+from .targets import collections_at, snapshots_at_rest, with_other_spellings
 
 
 @dataclass
@@ -37,6 +37,7 @@ def day_of(typed: str | None) -> str | None:
 
 
 def withhold(folder: Path, targets: Sequence[Target], reason: str, until: str | None = None) -> Withheld:
+    targets = with_other_spellings(folder, targets)
     done = Withheld(dict.fromkeys(targets, 0))
     with snapshots_at_rest(folder):
         for collection in collections_at(folder):
@@ -53,6 +54,7 @@ def withhold(folder: Path, targets: Sequence[Target], reason: str, until: str | 
 
 def lift(folder: Path, targets: Sequence[Target]) -> dict[Target, str]:
     """Returns those that another order still covers, each with that order's URL."""
+    named, targets = targets, with_other_spellings(folder, targets)
     lifted, still_covered = set[Target](), dict[Target, str]()
     with snapshots_at_rest(folder):
         for collection in collections_at(folder):
@@ -64,7 +66,7 @@ def lift(folder: Path, targets: Sequence[Target]) -> dict[Target, str]:
                 still_covered |= {
                     each: order["url"] for each in targets if (order := takedowns.order_on(ledger, each.url))
                 }
-    if unknown := [target for target in targets if target not in lifted]:
+    if unknown := [target for target in named if target not in lifted]:
         raise UsageError(
             f"No order withholds {unknown[0].url} {'with' if unknown[0].prefix else 'without'} --prefix. "
             "`report DIR withheld` lists the orders."

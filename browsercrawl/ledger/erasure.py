@@ -107,6 +107,7 @@ def _make_original(ledger: Ledger, capture_id: int) -> None:
              (bytes, digest) = (select bytes, digest from captures as original where original.id = captures.original_id)
              where id = ?"""
     ledger.execute(sql, (capture_id,))
+    ledger.execute("update imported_records set refers_to = null where capture_id = ?", (capture_id,))
 
 
 def _remove_capture(ledger: Ledger, capture_id: int) -> None:

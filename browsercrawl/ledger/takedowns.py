@@ -89,6 +89,11 @@ def ranges(ledger: Ledger, action: Action | None = None) -> list[Range]:
     return [Range(*row) for row in ledger.execute(sql, (action,))]
 
 
+def captured_in(ledger: Ledger, spans: Iterable[Range]) -> Iterator[str]:
+    sql = "select url from urls where url between ? and ? and exists (select 1 from captures where url_id = urls.id)"
+    return (url for span in spans for (url,) in ledger.execute(sql, span))
+
+
 def order_on(ledger: Ledger, url: str) -> Row | None:
     """An order that covers the URL today, an erasure first."""
     sql = f"select takedowns.* from {_RANGES} where ? between first and last and {_IN_FORCE} order by action limit 1"

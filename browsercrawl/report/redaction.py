@@ -41,13 +41,17 @@ class Redaction:
     def bodies_for(self, warc: Warc) -> dict[int, Place]:
         return self._bodies.get(warc.id, {})
 
-    def edits(self, warc: Warc) -> Edits | None:
-        """None if the file can stay as it is. An imported one is read, since the ledger lists only its answers."""
+    def edits(self, warc: Warc, *, spares_damage: bool = False) -> Edits | None:
+        """None if the file can stay as it is. An imported one is read, since the ledger lists only its answers.
+
+        A damaged stretch may hold anything, so a copy goes without it. The only file that has it should keep it.
+        """
         offsets, bodies = frozenset(self._offsets.get(warc.id, ())), self.bodies_for(warc)
         may_hold_more = warc.imported and self._hidden.ranges
         if (
             offsets
             or bodies
+            or (may_hold_more and warc.unreadable and not spares_damage)
             or (may_hold_more and names_any(self._collection / warc.path, warc.length, self.drops_uri))
         ):
             return Edits(self.drops_uri, offsets, bodies)

@@ -103,8 +103,8 @@ class Sockets:
     ) -> None:
         lease, line = self._fetcher.lease, partial(transcript_line, connection, time.monotonic() - began)
         if isinstance(event, SocketMessage):
-            # A signed-in page may send its tokens, in any format.
-            data = None if event.is_sent and lease.seed.auth else event.data
+            # A signed-in page may send its tokens, and a person a password, in any format.
+            data = None if event.is_sent and (lease.seed.auth or lease.is_by_hand) else event.data
             await transcript.write(line("sent" if event.is_sent else "received", data))
         elif event.status == 101:
             protocol = header(event.headers, "sec-websocket-protocol")

@@ -7,7 +7,7 @@ can show a withheld page, and whatever has no such name any more is removed.
 import hashlib
 import json
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
@@ -29,7 +29,6 @@ from .search import write_search_index
 PLAYER_RELEASE = "https://cdn.jsdelivr.net/npm/replaywebpage@2.5.3/"
 _PLAYER_FILES = ("ui.js", "sw.js")
 _MARK = ".browsercrawl-site"
-_OWN_FOLDERS = ("archives", "pictures", "search", "assets", "replay")
 
 
 @dataclass
@@ -47,7 +46,7 @@ def publish(
         raise UsageError(f"{collection} belongs to a snapshot, and only a collection can be published.")
     _check_player(player)
     with viewing(collection) as view:
-        _claim(target.resolve(), collection.resolve())
+        _claim(target.resolve(), view)
         note_export(collection, exports.SITE, target)
         return _Site(view, target.resolve(), on_progress).write(player)
 
@@ -57,14 +56,19 @@ def _check_player(player: Path | None) -> None:
         raise UsageError(f"{player} has no {missing[0]}. Give --player the folder of a ReplayWeb.page release.")
 
 
-def _claim(target: Path, collection: Path) -> None:
-    """Files are removed from the folder, so it must be one that holds only such a site."""
+def _claim(target: Path, view: View) -> None:
+    """Files are removed from the folder, so it must be one that holds only this collection's site."""
+    collection, mark = view.collection.resolve(), target / _MARK
     if target.is_relative_to(collection) or collection.is_relative_to(target):
         raise UsageError(f"{target} overlaps the collection, which a web server must not serve. Choose another folder.")
     if target.exists() and not (target / _MARK).exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{target} holds other files. Give --to a new folder, or one that `publish` wrote.")
+    # Either folder may have moved, so a collection is known by any of its WARC files, whose names are unique.
+    names = {hashlib.sha256(warc.path.encode()).hexdigest() for warc in warcs.every(view.ledger)}
+    if mark.exists() and (earlier := mark.read_text("utf-8").split()) and names.isdisjoint(earlier):
+        raise UsageError(f"{target} holds the site of another collection. Give --to a new folder.")
     target.mkdir(parents=True, exist_ok=True)
-    (target / _MARK).touch()
+    mark.write_text("\n".join(sorted(names)), "utf-8")
 
 
 class _Site:
@@ -80,28 +84,35 @@ class _Site:
         if takedowns.is_erasing(ledger):
             raise CannotContinue("`erase` has not finished with this collection. Wait for it, or run it again.")
         crawl_ids, rejected = publication.crawls_for_readers(self._hidden)
-        archives = {crawl_id: self._archive(crawl_id) for crawl_id in crawl_ids}
+        archives = {crawl_id: self._name_of_archive(crawl_id) for crawl_id in crawl_ids}
+        search = f"search/{_fingerprint(list(archives.values()))}"
+        self._current.update(self._folder / name for name in (*archives.values(), search))
+        self._remove_stale("archives/*", "search/*")  # first, so that a failure leaves nothing withheld on offer
+        for crawl_id, name in archives.items():
+            self._pack(crawl_id, name)
         editions = [each for crawl_id in crawl_ids for each in publication.editions(self._hidden, crawl_id)]
         seeds = catalogue.seeds_of(editions, descriptions.of_seeds(ledger), self._picture)
         about = {"title": [self._view.crawl.name]} | descriptions.of_collection(ledger)
-        search = self._search_index(crawl_ids, archives.values())
+        self._index(crawl_ids, search)
         for asset in files(__package__).joinpath("static").iterdir():
             self._put(f"assets/{asset.name}", asset.read_bytes())
         for name, page in catalogue.pages(about, seeds, archives, search, self._player(player)):
             self._put(name, page.encode(errors="replace"))
-        self._remove_the_rest()
+        self._remove_stale("pictures/*", "replay/*", "seeds-*.html")
         return Published(len(seeds), crawl_ids, rejected)
 
-    def _archive(self, crawl_id: int) -> str:
+    def _name_of_archive(self, crawl_id: int) -> str:
         ledger = self._view.ledger
         contents = [(warc.length, warc.sha256) for warc in warcs.every(ledger) if warc.crawl_id == crawl_id]
         facts = contents, publication.left_out(self._hidden, crawl_id), descriptions.of_collection(ledger)
-        name = f"archives/crawl-{crawl_id}-{_fingerprint([*facts, descriptions.of_seeds(ledger)])}.wacz"
-        if not self._keep(name).exists():
+        return f"archives/crawl-{crawl_id}-{_fingerprint([*facts, descriptions.of_seeds(ledger)])}.wacz"
+
+    def _pack(self, crawl_id: int, name: str) -> None:
+        ledger = self._view.ledger
+        if not (self._folder / name).exists():
             self._on_progress(f"Packing crawl {crawl_id}")
             with replacing(self._folder / name) as draft, draft.open("wb") as file:
                 export_wacz(replace(self._view, crawl=crawls.chosen(ledger, crawl_id)), file, signed_in=False)
-        return name
 
     def _picture(self, edition: Edition) -> str | None:
         if edition.picture_path is None:
@@ -109,16 +120,14 @@ class _Site:
         content = read_screenshot(self._view.collection / edition.picture_path, edition.picture_offset)
         return self._put(f"pictures/{hashlib.sha256(content).hexdigest()[:16]}.jpg", content)
 
-    def _search_index(self, crawl_ids: list[int], archives: Iterable[str]) -> str:
-        name = f"search/{_fingerprint(list(archives))}"
-        if not (folder := self._keep(name)).exists():
+    def _index(self, crawl_ids: list[int], name: str) -> None:
+        if not (folder := self._folder / name).exists():
             self._on_progress("Indexing the pages")
             draft = folder.with_name("draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
             write_search_index(((each, page) for each in crawl_ids for page in self._hidden.shown_pages(each)), draft)
             draft.rename(folder)
-        return name
 
     def _player(self, player: Path | None) -> str:
         """The address of its script. A copy that an earlier run made stays in use."""
@@ -143,8 +152,7 @@ class _Site:
                 draft.write_bytes(content)
         return name
 
-    def _remove_the_rest(self) -> None:
-        patterns = (*(f"{name}/*" for name in _OWN_FOLDERS), "seeds-*.html", ".export-*")
+    def _remove_stale(self, *patterns: str) -> None:
         for path in [path for pattern in patterns for path in self._folder.glob(pattern)]:
             if path not in self._current:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()

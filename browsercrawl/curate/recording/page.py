@@ -79,7 +79,7 @@ class RecordedPage:
         self._assignment = equipment.admission.assign(row, seed)
         equipment.admission.open(self._assignment)
         reach, cookies = seed.reach or Reach.PUBLIC, self._assignment.hand_out_cookies("")
-        lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, reach, cookies)
+        lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, reach, cookies, is_by_hand=True)
         self.fetcher = Fetcher(equipment.line, lease, seed.scope, equipment.login)
         self._subresources = Subresources(self.fetcher, equipment.reading, equipment.tasks)
         self.handler = TabHandler(self.fetcher, self._subresources, None)
