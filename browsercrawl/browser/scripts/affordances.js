@@ -25,6 +25,7 @@ const affordances = (() => {
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
     if (matches(element, "[type=checkbox], [type=radio]"))
       return isHeard(element, "change") || isHeard(element, "click");
+    if (onlyHoldsCheckbox(element)) return false;
     if (own || runsScript(element) || listeners.has(element, "double")) return true;
     if (matches(element, "label") && (element.control || matches(element, "[for]"))) return false; // its field is the control
     if (matches(element, "[popovertarget], [commandfor]") && listeners.anyOf("toggle")) return true;
@@ -34,7 +35,7 @@ const affordances = (() => {
     if (matches(element, "a[href]")) {
       const isWidget = matches(
         element,
-        `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next]`,
+        `${WIDGETS}, [href$='.jpg' i], [href$='.jpeg' i], [href$='.png' i], [href$='.webp' i], [rel~=next], [data-turbo-stream]`,
       );
       const isDummy = !destinationOf(element) && !jumpsInPage(element);
       return (isWidget || isDummy || descriptions.showsPlaySign(element)) && isHeardAbove(element, "click");
@@ -45,6 +46,13 @@ const affordances = (() => {
     if (isVisible(element) && isPointer(element) && !isPointer(parent)) return isHeardAbove(element, "click");
     return isItem(element);
   }
+
+  /** A click on the checkbox reaches it too, and only the checkbox is known to need a second click to turn it off. */
+  function onlyHoldsCheckbox(element) {
+    const boxes = element.childElementCount === 1 ? select(element, "label [type=checkbox]") : [];
+    return boxes.length === 1 && textOf(closest(boxes[0], "label")).trim() === textOf(element).trim();
+  }
+
   const runsScript = (link) =>
     /^\s*javascript:(?!\W*(void\W*0?|false|return false)?\W*$)/i.test(attribute(link, "href") ?? "");
   const isShown = (element) => element !== null && isVisible(element, { visibilityProperty: true });
