@@ -9,13 +9,15 @@ from typing import Any
 
 from ..model.page import Cookie
 from ..model.urls import host_and_parents, host_of, origin_of
+from ..model.values import is_random
 from .secrets import REDACTED
 
 LARGEST_STORAGE = 100_000  # characters. Each page's record holds it, and a login is far smaller
 _JWT = re.compile(r"eyJ[\w-]+\.(eyJ[\w-]+)\.[\w-]*")
-# Flags, times, and words such as `Bearer`, `en-GB` or `admin`. Whatever else is stored may be a secret.
-_HARMLESS = re.compile(r"\d{0,3}|1\d{9}(?:\d{3})?|\d{4}-\d\d-\d\dT[\d:.Z+-]+|[A-Za-z][a-z]{0,11}(?:[-_][A-Z]{2})?")
-_SECRET_NAME = re.compile(r"(?:pass(?:word|phrase)?|pwd?|pin|secret|key|token|auth|access|session|sid|code)$", re.I)
+_FLAG_OR_TIME = re.compile(r"true|false|null|[01]?|1\d{9}(?:\d{3})?|\d{4}-\d\d-\d\dT[\d:.Z+-]+")
+# Such as `Bearer`, `en-GB` or `admin`. Whatever else is stored may be a secret.
+_PLAIN_WORD = re.compile(r"\d{1,3}|[A-Za-z][a-z]{0,11}(?:[-_][A-Z]{2})?")
+_SECRET_NAME = re.compile(r"pass|pw|pin|secret|key|token|auth|access|session|sid|code|credential|private", re.I)
 
 
 def page_settings(url: str, origins: Sequence[Mapping[str, Any]], cookies: Iterable[Cookie]) -> dict[str, str]:
@@ -38,27 +40,33 @@ def _size(pair: list[str]) -> int:
     return sum(map(len, pair))
 
 
-def _masked(name: str, text: str) -> str:
+def _masked(name: str, text: str, in_secret: bool = False) -> str:
     """Scripts parse what they stored, so JSON keeps its shape, and a JSON Web Token its form and its times."""
+    in_secret = in_secret or bool(_SECRET_NAME.search(name))
     if token := _JWT.fullmatch(text):
         with suppress(ValueError, RecursionError):
-            claims = _masked_value("", json.loads(base64.urlsafe_b64decode(token[1] + "==")))
+            claims = _masked_value("", json.loads(base64.urlsafe_b64decode(token[1] + "==")), in_secret)
             return ".".join([_base64({"alg": "none", "typ": "JWT"}), _base64(claims), REDACTED])
     if text.startswith(("{", "[", '"')):
         with suppress(ValueError, RecursionError):
-            return json.dumps(_masked_value(name, json.loads(text)), separators=(",", ":"))
-    is_flag = text in ("", "true", "false", "null", "0", "1")
-    return text if is_flag or (_HARMLESS.fullmatch(text) and not _SECRET_NAME.search(name)) else REDACTED
+            return json.dumps(_masked_value(name, json.loads(text), in_secret), separators=(",", ":"))
+    return text if _FLAG_OR_TIME.fullmatch(text) or (_PLAIN_WORD.fullmatch(text) and not in_secret) else REDACTED
 
 
-def _masked_value(name: str, value: object) -> object:
+def _masked_value(name: str, value: object, in_secret: bool) -> object:
+    """All that lies under a secret's name is a part of the secret."""
+    in_secret = in_secret or bool(_SECRET_NAME.search(name))
     if isinstance(value, dict):
-        return {key: _masked_value(key, member) for key, member in value.items()}
+        return {_masked_key(key): _masked_value(key, member, in_secret) for key, member in value.items()}
     if isinstance(value, list):
-        return [_masked_value(name, member) for member in value]
+        return [_masked_value(name, member, in_secret) for member in value]
     if isinstance(value, str):
-        return _masked(name, value)
-    return 0 if type(value) is int and _masked(name, str(value)) == REDACTED else value
+        return _masked(name, value, in_secret)
+    return 0 if _masked(name, json.dumps(value), in_secret) == REDACTED else value
+
+
+def _masked_key(key: str) -> str:
+    return REDACTED if is_random(key) or _JWT.fullmatch(key) else key
 
 
 def _base64(value: object) -> str:

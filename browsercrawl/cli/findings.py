@@ -47,6 +47,8 @@ def print_verified(verified: "Verified", name: str | None = None) -> None:
         say_replay_is_missing()
     elif exit_code(verified):
         say(f"Verified {scope} of {name}.")
+    elif not verified.checked:
+        say(f"The files of {name} are sound. No page was checked.")
     else:
         say(f"Verified {scope} of {name}: no gaps, and the files are sound.", "green")
     for result, one, several, colour in _SUMMARY:

@@ -16,7 +16,10 @@ LEAST_DRAWN = 0.1  # of a page's words. A date or a counter that a script fills 
 _NOT_TEXT = re.compile(r"<(script|style|noscript)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", re.IGNORECASE | re.DOTALL)
 # The parser keeps a template's content out of reach, and shadow trees are written as templates.
 _TEMPLATE, _RENAMED = re.compile(r"<(/?)template\b"), re.compile(r"<(/?)still-template\b")
-_LEFT_OUT = "script, noscript, base, meta[http-equiv], meta[charset], still-template:not([shadowrootmode])"
+_IGNORED_IN_URL = re.compile(r"[\x00-\x20]")
+_LEFT_OUT = (
+    "script, noscript, object, embed, base, meta[http-equiv], meta[charset], still-template:not([shadowrootmode])"
+)
 
 
 def still_copy(url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> bytes | None:
@@ -43,6 +46,9 @@ def _without_scripts(snapshot: DomSnapshot) -> str:
         element.decompose()
     for element in tree.css("*"):
         for name, value in element.attributes.items():
-            if name.startswith("on") or (value or "").lstrip().lower().startswith("javascript:"):
+            is_script = _IGNORED_IN_URL.sub("", value or "").lower().startswith("javascript:")
+            if is_script or name.startswith("on") or name == "srcdoc":
                 del element.attrs[name]
+        if element.tag == "iframe":  # it keeps its origin, without which no replay tool could fill it
+            element.attrs["sandbox"] = "allow-same-origin"
     return _RENAMED.sub(r"<\1template", (tree.root and tree.root.html) or "")

@@ -34,6 +34,8 @@ from .records import asked_for, opened
 
 log = logging.getLogger(__name__)
 LARGEST_REQUEST = 100_000_000
+# Any site can point a name of its own at this machine, and its scripts could then read the archive.
+_OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", re.IGNORECASE)
 _RECORD = re.compile(rf"(?P<prefix>/{COLLECTION}/(?P<stamp>\d*)ir_/)(?P<url>.+)")
 _STILL_COPY_OF = re.compile(r"/still-copy/(?P<stamp>\d*)/(?P<url>.+)")
 _READER_ACTED = "urn:reader-acted"  # as `acting.js` asks for it
@@ -118,6 +120,9 @@ class _Handler(BaseHTTPRequestHandler):
     server: ReplayServer
 
     def answer(self) -> None:
+        if not _OWN_HOST.fullmatch(self.headers.get("Host", "")):
+            self.send_error(421, "Open replay as 127.0.0.1 or localhost")
+            return
         length = self.headers.get("Content-Length", "0")
         if not length.isdigit() or int(length) > LARGEST_REQUEST:
             self.send_error(413)

@@ -128,9 +128,8 @@ class Inspection:
                         await self._take_steps(Reader(tab, self._page, settings.viewport, self._reading), source)
                 return
             except TimeoutError:
-                if self._reading.is_whole:
-                    return
-                raise NotOpened("replay did not come to an end with it") from None
+                self._reading.is_out_of_time = True
+                return
             except PlaywrightError as error:
                 if is_last_try:
                     raise NotOpened(f"the browser failed: {error.message.splitlines()[0]}") from None
@@ -197,7 +196,8 @@ class Inspection:
         causes.broken_pictures = reading.broken_pictures
         first_askings = {each.answered.request.key + _kind_of(each): each for each in reversed(reading.asked)}
         requests = list(filter(None, map(causes.finding_for, reversed(first_askings.values()))))
-        return [*requests, *shown, *self._recording_findings(requests)]
+        unread = [Finding(Result.UNCHECKED, "GET", self._page.url, "reading it took too long")] * reading.is_out_of_time
+        return [*requests, *shown, *self._recording_findings(requests), *unread]
 
     def _text_findings(self) -> list[Finding]:
         page, reading, crawled = self._page, self._reading, self._reading.crawled

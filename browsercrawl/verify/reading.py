@@ -46,6 +46,7 @@ class Reading:
     pictures: set[str] = field(default_factory=set)
     broken_pictures: set[str] = field(default_factory=set)
     is_hidden: bool = False  # as a page stays whose script should have shown it
+    is_out_of_time: bool = False  # so that some step was not taken
     is_whole: bool = False  # the crawl's visit was repeated to its end
 
 

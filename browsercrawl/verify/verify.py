@@ -14,7 +14,7 @@ from ..crawl.store.test_crawl_files import finish_decisions
 from ..crawl.store.warc_files import folder_of, recover
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.reading import ForgivingExtractor
-from ..ledger import checks, crawls, warcs
+from ..ledger import checks, crawls, imports, warcs
 from ..ledger.checks import DuePage, Finding, PageCheck, Result
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only
 from ..model.errors import CannotContinue, UsageError
@@ -131,7 +131,8 @@ def _replayed_folder(subject: Subject) -> AbstractContextManager[Path]:
 class _PageChecker:
     def __init__(self, subject: Subject, render_all: bool, on_checked: OnChecked | None) -> None:
         self._subject = subject
-        self._render_all = render_all
+        # Nothing says which of an imported crawl's pages needed a browser.
+        self._render_all = render_all or imports.is_import(subject.ledger, subject.crawl.id)
         self._on_checked = on_checked
         self._due = checks.due_pages(subject.ledger, subject.crawl.id)
         self._total = checks.count_checks(subject.ledger, subject.crawl.id)[1]

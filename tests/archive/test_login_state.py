@@ -21,12 +21,21 @@ def encoded(value):
 
 def test_only_flags_times_and_plain_words_are_kept():
     session = {"token": "abc", "type": "Bearer", "expires": 1900000000, "pin": 4711, "user": {"mail": "a@b.test"}}
-    assert stored(session=json.dumps(session), password="hunter", theme="dark", x="Zk39fj2", signedIn="true") == {
-        "session": '{"token":"redacted","type":"Bearer","expires":1900000000,"pin":0,"user":{"mail":"redacted"}}',
+    assert stored(login=json.dumps(session), password="hunter", theme="dark", x="Zk39fj2", signedIn="true") == {
+        "login": '{"token":"redacted","type":"Bearer","expires":1900000000,"pin":0,"user":{"mail":"redacted"}}',
         "password": "redacted",
         "theme": "dark",
         "x": "redacted",
         "signedIn": "true",
+    }
+
+
+def test_secrets_are_found_in_any_depth_and_as_keys():
+    nested = {"password": {"value": "sunshine"}, "privateKey": {"data": [12, 201]}, "9f3kT2x8qLm47Zp0": True}
+    assert stored(user=json.dumps(nested), passwd="sunshine", token_v2="sunshine") == {
+        "user": '{"password":{"value":"redacted"},"privateKey":{"data":[0,0]},"redacted":true}',
+        "passwd": "redacted",
+        "token_v2": "redacted",
     }
 
 

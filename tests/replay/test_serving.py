@@ -5,13 +5,16 @@ import io
 import subprocess
 import time
 import zipfile
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 from aiohttp import web
 
 from browsercrawl.model.errors import CannotContinue
 from browsercrawl.replay import pywb
-from browsercrawl.replay.server import serving
+from browsercrawl.replay.catalogue import Catalogue
+from browsercrawl.replay.server import ReplayServer, serving
 from fixtures.content import image, page
 from tests.crawling import COMMAND, add_site
 from tests.replaying import fetched, pywb_on
@@ -72,6 +75,14 @@ def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server
         finally:
             process.kill()
     eventually(lambda: fetched(prefix) is None)
+
+
+def test_another_name_for_this_machine_is_refused(tmp_path):
+    with ReplayServer(Catalogue(tmp_path)) as server, server.serving(None):
+        for host, status in ("rebound.test", 421), ("localhost:8080", 204):
+            with closing(HTTPConnection(*server.server_address)) as connection:
+                connection.request("GET", "/archive/ir_/urn:reader-acted", headers={"Host": host})
+                assert connection.getresponse().status == status
 
 
 def test_without_pywb(monkeypatch, tmp_path):
