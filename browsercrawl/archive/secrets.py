@@ -7,7 +7,8 @@ from functools import partial
 from urllib.parse import quote_plus, unquote, unquote_plus
 
 from ..model.http import Exchange, Headers, header
-from ..safety.tokens import is_secret, looks_random
+from ..model.values import looks_random
+from ..safety.tokens import is_secret
 from .forms import multipart_fields
 
 REDACTED = "redacted"

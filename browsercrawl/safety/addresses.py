@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from ..model.filetypes import PAGE_EXTENSIONS, names_asset
 from ..model.urls import extension_of, path_of
-from .tokens import Field, looks_random, query_of
+from ..model.values import looks_random
+from .tokens import Field, query_of
 
 
 def _words(text: str) -> frozenset[str]:

@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..model.filetypes import names_asset
+from ..model.values import looks_random
 
 Field = tuple[str, str]  # a name and its value
 
 SHORTEST_TOKEN = 6
 SHORTEST_SECRET = 10
-_RUN = re.compile(r"[A-Za-z0-9]{8,}")
-_BASE64 = re.compile(r"[A-Za-z0-9+_-]{22,}")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _URL = re.compile(r"(https?://[^/\s]+)(\S*)")
 _URL_PART = re.compile(r"([^/?&;#=]*+=)?([^/?&;#]+)")
-_HEX = re.compile(r"[0-9a-f]+", re.I)
 # A name can only add to the suspicion that a random value is under anyway.
 _TOKEN_NAME = re.compile(r"csrf|xsrf|nonce|token|sectok|sesskey|form_?key", re.I)
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:uu|gu)?ids?\]?)$|[a-z]I[dD]s?$")
@@ -25,20 +22,6 @@ _SESSION_NAME = re.compile(r"sess", re.I)
 CURSOR_NAME = re.compile(
     r"((next|end|start)[_-]?)?cursor|after|continuation([_-]?token)?|(next[_-]?)?page[_-]?token", re.I
 )
-
-
-def looks_random(value: str) -> bool:
-    """Whether part of it is neither words, nor a number, nor words with a number."""
-    for run in _BASE64.findall(value):
-        if run not in (run.lower(), run.upper()) and len(run) < 3 * len(_PIECE.findall(run)):
-            return True
-    for run in _RUN.findall(value):
-        pieces = _PIECE.findall(run)
-        if len(pieces) > 1 and _HEX.fullmatch(run):
-            return True
-        if len(pieces) > 2 and (len(run) < 3 * len(pieces) or any(piece.isdigit() for piece in pieces[1:-1])):
-            return True
-    return False
 
 
 def is_secret(value: str) -> bool:

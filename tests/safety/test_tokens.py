@@ -7,7 +7,8 @@ import pytest
 
 from browsercrawl.extract.signed_in import read_marks
 from browsercrawl.model.http import Body, Response
-from browsercrawl.safety.tokens import Tokens, looks_random, masked
+from browsercrawl.model.values import looks_random
+from browsercrawl.safety.tokens import Tokens, masked
 
 SITE = "https://example.org/"
 A, B, C = "9f3c1a7be204", "47d0c2e9ab51", "c81e728d9d4c"

@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ...model.phrases import split
 from ...model.reasons import Code, Reason
 from ..driver.frames import Frame
 from ..explore.controls import Control
 from ..explore.explorer import Explorer
 from ..explore.steps import Step
-from ..vocabulary import split
 from .tiles import have_manifest, tile_layers
 
 MOST_LEVELS = 30

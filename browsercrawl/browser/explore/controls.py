@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 
+from ...model.phrases import split
 from .. import vocabulary
 from ..driver.frames import Frame
 from ..sampling import BARREN_PAGES, Signature
-from ..vocabulary import split
 
 LONGEST_COMMAND = 40  # characters: a longer label is a headline, whose words say nothing about the control
 MOST_UNLIKE_ROWS = 3  # more controls than this with one shape and label each belong to a row of a list
