@@ -17,7 +17,7 @@ MOST_SEEDS_SHOWN = 5
 
 def keep(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
     """Make a test crawl a part of the collection."""
-    from ..crawl.store.test_crawls import keep_crawl
+    from ..crawl.store.keeping import keep_crawl
 
     say(f"Kept crawl {keep_crawl(collection, crawl)}.")
     _mention_other_tests(collection)
@@ -25,7 +25,7 @@ def keep(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
 
 def discard(collection: CollectionArgument, crawl: TestCrawlOption = None) -> None:
     """Remove a test crawl and its files."""
-    from ..crawl.store.test_crawls import discard_crawl
+    from ..crawl.store.keeping import discard_crawl
 
     say(f"Discarded crawl {discard_crawl(collection, crawl)}.")
     _mention_other_tests(collection)
@@ -50,7 +50,7 @@ def replay(
     from ..crawl.store.warc_files import folder_of
     from ..harvest.locating import is_in_registry
     from ..harvest.sections import gathered
-    from ..ledger import holdings
+    from ..ledger.queries import archived
     from ..replay.server import serving
     from ..report.view import viewing
 
@@ -58,7 +58,7 @@ def replay(
     if not (harvested := is_in_registry(collection)):
         with viewing(collection, crawl) as view:
             folder = collection / folder_of(view.crawl)
-            pages = islice(holdings.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
+            pages = islice(archived.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
             seeds = takewhile(lambda page: page.is_seed, pages)
             starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
     try:
@@ -78,9 +78,9 @@ def replay(
 def _mention_other_tests(collection: Path) -> None:
     from contextlib import closing
 
-    from ..ledger import test_crawls
+    from ..ledger import keeping
     from ..ledger.database import open_ledger
 
     with closing(open_ledger(collection)) as ledger:
-        if tests := test_crawls.test_crawls(ledger):
+        if tests := keeping.test_crawls(ledger):
             say(f"Test crawls still to be kept or discarded: {', '.join(map(str, tests))}.")

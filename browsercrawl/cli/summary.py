@@ -6,9 +6,10 @@ from itertools import zip_longest
 from pathlib import Path
 
 from ..crawl.store.warc_files import folder_of
-from ..ledger import listings, troubles, usage
-from ..ledger.branches import Share
+from ..ledger import usage
 from ..ledger.crawls import State
+from ..ledger.queries import listings, troubles
+from ..ledger.queries.branches import Share
 from ..ledger.selection import Filter, Row
 from ..model.judgement import Kind, Outcome, SeedOutcome
 from ..model.text import printable

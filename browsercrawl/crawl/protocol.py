@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Protocol
 
-from ..extract.traits import Traits
-from ..ledger.captures import Whole
+from ..extract.detect.hints import CrawlHints
+from ..ledger.captures import HeldCapture
 from ..ledger.pages import Page
 from ..model.gestures import Gesture
 from ..model.http import SLOW_DOWN_STATUSES, Exchange, Headers, Request, RequestKey, Truncation
@@ -195,7 +195,7 @@ class Captured:
     page: Page | None = None
     screenshot: bytes | None = None
     omissions: tuple[Omission, ...] = ()
-    traits: Traits | None = None  # of a page that could be read
+    hints: CrawlHints | None = None  # of a page that could be read
     is_moved: bool = False  # a redirect that says it is permanent
     lists_site: bool = False  # a seed that is a sitemap or a feed
     gestures: tuple[Gesture, ...] = ()
@@ -238,7 +238,7 @@ class Ticket:
 
     id: int
     metered: bool  # a byte limit applies, so room must be asked for as the body grows
-    earlier: Whole | None = None  # an earlier crawl's capture, which the server may confirm
+    earlier: HeldCapture | None = None  # an earlier crawl's capture, which the server may confirm
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,7 +255,7 @@ class TurnWanted:
 class Admission(Protocol):
     """What a worker asks of the scheduler's side while it holds a lease."""
 
-    async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
+    async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | HeldCapture | Miss:
         """Get leave to send a request, or a capture that answers it."""
 
     async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | bool:

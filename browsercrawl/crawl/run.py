@@ -37,7 +37,7 @@ from .protocol import Stage
 from .store.collection import masking_tokens, remove_partials, writing
 from .store.warc_files import WarcFiles
 from .store.writer import Writer
-from .worker.fetch import Line
+from .worker.fetch import FetchContext
 from .worker.local import Worker, client_for, local_worker, needs_spare_tabs
 from .worker.machine import tabs_by_worker
 from .worker.processes import RemoteWorker
@@ -205,8 +205,8 @@ async def _crawl(
                 state.connectivity.answered(url, Reach.PUBLIC)
         admission = CrawlAdmission(state, recordings)
         workers = await _start_workers(stack, profile, collection, admission, client, shares)
-        line = Line(profile, collection, admission, client, workers[0].user_agent)
-        dispatcher = Dispatcher(state, admission, line, workers)
+        context = FetchContext(profile, collection, admission, client, workers[0].user_agent)
+        dispatcher = Dispatcher(state, admission, context, workers)
         services = [writer.watch(), state.robots.serve(dispatcher.read_robots), _keep_time(state, on_progress)]
         if peers and peers.companion:
             services.append(peers.companion(writer))

@@ -19,9 +19,10 @@ from uuid import uuid4
 from .. import __version__
 from ..archive.index import sorted_lines
 from ..archive.sealing import sync_file
-from ..ledger import crawls, descriptions, holdings
+from ..ledger import crawls, descriptions
 from ..ledger.descriptions import Description
-from ..ledger.hidden import Hidden
+from ..ledger.queries import archived
+from ..ledger.queries.hidden import Hidden
 from ..model.errors import UsageError
 from ..report.catalogue import REPORTS
 from ..report.formats import write_csv
@@ -47,10 +48,10 @@ def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: 
         def index_lines() -> Iterator[str]:
             nonlocal is_private, about
             for place, view in views:
-                crawl_ids = holdings.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]
+                crawl_ids = archived.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]
                 yield from (line for line, _ in packer.pack(view, crawl_ids, Hidden(view.ledger, ())))
                 _add_reports(bag, f"data/{place}", view, crawl_ids)
-                is_private |= any(holdings.was_signed_in(view.ledger, each) for each in crawl_ids)
+                is_private |= any(archived.was_signed_in(view.ledger, each) for each in crawl_ids)
                 about = about or {"title": [view.crawl.name]} | descriptions.of_collection(view.ledger)
 
         bag.add("data/indexes/index.cdxj", sorted_lines(index_lines(), folder))

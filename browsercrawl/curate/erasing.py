@@ -19,13 +19,13 @@ from ..archive.rewriting import Edits, Moves, copy_records
 from ..archive.sealing import sync_file, sync_folder
 from ..crawl.store.collection import LOG_NAME, remove_partials, writing
 from ..crawl.store.indexes import remove_index, rewrite_index
-from ..crawl.store.test_crawl_files import finish_decisions
+from ..crawl.store.keeping_files import finish_decisions
 from ..crawl.store.warc_files import digest_of, draft_of, recover, require_room
 from ..ledger import erasure, exports, search_index, takedowns, warcs
 from ..ledger.database import Ledger, open_ledger
 from ..ledger.erasure import Covered, Placement
 from ..ledger.exports import Export
-from ..ledger.hidden import Hidden
+from ..ledger.queries.hidden import Hidden
 from ..ledger.takedowns import Action, Order, Target
 from ..ledger.warcs import Warc
 from ..report.redaction import Redaction

@@ -10,7 +10,7 @@ from ..crawl.store.indexes import refresh_indexes, remove_index, rewrite_index
 from ..ledger import exports, takedowns, warcs
 from ..ledger.database import Ledger
 from ..ledger.exports import Export
-from ..ledger.hidden import Hidden
+from ..ledger.queries.hidden import Hidden
 from ..ledger.takedowns import Action, Order, Target
 from ..ledger.warcs import Warc
 from ..model.errors import UsageError

@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..model.http import Body, Response, header
-from . import pagefind, vimeo
-from .css import css_urls
 from .decoding import decoded, html_text
-from .document import parse, xml_as_html
-from .feeds import read_feed, read_json_feed
+from .files.feeds import read_feed, read_json_feed
+from .files.lenient_xml import BadXml, name_of, xml_root
+from .files.office_links import read_office
+from .files.xml_links import read_xml, style_sheets
 from .found import Found, Place, References
-from .iiif import read_iiif
-from .lenient_xml import BadXml, name_of, xml_root
+from .html import pagefind
+from .html.css import css_urls
+from .html.document import parse, xml_as_html
+from .html.markup import read_markup
+from .images.iiif import read_iiif
+from .images.pyramids import read_deep_zoom, read_deep_zoom_json, read_zoomify
 from .limits import MAX_CSS_SIZE, MAX_DOCUMENT_SIZE, MAX_HTML_SIZE, MAX_MANIFEST_SIZE, MAX_RESOURCES, MAX_SET_SIZE
-from .markup import read_markup
-from .office_links import read_office
-from .pyramids import read_deep_zoom, read_deep_zoom_json, read_zoomify
+from .media import vimeo
 from .sniff import Format, format_of
 from .study import read_source
-from .xml_links import read_xml, style_sheets
 
 __all__ = ["References", "references_in"]
 
@@ -38,7 +39,7 @@ def references_in(url: str, response: Response, body: Body, max_height: int) -> 
         read_source(url, response, body, found)
         return References(found.references().resources, incomplete=found.incomplete)
     if format is Format.PDF:
-        from .pdf import read_pdf  # slow to import, like the stream readers
+        from .files.pdf import read_pdf
 
         read_pdf(url, response, body, found)
     elif format:
@@ -84,10 +85,10 @@ def _stream(format: Format, url: str, response: Response, data: bytes, max_heigh
     if format is Format.VIMEO_PLAYLIST:
         return vimeo.read_playlist(url, data, max_height)
     if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"#"):
-        from .hls import read_hls
+        from .media.hls import read_hls
 
         return read_hls(url, data.decode("utf-8-sig", "replace"), max_height)
-    from .dash import read_dash
+    from .media.dash import read_dash
 
     return read_dash(url, data, max_height, header(response.headers, "date"))
 

@@ -7,8 +7,8 @@ from ..model.filetypes import HTML_TYPES, PLAYLIST_TYPES, names_file
 from ..model.http import Body, Response, header
 from ..model.urls import extension_of, path_of
 from .decoding import decoded
+from .html.pagefind import ENTRY_FILE
 from .limits import MAX_HTML_SIZE, MAX_SNIFF_SIZE, MAX_TAGS
-from .pagefind import ENTRY_FILE
 
 
 class Format(Enum):

@@ -10,19 +10,19 @@ from ..model.page import Content, DomSnapshot
 from ..model.reasons import Reason
 from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.processing import ProcessRules
-from .attributes import parse_refresh
-from .content import before_wiping, page_content
 from .decoding import decoded, html_text, too_large
-from .document import Document, parse, xml_as_html
+from .detect.hints import CrawlHints, hints_of
+from .detect.leftovers import leftovers_in
 from .found import Found, Place
-from .leftovers import leftovers_in
+from .html.attributes import parse_refresh
+from .html.document import Document, parse, xml_as_html
+from .html.markup import read_headers, read_markup
 from .limits import MAX_HTML_SIZE, MAX_TEXT_LENGTH
-from .markup import read_headers, read_markup
-from .metadata import title_of
-from .players import players_among
-from .seen import readable_body, seen_document
-from .text import open_shadow_roots, text_of
-from .traits import Traits, traits_of
+from .media.players import players_among
+from .text.content import before_wiping, page_content
+from .text.metadata import title_of
+from .text.seen import readable_body, seen_document
+from .text.visible import open_shadow_roots, text_of
 from .worker import cpu_limit
 
 MAX_TEXT_SECONDS = 20  # of CPU; well before the pool ends the process, which would lose the links too
@@ -40,7 +40,7 @@ class Study:
     redirect: str | None  # a quick refresh to another URL
     title: str
     text: str  # all that is visible
-    traits: Traits
+    hints: CrawlHints
     content: Content | None
     unprocessed_by: str | None  # the rule that kept it from being processed
     players: list[str]  # page or frame URLs that look like a video platform's
@@ -68,7 +68,7 @@ def study_page(
     tree = document.tree
     open_shadow_roots(tree)
     title = title_of(tree)
-    traits = traits_of(url, response, document, served, charset)
+    hints = hints_of(url, response, document, served, charset)
     leftovers += leftovers_in(tree)
     players = players_among(url, tree.css_first(_PLAYS) is not None, list(found.frames))
     text, content, text_failure = "", None, None
@@ -94,7 +94,7 @@ def study_page(
         redirect=redirect,
         title=title,
         text=text,
-        traits=traits,
+        hints=hints,
         content=content,
         unprocessed_by=refusal,
         players=players,

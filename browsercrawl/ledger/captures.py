@@ -34,7 +34,7 @@ class Capture:
     body_digest: str = ""
 
 
-class Whole(NamedTuple):
+class HeldCapture(NamedTuple):
     """A complete answer. A revisit's body lies apart from its head."""
 
     id: int
@@ -76,16 +76,16 @@ _WHOLES = """
     cross join warcs as body_file on body_file.id = body.warc_id"""
 
 
-def whole_answers(ledger: Ledger, crawl_id: int, request: RequestKey, owner_id: int | None) -> list[Whole]:
+def whole_answers(ledger: Ledger, crawl_id: int, request: RequestKey, owner_id: int | None) -> list[HeldCapture]:
     """This crawl's latest usable captures of a request, newest first."""
     sql = f"""{_WHOLES}
         where head.method = ? and url = ? and head.body_digest = ? and head.crawl_id = ? and head.owner_id is ?
               and head.truncated is null and head.status < 500 and head.status not in (206, 401, 408, 429)
         order by head.id desc limit 8"""
-    return [Whole(*row) for row in ledger.execute(sql, (*request, crawl_id, owner_id))]
+    return [HeldCapture(*row) for row in ledger.execute(sql, (*request, crawl_id, owner_id))]
 
 
-def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> Whole | None:
+def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> HeldCapture | None:
     """The latest whole 200 of earlier kept crawls.
 
     What a signed-in seed got serves only that seed again, and a test crawl stands alone.
@@ -99,7 +99,7 @@ def last_kept(ledger: Ledger, crawl_id: int, url: str, owner_id: int | None) -> 
               and (select url from seeds where id = head.owner_id) is (select url from seeds where id = :owner)
         order by head.crawl_id desc, head.id desc limit 1"""
     row = ledger.execute(sql, {"url": url, "crawl": crawl_id, "owner": owner_id}).fetchone()
-    return Whole(*row) if row else None
+    return HeldCapture(*row) if row else None
 
 
 def source_of(ledger: Ledger, digest: str, crawl_id: int, *, test: bool, required: bool = False) -> Source | None:

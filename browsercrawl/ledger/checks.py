@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ..model.http import RequestKey
 from ..model.third_parties import third_party_of
-from . import holdings
 from .database import Ledger, now
 from .judgements import RULE, Role
+from .queries import archived
 
 
 class Result(StrEnum):
@@ -74,13 +74,13 @@ def forget(ledger: Ledger, crawl_id: int) -> None:
 def begin(ledger: Ledger, crawl_id: int) -> None:
     """From now on, a page that is captured becomes due."""
     sql = "insert or ignore into verifications (crawl_id, started_at, last_capture_id) values (?, ?, ?)"
-    ledger.execute(sql, (crawl_id, now(), holdings.last_capture_id(ledger)))
+    ledger.execute(sql, (crawl_id, now(), archived.last_capture_id(ledger)))
 
 
 def plan(ledger: Ledger, crawl_id: int, sample: int | None) -> None:
     """Make due the pages that had gaps or were captured since, and others until `sample` pages are covered."""
     begin(ledger, crawl_id)
-    values = {"crawl": crawl_id, "sample": sample, "last": holdings.last_capture_id(ledger)}
+    values = {"crawl": crawl_id, "sample": sample, "last": archived.last_capture_id(ledger)}
     new = "into page_checks (crawl_id, seed_id, url_id) select :crawl, seed_id, url_id"
     for sql in (
         f"""insert or replace {new} {_PAGES}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..model.errors import CannotContinue
 from . import pages
 from .database import Ledger
-from .hidden import COVERED_URLS, Hidden
+from .queries.hidden import COVERED_URLS, Hidden
 
 # These hold only URLs, or are dealt with apart.
 _NOT_BY_URL = ("captures", "judgements", "links", "pages")

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from posixpath import commonpath
 
-from ..ledger import figures, listings, seeds, troubles, usage
+from ..ledger import seeds, usage
+from ..ledger.queries import figures, listings, troubles
 from ..ledger.selection import Filter, Window
 from ..model.judgement import Kind, Outcome, SeedOutcome
 from ..model.urls import authority_of, domain_of, host_and_parents, host_of, path_of

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 
-from ..ledger import figures, gestures, listings, reviews, takedowns, writes
+from ..ledger import gestures, reviews, takedowns, writes
 from ..ledger.database import Ledger
-from ..ledger.figures import MISSED
+from ..ledger.queries import figures, listings
+from ..ledger.queries.figures import MISSED
 from ..ledger.selection import ALL_ROWS, AS_COUNTED, EVERYTHING, Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome, SeedOutcome

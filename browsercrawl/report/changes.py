@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from ..ledger import history, texts
-from ..ledger.history import Encounter
+from ..ledger import texts
 from ..ledger.judgements import Role
+from ..ledger.queries import history
+from ..ledger.queries.history import Encounter
 from ..ledger.selection import EVERYTHING, Filter, Row
 from ..model.judgement import Kind, Outcome, SeedOutcome, Verdict
 from .overview import HELD

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from ..ledger import history, texts
+from ..ledger import texts
+from ..ledger.queries import history
 from ..ledger.selection import Filter, Row, Window
 from ..ledger.texts import Version
 from ..model.errors import UsageError

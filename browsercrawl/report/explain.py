@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..ledger import listings, seeds, troubles
+from ..ledger import seeds
 from ..ledger.judgements import Role
+from ..ledger.queries import listings, troubles
 from ..ledger.selection import Row
 from ..model.filetypes import names_document, names_file
 from ..model.judgement import Decision, Kind, Level, Verdict

@@ -8,8 +8,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TextIO
 
-from ..ledger import descriptions, listings, texts
+from ..ledger import descriptions, texts
 from ..ledger.database import LEDGER_NAME
+from ..ledger.queries import listings
 from ..ledger.selection import Row
 from ..model.errors import UsageError
 from ..model.judgement import Kind

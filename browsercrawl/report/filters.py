@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
-from ..ledger import figures, listings
+from ..ledger.queries import figures, listings
 from ..ledger.selection import Filter
 from ..model.errors import UsageError
 from ..model.judgement import Kind

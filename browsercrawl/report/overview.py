@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ..ledger import branches, crawls, descriptions, figures, gaps, seeds
-from ..ledger.branches import Share
+from ..ledger import crawls, descriptions, gaps, seeds
 from ..ledger.crawls import State
+from ..ledger.queries import branches, figures
+from ..ledger.queries.branches import Share
 from ..ledger.selection import Filter, Row, Window
 from ..model.judgement import Kind, Outcome
 from .view import View

@@ -8,8 +8,9 @@ from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from ..archive.wacz import Package
-from ..ledger import crawls, descriptions, holdings, takedowns
-from ..ledger.hidden import Hidden, ShownPage
+from ..ledger import crawls, descriptions, takedowns
+from ..ledger.queries import archived
+from ..ledger.queries.hidden import Hidden, ShownPage
 from ..model.errors import UsageError
 from .packing import Packer
 from .view import View
@@ -35,10 +36,10 @@ def export_wacz(
         try:
             hint = ""
             for view in [views] if isinstance(views, View) else views:
-                if not (crawl_ids := holdings.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]):
+                if not (crawl_ids := archived.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]):
                     hint = " Test crawls are exported one at a time, without --all."
                     continue
-                is_private |= signed_in and any(holdings.was_signed_in(view.ledger, each) for each in crawl_ids)
+                is_private |= signed_in and any(archived.was_signed_in(view.ledger, each) for each in crawl_ids)
                 hidden = Hidden(view.ledger, takedowns.ranges(view.ledger), signed_in=not signed_in)
                 index.writelines(f"{json.dumps(line)}\n" for line in packer.pack(view, crawl_ids, hidden))
                 listed = (_listed(page) for each in crawl_ids for page in hidden.shown_pages(each))

@@ -12,9 +12,10 @@ from ..archive.index import entry_of, relocated
 from ..archive.records import CHUNK
 from ..archive.rewriting import Edits, Moves, Place, bytes_of, convert_record, copy_records
 from ..archive.writer import warcinfo
-from ..ledger import holdings, indexes, takedowns, test_crawls, warcs
-from ..ledger.hidden import Hidden
-from ..ledger.holdings import Stored
+from ..ledger import indexes, keeping, takedowns, warcs
+from ..ledger.queries import archived
+from ..ledger.queries.archived import Stored
+from ..ledger.queries.hidden import Hidden
 from ..ledger.warcs import Warc
 from ..model.errors import CannotContinue
 from .redaction import Redaction
@@ -44,7 +45,7 @@ class Packer:
         by_path = {warc.path: warc for warc in every}
 
         def borrowed(*, imported: bool) -> Iterator[Stored]:
-            for record in holdings.borrowed(view.ledger, crawl_ids):
+            for record in archived.borrowed(view.ledger, crawl_ids):
                 warc = by_path[record.path]
                 if warc.imported == imported and not redaction.drops_record(warc.id, record.offset):
                     yield record
@@ -124,7 +125,7 @@ def _file_of_originals() -> tuple[str, bytes]:
 def _require_settled(view: View, crawl_ids: Sequence[int]) -> None:
     if takedowns.is_erasing(view.ledger):
         raise CannotContinue("`erase` has not finished with this collection. Wait for it, or run it again.")
-    for crawl_id, keep in test_crawls.pending(view.ledger).items():
+    for crawl_id, keep in keeping.pending(view.ledger).items():
         if crawl_id in crawl_ids:
             command = "keep" if keep else "discard"
             raise CannotContinue(f"`{command}` has not finished with crawl {crawl_id}. Wait for it, or run it again.")

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..ledger import graph, limit_rules, seeds
+from ..ledger import limit_rules, seeds
 from ..ledger.database import Ledger
-from ..ledger.graph import Judged
 from ..ledger.judgements import Role
+from ..ledger.queries import graph
+from ..ledger.queries.graph import Judged
 from ..model.judgement import Decision, Kind, Level, Outcome, Verdict
 from ..model.urls import host_of
 from ..profile.profile import Profile, Seed

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..archive.index import entry_of
 from ..archive.rewriting import Edits, Place, names_any
 from ..archive.sockets import transcript_uri
-from ..ledger.hidden import Hidden
+from ..ledger.queries.hidden import Hidden
 from ..ledger.takedowns import covers
 from ..ledger.warcs import Warc
 from ..model.urls import normalize

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property, reduce
 from typing import NamedTuple
 
-from ..ledger import graph, judgements, parameters, seeds
+from ..ledger import judgements, parameters, seeds
 from ..ledger.database import Ledger
+from ..ledger.queries import graph
 from ..model.judgement import Decision, Verdict, Via
 from ..profile.profile import Profile, Seed
 from ..scope.judge import SeedScope

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from ..ledger import attempts
-from ..ledger.attempts import Attempt
 from ..ledger.database import LEDGER_NAME, Ledger, now, open_ledger
+from ..ledger.queries import attempts
+from ..ledger.queries.attempts import Attempt
 from ..profile.profile import Profile, Seed
 
 FIRST_RETRY_SECONDS = 3600

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from ..ledger import holdings, search_index, texts
+from ..ledger import search_index, texts
 from ..ledger.database import LEDGER_NAME, Ledger, open_ledger
+from ..ledger.queries import archived
 from ..ledger.search_index import Relevance
 from ..model.errors import CannotContinue
 from .snippets import Snippets, Span
@@ -32,7 +33,7 @@ def best_hits(
     collection: Path, terms: Sequence[str], window: slice, on_indexing: OnIndexing, *, last_crawl_only: bool = False
 ) -> list[tuple[Relevance, Hit]]:
     with _indexed(collection, on_indexing) as ledger:
-        crawl_ids = holdings.kept_crawls(ledger)
+        crawl_ids = archived.kept_crawls(ledger)
         matches = search_index.matches(ledger, terms, crawl_ids[-1:] if last_crawl_only else crawl_ids)
         snippets = Snippets(terms)
         hits = []

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..ledger import attempts, crawls
+from ..ledger import crawls
+from ..ledger.queries import attempts
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter
 from ..model.judgement import SeedOutcome
 from ..model.reasons import Code

@@ -1,6 +1,7 @@
 """Says where a crawl's time went, when one cause took most of it."""
 
-from ..ledger import figures, pages
+from ..ledger import pages
+from ..ledger.queries import figures
 from ..ledger.selection import Row
 from ..profile.profile import Profile
 from ..profile.quantities import format_duration

@@ -12,10 +12,11 @@ from itertools import accumulate
 from posixpath import commonprefix
 from typing import Literal, NamedTuple
 
-from ..ledger import parameters, rule_losses, seeds
+from ..ledger import parameters, seeds
 from ..ledger.appraisals import Novelty
 from ..ledger.judgements import Role
-from ..ledger.rule_losses import WantedUrl
+from ..ledger.queries import rule_losses
+from ..ledger.queries.rule_losses import WantedUrl
 from ..ledger.selection import Row
 from ..model.judgement import Level, Verdict
 from ..model.urls import path_of

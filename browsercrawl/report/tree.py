@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..ledger import branches
-from ..ledger.branches import BEYOND, Share
+from ..ledger.queries import branches
+from ..ledger.queries.branches import BEYOND, Share
 from ..model.judgement import Outcome
 from ..model.urls import origin_of
 from .overview import HELD

@@ -6,10 +6,11 @@ from urllib.parse import unquote
 
 from ..archive.keys import target_of
 from ..crawl.store.recorder import reason_of
-from ..ledger import checks, holdings, takedowns
+from ..ledger import checks, takedowns
 from ..ledger.checks import DuePage, Fate, Finding, Result
 from ..ledger.database import Ledger
 from ..ledger.judgements import Role
+from ..ledger.queries import archived
 from ..model.filetypes import names_media
 from ..model.http import Request, Truncation, header, is_trouble
 from ..model.judgement import Outcome
@@ -62,7 +63,7 @@ class Causes:
         if answered.damage:
             return Result.GAP, answered.damage
         match = answered.match
-        held = match and holdings.holding(self.ledger, self.crawl_id, match.capture.url, match.capture.digest)
+        held = match and archived.holding(self.ledger, self.crawl_id, match.capture.url, match.capture.digest)
         if not (match and held) or match.fit == Fit.OTHER_VERSION:
             return self._left_out(asked) or self._missing(asked)
         if is_trouble(match.capture.status):
@@ -72,7 +73,7 @@ class Causes:
         if held.truncated:
             cut = Truncation(held.truncated)
             return Result.GAP if cut == Truncation.DISCONNECT else Result.BLOCKED, str(reason_of(cut))
-        if holdings.has_other_answer(self.ledger, self.crawl_id, answered.request.key, match.capture.digest):
+        if archived.has_other_answer(self.ledger, self.crawl_id, answered.request.key, match.capture.digest):
             return Result.GAP, f"replay gives it the answer to {match.capture.url}"
         if answered.request.headers and self._is_for_other_asker(answered.request, match.capture):
             kinds = ("page", "script") if likeness.is_navigation(answered.request) else ("script", "page")
@@ -124,7 +125,7 @@ class Causes:
 
     def _missing(self, asked: Asked) -> Cause | None:
         request = asked.answered.request
-        if holdings.has_other_answer(self.ledger, self.crawl_id, request.key, ""):
+        if archived.has_other_answer(self.ledger, self.crawl_id, request.key, ""):
             return Result.GAP, "it was fetched, but replay does not find it"
         fate = self._fate_of(request)
         if fate and fate.status in (404, 410):  # left out of the index for a good capture's sake
@@ -149,7 +150,7 @@ class Causes:
             return False
         if request.method != "GET":  # a report, if the site's answers to it never differed
             address = request.url.partition("?")[0]
-            if holdings.count_answers_at(self.ledger, self.crawl_id, request.method, address) <= 1:
+            if archived.count_answers_at(self.ledger, self.crawl_id, request.method, address) <= 1:
                 return True
         names_the_replay = (header(request.headers, "host") or ADDRESS) in unquote(request.url.partition("?")[2])
         return names_the_replay or self._has_made_up_part(asked.answered)

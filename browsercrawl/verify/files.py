@@ -16,10 +16,11 @@ from ..archive.records import CHUNK
 from ..archive.sealing import open_name
 from ..crawl.store.collection import SPOOL_FOLDER
 from ..crawl.store.indexes import index_of, rewrite_index
-from ..ledger import holdings, indexes, warcs
+from ..ledger import indexes, warcs
 from ..ledger.checks import Finding, Result
 from ..ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
-from ..ledger.holdings import Stored
+from ..ledger.queries import archived
+from ..ledger.queries.archived import Stored
 from ..ledger.warcs import Warc
 from ..model.errors import CannotContinue
 
@@ -51,7 +52,7 @@ class _Audit:
                 yield from self._check_file(warc)
         if crawl_id is not None and not after:
             imported = {warc.path for warc in warcs.every(self._ledger) if warc.imported}
-            for original in holdings.borrowed(self._ledger, [crawl_id]):
+            for original in archived.borrowed(self._ledger, [crawl_id]):
                 if original.path not in imported and (fault := self._fault_of(original)):
                     yield Finding(Result.DAMAGE, "", original.url, f"a revisit refers to it, but {fault}")
 
@@ -72,7 +73,7 @@ class _Audit:
                 else:
                     rewrite_index(self._collection, self._ledger, warc)
                     yield Finding(Result.REPAIRED, "", name, "the index was wrong, and has been written anew")
-        for record in () if warc.imported else holdings.in_file(self._ledger, warc.id):
+        for record in () if warc.imported else archived.in_file(self._ledger, warc.id):
             if fault := self._fault_of(record):
                 yield Finding(Result.DAMAGE, "", record.url, fault)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from ..crawl.store.collection import writing
-from ..crawl.store.test_crawl_files import finish_decisions
+from ..crawl.store.keeping_files import finish_decisions
 from ..crawl.store.warc_files import folder_of, recover
 from ..crawl.worker.machine import TABS_PER_PROCESS, affordable_tabs, cores
 from ..crawl.worker.reading import ForgivingExtractor

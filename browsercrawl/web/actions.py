@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from ..ledger import crawls, dashboard_queries, patches
+from ..ledger import crawls, patches
 from ..ledger.crawls import State
+from ..ledger.queries import dashboard
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import Outcome
 from ..report import overview
@@ -95,10 +96,10 @@ def patch(here: Opened) -> Response:
 def retry(here: Opened) -> Response:
     """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
     view, seed = here.view, here.ask.text("seed")
-    meant = [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id)
+    meant = [seed] if seed else dashboard.seed_urls(view.ledger, view.crawl.id)
     if here.profile and set(meant).isdisjoint(each.url for each in here.profile.seeds):
         _go_on(here, view.crawl.id, ["--continue"])  # the seed was corrected, and only a run takes up the new one
-    elif seed and (urls := dashboard_queries.last_hops(view.ledger, view.crawl.id, seed)):
+    elif seed and (urls := dashboard.last_hops(view.ledger, view.crawl.id, seed)):
         _run(here, "patch", "patching", view.crawl.id, f"--seed={seed}", *urls)
     else:
         _run(here, "patch", "patching", view.crawl.id, "--failed")

@@ -6,8 +6,8 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from ..ledger import dashboard_queries
-from ..ledger.branches import BEYOND
+from ..ledger.queries import dashboard
+from ..ledger.queries.branches import BEYOND
 from ..ledger.selection import Filter
 from ..model.urls import origin_of
 from ..report import tree
@@ -53,8 +53,8 @@ def _inside(view: View, under: str, seed: str | None, after: str = "") -> Iterat
 
 def _seed_sites(view: View, seed: str | None) -> list[Node]:
     """They come first, or the alphabet would bury them among the sites that they merely link to."""
-    urls = [seed] if seed else dashboard_queries.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
-    landings = [landing for url in urls for landing in dashboard_queries.last_hops(view.ledger, view.crawl.id, url)]
+    urls = [seed] if seed else dashboard.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
+    landings = [landing for url in urls for landing in dashboard.last_hops(view.ledger, view.crawl.id, url)]
     sites = []
     for origin in dict.fromkeys(map(origin_of, [*landings, *urls])):  # a seed may have moved, or answer only by http
         just_before = f"{origin}.{BEYOND}"  # a full stop precedes a slash

@@ -1,6 +1,6 @@
 """The list behind a figure in a report: the filter under which the urls report holds just what was counted."""
 
-from ..ledger.figures import MISSED
+from ..ledger.queries.figures import MISSED
 from ..ledger.selection import Row
 from ..model.reasons import Code
 

@@ -13,10 +13,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from ..harvest.locating import is_registry
-from ..ledger import crawls, dashboard_queries, gaps, patches, seeds
+from ..ledger import crawls, gaps, patches, seeds
 from ..ledger.crawls import Crawl, State
 from ..ledger.database import cause_of
 from ..ledger.gaps import Tally
+from ..ledger.queries import dashboard
 from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
@@ -191,7 +192,7 @@ def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
     # Before the ledger is read: a run that ends in between would otherwise look interrupted.
     activity = ask.dashboard.commands.activity(collection.folder)
     try:
-        last = dashboard_queries.last_crawl(collection.folder)
+        last = dashboard.last_crawl(collection.folder)
     except sqlite3.Error as error:
         cause = cause_of(error, collection.folder)
         raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {cause}.") from error

@@ -7,7 +7,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ..ledger import dashboard_queries
+from ..ledger.queries import dashboard
 from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
 from ..profile.locating import outline_of
@@ -23,7 +23,7 @@ SEEDS_OFFERED = 200
 
 def show(here: Opened) -> Response:
     if not (path := here.collection.profile):
-        seeds = dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 1) if here.last else []
+        seeds = dashboard.seed_urls(here.view.ledger, here.view.crawl.id, 1) if here.last else []
         return here.render("no_profile.html", seeds=seeds)
     text, version = saving.read(path)
     if topic := here.ask.text("advice"):

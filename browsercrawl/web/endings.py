@@ -3,8 +3,9 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..ledger import checks, crawls, dashboard_queries, seeds
+from ..ledger import checks, crawls, seeds
 from ..ledger.checks import Result
+from ..ledger.queries import dashboard
 from ..model.judgement import Outcome, SeedOutcome
 from ..profile.profile import Profile
 from ..report.view import View
@@ -53,6 +54,6 @@ def _after_patch(view: View, number: int) -> Ending | None:
 def _after_continuing(view: View, number: int, captured_before: int) -> Ending | None:
     if crawls.total(view.ledger, number, Outcome.CAPTURED) > captured_before:
         return None
-    if limit := dashboard_queries.limit_in_force(view.ledger, number):
+    if limit := dashboard.limit_in_force(view.ledger, number):
         return Ending("mixed", f"The crawl captured nothing more, because `{limit}` still holds. Raise it first.")
     return Ending("mixed", "The crawl captured nothing more. The tree shows what became of each URL, and why.")

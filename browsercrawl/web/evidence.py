@@ -9,8 +9,9 @@ from starlette.responses import RedirectResponse, Response
 
 from ..archive.screenshots import read_screenshot
 from ..crawl.store.warc_files import folder_of
-from ..ledger import checks, dashboard_queries, usage
+from ..ledger import checks, usage
 from ..ledger.checks import Result
+from ..ledger.queries import dashboard
 from ..ledger.selection import Filter, Window
 from ..model.judgement import Kind, Outcome
 from ..report.catalogue import REPORTS
@@ -23,12 +24,12 @@ PICTURES_PER_PAGE = 24
 def gallery(here: Opened) -> Response:
     view, window = here.view, here.ask.window(PICTURES_PER_PAGE)
     where = Filter(text=here.ask.text("text") or None)
-    rows = dashboard_queries.screenshots(view.ledger, view.crawl.id, where, window)
+    rows = dashboard.screenshots(view.ledger, view.crawl.id, where, window)
     return here.render("screenshots.html", rows=rows, window=window, text=where.text)
 
 
 def picture(here: Opened) -> Response:
-    place = dashboard_queries.screenshot_place(here.view.ledger, here.ask.number("capture") or 0)
+    place = dashboard.screenshot_place(here.view.ledger, here.ask.number("capture") or 0)
     if not place:
         raise HTTPException(404, "There is no such screenshot.")
     content = read_screenshot(here.collection.folder / place[0], place[1])
@@ -44,7 +45,7 @@ def verification(here: Opened) -> Response:
     checked, _ = checks.count_checks(ledger, number)
     return here.render(
         "verification.html",
-        verification=dashboard_queries.verification(ledger, number),
+        verification=dashboard.verification(ledger, number),
         counts={each: counts[each] for each in gravest_first},
         checked=checked,
         pages=usage.get(ledger, number, usage.CRAWL).pages,

@@ -8,7 +8,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ..ledger import checks, dashboard_queries, figures, troubles, usage
+from ..ledger import checks, usage
+from ..ledger.queries import dashboard, figures, troubles
 from ..ledger.selection import Filter, Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
@@ -83,7 +84,7 @@ def front(here: Opened) -> Response:
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
         left_out=overview.left_out(view),
-        verification=dashboard_queries.verification(ledger, number),
+        verification=dashboard.verification(ledger, number),
         found=checks.counts(ledger, number),
         advice=_ready_by(deadline, advice) if advice else [],
     )

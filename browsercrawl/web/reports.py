@@ -9,7 +9,8 @@ from typing import Any
 from starlette.background import BackgroundTask
 from starlette.responses import Response, StreamingResponse
 
-from ..ledger import checks, dashboard_queries, listings
+from ..ledger import checks
+from ..ledger.queries import dashboard, listings
 from ..ledger.selection import Filter, Row, Window
 from ..model.errors import UsageError
 from ..model.judgement import Kind, Outcome
@@ -104,7 +105,7 @@ def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
     """Without the outcomes that none of these rows had, and without the seed where there is only one."""
     idle = {column for column in _MISSED[1:] if not any(row.get(column) for row in rows)}
     if name != "seeds" and (
-        here.ask.text("seed") or len(dashboard_queries.seed_urls(here.view.ledger, here.view.crawl.id, 2)) < 2
+        here.ask.text("seed") or len(dashboard.seed_urls(here.view.ledger, here.view.crawl.id, 2)) < 2
     ):
         idle.add("seed")
     return [column for column in _COLUMNS.get(name, REPORTS[name].brief) if column not in idle]

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from ..ledger import dashboard_queries
 from ..ledger.database import LEDGER_NAME
+from ..ledger.queries import dashboard
 from ..ledger.registry.database import REGISTRY_NAME
 from ..model.errors import CannotContinue
 from ..profile.load import load_profile
@@ -95,9 +95,9 @@ class Workspace:
     def _with_profile(self, folder: Path) -> Collection:
         crawl = None
         with suppress(sqlite3.Error, CannotContinue):  # its page says what is wrong
-            crawl = dashboard_queries.last_crawl(folder)
+            crawl = dashboard.last_crawl(folder)
             if crawl and crawl.profile_path:
-                seed_urls = partial(dashboard_queries.last_seed_urls, folder)
+                seed_urls = partial(dashboard.last_seed_urls, folder)
                 path = locate_profile(folder, Path(crawl.profile_path), seed_urls)
                 self._crawled[folder] = Collection(crawl.name, folder, path)
         if (known := self._crawled.get(folder)) and known.profile and outline_of(known.profile):

@@ -69,7 +69,7 @@ def measure(count):
 
             menu = [words(line, 2) for line in range(40)]
             texts = ("<p>".join(menu + [words((turn, line)) for line in range(20)]) for turn in range(PAGES))
-            traits = [study(text, rules=None).traits for text in texts]
+            hints = [study(text, rules=None).hints for text in texts]
             started = time.perf_counter()
             for turn in range(PAGES):
                 (row,) = frontier.peek(ledger, 1, queues[turn % len(queues)], 1)
@@ -77,7 +77,7 @@ def measure(count):
                 new = range(count + turn * NEW_LINKS, count + (turn + 1) * NEW_LINKS)
                 page = Page("Title", "Text " * 400, True, None, "process.patterns")
                 found = tuple(Link(url(number)) for number in (*known, *new))
-                ending = Captured(Kind.PAGE, links=found, page=page, traits=traits[turn])
+                ending = Captured(Kind.PAGE, links=found, page=page, hints=hints[turn])
                 with ledger.atomic():
                     conclude(ledger, None, Conclusion(row.key, seed.seed.url, ending), seed.scope)
             each = (time.perf_counter() - started) / PAGES

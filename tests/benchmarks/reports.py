@@ -9,7 +9,7 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from browsercrawl.ledger import figures, listings
+from browsercrawl.ledger.queries import figures, listings
 from browsercrawl.ledger.selection import Filter, Window
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.report import overview, tree

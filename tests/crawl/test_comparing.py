@@ -20,7 +20,7 @@ def novelties(*pages, is_variant=False, may_add_label=False):
     """Of pages given as a path and markup, in turn."""
     known, found = {}, []
     for number, (path, markup) in enumerate(pages):
-        comparison = Comparison(study(page(markup), rules=None, url=SITE + path).traits.fingerprint, known)
+        comparison = Comparison(study(page(markup), rules=None, url=SITE + path).hints.fingerprint, known)
         found.append(comparison.novelty(is_variant=is_variant, may_add_label=may_add_label))
         known = dict.fromkeys(comparison.unknown_pieces(), number) | known
     return found

@@ -1,7 +1,12 @@
 import pytest
 
-from browsercrawl.extract.account_forms import asks_for_password, asks_only_who_you_are, is_only_a_form, saves_settings
-from browsercrawl.extract.document import parse
+from browsercrawl.extract.detect.account_forms import (
+    asks_for_password,
+    asks_only_who_you_are,
+    is_only_a_form,
+    saves_settings,
+)
+from browsercrawl.extract.html.document import parse
 from fixtures.content import words
 
 URL = "https://site.test/here"

@@ -116,7 +116,7 @@ def test_which_pages_are_processed():
 
 
 def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
-    monkeypatch.setattr("browsercrawl.extract.content.metadata_of", lambda *_: {}["key"])
+    monkeypatch.setattr("browsercrawl.extract.text.content.metadata_of", lambda *_: {}["key"])
     found = study("<p>", [DomSnapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
     assert (found.text_failure, found.content) == ("KeyError: 'key'", None)
     assert [link.url for link in found.links] == [HOME + "drawn"]
@@ -124,7 +124,7 @@ def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
 
 def test_a_text_extractor_that_never_ends_costs_the_text_only(monkeypatch):
     monkeypatch.setattr("browsercrawl.extract.study.MAX_TEXT_SECONDS", 0.05)
-    monkeypatch.setattr("browsercrawl.extract.content.metadata_of", lambda *_: all(True for _ in count()))
+    monkeypatch.setattr("browsercrawl.extract.text.content.metadata_of", lambda *_: all(True for _ in count()))
     found = study("<a href=kept>Kept</a>")
     assert (found.text_failure, len(found.links)) == ("TimeoutError: it took more than 0.05 s", 1)
 

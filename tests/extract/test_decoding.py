@@ -7,7 +7,7 @@ import brotlicffi as brotli
 import pytest
 
 from browsercrawl.extract.decoding import decoded
-from browsercrawl.extract.sitemaps import read_sitemap
+from browsercrawl.extract.files.sitemaps import read_sitemap
 from browsercrawl.extract.sniff import needs_browser
 from tests.extract.samples import HOME, gzip_bomb, names, references, served, study
 

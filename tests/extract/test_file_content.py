@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.extract.file_content import may_be_document, study_file
+from browsercrawl.extract.text.file_content import may_be_document, study_file
 from fixtures.content import image
 from fixtures.documents import docx, odt, pdf, pptx, xlsx
 from tests.extract.samples import HOME, served

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from browsercrawl.extract import limits
-from browsercrawl.extract.document import parse
 from browsercrawl.extract.found import Found, Place
-from browsercrawl.extract.markup import read_markup
+from browsercrawl.extract.html.document import parse
+from browsercrawl.extract.html.markup import read_markup
 from browsercrawl.model.judgement import Link, Via
 from browsercrawl.model.page import DomSnapshot
 from fixtures.content import image

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pypdf import PdfWriter
 from pypdf.annotations import Link
 
-from browsercrawl.extract.css import css_urls
+from browsercrawl.extract.html.css import css_urls
 from tests.extract.samples import names, references
 
 

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from browsercrawl.extract.sitemaps import Sitemap, read_sitemap
+from browsercrawl.extract.files.sitemaps import Sitemap, read_sitemap
 from tests.extract.samples import HOME, served
 
 A, B = HOME + "a?x=1&y=2", HOME + "b"

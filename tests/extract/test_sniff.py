@@ -1,6 +1,6 @@
 import pytest
 
-from browsercrawl.extract.challenges import challenge_in
+from browsercrawl.extract.detect.challenges import challenge_in
 from browsercrawl.extract.sniff import is_html, names_resources, needs_browser
 from fixtures.content import page, words
 from tests.extract.samples import HOME, served

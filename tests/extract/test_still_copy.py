@@ -1,4 +1,4 @@
-from browsercrawl.extract.still_copy import still_copy
+from browsercrawl.extract.html.still_copy import still_copy
 from browsercrawl.model.http import Body, Response
 from browsercrawl.model.page import DomSnapshot
 

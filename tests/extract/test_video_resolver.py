@@ -6,7 +6,7 @@ import socket
 import pytest
 from aiohttp import web
 
-from browsercrawl.extract.video_resolver import VideoUnresolved, js_runtimes, media_in, resolve_video
+from browsercrawl.extract.media.video_resolver import VideoUnresolved, js_runtimes, media_in, resolve_video
 from browsercrawl.model.judgement import Resource
 from browsercrawl.model.reasons import Code
 from fixtures.video_platforms.tunnel import tunnel_to

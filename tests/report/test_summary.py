@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from browsercrawl.cli.summary import print_summary
-from browsercrawl.ledger import rule_losses
+from browsercrawl.ledger.queries import rule_losses
 from browsercrawl.profile.load import load_profile, parse_profile
 from browsercrawl.report.advice import advise
 from browsercrawl.report.pasting import extend, lines_for

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from browsercrawl.ledger import database, figures, limit_rules, listings
+from browsercrawl.ledger import database, limit_rules
 from browsercrawl.ledger.database import LEDGER_NAME, open_database, open_ledger
+from browsercrawl.ledger.queries import figures, listings
 from browsercrawl.ledger.selection import Filter
 
 

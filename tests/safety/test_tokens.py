@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from browsercrawl.extract.signed_in import read_marks
+from browsercrawl.extract.detect.signed_in import read_marks
 from browsercrawl.model.http import Body, Response
 from browsercrawl.model.values import looks_random
 from browsercrawl.safety.tokens import Tokens, masked

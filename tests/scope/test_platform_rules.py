@@ -3,7 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from browsercrawl.extract.marks import platforms_of
+from browsercrawl.extract.detect.platform_marks import platforms_of
 from browsercrawl.model.errors import UsageError
 from browsercrawl.model.judgement import Via
 from browsercrawl.model.urls import normalize

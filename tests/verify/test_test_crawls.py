@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from browsercrawl.archive.index import entry_of
-from browsercrawl.crawl.store.test_crawls import discard_crawl, keep_crawl
-from browsercrawl.ledger import test_crawls
+from browsercrawl.crawl.store.keeping import discard_crawl, keep_crawl
+from browsercrawl.ledger import keeping
 from browsercrawl.verify.verify import verify_files
 from fixtures.server import Server
 from tests import loops
@@ -65,7 +65,7 @@ def cut_short(settle, source, folder, monkeypatch):
             return step
 
         with monkeypatch.context() as patch, suppress(Killed):
-            for owner, names in (Path, "rename replace rmdir unlink"), (os, "fsync"), (test_crawls, "adopt erase end"):
+            for owner, names in (Path, "rename replace rmdir unlink"), (os, "fsync"), (keeping, "adopt erase end"):
                 for name in names.split():
                     patch.setattr(owner, name, mortal(getattr(owner, name)))
             settle(collection)

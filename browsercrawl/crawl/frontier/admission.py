@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ...archive.secrets import redacted
 from ...ledger import captures, gaps, judgements, seeds, takedowns, usage
-from ...ledger.captures import Whole
+from ...ledger.captures import HeldCapture
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Role
 from ...ledger.usage import Breach, Usage
@@ -125,7 +125,7 @@ class CrawlAdmission:
         self._writer.post(count)
         return None
 
-    async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | Whole | Miss:
+    async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | HeldCapture | Miss:
         if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
         if kind != Kind.ROBOTS and takedowns.is_erased(self._reader, request.url):
@@ -166,7 +166,7 @@ class CrawlAdmission:
     def end_turn(self, lease_id: int, number: int) -> None:
         self._state.turns.end(lease_id, number)
 
-    def _to_revalidate(self, assignment: Assignment, request: Request, reuse: Reuse) -> Whole | None:
+    def _to_revalidate(self, assignment: Assignment, request: Request, reuse: Reuse) -> HeldCapture | None:
         if request.method != "GET" or reuse == Reuse.NONE:
             return None
         whole = captures.last_kept(self._reader, self._crawl_id, request.url, assignment.seed.owner_id)
@@ -268,7 +268,7 @@ class CrawlAdmission:
         if claim.awaited:
             self._writer.hurry()
 
-    async def _earlier(self, share_key: _ShareKey, request: Request, reuse: Reuse) -> Whole | None:
+    async def _earlier(self, share_key: _ShareKey, request: Request, reuse: Reuse) -> HeldCapture | None:
         """A capture that answers the request, waiting for one that is under way."""
         if claim := self._under_way.get(share_key):
             claim.awaited = True
@@ -278,7 +278,7 @@ class CrawlAdmission:
         found = captures.whole_answers(self._reader, self._crawl_id, share_key[1], share_key[0])
         return next((whole for whole in found if answers(whole, request, reuse)), None)
 
-    def _reuse(self, assignment: Assignment, request: RequestKey, kind: Kind, whole: Whole) -> Whole | Miss:
+    def _reuse(self, assignment: Assignment, request: RequestKey, kind: Kind, whole: HeldCapture) -> HeldCapture | Miss:
         """A seed is charged once for each capture that it uses. The crawl and the host paid when it was fetched."""
         seed, charge_key = assignment.seed, (assignment.seed.id, whole.id)
         used = charge_key in self._charging or judgements.has_used(self._reader, seed.id, whole.id, request.url)

@@ -24,7 +24,7 @@ from ..retry import Finish, History, QueueAsFile, Server, TryAgain, TryInstead, 
 from ..store import outcomes
 from ..store.outcomes import Conclusion, processing_breach
 from ..traps.browser_use import Effort, effort_for
-from ..worker.fetch import Fetcher, Line
+from ..worker.fetch import FetchContext, Fetcher
 from ..worker.local import Worker
 from .admission import CrawlAdmission
 from .budget import nearest_deadline
@@ -38,10 +38,12 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, state: CrawlState, admission: CrawlAdmission, line: Line, workers: Sequence[Worker]) -> None:
+    def __init__(
+        self, state: CrawlState, admission: CrawlAdmission, context: FetchContext, workers: Sequence[Worker]
+    ) -> None:
         self._state = state
         self._admission = admission
-        self._line = line
+        self._context = context
         self._workers = workers
         self._loop = asyncio.get_running_loop()
         self._load: Counter[Worker] = Counter()
@@ -129,7 +131,7 @@ class Dispatcher:
         self._admission.open(assignment)
         try:
             credentials = load_credentials(seed.seed.auth) if seed.seed.auth else None
-            return await read_robots_at(Fetcher(self._line, self._lease(assignment), seed.scope, credentials), url)
+            return await read_robots_at(Fetcher(self._context, self._lease(assignment), seed.scope, credentials), url)
         finally:
             self._admission.close(assignment)
 

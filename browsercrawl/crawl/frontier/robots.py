@@ -91,7 +91,7 @@ async def read_robots_at(fetcher: Fetcher, url: str) -> Robots | Miss:
             return ALLOW_ALL
         text, problem = decoded(download.response, body, 2 * MAX_SIZE)
         if len(text) >= MAX_SIZE or not (download.truncated or problem):
-            return Robots.parse(text, fetcher.line.profile.politeness.name)
+            return Robots.parse(text, fetcher.context.profile.politeness.name)
     return _unreadable(f"{status} and broke off")
 
 

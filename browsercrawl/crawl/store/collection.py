@@ -17,7 +17,7 @@ from ...model.errors import CannotContinue
 from ...model.text import printable
 from ...safety.tokens import masked
 from .holder import noted
-from .test_crawl_files import finish_decisions
+from .keeping_files import finish_decisions
 from .warc_files import finish_replacements, recover
 
 LOG_NAME = "crawl.log"

@@ -132,8 +132,8 @@ class _Completion:
             gestures.save(self._ledger, row.seed_id, row.url_id, captured.gestures)
             if captured.still_copy:
                 recorder.record_still_copy(self._ledger, self._row, captured.still_copy)
-        if captured.traits:
-            self._judge.recognise(captured.traits.platforms)
+        if captured.hints:
+            self._judge.recognise(captured.hints.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:
             self._land(captured)
         self._queue_sitemaps(captured.sitemaps, row.hops + 1)
@@ -142,7 +142,7 @@ class _Completion:
             return
         if row.role == Role.LINK:
             self._appraiser.appraise(row, captured, found)
-        self._judge.spread(row, found, nofollow=captured.traits.nofollow if captured.traits else ())
+        self._judge.spread(row, found, nofollow=captured.hints.nofollow if captured.hints else ())
         self._follow_appraisal()
         for link in found:
             if link.via == Via.REDIRECT:

@@ -9,7 +9,7 @@ from typing import Any
 from ...archive.keys import still_copy_uri
 from ...archive.writer import Original, Written
 from ...ledger import captures, judgements, urls, usage, warcs
-from ...ledger.captures import Capture, Source, Whole
+from ...ledger.captures import Capture, HeldCapture, Source
 from ...ledger.crawls import Crawl
 from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, Key, Retry, Role, because
@@ -86,7 +86,7 @@ class Recorder:
             await self._writer.flush()
 
     def record_reuse(
-        self, requester: Requester, request: RequestKey, kind: Kind, whole: Whole, charge: bool, ledger: Ledger
+        self, requester: Requester, request: RequestKey, kind: Kind, whole: HeldCapture, charge: bool, ledger: Ledger
     ) -> None:
         _note_capture(
             ledger, requester, request, kind, None, capture_id=whole.id, status=whole.status, bytes=whole.bytes

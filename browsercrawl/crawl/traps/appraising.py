@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...extract.traits import Traits
+from ...extract.detect.hints import CrawlHints
 from ...ledger import appraisals, families, fingerprints, judgements
 from ...ledger.appraisals import Appraisal, Novelty
 from ...ledger.database import Ledger
@@ -42,8 +42,8 @@ class Appraiser:
         unknown_links = {link.url for link in found if link.url_id not in known}
         family = families.get(self.ledger, row.family_id)
         earlier = appraisals.get(self.ledger, row.seed_id, row.url_id)
-        if captured.traits:
-            self._appraise_markup(row, family, captured, captured.traits, unknown_links, earlier)
+        if captured.hints:
+            self._appraise_markup(row, family, captured, captured.hints, unknown_links, earlier)
         elif earlier:
             return
         elif captured.kind == Kind.FILE:
@@ -75,21 +75,21 @@ class Appraiser:
         row: Judgement,
         family: Family | None,
         captured: Captured,
-        traits: Traits,
+        hints: CrawlHints,
         unknown_links: set[str],
         earlier: Appraisal | None,
     ) -> None:
         ledger = self.ledger
-        shown = fingerprints.first_shown(ledger, row.seed_id, hashes_to_look_up(traits.fingerprint))
-        comparison = Comparison(traits.fingerprint, shown, unknown_links)
+        shown = fingerprints.first_shown(ledger, row.seed_id, hashes_to_look_up(hints.fingerprint))
+        comparison = Comparison(hints.fingerprint, shown, unknown_links)
         fingerprints.add(ledger, row.seed_id, row.url_id, pieces := comparison.unknown_pieces())
         brought_data = browser_use.learn(ledger, row, captured, comparison)
         if earlier:
             self._appraise_again(row, family, captured, comparison, earlier)
         else:
-            self._appraise_page(row, family, captured, traits, comparison, may_be_copy=not brought_data)
-        if traits.served:  # what pages that go without a browser will be compared with
-            source = Comparison(traits.served, shown)
+            self._appraise_page(row, family, captured, hints, comparison, may_be_copy=not brought_data)
+        if hints.served:  # what pages that go without a browser will be compared with
+            source = Comparison(hints.served, shown)
             fingerprints.add(ledger, row.seed_id, row.url_id, source.unknown_pieces() - pieces)
             fingerprints.add(ledger, row.seed_id, row.url_id, [] if brought_data else [source.whole], lasting=True)
 
@@ -98,18 +98,18 @@ class Appraiser:
         row: Judgement,
         family: Family | None,
         captured: Captured,
-        traits: Traits,
+        hints: CrawlHints,
         comparison: Comparison,
         *,
         may_be_copy: bool,
     ) -> None:
         ledger, neighbours = self.ledger, Neighbours(self.ledger, row)
         # Sites that name one canonical URL for all of their pages still give each its own title.
-        is_declared = traits.canonical and not comparison.is_retitled
-        canonical = appraisals.of_url(ledger, row.seed_id, traits.canonical or "") if is_declared else None
+        is_declared = hints.canonical and not comparison.is_retitled
+        canonical = appraisals.of_url(ledger, row.seed_id, hints.canonical or "") if is_declared else None
         novelty = self._novelty_of_page(row, family, comparison, calls_itself_copy=canonical is not None)
         page = Appraisal(row.url_id, novelty, comparison.size, whole_visit=_is_whole_visit(captured))
-        page.canonical = hash_of(traits.canonical) if traits.canonical else None
+        page.canonical = hash_of(hints.canonical) if hints.canonical else None
 
         link_urls = [link.url for link in captured.links if link.via != Via.FORM]
         may_be_copy = may_be_copy and novelty.is_barren
@@ -129,7 +129,7 @@ class Appraiser:
         fingerprints.add(ledger, row.seed_id, row.url_id, [comparison.whole], lasting=True)
 
         self._note_repetition(row, family, comparison, page)
-        self._count(row, family, page, is_unwanted=traits.noindex or canonical is not None)
+        self._count(row, family, page, is_unwanted=hints.noindex or canonical is not None)
         if not page.whole_visit and browser_use.needs_more(ledger, row, captured, page.novelty, comparison):
             self._open_again(row)
         elif page.novelty is Novelty.FIGURES and family and family.figures in SECOND_LOOKS:

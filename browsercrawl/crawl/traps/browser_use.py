@@ -61,9 +61,9 @@ def _effort_again(page: Appraisal | None) -> Effort:
 
 def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Comparison) -> bool:
     """Note what a browser added to the page. Returns whether its scripts fetched data that the crawl lacked."""
-    if captured.skipped_browser or not captured.traits:
+    if captured.skipped_browser or not captured.hints:
         return False
-    served, kin = captured.traits.served, (row.family_id, _address(row.url))
+    served, kin = captured.hints.served, (row.family_id, _address(row.url))
     fetched = appraisals.new_data_of(ledger, row) if served else set()
     by_gestures = {answer.digest for gesture in captured.gestures for answer in gesture.answers}
     results = {gesture.result for gesture in captured.gestures}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from ...extract import youtube
+from ...extract.media import youtube
 from ...model.http import Request, Response, header, without
 from ...model.urls import host_of
 from ...network.client import Stream

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ...extract.file_content import FileStudy, is_for_reading, may_be_document, study_file
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.sniff import is_html
 from ...extract.study import study_page
+from ...extract.text.file_content import FileStudy, is_for_reading, may_be_document, study_file
 from ...ledger.pages import Page
 from ...model.http import Body, Response
 from ...model.reasons import Code, Omission, Reason
@@ -39,7 +39,7 @@ async def process_embed(fetcher: Fetcher, extractor: Extractor, download: Downlo
         return
     if third_party_of(request.url, fetcher.lease.url):
         return
-    page, omissions = await process_document(extractor, fetcher.line.profile.process, request.url, response, body)
+    page, omissions = await process_document(extractor, fetcher.context.profile.process, request.url, response, body)
     if page:
         await fetcher.report(DocumentRead(request.url, replace(page, embedded=True)))
     for omission in omissions:

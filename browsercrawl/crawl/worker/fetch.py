@@ -11,7 +11,7 @@ from pathlib import Path
 from ...archive.reader import read_capture
 from ...extract.limits import MAX_DOCUMENT_SIZE, MAX_SITEMAP_SIZE
 from ...extract.sniff import refers_to_others
-from ...ledger.captures import Whole
+from ...ledger.captures import HeldCapture
 from ...model.errors import CannotContinue
 from ...model.filetypes import ENDLESS_TYPES, HTML_TYPES, is_media_type, names_asset, names_media
 from ...model.http import Body, Exchange, Request, Response, header, is_trouble, without
@@ -66,7 +66,7 @@ _Send = Callable[[Request], Awaitable[Stream]]
 
 
 @dataclass
-class Line:
+class FetchContext:
     """What all the fetchers of one process share."""
 
     profile: Profile
@@ -86,13 +86,13 @@ def redirect_target(url: str, response: Response) -> str | None:
 
 
 class Fetcher:
-    def __init__(self, line: Line, lease: Lease, scope: SeedScope, credentials: Credentials | None) -> None:
-        self.line = line
+    def __init__(self, context: FetchContext, lease: Lease, scope: SeedScope, credentials: Credentials | None) -> None:
+        self.context = context
         self.lease = lease
         self.scope = scope
         self._top_url = lease.page or lease.url  # by which a browser decides on cookies
         self.signed_in = SignedInPage(lease, scope, credentials) if credentials else None
-        self.sender = Sender(line.admission, line.client, line.faults, lease, scope, credentials)
+        self.sender = Sender(context.admission, context.client, context.faults, lease, scope, credentials)
         self.jar = CookieJar(lease.cookies)
 
     @property
@@ -102,18 +102,18 @@ class Fetcher:
     async def report(self, event: Event) -> None:
         if self.signed_in and isinstance(event, Captured | LinksFound):
             event = replace(event, links=self.signed_in.marked(event.links))
-        await self.line.admission.report(self.lease.id, event)
+        await self.context.admission.report(self.lease.id, event)
 
     def request_for(self, url: str, referer: str | None, *, navigation: bool = False) -> Request:
         """A GET as the browser would send it."""
         url = without_fragment(url)
         build = navigation_headers if navigation else embed_headers
-        headers = build(url, self.line.user_agent, self.line.profile.browser.locale, referer)
+        headers = build(url, self.context.user_agent, self.context.profile.browser.locale, referer)
         cookies = self.jar.header_for(url, page=None if navigation else self._top_url, initiator=referer)
         return Request("GET", url, (*headers, ("Cookie", cookies)) if cookies else headers)
 
     def identified(self, request: Request) -> Request:
-        headers = with_identity(request.headers, self.line.user_agent, self.line.profile.browser.locale)
+        headers = with_identity(request.headers, self.context.user_agent, self.context.profile.browser.locale)
         return replace(request, headers=headers)
 
     async def open(
@@ -146,15 +146,15 @@ class Fetcher:
             kind = Kind.MEDIA
         if kind in (Kind.EMBED, Kind.MEDIA):
             self.check(request.url, media=kind == Kind.MEDIA)
-        claim = await self.line.admission.claim(self.lease.id, request, kind, reuse)
+        claim = await self.context.admission.claim(self.lease.id, request, kind, reuse)
         if isinstance(claim, Miss):
             raise Missed(claim)
-        if isinstance(claim, Whole):
+        if isinstance(claim, HeldCapture):
             return await self._from_archive(request, kind, claim, reuse)
         try:
             return await self._from_server(request, kind, claim, reuse, send, transfer)
         except (Missed, asyncio.CancelledError):
-            await self.line.admission.abandon(claim.id)
+            await self.context.admission.abandon(claim.id)
             raise
 
     def objection_to(self, url: str) -> Reason | None:
@@ -173,11 +173,13 @@ class Fetcher:
     async def _from_server(
         self, request: Request, kind: Kind, ticket: Ticket, reuse: Reuse, send: _Send, transfer: Transfer | None
     ) -> Download:
-        line, started = self.line, datetime.now(UTC)
-        earlier = await asyncio.to_thread(Revalidation.of, line.collection, ticket.earlier) if ticket.earlier else None
+        context, started = self.context, datetime.now(UTC)
+        earlier = (
+            await asyncio.to_thread(Revalidation.of, context.collection, ticket.earlier) if ticket.earlier else None
+        )
         plain, request = request, earlier.added_to(request) if earlier else request
         stream, partial, unread = await self._go_on_or_start(request, send)
-        timeout = asyncio.get_running_loop().time() + line.profile.browser.page_timeout
+        timeout = asyncio.get_running_loop().time() + context.profile.browser.page_timeout
         if earlier and stream.response.status == 304:
             stream.close()
             exchange = earlier.exchange(request, stream.response, started)
@@ -191,7 +193,7 @@ class Fetcher:
             length = expected_length(request, response)
             shareable = kind in (Kind.PAGE, Kind.FILE) or is_shareable(request, response)
             shareable &= response.media_type not in ENDLESS_TYPES
-            if miss := await line.admission.admit(ticket.id, kind, length, shareable):
+            if miss := await context.admission.admit(ticket.id, kind, length, shareable):
                 raise Missed(miss)
             page = self._top_url if kind in (Kind.EMBED, Kind.MEDIA) else None
             initiator = normalize(header(request.headers, "referer"))
@@ -204,21 +206,21 @@ class Fetcher:
                 if (
                     length is None
                     and ticket.metered
-                    and (miss := (await line.admission.extend(ticket.id, spool.size))[1])
+                    and (miss := (await context.admission.extend(ticket.id, spool.size))[1])
                 ):
                     raise Missed(miss)
             elif kind in (Kind.FILE, Kind.MEDIA) and is_finite and _is_worth_resuming(request, response):
-                partial = Partial.start(line.collection, self.lease, request.url, response, started)
+                partial = Partial.start(context.collection, self.lease, request.url, response, started)
                 spool = Spool.in_file(partial.path, partial.file)
             else:
-                spool = Spool(line.collection / SPOOL_FOLDER)
+                spool = Spool(context.collection / SPOOL_FOLDER)
         except BaseException:
             stream.close()
             if partial:
                 partial.file.close()
             raise
         source = Upstream(
-            line.admission,
+            context.admission,
             ticket,
             stream,
             started=partial.started if partial else started,
@@ -234,18 +236,20 @@ class Fetcher:
         if changes:
             await self.report(CookiesChanged(tuple(changes), by_exploring))
 
-    async def _unchanged(self, exchange: Exchange, kind: Kind, ticket: Ticket, whole: Whole, reuse: Reuse) -> Download:
+    async def _unchanged(
+        self, exchange: Exchange, kind: Kind, ticket: Ticket, whole: HeldCapture, reuse: Reuse
+    ) -> Download:
         """Archive a revisit, and answer from the earlier crawl's capture."""
         download = await self._from_archive(exchange.request, kind, whole, reuse)
-        if miss := await self.line.admission.admit(ticket.id, download.kind, 0, True):
+        if miss := await self.context.admission.admit(ticket.id, download.kind, 0, True):
             raise Missed(miss)
         variant = variant_of(exchange.request, exchange.response)
-        await self.line.admission.store(ticket.id, exchange, download.kind, variant)
+        await self.context.admission.store(ticket.id, exchange, download.kind, variant)
         return download
 
     async def _go_on_or_start(self, request: Request, send: _Send) -> tuple[Stream, Partial | None, bytes]:
         """If an earlier try left the start of the body, also that and the first bytes after it."""
-        partial = Partial.take_up(self.line.collection, self.lease, request.url) if request.method == "GET" else None
+        partial = Partial.take_up(self.context.collection, self.lease, request.url) if request.method == "GET" else None
         held = partial.file.tell() if partial and ranges.can_resume(request, partial.response) else 0
         if partial and held >= ranges.SMALLEST_TO_RESUME:
             with ExitStack() as unless_it_goes_on:
@@ -280,8 +284,8 @@ class Fetcher:
             return Kind.REDIRECT
         return Kind.PAGE if response.media_type in HTML_TYPES else kind if not response.media_type else Kind.FILE
 
-    async def _from_archive(self, request: Request, kind: Kind, whole: Whole, reuse: Reuse) -> Download:
-        folder = self.line.collection / SPOOL_FOLDER
+    async def _from_archive(self, request: Request, kind: Kind, whole: HeldCapture, reuse: Reuse) -> Download:
+        folder = self.context.collection / SPOOL_FOLDER
         response = Response(whole.status, (("Content-Type", whole.media_type),))
         kind = self._kind_by_head(request.url, kind, response)
         if reuse == Reuse.ANY:
@@ -292,7 +296,7 @@ class Fetcher:
             wanted = whole.size <= LARGEST_REPLAYED_MEDIA or kind != Kind.MEDIA
         body = Body(0, "", b"")
         if wanted:
-            response, body = await asyncio.to_thread(read_capture, self.line.collection, whole, folder)
+            response, body = await asyncio.to_thread(read_capture, self.context.collection, whole, folder)
             response = replace(response, headers=without(response.headers, "set-cookie"))
         return Download(request, response, kind, Spool.holding(body, folder), None)
 

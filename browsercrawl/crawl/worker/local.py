@@ -16,7 +16,7 @@ from ...network.proxy import Proxy
 from ...profile.auth import load_credentials
 from ...profile.profile import Profile
 from ..protocol import Admission, Lease
-from .fetch import Line
+from .fetch import FetchContext
 from .reading import ForgivingExtractor
 from .subresources import Reading
 from .tabs import TabPool
@@ -39,13 +39,13 @@ class LocalWorker:
         self._equipment = equipment
         self._kits: LRUCache[int, SeedKit] = LRUCache(500)
         self.tabs = tabs
-        self.user_agent = equipment.line.user_agent
+        self.user_agent = equipment.context.user_agent
 
     async def visit(self, lease: Lease) -> None:
         if lease.seed_id not in self._kits:
             seed = lease.seed
             credentials = load_credentials(seed.auth) if seed.auth else None
-            scope = self._equipment.line.profile.scope_for(seed)
+            scope = self._equipment.context.profile.scope_for(seed)
             self._kits[lease.seed_id] = SeedKit(scope, credentials, ControlMemory())
         await carry_out(self._equipment, self._kits[lease.seed_id], lease)
 
@@ -91,7 +91,7 @@ async def local_worker(
         browser = await stack.enter_async_context(
             Browser(browser_settings(profile), dead_end_proxy=dead_end.url, spki=proxy.spki)
         )
-        line = Line(profile, collection, admission, client, browser.user_agent)
+        context = FetchContext(profile, collection, admission, client, browser.user_agent)
         pool = TabPool(browser, proxy, tabs, spare=tabs if with_spare_tabs else 0)
         reading = Reading(extractor)
-        yield LocalWorker(Equipment(line, reading, proxy, pool, Videos(video_extractor, proxy, reading)), tabs)
+        yield LocalWorker(Equipment(context, reading, proxy, pool, Videos(video_extractor, proxy, reading)), tabs)

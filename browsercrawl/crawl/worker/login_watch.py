@@ -6,7 +6,7 @@ and the login is lost if that page has changed for the worse.
 
 from collections.abc import Awaitable, Callable
 
-from ...extract.signed_in import Standing
+from ...extract.detect.signed_in import Standing
 from ...model.reasons import Code, Reason
 
 MOST_PAGES_BETWEEN_LOOKS = 8

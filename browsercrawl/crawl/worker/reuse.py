@@ -4,7 +4,7 @@ import hashlib
 import re
 import time
 
-from ...ledger.captures import Whole
+from ...ledger.captures import HeldCapture
 from ...model.http import Headers, Request, Response, header, joined_header
 from ...model.judgement import Kind
 from ..protocol import Reuse
@@ -48,7 +48,7 @@ def is_shareable(request: Request, response: Response) -> bool:
     return _is_cacheable(request, response) and variant_of(request, response) is not None
 
 
-def answers(whole: Whole, request: Request, reuse: Reuse) -> bool:
+def answers(whole: HeldCapture, request: Request, reuse: Reuse) -> bool:
     if reuse == Reuse.ANY:
         return True
     if reuse == Reuse.DOCUMENT:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ...archive.reader import read_response
-from ...ledger.captures import Whole
+from ...ledger.captures import HeldCapture
 from ...model.errors import CannotContinue
 from ...model.filetypes import HTML_TYPES, PLAYLIST_TYPES, is_media_type
 from ...model.http import Body, Exchange, Request, Response, header, without
@@ -16,7 +16,7 @@ from .validators import is_same_version, strong_date
 LARGE_FILE = 1_000_000  # below it, trusting the server saves too little
 
 
-def is_worth_revalidating(whole: Whole) -> bool:
+def is_worth_revalidating(whole: HeldCapture) -> bool:
     """Pages are always fetched, and so are playlists, whose records carry what was chosen from them."""
     if whole.status != 200 or whole.media_type in HTML_TYPES | PLAYLIST_TYPES:
         return False
@@ -26,12 +26,12 @@ def is_worth_revalidating(whole: Whole) -> bool:
 
 @dataclass(frozen=True)
 class Revalidation:
-    whole: Whole
+    whole: HeldCapture
     stored: Response
     condition: tuple[str, str]
 
     @classmethod
-    def of(cls, collection: Path, whole: Whole) -> Self | None:
+    def of(cls, collection: Path, whole: HeldCapture) -> Self | None:
         """None if the capture has no validator, or its record cannot be read."""
         try:
             stored = read_response(collection / whole.head_path, whole.head_offset)

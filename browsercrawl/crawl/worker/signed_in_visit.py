@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ...extract.detect.signed_in import Marks, Standing, read_marks
 from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.signed_in import Marks, Standing, read_marks
 from ...model.http import without
 from ...model.judgement import Kind, Outcome
 from ...model.reasons import Code, Reason

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ...extract.detect.signed_in import Marks, read_marks
 from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.signed_in import Marks, read_marks
 from ...model.http import Body, Request, Response, header
 from ...model.judgement import Kind, Link, Via
 from ...model.page import DomSnapshot

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from ...extract.files.sitemaps import read_sitemap
 from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.sitemaps import read_sitemap
 from ...extract.sniff import Format, format_of
 from ...model.filetypes import is_media_type
 from ...model.http import Body, Response, header, is_trouble

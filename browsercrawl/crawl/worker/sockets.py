@@ -25,9 +25,9 @@ class _OwnRecord:
     """A resource record that the crawler writes itself."""
 
     def __init__(self, fetcher: Fetcher, request: Request, uri: str, media_type: str) -> None:
-        self._fetcher, self._admission = fetcher, fetcher.line.admission
+        self._fetcher, self._admission = fetcher, fetcher.context.admission
         self._request, self._uri, self._media_type = request, uri, media_type
-        self._spool = Spool(fetcher.line.collection / SPOOL_FOLDER)
+        self._spool = Spool(fetcher.context.collection / SPOOL_FOLDER)
         self._started = datetime.now(UTC)
         self._ticket: Ticket | None = None
         self._truncated: Truncation | None = None

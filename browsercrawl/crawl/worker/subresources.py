@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from cachetools import LRUCache
 
 from ...archive.keys import target_of, url_key
-from ...extract import youtube
-from ...extract.challenges import challenge_in
+from ...extract.detect.challenges import challenge_in
+from ...extract.media import youtube
 from ...extract.pool import ExtractionFailed, Extractor
 from ...extract.references import References, references_in
 from ...extract.sniff import manifest_of_tile, names_resources
@@ -169,7 +169,7 @@ class Subresources:
         for task, fetch in list(self._open.items()):
             if fetch.is_queued and fetch.is_media and not (fetch.download and fetch.download.length is None):
                 task.cancel()  # its row goes on by range. One that may be endless is soon cut anyway.
-        await self._wait(self._fetcher.line.profile.browser.page_timeout if is_awaited else LAST_CALL_SECONDS)
+        await self._wait(self._fetcher.context.profile.browser.page_timeout if is_awaited else LAST_CALL_SECONDS)
         for task, fetch in list(self._open.items()):
             if not fetch.download and not fetch.can_be_queued:
                 task.cancel()

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from cachetools import LRUCache, TTLCache
 
-from ...extract import vimeo, youtube
-from ...extract.challenges import challenge_in
+from ...extract.detect.challenges import challenge_in
+from ...extract.media import vimeo, youtube
+from ...extract.media.video_resolver import Video, VideoUnresolved, resolve_video
 from ...extract.pool import ExtractionFailed, Extractor
-from ...extract.video_resolver import Video, VideoUnresolved, resolve_video
 from ...model.http import Body, Exchange, Request, Response
 from ...model.judgement import Kind, Outcome
 from ...model.reasons import Code, Omission, Reason
@@ -68,7 +68,7 @@ class Videos:
         async with task_group() as tasks:
             lookups = _Lookups(fetcher, self._reading, tasks)
             port = await self._proxy.listen(TabHandler(fetcher, lookups, None))
-            arguments = player, port.url, fetcher.line.user_agent, fetcher.scope.media_max_height, fetcher.lease.url
+            arguments = player, port.url, fetcher.context.user_agent, fetcher.scope.media_max_height, fetcher.lease.url
             try:
                 return await self._extractor.run(resolve_video, *arguments)
             except ExtractionFailed as failure:
@@ -129,7 +129,7 @@ def _description_of(player: str) -> Request:
 
 async def _keep_description(player: str, video: Video, fetcher: Fetcher) -> Miss | None:
     """The URLs of a video's files do not tell which video they hold."""
-    admission, request, body = fetcher.line.admission, _description_of(player), Body.of(video.description)
+    admission, request, body = fetcher.context.admission, _description_of(player), Body.of(video.description)
     ticket = await admission.claim(fetcher.lease.id, request, Kind.EMBED, Reuse.NONE)
     if not isinstance(ticket, Ticket):
         return ticket if isinstance(ticket, Miss) else None

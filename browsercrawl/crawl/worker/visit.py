@@ -7,14 +7,14 @@ from ...archive.login_state import page_settings
 from ...archive.secrets import without_values
 from ...browser.explore.memory import ControlMemory
 from ...browser.tab import Visit
-from ...extract import youtube
-from ...extract.challenges import challenge_in
-from ...extract.parking import is_parked
+from ...extract.detect.challenges import challenge_in
+from ...extract.detect.parking import is_parked
+from ...extract.detect.signed_in import Marks
+from ...extract.html.still_copy import still_copy
+from ...extract.media import youtube
 from ...extract.pool import ExtractionFailed
 from ...extract.references import References, references_in
-from ...extract.signed_in import Marks
 from ...extract.sniff import format_of, is_html, needs_browser
-from ...extract.still_copy import still_copy
 from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
 from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header, is_trouble
@@ -45,7 +45,7 @@ from ..protocol import (
 from .body_limit import MOST_MARKUP
 from .documents import process_document
 from .download import Download
-from .fetch import REDIRECTS, Fetcher, Line, redirect_target
+from .fetch import REDIRECTS, FetchContext, Fetcher, redirect_target
 from .login_watch import LoginWatch
 from .signed_in_visit import SignedInChecks
 from .sitemaps import read_seed_file, read_sitemap_at
@@ -59,7 +59,7 @@ from .videos import Videos
 class Equipment:
     """What the visits of one worker share."""
 
-    line: Line
+    context: FetchContext
     reading: Reading
     proxy: Proxy
     tabs: TabPool
@@ -78,7 +78,7 @@ class SeedKit:
 
 async def carry_out(equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
     """Report the lease's ending as soon as it is known, and return when what its page left open has ended too."""
-    fetcher = Fetcher(equipment.line, lease, kit.scope, kit.credentials)
+    fetcher = Fetcher(equipment.context, lease, kit.scope, kit.credentials)
     async with task_group() as tasks:
         subresources = Subresources(fetcher, equipment.reading, tasks)
         ending: Ending
@@ -97,8 +97,8 @@ class _Visitor:
         self._fetcher = fetcher
         self._subresources = subresources
         self._lease = fetcher.lease
-        self._profile = equipment.line.profile
-        self._admission = equipment.line.admission
+        self._profile = equipment.context.profile
+        self._admission = equipment.context.admission
         self._extractor = equipment.reading.extractor
         self._checks = SignedInChecks(fetcher, self._extractor, kit.login)
         self._omissions: list[Omission] = []
@@ -230,7 +230,7 @@ class _Visitor:
             if wanted:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
-        traits = study.traits if study else None
+        hints = study.hints if study else None
         still = await self._still_copy(response, body, visit.snapshots) if visit and page else None
         return Captured(
             Kind.PAGE,
@@ -239,7 +239,7 @@ class _Visitor:
             page=page,
             screenshot=screenshot,
             omissions=tuple(self._omissions),
-            traits=traits,
+            hints=hints,
             gestures=tuple(visit.gestures if visit else ()),
             skipped_browser=self._skipped_browser,
             skipped_exploring=bool(visit and lease.without_exploring and self._profile.browser.explore),
@@ -352,6 +352,6 @@ class _Visitor:
             await self._subresources.want([Resource(f"{origin_of(self._lease.url)}/favicon.ico")], 1, spare=True)
         if players := [player for player in study.players if not self._kit.scope.judge_embed(player, media=True)]:
             # A video platform may be slow to answer.
-            await self._fetcher.report(LinksFound(tuple(links), tuple(study.traits.platforms)))
+            await self._fetcher.report(LinksFound(tuple(links), tuple(study.hints.platforms)))
             await self._fetcher.report(Entered(Stage.READING))
             self._omissions += await self._equipment.videos.want(players, self._fetcher, self._subresources)

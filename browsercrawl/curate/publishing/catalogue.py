@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...ledger.descriptions import Description, text_of
-from ...ledger.publication import Edition
+from ...ledger.queries.publication import Edition
 from ...model.text import printable
 from ...model.urls import authority_of
 from ...model.words import folded

@@ -15,7 +15,7 @@ from pathlib import Path
 import regex
 
 from ...archive.index import sorted_lines
-from ...ledger.hidden import ShownPage
+from ...ledger.queries.hidden import ShownPage
 
 PAGES_A_FILE = 10
 PAGES_FOR_EACH_WORD_FILE = 20

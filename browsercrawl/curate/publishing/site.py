@@ -15,9 +15,10 @@ from pathlib import Path
 from ... import __version__
 from ...archive.screenshots import read_screenshot
 from ...harvest.locating import is_in_registry
-from ...ledger import crawls, descriptions, exports, publication, takedowns, warcs
-from ...ledger.hidden import Hidden
-from ...ledger.publication import Edition
+from ...ledger import crawls, descriptions, exports, takedowns, warcs
+from ...ledger.queries import publication
+from ...ledger.queries.hidden import Hidden
+from ...ledger.queries.publication import Edition
 from ...model.errors import CannotContinue, UsageError
 from ...report.export import replacing
 from ...report.package import export_wacz

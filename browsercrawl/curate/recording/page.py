@@ -12,12 +12,12 @@ from ...crawl.protocol import Lease, Miss, Missed, Reuse
 from ...crawl.store.recorder import reason_of
 from ...crawl.worker.documents import process_document
 from ...crawl.worker.download import Download
-from ...crawl.worker.fetch import Fetcher, Line, redirect_target
+from ...crawl.worker.fetch import FetchContext, Fetcher, redirect_target
 from ...crawl.worker.subresources import Reading, Subresources
 from ...crawl.worker.tab_handler import TabHandler
+from ...extract.html.still_copy import still_copy
 from ...extract.pool import ExtractionFailed
 from ...extract.sniff import is_html
-from ...extract.still_copy import still_copy
 from ...extract.study import study_page
 from ...ledger import judgements, pages, recordings
 from ...ledger.database import Ledger
@@ -43,7 +43,7 @@ class Equipment:
 
     state: CrawlState
     admission: CrawlAdmission
-    line: Line
+    context: FetchContext
     reading: Reading
     seed: SeedState
     login: Credentials | None
@@ -80,7 +80,7 @@ class RecordedPage:
         equipment.admission.open(self._assignment)
         reach, cookies = seed.reach or Reach.PUBLIC, self._assignment.hand_out_cookies("")
         lease = Lease(self._assignment.id, row.url, Kind.PAGE, seed.id, seed.seed, reach, cookies, is_by_hand=True)
-        self.fetcher = Fetcher(equipment.line, lease, seed.scope, equipment.login)
+        self.fetcher = Fetcher(equipment.context, lease, seed.scope, equipment.login)
         self._subresources = Subresources(self.fetcher, equipment.reading, equipment.tasks)
         self.handler = TabHandler(self.fetcher, self._subresources, None)
         self.handler.traffic.policy = _PersonActs()

@@ -15,7 +15,7 @@ from ...crawl.run import work_off
 from ...crawl.store.collection import masking_tokens, writing
 from ...crawl.store.warc_files import WarcFiles
 from ...crawl.store.writer import Writer
-from ...crawl.worker.fetch import Line
+from ...crawl.worker.fetch import FetchContext
 from ...crawl.worker.local import browser_settings, client_for
 from ...crawl.worker.reading import ForgivingExtractor
 from ...crawl.worker.subresources import Reading
@@ -141,8 +141,8 @@ async def _browse(
         dead_end = await proxy.listen(None)
         async with task_group() as requests:
             async with open_window(chromium, browser_settings(profile), dead_end.url, proxy.spki) as window:
-                line = Line(profile, collection, admission, client, window.user_agent)
-                session = Session(Equipment(state, admission, line, reading, seed, login, requests))
+                context = FetchContext(profile, collection, admission, client, window.user_agent)
+                session = Session(Equipment(state, admission, context, reading, seed, login, requests))
                 port = await proxy.listen(session)
                 tell("Recording. What you do happens on the real site. Close the window, or press Ctrl-C, to finish.")
                 await _until_done(window.browse(recording.url, port.url, login or Credentials(), session))

@@ -120,7 +120,7 @@ class Session:
         if request.method != "GET":
             await fetcher.report(WriteJudged(request.method, request.url.partition("?")[0], BY_PERSON))
         try:
-            stream = await fetcher.line.client.open(request, fetcher.lease.reach, verified_only=True)
+            stream = await fetcher.context.client.open(request, fetcher.lease.reach, verified_only=True)
         except FetchFailure as failure:
             raise Missed(Miss.of_failure(failure)) from None
         return Reply(stream.response.status, stream.response.headers, _relayed(stream))

@@ -5,8 +5,9 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ...ledger import dashboard_queries, descriptions
+from ...ledger import descriptions
 from ...ledger.descriptions import COLLECTION
+from ...ledger.queries import dashboard
 from ...model.about import ELEMENTS, About, about_of
 from ...model.errors import UsageError
 from ...profile.addresses import parse_seed_url
@@ -59,7 +60,7 @@ def _in_profile(profile: Profile | None, url: str) -> About | None:
 def _page(here: Opened, profile: Profile | None, values: dict[str, str], **more: Any) -> Response:
     seeds = [seed.url for seed in profile.seeds[:SEEDS_OFFERED]] if profile else []
     if view := here.view_if_any:
-        seeds += dashboard_queries.seed_urls(view.ledger, view.crawl.id, SEEDS_OFFERED)
+        seeds += dashboard.seed_urls(view.ledger, view.crawl.id, SEEDS_OFFERED)
     context = {
         "elements": ELEMENTS,
         "values": values,

@@ -5,7 +5,8 @@ from itertools import islice
 
 from starlette.responses import Response
 
-from ...ledger import checks, dashboard_queries, reviews, usage
+from ...ledger import checks, reviews, usage
+from ...ledger.queries import dashboard
 from ...ledger.reviews import WHOLE_CRAWL, Verdict
 from ...model.errors import UsageError
 from ...report.filters import one_of
@@ -43,7 +44,7 @@ def show(here: Opened) -> Response:
         counts=Counter(verdicts.values()),
         total=usage.get(ledger, number, usage.CRAWL).pages,
         whole=reviews.get(ledger, number, WHOLE_CRAWL),
-        is_verified=dashboard_queries.verification(ledger, number) is not None,
+        is_verified=dashboard.verification(ledger, number) is not None,
     )
 
 

@@ -1,0 +1,1 @@
+"""Telling what kind of page this is, and what it shows about its site."""

@@ -1,0 +1,1 @@
+"""Parsing HTML and CSS, and finding the URLs in them."""

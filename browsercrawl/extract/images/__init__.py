@@ -1,0 +1,1 @@
+"""Zoomable pictures, which come as tiles."""

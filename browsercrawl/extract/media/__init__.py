@@ -1,0 +1,1 @@
+"""Audio and video: the segments of streams, and the files behind a platform's player."""

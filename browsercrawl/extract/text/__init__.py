@@ -1,0 +1,1 @@
+"""The text, main content and metadata of pages and documents."""

@@ -1,0 +1,1 @@
+"""Questions that span several tables, for reports and exports. Nothing here writes."""
