@@ -68,5 +68,5 @@ def test_a_page_that_is_only_a_form(markup, expected):
 
 def test_an_address_that_names_a_task_counts_only_for_a_page_without_content():
     url = "https://site.test/manage-things"
-    pages = words(1, 9), words(1, 400), "<video></video>"
-    assert [is_only_a_form(parse(markup, url), url) for markup in pages] == [True, False, False]
+    pages = words(1, 9), words(1, 400), "<video></video>", words(1, 400) + form("<input name=alias>")
+    assert [is_only_a_form(parse(markup, url), url) for markup in pages] == [True, False, False, True]

@@ -60,22 +60,24 @@ def saves_settings(document: Document, url: str) -> bool:
 def is_only_a_form(document: Document, url: str) -> bool:
     """Whether the page is mostly a form that posts to the page itself or to its folder, filled in or not.
 
-    Where the address names a task, a page that says next to nothing counts too, since a script may draw its form.
+    Where the address names a task, any such form counts. So does a page that says next to nothing, since a script
+    may draw its form.
     """
     if not (names_a_task(url) or document.tree.css_first("form[method=post i]")):
         return False
     content, path = _content_of(document), path_of(url)
-    if content.css_first(f"{_MEDIA},input[name=__VIEWSTATE]"):  # Web Forms puts every page into a form
-        return False
-    if names_a_task(url) and _length_of(content) <= _SHORT_PAGE:
-        return True
+    if content.css_first("input[name=__VIEWSTATE]"):
+        return False  # Web Forms puts every page into a form
     forms = [
         form
         for form in _submittable_forms(content)
         if _action_path(form, document.base, url) in (path, path.rpartition("/")[0]) and not _takes_a_comment(form)
     ]
+    if forms and names_a_task(url):
+        return True
     names = {field.attributes.get("name") for form in forms for field in _fields_in(form)}  # a list's boxes share one
-    return _length_of(content) <= len(names) * CHARACTERS_A_FIELD and bool(names)
+    most = _SHORT_PAGE if names_a_task(url) else len(names) * CHARACTERS_A_FIELD
+    return most > 0 and _length_of(content) <= most and not content.css_first(_MEDIA)
 
 
 def _submittable_forms(content: LexborHTMLParser) -> list[LexborNode]:
