@@ -3,6 +3,6 @@
 
 const { Promise, Proxy, Map, Set, WeakMap, WeakSet, Object, Array, String, Math, JSON, URL, Error, TypeError } = window;
 const { Event, MouseEvent, PointerEvent, KeyboardEvent, WheelEvent, Request, URLSearchParams, FormData } = window;
-const { Element, HTMLElement, SVGElement, HTMLFormElement, Reflect, Symbol, performance } = window;
+const { Node, Element, HTMLElement, SVGElement, HTMLFormElement, Reflect, Symbol, performance } = window;
 const getComputedStyle = window.getComputedStyle.bind(window);
 const reportError = window.reportError.bind(window);
