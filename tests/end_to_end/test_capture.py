@@ -115,7 +115,9 @@ def test_pages_are_opened_again_when_a_spot_check_shows_that_a_shared_control_wa
     notes = {n: server.add(f"/notes{n}.json", f'"{words(n)}"') for n in range(4, 12)}
     for n in range(12):
         script = f"get('notes{n}')" if n in notes else "0"
-        menu = f"<header><button aria-expanded=false onclick={script}>Notes</button></header>"
+        # The button is the same on every page, so nothing but a spot check can tell that it differs.
+        menu = "<header><button aria-expanded=false onclick=unfold()>Notes</button></header>"
+        menu += f"<script>const unfold = () => {script}</script>"
         server.add(f"/{n}", document(f"{menu}<main>{words(n)}{anchors(f'/{n + 1}') if n < 11 else ''}</main>"))
     server.add("/robots.txt", "User-agent: town-archive\nDisallow: /11")
     crawler.run({"url": server.url("/0"), "scope": {"hosts": ["www.site.test"]}}, politeness={"name": "town-archive"})

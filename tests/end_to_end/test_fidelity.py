@@ -25,7 +25,9 @@ def test_bodies_redirects_and_posts_are_stored_as_they_travelled(crawler, server
     assert [record.body for record in crawler.answers(old)] == [russian]
     assert [crawler.answers(hop)[0].status for hop in hops] == [301, 307]
     assert {record.body for record in crawler.answers(server.url("/echo"))} == {b"you said a", b"you said b"}
-    assert {record.url for record in crawler.records()} - {""} == {hit.url for hit in server.log}
+    assert {record.url for record in crawler.records()} - {"", f"urn:view:{server.url()}"} == {
+        hit.url for hit in server.log
+    }
     assert crawler.answers(script)[0].warc_headers["WARC-IP-Address"] == "127.0.0.1"
     assert all(
         "Chrome/" in hit.headers["User-Agent"] and "browsercrawl/" in hit.headers["User-Agent"] for hit in server.log
@@ -65,12 +67,13 @@ def test_pages_with_and_without_a_browser_archive_the_same_urls(crawler, server)
         server.add(f"/{folder}/", page(markup + script))
         server.add(f"/{folder}/main.css", styles)
         server.add(f"/{folder}/more.css", "body { background: url(body.png) }")
-    crawler.run(server.url("/static/"), server.url("/rendered/"))
+    server.add("/", page(anchors("/static/", "/rendered/")))  # a seed's own page gets a browser, for its screenshot
+    crawler.run()
 
     def names(folder):
         return {record.url.partition(folder)[2] for record in crawler.records() if folder in record.url}
 
-    assert sorted(crawler.query("select rendered from pages")) == [(0,), (1,)]
+    assert sorted(crawler.query("select rendered from pages")) == [(0,), (1,), (1,)]
     assert names("/static/") == names("/rendered/") >= {"body.png", "wide.png", "f.woff2", "table.png"}
 
 

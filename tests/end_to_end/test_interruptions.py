@@ -23,10 +23,10 @@ def test_a_stop_seals_the_archive_and_leaves_no_process(crawler, server, stop_wi
     server.latency = 0.05
     pages, pictures = add_site(server, 12, script=True)
     crawler.write_profile()
-    children = []
+    children, earlier = [], set(psutil.Process().children(recursive=True))  # such as other tests' browser
 
     def halfway():
-        children[:] = psutil.Process().children(recursive=True)
+        children[:] = set(psutil.Process().children(recursive=True)) - earlier
         return len(server.log) > 12
 
     assert crawler.interrupt(halfway, stop_with) == 130

@@ -115,7 +115,7 @@ def test_a_bad_certificate_is_captured_and_reported(crawler, server):
     home = server.add(server.url("/", "mismatch.test"), page("Hello"))
     crawler.run(home)
     assert home in crawler.archived()
-    assert crawler.query("select count(*) from captures where certificate_error is null") == [(0,)]
+    assert crawler.query("select count(*) from captures where certificate_error is null and method != ''") == [(0,)]
 
 
 def test_a_large_body_gets_a_file_of_its_own(crawler, server):

@@ -30,8 +30,9 @@ def read(content, **more):
     ids=lambda content: ascii(content[:12]),
 )
 def test_forms(content):
-    assert read(content) == Sitemap([A, B])
-    assert read(gzip.compress(served(content)[1].content), Content_Encoding="gzip") == Sitemap([A, B])
+    expected = Sitemap([A, B], is_prose=isinstance(content, str) and "not a URL" in content)
+    assert read(content) == expected
+    assert read(gzip.compress(served(content)[1].content), Content_Encoding="gzip") == expected
 
 
 def test_index():
@@ -40,7 +41,7 @@ def test_index():
 
 @pytest.mark.parametrize("content", ["", "<!DOCTYPE html><p>Gone<br>", "Not found", "<Error><Code>no</Code></Error>"])
 def test_a_missing_sitemap_is_no_problem(content):
-    assert read(content) == Sitemap()
+    assert read(content) == Sitemap(is_prose=content == "Not found")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -62,6 +62,6 @@ def test_a_transcript_is_cut_at_a_limit_between_messages(crawler, server):
     server.route("/live", flood)
     server.add("/", page("<p>Tide table</p><script>new WebSocket(`wss://${location.host}/live`)</script>"))
     crawler.run(limits={"file_size": 3000})
-    (transcript,) = (record for record in crawler.records() if record.type == "resource")
+    (transcript,) = (r for r in crawler.records() if r.type == "resource" and not r.url.startswith("urn:view:"))
     assert [json.loads(line)["event"] for line in transcript.body.splitlines()] == ["open", "received", "received"]
     assert (transcript.is_cut, crawler.outcomes()[server.url("/live")]) == (True, "truncated")
