@@ -8,7 +8,9 @@
   const SMALLEST_PICTURE = 32;
   const CONTROLS = `button, summary, select, label, [onclick], [role=button], [role=tab], a:not([href]), a[href*="#"]`;
   const memory = (window[Symbol.for("reader")] ??= { read: new WeakMap(), text: [], tried: new WeakSet() });
-  const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+  // In a frame that is sandboxed without scripts no timer ever fires, and there is nothing to wait for.
+  const hasTimers = matchMedia("(scripting: enabled)").matches;
+  const pause = (milliseconds) => hasTimers && new Promise((resolve) => setTimeout(resolve, milliseconds));
   const isShown = (element) => element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
 
   function* elements(root = document) {
@@ -26,10 +28,10 @@
 
   /** Hidden text counts too, since a gesture that is not repeated may have shown it to the crawl. */
   function read(root = document) {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT, (node) =>
-      /^(script|style|noscript)$/.test(node.localName) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT,
-    );
+    // With no filter, since a frame that is sandboxed without scripts runs no callback.
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT | NodeFilter.SHOW_TEXT);
     for (let node; (node = walker.nextNode());) {
+      if (/^(script|style|noscript)$/.test(node.parentNode?.localName)) continue;
       if (node.nodeType === Node.TEXT_NODE) note(node, node.nodeValue);
       else if (node.shadowRoot) read(node.shadowRoot);
       else if (node.alt || node.value) note(node, `${node.alt ?? ""} ${node.value ?? ""}`);
@@ -170,7 +172,8 @@
         if (scroller.scrollTop === before) break;
         hasMoved = true;
         fire(scroller, ["wheel"], { deltaY: 120 });
-        await new Promise((resolve) => (requestAnimationFrame(() => setTimeout(resolve)), setTimeout(resolve, 200)));
+        if (hasTimers)
+          await new Promise((resolve) => (requestAnimationFrame(() => setTimeout(resolve)), setTimeout(resolve, 200)));
         if (scroller.childElementCount) read(scroller);
       }
     }
