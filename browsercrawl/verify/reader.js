@@ -134,7 +134,8 @@
   function stay(stays) {
     if (memory.stays === undefined)
       navigation.addEventListener("navigate", (event) => {
-        if (memory.stays && !event.destination.sameDocument) event.preventDefault();
+        const isOurs = event.destination.url.endsWith("about:blank"); // the frame is emptied before each opening
+        if (memory.stays && !event.destination.sameDocument && !isOurs) event.preventDefault();
       });
     memory.stays = stays;
   }
