@@ -52,3 +52,10 @@ def test_commands_are_not_followed_though_nobody_is_signed_in(crawler, server):
     outcomes = crawler.outcomes()
     assert {outcomes[url] for url in (*commands, server.url("/posts/8"))} == {"refused"}
     assert {outcomes[url] for url in articles} == {"captured"}
+
+
+def test_a_page_whose_load_more_button_was_refused_is_incomplete(crawler, server):
+    button = "<button onclick=\"fetch('/rpc', {method: 'POST', body: '[12]'})\">Load more</button>"
+    home = server.add("/", page(f"<main>{words(1)}{button}</main>"))
+    crawler.run()
+    assert (server.hits("/rpc"), crawler.seed_outcomes()) == ([], {home: "gaps"})

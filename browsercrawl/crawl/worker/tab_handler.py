@@ -99,6 +99,8 @@ class TabHandler:
             return
         request = replace(request, url=without_fragment(url))
         await self._subresources.note(request, Miss(Outcome.REFUSED, reason))
+        if ruling.cause is Trigger.PAGING and ruling.rule == "not-known-to-read":
+            self.incomplete = self.incomplete or reason  # the list's further rows may lie behind it
         if request.method not in ("GET", "HEAD"):
             await self._fetcher.report(WriteJudged(request.method, request.url, ruling))
 
