@@ -5,11 +5,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from ...extract.media import youtube
-from ...model.http import Request, Response, header, without
+from ...model.http import Request, header, without
 from ...model.urls import host_of
 from ...network.client import Stream
 from ...network.failures import Cause, failure
 from ..protocol import Lease, Missed
+from .ranges import part_in
 
 _Send = Callable[[Request], Awaitable[Stream]]
 
@@ -24,7 +25,7 @@ async def send_in_chunks(send: _Send, request: Request, lease: Lease) -> Stream:
     first = await send(_for_chunk(request, start, size))
     if first.response.status != 206:
         return first
-    part = _part_in(first.response)
+    part = part_in(first.response)
     if not part or part[0] != start:  # such as one that does not tell the file's length
         first.close()
         return await send(request)
@@ -44,15 +45,6 @@ def _for_chunk(request: Request, start: int, size: int) -> Request:
     return replace(
         request, headers=(*without(request.headers, "range"), ("Range", f"bytes={start}-{start + size - 1}"))
     )
-
-
-def _part_in(response: Response) -> tuple[int, int, int] | None:
-    """Its start and stop, and the length of the whole."""
-    stated = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(response.headers, "content-range").strip())
-    if response.status != 206 or not stated:
-        return None
-    first, last, length = map(int, stated.groups())
-    return (first, last + 1, length) if first <= last < length else None
 
 
 class _Joined:
@@ -93,7 +85,7 @@ class _Joined:
         except Missed as missed:
             raise failure(Cause.RESET, host, str(missed.miss.reason)) from None
         answer = self._stream.response
-        part = _part_in(answer)
+        part = part_in(answer)
         is_same_file = all(
             header(answer.headers, name) == header(self.response.headers, name) for name in ("etag", "last-modified")
         )

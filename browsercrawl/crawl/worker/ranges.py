@@ -21,6 +21,15 @@ def asked_by(request: Request, length: int) -> tuple[int, int] | None:
     return start, min(int(last) + 1, length) if first and last else length
 
 
+def part_in(response: Response) -> tuple[int, int, int] | None:
+    """Its start and stop, and the length of the whole."""
+    stated = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(response.headers, "content-range").strip())
+    if response.status != 206 or not stated:
+        return None
+    first, last, length = map(int, stated.groups())
+    return (first, last + 1, length) if first <= last < length else None
+
+
 def can_resume(request: Request, response: Response) -> bool:
     """Without a validator, nothing shows that the rest belongs to the same version as the start."""
     return (request.method, response.status) == ("GET", 200) and bool(_validator(response))
@@ -39,12 +48,10 @@ def tail_of(path: Path, held: int) -> bytes:
 
 async def past_overlap(stream: Stream, response: Response, held: int, tail: bytes) -> bytes | None:
     """The first new bytes of the answer to `for_the_rest`, or None unless it surely continues `response`."""
-    rest = stream.response
-    part = re.fullmatch(r"bytes (\d{1,19})-(\d{1,19})/(\d{1,19})", header(rest.headers, "content-range").strip())
-    if rest.status != 206 or not part or not is_same_version(response, rest):
+    if not (part := part_in(stream.response)) or not is_same_version(response, stream.response):
         return None
-    first, last, total = map(int, part.groups())
-    if first != held - OVERLAP or last + 1 != total or response.length not in (None, total):
+    start, stop, length = part
+    if start != held - OVERLAP or stop != length or response.length not in (None, length):
         return None
     received = b""
     while len(received) < OVERLAP and (chunk := await stream.read()):
