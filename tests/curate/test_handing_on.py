@@ -25,6 +25,7 @@ DRAWN = """<main></main><script>fetch("/story.json").then(r => r.json()).then(st
     document.querySelector("main").innerHTML =
         `<h1>${story.title}</h1><p>${story.text}</p><video src="/film.mp4" muted>`
 })</script>"""
+SLOW_INSTALL = "\naddEventListener('install', event => event.waitUntil(new Promise(done => setTimeout(done, 3000))));"
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +106,8 @@ def test_a_reader_finds_a_drawn_page_and_sees_its_video_until_it_is_withheld(cra
     crawler.command("publish", crawler.collection, "--to", site, "--player", tool("replaywebpage"))
     assert files_holding(site, "membersonlyword", "members.other.test", "Inner circle", "onlyinatestcrawl") == []
     assert files_holding(site, "marmaladewhistle")
+    with (site / "replay/sw.js").open("a") as service_worker:
+        service_worker.write(SLOW_INSTALL)
 
     with plainly_served(site.parent) as root, confined_page(browser, root) as reader:
         reader.set_default_timeout(90_000)
@@ -122,6 +125,7 @@ def test_a_reader_finds_a_drawn_page_and_sees_its_video_until_it_is_withheld(cra
         )
         assert replayed.locator("video").evaluate(played) > 0
 
+    crawler.command("publish", crawler.collection, "--to", site, "--player", tool("replaywebpage"))
     times = {path: path.stat().st_mtime_ns for path in site.rglob("*.*") if path.name != ".browsercrawl-site"}
     crawler.command("publish", crawler.collection, "--to", site)
     assert {path: path.stat().st_mtime_ns for path in times} == times

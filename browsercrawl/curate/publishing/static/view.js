@@ -9,11 +9,26 @@ function problem() {
   if (!customElements.get("replay-web-page")) return "The viewer for archived pages, ReplayWeb.page, did not load.";
 }
 
-if (problem()) {
-  Object.assign(document.getElementById("problem"), { textContent: problem(), hidden: false });
-} else {
+// ReplayWeb.page registers the same worker, but waits only a moment for it, and stays blank on a slow machine.
+async function startWorker() {
+  const registration = await navigator.serviceWorker.register("replay/sw.js?serveIndex=1", { scope: "replay/" });
+  const worker = registration.active ?? registration.waiting ?? registration.installing;
+  while (worker.state !== "activated") {
+    if (worker.state === "redundant") throw new Error("it could not be installed");
+    await new Promise((changed) => worker.addEventListener("statechange", changed, { once: true }));
+  }
+}
+
+function showPlayer() {
   const player = document.createElement("replay-web-page");
   player.setAttribute("source", source);
   player.setAttribute("deepLink", "");
   document.querySelector("main").append(player);
 }
+
+function say(text) {
+  Object.assign(document.getElementById("problem"), { textContent: text, hidden: false });
+}
+
+if (problem()) say(problem());
+else startWorker().then(showPlayer, (error) => say(`The viewer for archived pages did not start: ${error.message}`));
