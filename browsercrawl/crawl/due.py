@@ -28,4 +28,4 @@ def _was_interrupted(collection: Path) -> bool:
         return False
     with closing(open_ledger(collection)) as ledger:
         last = crawls.latest(ledger)
-    return last is not None and last.state == State.UNFINISHED
+    return last is not None and last.state == State.UNFINISHED and not last.test

@@ -53,7 +53,7 @@ class Start(Enum):
     AUTO = auto()  # resume an interrupted crawl, else start a new one
     FRESH = auto()  # abandon an interrupted crawl
     CONTINUE = auto()  # carry on the last crawl, under the present limits
-    DUE = auto()  # as AUTO, but a new crawl has only the seeds that are due
+    DUE = auto()  # as AUTO, but a new crawl has only the seeds that are due, and a test crawl gives way to it
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,10 @@ async def run_crawl(
     load_owner_headers({header for seed in profile.seeds for header in seed.headers_env})
     with writing(collection, create=start != Start.CONTINUE) as ledger:
         last = crawls.latest(ledger)
-        if start == Start.FRESH or not last or last.state != State.UNFINISHED:
+        if not _awaits_resuming(last, start):
             remove_cookie_file(collection)
         with ledger.atomic(), _cancellable(ledger):
-            crawl = _choose(ledger, profile.name, start, test)
+            crawl = _choose(ledger, last, profile.name, start, test)
             descriptions.save(ledger, profile)
             seeds_by_id = enrol(ledger, crawl, profile, lift_limits=start == Start.CONTINUE)
             if prepare:
@@ -156,12 +156,18 @@ def _cancellable(ledger: Ledger) -> Iterator[None]:
         raise asyncio.CancelledError from None
 
 
-def _choose(ledger: Ledger, name: str, start: Start, test: bool) -> Crawl:
-    last = crawls.latest(ledger)
+def _awaits_resuming(last: Crawl | None, start: Start) -> bool:
+    """Whether the last crawl was interrupted, and is not to be abandoned."""
+    if not last or last.state != State.UNFINISHED:
+        return False
+    return start != Start.FRESH and not (start == Start.DUE and last.test)
+
+
+def _choose(ledger: Ledger, last: Crawl | None, name: str, start: Start, test: bool) -> Crawl:
     if start == Start.CONTINUE:
         if not last or last.state == State.ABANDONED or (test and not last.test) or imports.is_import(ledger, last.id):
             raise UsageError(f"There is no {'test ' * test}crawl to continue. Run without --continue to start one.")
-    elif not last or last.state != State.UNFINISHED or start == Start.FRESH:
+    elif not last or not _awaits_resuming(last, start):
         if last and last.state == State.UNFINISHED:
             crawls.end(ledger, last.id, State.ABANDONED)
         crawl = crawls.start(ledger, name, test=test, due_only=start == Start.DUE)

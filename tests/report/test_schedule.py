@@ -60,6 +60,20 @@ def test_a_crawl_under_a_clock_that_was_ahead_does_not_count(desk):
     assert (run_due(desk), run_due(desk), hours_until_due(desk)) == (["/"], [], [168])
 
 
+def test_an_interrupted_test_crawl_is_left_alone_until_a_seed_is_due(desk):
+    desk.pages({"/": []})
+    desk.crawl("every: weekly")
+    desk.crawl(test=True)
+    change_ledger(desk, "update crawls set state = 'unfinished' where test")
+    assert run_due(desk) == []
+    assert [row["state"] for row in desk.report("crawls")] == ["finished", "interrupted"]
+
+    move_crawls(desk, "-8 days")
+    assert run_due(desk) == ["/"]
+    assert [row["state"] for row in desk.report("crawls")] == ["finished", "abandoned", "finished"]
+    assert "Kept crawl 2" in desk.command("keep", desk.collection).stderr
+
+
 def test_the_cron_line_survives_cron_and_the_shell(tmp_path):
     folder = tmp_path / "100% it's $mine"
     folder.mkdir()
