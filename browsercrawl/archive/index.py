@@ -11,6 +11,9 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ..model.http import Request
+from ..model.urls import without_fragment
+from .keys import request_query, url_key, with_request
 from .sealing import sync_file, sync_folder
 
 SORT_RUN_BYTES = 16_000_000
@@ -20,15 +23,28 @@ def index_line(key: str, date: datetime, entry: Mapping[str, str]) -> str:
     return f"{key} {date.astimezone(UTC):%Y%m%d%H%M%S} {json.dumps(entry)}"
 
 
+def line_of_answer(
+    request: Request, date: datetime, *, mime: str, status: int, digest: str, filename: str, offset: int, length: int
+) -> str:
+    """A request other than a GET is looked up with its method and body."""
+    url = without_fragment(request.url)
+    entry = {"url": url, "mime": mime or "unk", "status": str(status), "digest": digest}
+    if request.method != "GET":
+        query = request_query(request)
+        entry |= {"method": request.method, "requestBody": query}
+        url = with_request(url, request.method, query)
+    return index_line(url_key(url), date, entry | {"length": str(length), "offset": str(offset), "filename": filename})
+
+
 def entry_of(line: str) -> dict[str, str]:
     entry: dict[str, str] = json.loads(line.split(" ", 2)[2])
     return entry
 
 
-def relocated(line: str, **place: str) -> str:
+def relocated(line: str, **location: str) -> str:
     """The line of a record that now lies under another `filename` or `offset`."""
     key, date, _ = line.split(" ", 2)
-    return f"{key} {date} {json.dumps(entry_of(line) | place)}"
+    return f"{key} {date} {json.dumps(entry_of(line) | location)}"
 
 
 def write_index(path: Path, lines: Iterable[str]) -> None:

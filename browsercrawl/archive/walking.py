@@ -10,18 +10,16 @@ from pathlib import Path
 from typing import Any, BinaryIO, Generic, NamedTuple, TypeVar
 
 from warcio.bufferedreaders import ChunkedDataReader
-from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecordLoader
 
 from ..model.errors import CannotContinue
 from ..model.http import Headers, header, joined_header
-from .reader import open_warc
+from .reader import DAMAGE, open_warc
 from .records import CHUNK
 
 T = TypeVar("T")
 GZIP_MARK = b"\x1f\x8b\x08"
 LONGEST_HEAD = 1 << 20
-_FAULTS = (ArchiveLoadFailed, ValueError, EOFError, zlib.error)
 _PLAIN_START = re.compile(rb"WARC/[01]\.\d+\r?\n|(?<=\n)[a-z]+:\S{1,4096} \S{1,45} \d{14} ")
 _GZIP_START = re.compile(re.escape(GZIP_MARK))
 _READ_AHEAD = 1 << 14  # most records are small, and what is read past a member's end is read again
@@ -101,7 +99,7 @@ def record_at(path: Path, offset: int) -> Iterator[Record]:
         is_compressed = file.read(len(GZIP_MARK)) == GZIP_MARK
         try:
             yield _parse(_source(file, offset, is_compressed), offset)
-        except _FAULTS as error:
+        except DAMAGE as error:
             raise CannotContinue(f"{path} is damaged at offset {offset}. Restore it from a copy.") from error
 
 
@@ -137,7 +135,7 @@ def _step(
             end = _end_of_member(source, offset)
             return Whole(offset, end - offset, end, value)
         return Whole(offset, file.tell() - offset, _past_blank_lines(file), value)
-    except _FAULTS:
+    except DAMAGE:
         return Damage(offset, _next_start(file, offset, size, is_compressed), uri)
 
 
@@ -181,7 +179,7 @@ def _next_start(file: BinaryIO, damaged: int, size: int, is_compressed: bool) ->
         for found in mark.finditer(file.read(CHUNK + _READ_AHEAD)):
             try:
                 _parse(_source(file, start + found.start(), is_compressed), 0)
-            except _FAULTS:
+            except DAMAGE:
                 continue
             return min(start + found.start(), size)
         start += CHUNK

@@ -12,8 +12,8 @@ from pathlib import Path
 from ..model.http import Body, Exchange, Response, Truncation
 from ..model.urls import without_fragment
 from .heads import one_line, request_head, response_head
-from .index import index_line
-from .keys import request_query, url_key, with_request
+from .index import index_line, line_of_answer
+from .keys import url_key
 from .records import CHUNK, RecordWriter
 from .sealing import open_name, sync_file, sync_folder
 
@@ -104,13 +104,17 @@ class WarcFile:
             if exchange.not_modified:
                 self._add_not_modified(exchange.not_modified, url, exchange.started, fields["WARC-Record-ID"])
 
-        mime = "warc/revisit" if original else response.media_type or "unk"
-        entry = {"url": url, "mime": mime, "status": str(response.status), "digest": body.digest}
-        if request.method != "GET":
-            query = request_query(request)
-            entry |= {"method": request.method, "requestBody": query}
-            url = with_request(url, request.method, query)
-        return self._written(fields, url_key(url), exchange.started, entry, offset, length)
+        line = line_of_answer(
+            request,
+            exchange.started,
+            mime="warc/revisit" if original else response.media_type,
+            status=response.status,
+            digest=body.digest,
+            filename=self.path.name,
+            offset=offset,
+            length=length,
+        )
+        return Written(offset, length, self.length, fields["WARC-Record-ID"], line)
 
     def _add_not_modified(self, answer: Response, url: str, date: datetime, revisit_id: str) -> None:
         """The 304 stands apart, because pywb replays a revisit that has it for its head as an empty body."""
@@ -130,8 +134,10 @@ class WarcFile:
         offset = self.length
         with self._whole_or_nothing(), body.open() as payload:
             self._records.add(fields, b"", payload, body.size)
+        length = self.length - offset
         entry = {"url": uri, "mime": media_type, "status": "200", "digest": body.digest}
-        return self._written(fields, url_key(uri), date, entry, offset, self.length - offset)
+        entry |= {"length": str(length), "offset": str(offset), "filename": self.path.name}
+        return Written(offset, length, self.length, fields["WARC-Record-ID"], index_line(url_key(uri), date, entry))
 
     def sync(self) -> None:
         sync_file(self._file.fileno())
@@ -150,12 +156,6 @@ class WarcFile:
             "WARC-Target-URI": uri.replace(" ", "%20"),
             "WARC-Warcinfo-ID": self._info_id,
         }
-
-    def _written(
-        self, fields: dict[str, str], key: str, date: datetime, entry: dict[str, str], offset: int, length: int
-    ) -> Written:
-        place = {"length": str(length), "offset": str(offset), "filename": self.path.name}
-        return Written(offset, length, self.length, fields["WARC-Record-ID"], index_line(key, date, entry | place))
 
     @contextmanager
     def _whole_or_nothing(self) -> Iterator[None]:

@@ -50,7 +50,8 @@ def replay(
     from ..crawl.store.warc_files import folder_of
     from ..harvest.locating import is_in_registry
     from ..harvest.sections import gathered
-    from ..ledger.queries import archived
+    from ..ledger import takedowns
+    from ..ledger.queries.hidden import Hidden
     from ..replay.server import serving
     from ..report.view import viewing
 
@@ -58,7 +59,8 @@ def replay(
     if not (harvested := is_in_registry(collection)):
         with viewing(collection, crawl) as view:
             folder = collection / folder_of(view.crawl)
-            pages = islice(archived.pages_of(view.ledger, view.crawl.id), MOST_SEEDS_SHOWN)
+            hidden = Hidden(view.ledger, takedowns.ranges(view.ledger))
+            pages = islice(hidden.shown_pages(view.crawl.id), MOST_SEEDS_SHOWN)
             seeds = takewhile(lambda page: page.is_seed, pages)
             starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
     try:

@@ -8,8 +8,7 @@ import typer
 from ..model.errors import UsageError
 from . import recording, takedowns
 from .console import ProgressLines, load_and_warn, say, warn
-from .recording import ProfileArgument
-from .reporting import CollectionArgument, OutputOption
+from .reporting import CollectionArgument, OutputOption, ProfileArgument
 
 
 def register(app: typer.Typer) -> None:

@@ -13,12 +13,9 @@ def login(
 ) -> None:
     """Sign in by hand and save the browser's state, for a seed's `auth`."""
     from ..browser.driver.login import save_login
-    from ..model.errors import UsageError
-    from ..model.urls import normalize
+    from ..model.urls import typed_url
 
-    address = normalize(url if "://" in url else f"https://{url.strip()}")
-    if not address:
-        raise UsageError(f"{url!r} is not an http or https address.")
+    address = typed_url(url)
 
     def wait() -> None:
         typer.prompt("Sign in in the window, leave it open, and press Enter here", "", show_default=False, err=True)

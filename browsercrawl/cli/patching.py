@@ -45,25 +45,28 @@ def patch(
     Exits with 0 if nothing is missing any more, and 3 if something is.
     """
     from ..ledger.checks import Result
-    from ..model.judgement import Outcome
+    from ..model.judgement import HELD, Outcome
+    from ..model.urls import typed_url
 
     if failed and (urls or sample):
         raise UsageError("--failed takes neither URLs nor --sample.")
     if seed and not urls:
         raise UsageError("--seed says which seed the named URLs belong to. Name some.")
-    seed = seed and _address(seed, keep_fragment=True)
+    seed = seed and typed_url(seed, keep_fragment=True)
+    # Only a seed has a fragment that is no route.
+    named = [typed_url(url, keep_fragment=typed_url(url, keep_fragment=True) == seed) for url in urls or ()]
     patched = run_patch(
         collection,
         crawl,
         load_and_warn(profile) if profile else None,
-        urls=[_address(url, keep_fragment=_address(url, keep_fragment=True) == seed) for url in urls or ()],
+        urls=named,
         seed=seed,
         sample=parse_sample("0" if failed else sample),
     )
     views = only_view(collection, patched.verified.crawl)
     print_findings(views, patched.verified, format, pages=False, everything=False)
     for row in patched.named:
-        held = row.outcome in (Outcome.CAPTURED, Outcome.TRUNCATED)
+        held = row.outcome in HELD
         say(f"{row.url}: {row.outcome} ({row.why or (f'HTTP {row.status}' if held else row.rule)})")
     print_patched(patched)
     missed = any(row.outcome != Outcome.CAPTURED for row in patched.named)
@@ -118,13 +121,3 @@ def print_patched(patched: "Patched") -> None:
     for limit, count in patched.refusals.items():
         say(f"{limit} refused {counted(count, 'gap')}. Raise it, and run with --continue.")
     print_verified(patched.verified)
-
-
-def _address(text: str, *, keep_fragment: bool) -> str:
-    """Only a seed has a fragment that is no route."""
-    from ..model.urls import normalize
-
-    text = text.strip()
-    if not (url := normalize(text if "://" in text else f"https://{text}", keep_fragment=keep_fragment)):
-        raise UsageError(f"{text} is not an http or https URL.")
-    return url

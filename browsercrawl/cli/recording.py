@@ -8,9 +8,7 @@ import typer
 
 from ..report.wording import counted
 from .console import load_and_warn, say
-from .reporting import OutputOption
-
-ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path, or a URL.")]
+from .reporting import OutputOption, ProfileArgument
 
 
 def record(

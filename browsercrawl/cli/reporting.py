@@ -12,6 +12,7 @@ from ..model.text import printable
 from .listing import FormatOption, LimitOption, ListingFormat, OffsetOption, print_rows, with_units
 from .sections import snapshot_section
 
+ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path, or a URL.")]
 CollectionArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A crawl's output folder, or a snapshot's.")]
 CrawlOption = Annotated[int | None, typer.Option("--crawl", metavar="N", help="A crawl other than the latest.")]
 OutputOption = Annotated[

@@ -12,12 +12,11 @@ from ..model.errors import UsageError
 from ..model.text import printable
 from .console import load_and_warn, say
 from .listing import FormatOption, ListingFormat, print_rows, with_units
-from .reporting import CrawlOption, OutputOption
+from .reporting import CrawlOption, OutputOption, ProfileArgument
 
 if TYPE_CHECKING:
     from ..report.preview import Preview
 
-ProfileArgument = Annotated[str, typer.Argument(metavar="PROFILE", help="A profile's path, or a URL.")]
 
 MOST_NOTES = 20
 _EFFECT = ("change", "pages", "files", "embeds", "uncaptured", "bytes", "embed_bytes", "rule")

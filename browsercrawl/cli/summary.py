@@ -11,7 +11,7 @@ from ..ledger.crawls import State
 from ..ledger.queries import listings, troubles
 from ..ledger.queries.branches import Share
 from ..ledger.selection import Filter, Row
-from ..model.judgement import Kind, Outcome, SeedOutcome
+from ..model.judgement import TROUBLED, Kind, Outcome, SeedOutcome
 from ..model.text import printable
 from ..model.urls import authority_of
 from ..profile.profile import Profile
@@ -26,7 +26,6 @@ from ..scope.platforms import platform_in
 from .console import say
 
 MOST_LINES = 5  # under one heading
-_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
 
 
 def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
@@ -58,7 +57,7 @@ def nothing_processed(view: View) -> str | None:
 
 
 def _print_headline(totals: Row) -> None:
-    troubled = any(outcome in totals["seed_outcomes"] for outcome in _TROUBLED)
+    troubled = any(outcome in totals["seed_outcomes"] for outcome in TROUBLED)
     ending = {State.LIMITED: "reached a limit after", State.FINISHED: "finished in"}.get(totals["state"], "ran for")
     took = format_duration(max(totals["seconds"], 1))
     say(
@@ -72,10 +71,10 @@ def _print_headline(totals: Row) -> None:
 
 
 def _print_troubled_seeds(view: View, totals: Row) -> None:
-    counts = {outcome: totals["seed_outcomes"].get(outcome, 0) for outcome in _TROUBLED}
+    counts = {outcome: totals["seed_outcomes"].get(outcome, 0) for outcome in TROUBLED}
     lines = [
         f"{url} {'redirected to' if outcome == SeedOutcome.REDIRECTED else f'{outcome}:'} {detail}"
-        for outcome in _TROUBLED
+        for outcome in TROUBLED
         if counts[outcome]
         for url, detail in troubles.seeds_with(view.ledger, view.crawl.id, outcome, MOST_LINES)
     ]

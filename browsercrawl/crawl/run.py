@@ -18,7 +18,7 @@ from ..ledger.database import Abandoned, Ledger, abandoning, open_ledger
 from ..ledger.judgements import Role
 from ..ledger.usage import CRAWL, Usage
 from ..model.errors import UsageError
-from ..model.judgement import Outcome, SeedOutcome
+from ..model.judgement import TROUBLED, Outcome
 from ..network.client import Client
 from ..network.guard import Reach
 from ..profile.auth import load_owner_headers
@@ -46,7 +46,6 @@ log = logging.getLogger(__name__)
 STOP_SECONDS = 3  # for the ledger to catch up after an interruption
 TICK_SECONDS = 0.5
 TICKS_PER_SAMPLE = 10
-_TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
 
 
 class Start(Enum):
@@ -75,7 +74,7 @@ class Finished:
     @property
     def troubled(self) -> bool:
         """Whether some seed was not captured as the profile asked."""
-        return any(outcome in self.seed_outcomes for outcome in _TROUBLED)
+        return any(outcome in self.seed_outcomes for outcome in TROUBLED)
 
 
 async def run_crawl(

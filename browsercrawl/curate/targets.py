@@ -15,14 +15,13 @@ from ..ledger.database import LEDGER_NAME, is_read_only, open_ledger
 from ..ledger.takedowns import Target
 from ..model.errors import CannotContinue, UsageError
 from ..model.text import printable
-from ..model.urls import normalize, origin_of, without_fragment
+from ..model.urls import origin_of, typed_url, without_fragment
 
 
 def targets_of(typed: Sequence[str], *, prefix: bool) -> list[Target]:
     targets = []
     for text in map(str.strip, typed):
-        if not (url := normalize(text if "://" in text else f"https://{text}")):
-            raise UsageError(f"`{text}` is not an http or https address.")
+        url = typed_url(text)
         if url.endswith("*"):
             raise UsageError(f"`{text}` ends with a star. For every URL that starts alike, drop it and add --prefix.")
         targets.append(Target(url, prefix))

@@ -100,6 +100,9 @@ class Outcome(StrEnum):
     QUEUED = "queued"
 
 
+HELD = (Outcome.CAPTURED, Outcome.TRUNCATED)  # what the archive has
+
+
 class SeedOutcome(StrEnum):
     COMPLETE = "complete"
     GAPS = "gaps"  # it ran to its end, but a page or file failed or a page is incomplete
@@ -112,3 +115,7 @@ class SeedOutcome(StrEnum):
     BLOCKED = "blocked"
     FAILED = "failed"
     UNFINISHED = "unfinished"
+
+
+# The seed's own URL was not captured as the profile asked.
+TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)

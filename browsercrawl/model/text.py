@@ -13,3 +13,8 @@ def printable(text: str) -> str:
 def harmless(text: str) -> str:
     """Like `printable`, but with its lines and tabs."""
     return _CONTROLS.sub(lambda found: found[0] if found[0] in "\t\r\n" else " ", text)
+
+
+def as_regex(text: str) -> str:
+    """A regex that finds just this text, for people to read and paste. A hyphen needs no escape."""
+    return re.escape(text).replace(r"\-", "-")

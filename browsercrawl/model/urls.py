@@ -1,14 +1,17 @@
 """URL normalisation, and the parts of a URL that the crawler reasons about.
 
-Every function but `normalize` expects a normalised URL, which lets it slice instead of parse.
+Every function but `normalize` and `typed_url` expects a normalised URL, which lets it slice instead of parse.
 """
 
 import ipaddress
+import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
 import ada_url
+
+from .errors import UsageError
 
 MAX_URL_LENGTH = 8192
 
@@ -28,6 +31,15 @@ def normalize(url: str, base: str | None = None, *, keep_fragment: bool = False)
     rest, _, fragment = rest.partition("#")
     route = f"#{fragment}" if fragment.startswith(("/", "!")) or (fragment and keep_fragment) else ""
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}{route}"
+
+
+def typed_url(text: str, *, keep_fragment: bool = False) -> str:
+    """An address as a person gives it to a command: https unless it names a scheme."""
+    text = text.strip()
+    has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", text)
+    if not (url := normalize(text if has_scheme else f"https://{text}", keep_fragment=keep_fragment)):
+        raise UsageError(f"`{text}` is not an http or https address.")
+    return url
 
 
 def without_fragment(url: str) -> str:

@@ -1,6 +1,5 @@
 """What a crawl's results suggest changing in its profile."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from ..ledger import seeds, usage
 from ..ledger.queries import figures, listings, troubles
 from ..ledger.selection import Filter, Window
 from ..model.judgement import Kind, Outcome, SeedOutcome
+from ..model.text import as_regex
 from ..model.urls import authority_of, domain_of, host_and_parents, host_of, path_of
 from ..profile.addresses import parse_seed_url
 from ..profile.profile import Profile
@@ -172,7 +172,7 @@ def _narrow(view: View, profile: Profile) -> _Suggestion | None:
     if not found:
         return None
     folders = list(dict.fromkeys(folder for _, folder, _ in found))
-    regexes = ["^https?://" + re.escape(folder).replace("\\-", "-") for folder in folders]
+    regexes = [f"^https?://{as_regex(folder)}" for folder in folders]
     return (
         f"Only the seed itself was captured for {'; '.join(f'{url} (its links: {rule})' for url, _, rule in found)}.",
         f"To follow links below {' and '.join(folders)},",

@@ -13,8 +13,7 @@ from ..ledger.judgements import Role
 from ..ledger.queries import history
 from ..ledger.queries.history import Encounter
 from ..ledger.selection import EVERYTHING, Filter, Row
-from ..model.judgement import Kind, Outcome, SeedOutcome, Verdict
-from .overview import HELD
+from ..model.judgement import HELD, Kind, Outcome, SeedOutcome, Verdict
 from .view import View
 
 CHANGES = ("new", "changed", "gone")

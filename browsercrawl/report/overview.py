@@ -9,10 +9,9 @@ from ..ledger.crawls import State
 from ..ledger.queries import branches, figures
 from ..ledger.queries.branches import Share
 from ..ledger.selection import Filter, Row, Window
-from ..model.judgement import Kind, Outcome
+from ..model.judgement import HELD, Kind, Outcome
 from .view import View
 
-HELD = (Outcome.CAPTURED, Outcome.TRUNCATED)
 _LEFT_OUT = (Outcome.BLOCKED, Outcome.OUT_OF_SCOPE, Outcome.ROBOTS)
 
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from ..ledger import parameters
 from ..ledger.parameters import Comparisons
 from ..ledger.selection import Filter, Row
-from ..model.judgement import Kind, Outcome
+from ..model.judgement import HELD, Kind, Outcome
 from ..model.urls import authority_of
 from ..scope.home import site_of
 from ..scope.parameters import parameters_of
-from .overview import HELD
 from .view import View
 
 COLUMNS = ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued", "compared", "example")

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from ..model.errors import UsageError
+from ..profile.addresses import parse_seed_url
 from ..profile.load import MAX_PROFILE_SIZE
 from ..profile.profile import Profile
 from ..profile.textfiles import read_text
@@ -57,6 +58,18 @@ def section(document: Document, *keys: str) -> Document:
 def as_list(value: Any) -> list[Any]:
     """A profile lets one value stand for a list."""
     return value if isinstance(value, list) else [value] if value else []
+
+
+def seed_entry(document: Document, url: str) -> Document | None:
+    """The keys of a seed that the profile itself names, ready for more. None for one from a seed list."""
+    written = document["seeds"] = as_list(document.get("seeds"))
+    for position, entry in enumerate(written):
+        keys = entry if isinstance(entry, dict) else {"url": entry}
+        with suppress(ValueError):  # several seeds on one line
+            if parse_seed_url(str(keys.get("url")))[0] == url:
+                written[position] = keys
+                return keys
+    return None
 
 
 def extend(document: Document, key: str, values: list[Any]) -> None:

@@ -13,12 +13,11 @@ from ..ledger.database import Ledger
 from ..ledger.judgements import Role
 from ..ledger.queries import graph
 from ..ledger.queries.graph import Judged
-from ..model.judgement import Decision, Kind, Level, Outcome, Verdict
+from ..model.judgement import HELD, Decision, Kind, Level, Outcome, Verdict
 from ..model.urls import host_of
 from ..profile.profile import Profile, Seed
 from ..scope.rulebook import Rule
 from .limit_changes import RaisedLimits
-from .overview import HELD
 from .retrace import Retrace, paired, present_scope
 from .rule_audit import Cancellation, Cancellations, unmatched
 from .view import View

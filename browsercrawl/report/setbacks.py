@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..ledger import crawls
 from ..ledger.queries import attempts
 from ..ledger.selection import ALL_ROWS, EVERYTHING, Filter
-from ..model.judgement import SeedOutcome
+from ..model.judgement import TROUBLED, SeedOutcome
 from ..model.reasons import Code
 from .catalogue import REPORTS
 from .gaps import gap_rows
@@ -15,7 +15,6 @@ from .view import View
 from .wording import counted
 
 MOST_SEEDS_NAMED = 20
-_TURNED_AWAY = (SeedOutcome.ROBOTS, SeedOutcome.BLOCKED, SeedOutcome.REDIRECTED)
 
 
 def setbacks(view: View) -> list[str]:
@@ -26,7 +25,7 @@ def setbacks(view: View) -> list[str]:
         last, outcome = before.get(row["seed"]), row["outcome"]
         if last:
             earlier.add(last.crawl)
-        if outcome == SeedOutcome.FAILED or (outcome in _TURNED_AWAY and not (last and last.outcome == outcome)):
+        if outcome == SeedOutcome.FAILED or (outcome in TROUBLED and not (last and last.outcome == outcome)):
             uncaptured.append(f"The seed {row['seed']} was not captured ({outcome}): {row['detail']}")
     if more := uncaptured[MOST_SEEDS_NAMED:]:
         uncaptured[MOST_SEEDS_NAMED:] = [f"{counted(len(more), 'more seed')} likewise."]

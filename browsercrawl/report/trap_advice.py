@@ -18,14 +18,14 @@ from ..ledger.judgements import Role
 from ..ledger.queries import rule_losses
 from ..ledger.queries.rule_losses import WantedUrl
 from ..ledger.selection import Row
-from ..model.judgement import Level, Verdict
+from ..model.judgement import HELD, Level, Verdict
+from ..model.text import as_regex
 from ..model.urls import path_of
 from ..profile.profile import Profile
 from ..scope.home import site_of
 from ..scope.parameters import identity, parameters_of
 from ..scope.rulebook import Rule, condition_rule
 from ..scope.rules import Condition
-from .overview import HELD
 from .preview import LOST, differences
 from .view import View
 
@@ -96,9 +96,9 @@ class _Weigher:
         folders = list(accumulate(re.findall(r"[^/?]*[/?]", shared)))[1 : MOST_FOLDERS + 1]
         # As a bare text, `count=` would also be found in `?discount=10`.
         blocks = [
-            *(Remedy("regex", f"[?&]{_escaped(pair)}(&|$)") for pair in pairs),
+            *(Remedy("regex", f"[?&]{as_regex(pair)}(&|$)") for pair in pairs),
             *(Remedy("contains", folder) for folder in folders),
-            *(Remedy("regex", f"[?&]{_escaped(pair.partition('=')[0])}=") for pair in pairs),
+            *(Remedy("regex", f"[?&]{as_regex(pair.partition('=')[0])}=") for pair in pairs),
         ]
         blocks = [each for each in blocks if sum(map(each.rule().matches, members)) >= LEAST_SHARE * len(members)]
         yield from (block for block in (*blocks, Remedy("regex", regex)) if self._can_spare(self._touched(block)))
@@ -149,7 +149,3 @@ class _Weigher:
 def _was_new(wanted: WantedUrl) -> bool:
     """A trap's first page is new to the site. That does not count if another of its pages showed all of it again."""
     return wanted.novelty is not None and not Novelty(wanted.novelty).is_barren and not wanted.repeated
-
-
-def _escaped(text: str) -> str:
-    return re.escape(text).replace(r"\-", "-")

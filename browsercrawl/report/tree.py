@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from ..ledger.queries import branches
 from ..ledger.queries.branches import BEYOND, Share
-from ..model.judgement import Outcome
+from ..model.judgement import HELD, Outcome
 from ..model.urls import origin_of
-from .overview import HELD
 from .view import View
 
 _STEP = re.compile(r"[^/?]*[/?]?")

@@ -12,7 +12,6 @@ from ..report.view import View
 from ..report.wording import counted
 from .commands import Command
 
-TROUBLED = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)
 _RAN_TO_ITS_END = (0, 3)  # exit codes
 
 

@@ -20,12 +20,12 @@ from ..report.gaps import gap_rows
 from ..report.view import View
 from .charts import Chart, chart
 from .dashboard import Ask, Opened, opening
-from .endings import TROUBLED
 from .scheduling import outlook
 from .workspace import Collection, profile_at
 
 SEEDS_SHOWN = 5
 ADVICE_SECONDS = 0.5
+_TO_TRY_AGAIN = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)  # a seed that has moved gets advice
 
 
 def home(ask: Ask, refusal: str | None = None) -> Response:
@@ -79,7 +79,7 @@ def front(here: Opened) -> Response:
         charts=_charts(view, totals["queued"]),
         seeds=list(overview.seed_rows(view, Filter(), some)),
         gaps=list(gap_rows(view)),
-        troubled=[seed for outcome in TROUBLED for seed in _seeds_with(view, outcome)],
+        troubled=[seed for outcome in _TO_TRY_AGAIN for seed in _seeds_with(view, outcome)],
         sitemaps=troubles.failed_sitemaps(ledger, number),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),

@@ -1,13 +1,12 @@
 """The rule that a button beside a URL or a branch takes to the scope editor."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
 from ..model.errors import UsageError
-from ..model.judgement import Outcome
+from ..model.judgement import HELD, Outcome
+from ..model.text import as_regex
 from ..model.urls import domain_of, host_of
-from ..report.overview import HELD
 from ..report.tree import Node
 from ..scope.home import Home
 from .workspace import profile_at
@@ -25,16 +24,12 @@ def for_url(profile: Path | None, url: str, outcome: str, rule: str) -> Proposal
     if outcome in HELD or "?" in url or "#" in url or not (home.page or url.endswith("/")):
         return _for_url_alone(profile, url, outcome, rule)
     if home.page:  # as with a seed, /news stands for /news/ too, and not for /newsletter
-        return _proposal(profile, outcome, rule, url, "regex", f"^{_escaped(url)}([/?]|$)")
+        return _proposal(profile, outcome, rule, url, "regex", f"^{as_regex(url)}([/?]|$)")
     return _proposal(profile, outcome, rule, url, "contains", url.partition(":")[2])
 
 
 def _for_url_alone(profile: Path | None, url: str, outcome: str, rule: str) -> Proposal | None:
-    return _proposal(profile, outcome, rule, url, "regex", f"^{_escaped(url)}$")
-
-
-def _escaped(url: str) -> str:
-    return re.escape(url).replace("\\-", "-")
+    return _proposal(profile, outcome, rule, url, "regex", f"^{as_regex(url)}$")
 
 
 def for_node(profile: Path | None, node: Node) -> Proposal | None:

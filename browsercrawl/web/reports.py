@@ -13,7 +13,7 @@ from ..ledger import checks
 from ..ledger.queries import dashboard, listings
 from ..ledger.selection import Filter, Row, Window
 from ..model.errors import UsageError
-from ..model.judgement import Kind, Outcome
+from ..model.judgement import HELD, Kind
 from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
 from ..report.diff import versions_of
 from ..report.formats import write_csv
@@ -76,7 +76,7 @@ def one_url(here: Opened) -> Response:
     # Without a seed, these listings would read through every seed's rows.
     seed = where.seed or (rows[0]["seed"] if rows else None)
     on_page = Filter(page=where.url, seed=seed)
-    held = next((row for row in rows if row["outcome"] in (Outcome.CAPTURED, Outcome.TRUNCATED)), None)
+    held = next((row for row in rows if row["outcome"] in HELD), None)
     is_page = any(row["kind"] == Kind.PAGE and row["captured_at"] for row in rows)
     return here.render(
         "url.html",

@@ -1,14 +1,12 @@
 """The kinds of rule that the editor's form offers, and how a rule or a frequency enters a profile."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..model.errors import UsageError
 from ..model.judgement import SeedType
-from ..profile.addresses import parse_seed_url
 from ..profile.profile import Profile, Seed
 from ..report.filters import url_forms
-from ..report.pasting import Document, Edit, as_list, extend_at, section
+from ..report.pasting import Document, Edit, extend_at, section, seed_entry
 
 
 class RuleKind(NamedTuple):
@@ -71,14 +69,9 @@ def _seed(profile: Profile, typed: str) -> Seed:
 
 
 def _entry(document: Document, seed: Seed) -> Document:
-    written = document["seeds"] = as_list(document.get("seeds"))
-    for place, entry in enumerate(written):
-        keys = entry if isinstance(entry, dict) else {"url": entry}
-        with suppress(ValueError):
-            if parse_seed_url(str(keys.get("url")))[0] == seed.url:
-                written[place] = keys
-                return keys
+    if keys := seed_entry(document, seed.url):
+        return keys
     # It comes from the seed list. Named in both places, it is crawled once, with these rules.
     keys = {"url": seed.url} | ({} if seed.type is SeedType.STANDARD else {"type": seed.type.value})
-    written.append(keys)
+    document["seeds"].append(keys)
     return keys

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from browsercrawl.model import urls
-from browsercrawl.model.urls import normalize
+from browsercrawl.model.urls import normalize, typed_url
 
 hosts = st.sampled_from(["example.org", "WWW.Example.ORG", "bücher.example", "127.0.0.1", "[::1]", "0x7f.1", "a."])
 tails = st.text(alphabet="aB1/.%2eE?#!&=;@:\\ \té✓", max_size=25)
@@ -83,3 +83,16 @@ def test_domains(host, domain):
 def test_an_address_has_no_parents():
     assert list(urls.host_and_parents("a.b.org")) == ["a.b.org", "b.org", "org"]
     assert list(urls.host_and_parents("192.0.2.7")) == ["192.0.2.7"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        (" Example.org/a ", "https://example.org/a"),
+        ("HTTP://example.org", "http://example.org/"),
+        ("example.org:8080/a", "https://example.org:8080/a"),
+        ("example.org/out?to=http://example.net/", "https://example.org/out?to=http://example.net/"),
+    ],
+)
+def test_a_typed_address_is_https_unless_it_starts_with_a_scheme(typed, url):
+    assert typed_url(typed) == url

@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ...archive.index import index_line
-from ...archive.keys import request_query, url_key, with_request
+from ...archive.index import line_of_answer
 from ...archive.records import CHUNK
-from ...archive.walking import Damage, HttpHead, Record, Whole, read_http_head, walk
+from ...archive.walking import Damage, HttpHead, Record, read_http_head, walk
 from ...model.http import Request, Response, Truncation, header
 from ...model.urls import normalize, without_fragment
 
@@ -37,15 +36,17 @@ class Answer:
     length: int = 0
 
     def index_line(self, filename: str) -> str:
-        url, response = self.url, self.response
-        mime = "warc/revisit" if self.refers_to else (response and response.media_type) or "unk"
-        entry = {"url": url, "mime": mime, "status": str(response.status if response else 200), "digest": self.digest}
-        if self.request and self.request.method != "GET":
-            query = request_query(self.request)
-            entry |= {"method": self.request.method, "requestBody": query}
-            url = with_request(url, self.request.method, query)
-        place = {"length": str(self.length), "offset": str(self.offset), "filename": filename}
-        return index_line(url_key(url), self.date, entry | place)
+        response = self.response or Response(200, ())
+        return line_of_answer(
+            self.request or Request("GET", self.url),
+            self.date,
+            mime="warc/revisit" if self.refers_to else response.media_type,
+            status=response.status,
+            digest=self.digest,
+            filename=filename,
+            offset=self.offset,
+            length=self.length,
+        )
 
 
 @dataclass(frozen=True)
@@ -70,16 +71,12 @@ def answers_in(path: Path) -> Iterator[Answer | Damage]:
         elif step.value:
             if answer:
                 yield answer
-            answer = _placed(step.value, step)
+            answer = replace(step.value, offset=step.offset, length=step.length)
         if answer and asked and asked.belongs_to(answer):
             yield replace(answer, request=asked.request)
             answer, asked = None, None
     if answer:
         yield answer
-
-
-def _placed(answer: Answer, step: Whole[Answer | _Asked | None]) -> Answer:
-    return replace(answer, offset=step.offset, length=step.length)
 
 
 def _read(record: Record) -> Answer | _Asked | None:

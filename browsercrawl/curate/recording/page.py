@@ -24,14 +24,13 @@ from ...ledger.database import Ledger
 from ...ledger.judgements import Judgement, because
 from ...ledger.pages import Page
 from ...model.http import Request, is_trouble, without
-from ...model.judgement import Kind, Outcome
+from ...model.judgement import HELD, Kind, Outcome
 from ...model.page import DomSnapshot
 from ...model.policy import Ruling, Trigger
 from ...model.traffic import Transfer
 from ...network.guard import Reach
 from ...network.proxy import Reply
 from ...profile.auth import Credentials
-from ...report.overview import HELD
 
 BY_PERSON = Ruling(Trigger.PERSON, "by-hand")
 _CONDITIONS = ("range", "if-range", "if-none-match", "if-modified-since")

@@ -31,15 +31,6 @@ class Holding(NamedTuple):
     truncated: str | None
 
 
-class ListedPage(NamedTuple):
-    url: str
-    captured_at: str
-    title: str
-    text: str
-    status: int
-    is_seed: bool
-
-
 _STORED = """
     select url, path, own.offset, own.length, own.record_id, own.digest, own.index_line, own.captured_at,
            own.original_id is not null, original.record_id, original.digest
@@ -96,19 +87,3 @@ def was_signed_in(ledger: Ledger, crawl_id: int) -> bool:
 
 def last_capture_id(ledger: Ledger) -> int:
     return int(ledger.execute("select coalesce(max(id), 0) from captures").fetchone()[0])
-
-
-def pages_of(ledger: Ledger, crawl_id: int) -> Iterator[ListedPage]:
-    """Each page once, however many seeds reached it, and the seeds first."""
-    sql = """
-        select url, captured_at, title, visible_text, status, depth = 0
-        from (
-            select seed_id, url_id, capture_id, min(depth) as depth
-            from seeds cross join pages on pages.seed_id = seeds.id cross join judgements using (seed_id, url_id)
-            where seeds.crawl_id = ? and role = 'link' and outcome in ('captured', 'truncated')
-                and url_id not in withheld_urls
-            group by url_id order by depth, url_id limit -1
-        ) as chosen
-        cross join pages using (seed_id, url_id) cross join contents using (seed_id, url_id)
-        cross join urls on urls.id = chosen.url_id cross join captures on captures.id = capture_id"""
-    return (ListedPage(*row) for row in ledger.execute(sql, (crawl_id,)))

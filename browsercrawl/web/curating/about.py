@@ -10,10 +10,9 @@ from ...ledger.descriptions import COLLECTION
 from ...ledger.queries import dashboard
 from ...model.about import ELEMENTS, About, about_of
 from ...model.errors import UsageError
-from ...profile.addresses import parse_seed_url
 from ...profile.load import parse_profile
 from ...profile.profile import Profile
-from ...report.pasting import Document
+from ...report.pasting import Document, seed_entry
 from .. import saving
 from ..dashboard import Opened
 from ..splicing import spliced
@@ -91,18 +90,6 @@ def _write_profile(path: Path, url: str, about: About) -> None:
 
 
 def _written_seed(document: Document, url: str) -> Document:
-    if not isinstance(document.get("seeds"), list):
-        document["seeds"] = [document["seeds"]] if document.get("seeds") else []
-    for place, written in enumerate(document["seeds"]):
-        seed: Document = written if isinstance(written, dict) else {"url": written}
-        if seed.get("url") and _url_of(seed["url"]) == url:
-            document["seeds"][place] = seed
-            return seed
+    if keys := seed_entry(document, url):
+        return keys
     raise UsageError("This seed comes from a list. Describe it there, in columns such as `title` and `description`.")
-
-
-def _url_of(written: str) -> str | None:
-    try:
-        return parse_seed_url(written)[0]
-    except ValueError:  # several seeds on one line
-        return None
