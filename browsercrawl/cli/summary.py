@@ -22,7 +22,7 @@ from ..report.gaps import gap_rows
 from ..report.time_spent import main_cause
 from ..report.view import View, viewing
 from ..report.wording import counted
-from ..scope.platforms import platform_in
+from ..scope.platforms import left_out_by_rule
 from .console import say
 
 MOST_LINES = 5  # under one heading
@@ -86,13 +86,7 @@ def _print_misses(view: View) -> None:
     gaps = list(gap_rows(view))
     _print_gaps("Gaps in the seeds' own content", [gap for gap in gaps if gap["own_content"]], "yellow")
     _print_gaps("Other gaps", [gap for gap in gaps if not gap["own_content"]], None)
-    left_out = overview.left_out(view)
-    _print_section(
-        "Left out by a rule",
-        [f"{each.urls:>7,}  {each.outcome:<12}  {each.rule}" for each in left_out if not platform_in(each.rule)],
-        None,
-    )
-    _print_platforms(left_out)
+    _print_left_out(overview.left_out(view))
     errors = troubles.error_statuses(ledger, number)
     lines = [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in errors]
     _print_section("Archived with an error status", lines, "yellow")
@@ -102,13 +96,17 @@ def _print_misses(view: View) -> None:
     _print_section("Captured despite a bad certificate", hosts, "yellow")
 
 
-def _print_platforms(left_out: Sequence[Share]) -> None:
-    by_platform: dict[str, list[Share]] = {}
+def _print_left_out(left_out: Sequence[Share]) -> None:
+    others: list[str] = []
+    by_platform: dict[str, list[str]] = {}
     for share in left_out:
-        if platform := platform_in(share.rule):
-            by_platform.setdefault(platform, []).append(share)
-    for platform, shares in by_platform.items():
-        lines = [f"{each.urls:>7,}  {each.rule.partition(', ')[2]}" for each in shares]
+        if share.rule in left_out_by_rule():
+            platform, what = left_out_by_rule()[share.rule]
+            by_platform.setdefault(platform, []).append(f"{share.urls:>7,}  {what}")
+        else:
+            others.append(f"{share.urls:>7,}  {share.outcome:<12}  {share.rule}")
+    _print_section("Left out by a rule", others, None)
+    for platform, lines in by_platform.items():
         undo = f"scope: {{platform_rules: {{except: [{platform}]}}}}"
         _print_section(f"Left out by the rules for {platform}; `{undo}` turns them off", lines, None)
 

@@ -167,7 +167,9 @@ def _robots(view: View, profile: Profile) -> _Suggestion | None:
 
 
 def _narrow(view: View, profile: Profile) -> _Suggestion | None:
-    lone = ((url, _beside(view, url)) for _, url in troubles.lone_seeds(view.ledger, view.crawl.id))
+    urls = [url for _, url in troubles.lone_seeds(view.ledger, view.crawl.id)]
+    alone_on_purpose = _without_depth(profile, set(urls))
+    lone = ((url, _beside(view, url)) for url in urls if url not in alone_on_purpose)
     found = list(islice(((url, *beside) for url, beside in lone if beside), MOST_NAMED))
     if not found:
         return None
@@ -180,12 +182,16 @@ def _narrow(view: View, profile: Profile) -> _Suggestion | None:
     )
 
 
+def _without_depth(profile: Profile, urls: set[str]) -> set[str]:
+    return {seed.url for seed in profile.seeds if seed.url in urls and profile.scope_for(seed).max_depth == 0}
+
+
 def _beside(view: View, seed: str) -> tuple[str, str] | None:
     """The folder on the seed's domain that holds most of its refused links, and the rule that refused them."""
     where = Filter(seed=seed, outcome=Outcome.OUT_OF_SCOPE, kind=Kind.PAGE)
     by_site = defaultdict(list)
     for link in listings.of_urls(view.ledger, view.crawl.id, where, Window(limit=1000)):
-        if link["depth"] == 1 and _is_seeds_domain(host_of(link["url"]), seed) and "max_depth" not in link["rule"]:
+        if link["depth"] == 1 and _is_seeds_domain(host_of(link["url"]), seed):
             by_site[authority_of(link["url"])].append(link)
     if not by_site:
         return None

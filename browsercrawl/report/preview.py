@@ -16,6 +16,7 @@ from ..ledger.queries.graph import Judged
 from ..model.judgement import HELD, Decision, Kind, Level, Outcome, Verdict
 from ..model.urls import host_of
 from ..profile.profile import Profile, Seed
+from ..scope.judge import NO_MEDIA
 from ..scope.rulebook import Rule
 from .limit_changes import RaisedLimits
 from .retrace import Retrace, paired, present_scope
@@ -100,6 +101,7 @@ class _RuleWatch:
         self.cancellations = Cancellations()
         self._shared = profile.scope_for(profile.seeds[0]).written_rules(Level.COLLECTION) if profile.seeds else []
         self._inclusions = [rule for rule in self._shared if not rule.excludes]
+        self._host_blocks = _host_blocks(self._shared)
         self._own: list[tuple[Rule, str | None]] = []
         self._untried: list[str] = []
 
@@ -112,10 +114,12 @@ class _RuleWatch:
         if inclusions := [*self._inclusions, *(rule for rule in own if not rule.excludes)]:
             # What an expansion matches is out of scope only because of `max_depth` or the seed's type.
             expansions = [rule for rule in inclusions if rule.key == "expand"]
+            own_host_blocks = _host_blocks(own)
             for url_id, step in walk.steps.items():
                 if not step.decision.admits:
                     overruled = inclusions if step.decision.verdict is Verdict.BLOCKED else expansions
-                    self.cancellations.note(walk.urls[url_id], step.decision, overruled)
+                    is_whole_host = step.decision in self._host_blocks or step.decision in own_host_blocks
+                    self.cancellations.note(walk.urls[url_id], step.decision, overruled, is_whole_host=is_whole_host)
 
     def idle_rules(self) -> list[tuple[Rule, str | None]]:
         self._try_shared()
@@ -123,6 +127,10 @@ class _RuleWatch:
 
     def _try_shared(self) -> None:
         self._shared, self._untried = unmatched(self._shared, self._untried), []
+
+
+def _host_blocks(rules: list[Rule]) -> set[Decision]:
+    return {rule.decision for rule in rules if rule.key == "block_hosts"}
 
 
 def _differences(view: View, profile: Profile, audit: _RuleWatch | None) -> Iterator[Difference]:
@@ -189,7 +197,7 @@ class _SeedComparison:
         scope = self._walk.scope
         if row.verdict in _REFUSED:
             rule, level = graph.rule_of(self._ledger, self._seed_id, row)
-            if row.role == Role.EMBED and (level == Level.BUILT_IN or (rule.startswith("media") and not scope.media)):
+            if row.role == Role.EMBED and (level == Level.BUILT_IN or (rule == NO_MEDIA and not scope.media)):
                 return None  # refused for what its request or answer was, which its URL does not tell
             lifted = row.verdict == Verdict.BLOCKED or (decision.level is Level.BUILT_IN and level != Level.BUILT_IN)
             return Decision(decision.verdict, f"no longer {rule}", Level(level)) if lifted else decision

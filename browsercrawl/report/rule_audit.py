@@ -51,13 +51,13 @@ class Cancellations:
         self._counts: Counter[tuple[Decision, Decision]] = Counter()
         self._examples: dict[tuple[Decision, Decision], str] = {}
 
-    def note(self, url: str, block: Decision, inclusions: Sequence[Rule]) -> None:
-        """`url` was blocked, whatever `inclusions` say."""
+    def note(self, url: str, block: Decision, inclusions: Sequence[Rule], *, is_whole_host: bool) -> None:
+        """`url` was blocked, whatever `inclusions` say, and with `is_whole_host` by `block_hosts`."""
         if block.level is Level.BUILT_IN:
             return
         for rule in inclusions:
             # Blocking a part of a host is the usual way to use `hosts`; blocking the host is not.
-            relevant = rule.key != "hosts" or block.rule.startswith("block_hosts")
+            relevant = rule.key != "hosts" or is_whole_host
             if relevant and rule.matcher.needle in url and rule.matches(url):
                 self._counts[block, rule.decision] += 1
                 self._examples.setdefault((block, rule.decision), url)

@@ -21,6 +21,7 @@ from .processing import PROCESS_ALL, ProcessRules
 from .rulebook import Rule, RuleBook, RuleList, condition_rule, digest_of
 from .rules import DEFAULT_MEDIA_HEIGHT, NO_RULES, Condition, Rules
 
+NO_MEDIA = "media: false"  # as the ledger names the rule
 _SEED = Decision(Verdict.FOLLOWED, "seed")
 _SEED_MOVED = Decision(Verdict.FOLLOWED, "the seed's redirect")
 _SEED_MOVED_AWAY = Decision(Verdict.LEAF, "the seed's redirect to another domain")
@@ -83,7 +84,7 @@ class SeedScope:
         self._document = Decision(Verdict.LEAF, "linked_documents: true", level)
         media, level = self._setting("media", True)
         self.media: bool = media
-        self._no_media = Decision(Verdict.BLOCKED, "media: false", level)
+        self._no_media = Decision(Verdict.BLOCKED, NO_MEDIA, level)
         self.media_max_height: int = self._setting("media_max_height", DEFAULT_MEDIA_HEIGHT)[0]
         self.traps: bool = self._setting("traps", True)[0]
         self.platform_rules: bool | tuple[str, ...] = self._setting("platform_rules", True)[0]

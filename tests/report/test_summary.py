@@ -133,6 +133,8 @@ def test_advice_on_robots(desk, server):
 
 def test_advice_on_a_narrow_scope(desk, server):
     desk.pages({"/start/": ["/docs/a/", "/docs/b"], "/docs/a/": ["/shop"], "/docs/b": [], "/shop": []})
+    desk.crawl("scope: {max_depth: 0}", ["/start/"])
+    assert "narrow" not in advice_for(desk)  # no link would be followed, wherever it led
     desk.crawl("", ["/start/"])
     follow(desk, "narrow")
     captured = desk.report("urls", "--kind", "page", "--outcome", "captured")

@@ -94,7 +94,7 @@ class SiteRules:
                     regex = re.compile(rf"[/=]{re.escape(learnt)}([/?&]|$)" if learnt else rule.regex)
                     self._blocks.append(_Block(folder, regex, rule.allows_redirects, _refusal(name, rule.name)))
             for parameter, values in platform.ignore_parameters.items():
-                refusal = _refusal(name, f"a page again, under another {parameter}")
+                refusal = _refusal(name, _under_another(parameter))
                 self._ignored.append(_Ignored(folder, parameter, values, refusal))
 
     @property
@@ -118,10 +118,18 @@ class SiteRules:
         return None
 
 
-def platform_in(rule: str) -> str | None:
-    """The platform that a decision's rule names."""
-    match = re.match(r"platform_rules: ([^,]+), ", rule)
-    return match[1] if match else None
+@cache
+def left_out_by_rule() -> dict[str, tuple[str, str]]:
+    """For each rule as the ledger names it: its platform, and what it leaves out."""
+    return {
+        _refusal(name, what).rule: (name, what)
+        for name, platform in known_platforms().items()
+        for what in (*(rule.name for rule in platform.rules), *map(_under_another, platform.ignore_parameters))
+    }
+
+
+def _under_another(parameter: str) -> str:
+    return f"a page again, under another {parameter}"
 
 
 def _refusal(platform: str, what: str) -> Decision:
