@@ -37,7 +37,8 @@ def typed_url(text: str, *, keep_fragment: bool = False) -> str:
     """An address as a person gives it to a command: https unless it names a scheme."""
     text = text.strip()
     has_scheme = re.match(r"[A-Za-z][A-Za-z0-9+.-]*://", text)
-    if not (url := normalize(text if has_scheme else f"https://{text}", keep_fragment=keep_fragment)):
+    is_mail = not has_scheme and "@" in text.partition("/")[0]  # which would be read as its domain's front page
+    if is_mail or not (url := normalize(text if has_scheme else f"https://{text}", keep_fragment=keep_fragment)):
         raise UsageError(f"`{text}` is not an http or https address.")
     return url
 

@@ -173,6 +173,7 @@ def test_what_is_withheld_stays_in_the_archive_and_out_of_sight_until_it_is_lift
         (["https://example.org/a"], "Say why"),
         (["https://example.org/a/*", "--reason", "x"], "--prefix"),
         (["mailto://ann", "--reason", "x"], "not an http or https address"),
+        (["ann@example.org", "--prefix", "--reason", "x"], "not an http or https address"),
         (["example.org/a", "--reason", "x", "--until", "1/2/2031"], "year-month-day"),
         (["example.org/a", "--reason", "x", "--until", "2001-01-01"], "not in the future"),
     ],
