@@ -177,16 +177,10 @@ class Client:
                 stream = TolerantStream(route, *connection, self._stall_timeout)
                 await _started(stream, request, target, certificate_error)
             except BadCertificate as error:
-                if error.lacks_issuer and not (route.issuers or certificate_error):
-                    fetch = partial(self._fetch_issuer, header(request.headers, "user-agent"), reach)
-                    if issuers := await self._issuers.find(route, fetch):
-                        route = replace(route, issuers=issuers)
-                        continue
-                if verified_only:
-                    raise failure(Cause.UNVERIFIED, origin.host, str(error)) from None
-                if certificate_error:  # the server's is no longer checked, so this one is the proxy's
-                    raise failure(Cause.PROXY, origin.host, str(error)) from None
-                certificate_error = str(error) or "it could not be verified"
+                if not certificate_error and (issuers := await self._missing_issuers(error, request, route, reach)):
+                    route = replace(route, issuers=issuers)
+                    continue
+                certificate_error = _excused(error, origin, certificate_error, verified_only)
                 self._certificate_errors[origin] = certificate_error
             except TurnedDown as error:
                 if error.sent and request.method not in _SAFE_METHODS:
@@ -201,6 +195,14 @@ class Client:
                     self._wayward[origin] = True
                     self._certificate_errors[origin] = certificate_error
                 return stream
+
+    async def _missing_issuers(self, error: BadCertificate, request: Request, route: Route, reach: Reach) -> str | None:
+        """The certificates that complete the server's chain, as a browser would fetch them. They are sought once."""
+        if not error.lacks_issuer or route.issuers:
+            return None
+        return await self._issuers.find(
+            route, partial(self._fetch_issuer, header(request.headers, "user-agent"), reach)
+        )
 
     async def _fetch_issuer(self, user_agent: str, reach: Reach, url: str) -> bytes:
         """The start of what is at a URL that a certificate names. Only plain http is followed."""
@@ -221,6 +223,15 @@ class Client:
         if key not in self._pools:
             self._pools[key] = Pool(self._authorities, self._stall_timeout, proxied=bool(route.proxy))
         return self._pools[key]
+
+
+def _excused(error: BadCertificate, origin: Origin, earlier_error: str, verified_only: bool) -> str:
+    """What to report of a bad certificate while going on. Raises where the request cannot."""
+    if verified_only:
+        raise failure(Cause.UNVERIFIED, origin.host, str(error)) from None
+    if earlier_error:  # the server's is no longer checked, so this one is the proxy's
+        raise failure(Cause.PROXY, origin.host, str(error)) from None
+    return str(error) or "it could not be verified"
 
 
 async def _started(

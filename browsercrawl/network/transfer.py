@@ -192,18 +192,25 @@ class CurlStream:
     def _explain(self, error: BaseException) -> Exception | None:
         if not isinstance(error, CurlError):
             return RuntimeError(f"A transfer's callback failed: {error!r}")
-        host, code, info = self._host, error.code, self._curl.getinfo
         if self._has_head:
-            if code == CurlECode.RECV_ERROR and not info(CurlInfo.OS_ERRNO) and self._ends_with_connection():
-                return None  # closed without TLS's closing message, which browsers do not insist on
-            return failure(Cause.PROTOCOL if "chunk" in str(error) else Cause.RESET, host)
-        if self._route.proxy:
-            if (status := info(CurlInfo.HTTP_CONNECTCODE)) not in (0, 200):
-                return failure(Cause.PROXY, host, f"it answered {status!r}")
-            if code in (CurlECode.COULDNT_RESOLVE_PROXY, CurlECode.COULDNT_CONNECT):
-                return failure(Cause.PROXY, host, "it cannot be reached")
-            if code == CurlECode.PROXY:
-                return failure(Cause.PROXY, host, _detail(error))
+            return self._fault_in_body(error)
+        return (self._route.proxy and self._fault_of_proxy(error)) or self._fault_before_head(error)
+
+    def _fault_in_body(self, error: CurlError) -> Exception | None:
+        was_closed = error.code == CurlECode.RECV_ERROR and not self._curl.getinfo(CurlInfo.OS_ERRNO)
+        if was_closed and self._ends_with_connection():
+            return None  # without TLS's closing message, which browsers do not insist on
+        return failure(Cause.PROTOCOL if "chunk" in str(error) else Cause.RESET, self._host)
+
+    def _fault_of_proxy(self, error: CurlError) -> Exception | None:
+        if (status := self._curl.getinfo(CurlInfo.HTTP_CONNECTCODE)) not in (0, 200):
+            return failure(Cause.PROXY, self._host, f"it answered {status!r}")
+        if error.code in (CurlECode.COULDNT_RESOLVE_PROXY, CurlECode.COULDNT_CONNECT):
+            return failure(Cause.PROXY, self._host, "it cannot be reached")
+        return failure(Cause.PROXY, self._host, _detail(error)) if error.code == CurlECode.PROXY else None
+
+    def _fault_before_head(self, error: CurlError) -> Exception:
+        host, code, info = self._host, error.code, self._curl.getinfo
         if code == CurlECode.COULDNT_CONNECT:
             number = info(CurlInfo.OS_ERRNO)
             return connect_failure(host, number if isinstance(number, int) else None)

@@ -84,18 +84,24 @@ def _with_header(sample: list[str], columns: Columns, path: Path) -> _Layout | N
     if not found:
         return None
     number, delimiter, cells = found
-    headings = [_heading(cell) for cell in cells]
+    return _Layout(
+        delimiter if len(cells) > 1 else None, _positions(cells, columns, f"{path}:{number}"), cells, number + 1
+    )
+
+
+def _positions(header: list[str], columns: Columns, where: str) -> dict[str, int]:
+    headings = [_heading(cell) for cell in header]
     positions = {}
     for column, names in columns.items():
         if name := next((name for name in names if name in headings), None):
             if headings.count(name) > 1:
-                raise UsageError(f"{path}:{number}: two columns are headed `{name}`. Keep one.")
+                raise UsageError(f"{where}: two columns are headed `{name}`. Keep one.")
             positions[column] = headings.index(name)
         elif column in ELEMENTS and column != "type":
             continue  # a column such as `data` is no misspelling of `date`
         elif likely := closest(column, (each for each in headings if len(each) <= len(column) + 1), 0.75):
-            raise UsageError(f"{path}:{number}: unknown column `{likely}`. Did you mean `{column}`?")
-    return _Layout(delimiter if len(cells) > 1 else None, positions, cells, number + 1)
+            raise UsageError(f"{where}: unknown column `{likely}`. Did you mean `{column}`?")
+    return positions
 
 
 def _without_header(sample: list[str], key: str, path: Path) -> _Layout:

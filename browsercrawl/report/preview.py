@@ -170,14 +170,9 @@ class _SeedComparison:
         orphans: list[Judged] = []
         for row in graph.judged(self._ledger, self._seed_id):
             url = walk.urls[row.url_id]
-            if row.role == Role.LINK:
-                if not (step := walk.steps.get(row.url_id)):
-                    self._parents[row.url_id] = row.parent_id
-                decision = step.decision if step else None
-            elif refusal := walk.scope.judge_embed(url, media=row.kind == Kind.MEDIA):
-                decision = refusal
-            else:
-                decision = _EMBED if walk.admits(row.parent_id) else None
+            if row.role == Role.LINK and row.url_id not in walk.steps:
+                self._parents[row.url_id] = row.parent_id
+            decision = self._decision_now(row, url)
             if decision and decision.admits:
                 if reason := self._newly_allowed(row, url, decision):
                     yield Difference(GAINED, url, seed, row.kind, reason, graph.known_size(self._ledger, row.url_id))
@@ -186,7 +181,19 @@ class _SeedComparison:
             elif _was_wanted(row):
                 orphans.append(row)
         if orphans:
-            self._parents = dict(graph.sitemaps(self._ledger, self._seed_id)) | self._parents
+            yield from self._lost_with_their_pages(orphans)
+
+    def _decision_now(self, row: Judged, url: str) -> Decision | None:
+        """None if no page that is still reached leads to it."""
+        walk = self._walk
+        if row.role == Role.LINK:
+            return walk.steps[row.url_id].decision if row.url_id in walk.steps else None
+        refusal = walk.scope.judge_embed(url, media=row.kind == Kind.MEDIA)
+        return refusal or (_EMBED if walk.admits(row.parent_id) else None)
+
+    def _lost_with_their_pages(self, orphans: list[Judged]) -> Iterator[Difference]:
+        walk, seed = self._walk, self._walk.scope.url
+        self._parents = dict(graph.sitemaps(self._ledger, self._seed_id)) | self._parents
         for row in orphans:
             if row.role == Role.EMBED and row.parent_id not in walk.steps and row.parent_id not in self._parents:
                 continue  # another embed led to it

@@ -73,17 +73,7 @@ class _Splices:
         if old == new:
             return
         if isinstance(old, dict) and isinstance(new, dict):
-            if old.keys() - new.keys():
-                raise UsageError(_BY_HAND)
-            for key, value in node.value:
-                if old[key.value] is None and new[key.value] is not None:
-                    self._fill(key, value, new[key.value], flow=_is_flow(node))
-                else:
-                    self.change(value, old[key.value], new[key.value], flow=_is_flow(node))
-            added = {name: value for name, value in new.items() if name not in old}
-            if added and "<<" in old:  # a new key would hide the merged one of that name
-                raise UsageError(_BY_HAND)
-            self._append(node, added)
+            self._change_mapping(node, old, new)
         elif isinstance(old, list) and isinstance(new, list):
             for item, was, becomes in zip(node.value, old, new, strict=False):
                 self.change(item, was, becomes, flow=_is_flow(node))
@@ -96,6 +86,19 @@ class _Splices:
             if not isinstance(node, ScalarNode) and re.search(r"\s#", self._text[start:end]):
                 raise UsageError(_BY_HAND)
             self._splices.append((start, end, self._inline(new) + "\n" * (self._text[end - 1] == "\n")))
+
+    def _change_mapping(self, node: Node, old: dict[str, Any], new: dict[str, Any]) -> None:
+        if old.keys() - new.keys():
+            raise UsageError(_BY_HAND)
+        for key, value in node.value:
+            if old[key.value] is None and new[key.value] is not None:
+                self._fill(key, value, new[key.value], flow=_is_flow(node))
+            else:
+                self.change(value, old[key.value], new[key.value], flow=_is_flow(node))
+        added = {name: value for name, value in new.items() if name not in old}
+        if added and "<<" in old:  # a new key would hide the merged one of that name
+            raise UsageError(_BY_HAND)
+        self._append(node, added)
 
     def _fill(self, key: Node, value: Node, new: Any, *, flow: bool) -> None:
         colon = self._text.index(":", key.end_mark.index) + 1

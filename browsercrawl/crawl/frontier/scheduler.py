@@ -102,34 +102,51 @@ class Scheduler:
             if not queue.taken:
                 queues.retire(queue)
             return
-        row, now, host = rows[0], self._loop.time(), queues.host(queue.host_name)
-        seed = self._state.seeds[row.seed_id]
-        assignment = self._admission.assign(row, seed)
+        row, host = rows[0], queues.host(queue.host_name)
+        assignment = self._admission.assign(row, self._state.seeds[row.seed_id])
         if host.addresses is not None:
-            self._screen.fix_reach(seed, host.addresses)
+            self._screen.fix_reach(assignment.seed, host.addresses)
+        if not self._settle_without_request(queue, assignment) and not self._must_wait(queue, assignment):
+            self._begin(queue, assignment)
+
+    def _settle_without_request(self, queue: Queue, assignment: Assignment) -> bool:
+        """Refuse, move back or review the queue's first row and its like. False if it is to be fetched."""
+        row, now = assignment.row, self._loop.time()
         barriers = (meter.barrier(now, for_embed=row.role == Role.EMBED) for meter in assignment.meters)
         if breach := next(filter(None, barriers), None):
             self._refuse_queue(queue, row, breach)
-        elif self._screen.refusal(row, seed):
+        elif self._screen.refusal(row, assignment.seed):
             self._refuse_each(queue)
         elif self._move_for(row):
             self._move_each(queue)
         elif Rank.of(row.turn) is Rank.HELD:
             self._review(queue)
-        elif row.kind == Kind.SITEMAP and self._sitemap_must_wait(queue, row):
-            return
-        elif now < (start := host.start_for(lane)):
+        else:
+            return False
+        return True
+
+    def _must_wait(self, queue: Queue, assignment: Assignment) -> bool:
+        """If not, a page has room under its limits from now on."""
+        queues, row, now = self._queues, assignment.row, self._loop.time()
+        if row.kind == Kind.SITEMAP and self._sitemap_must_wait(queue, row):
+            return True
+        if now < (start := queues.host(queue.host_name).start_for(queue.id.lane)):
             queues.offer_at(queue, min(start, *(now + meter.time_left(now) for meter in assignment.meters)))
-        elif lane == Lane.PAGE and self._workload.embeds_lag(seed.id):
+            return True
+        if queue.id.lane == Lane.PAGE and self._workload.embeds_lag(assignment.seed.id):
             queues.park(queue)
-        elif not queues.park_if_address_is_full(queue) and self._has_room_for_page(queue, assignment):
-            lacks_robots = self._screen.needs_robots(row, seed) and not self._state.robots.known(seed, row.url)
-            self._workload.begin(assignment)
-            if host.addresses is None or lacks_robots:
-                self._admission.close(assignment)
-                self._occupy_with(queue, self._introduce(queue, assignment))
-            else:
-                self._start(queue, assignment)
+            return True
+        return queues.park_if_address_is_full(queue) or not self._has_room_for_page(queue, assignment)
+
+    def _begin(self, queue: Queue, assignment: Assignment) -> None:
+        row, seed = assignment.row, assignment.seed
+        lacks_robots = self._screen.needs_robots(row, seed) and not self._state.robots.known(seed, row.url)
+        self._workload.begin(assignment)
+        if self._queues.host(queue.host_name).addresses is None or lacks_robots:
+            self._admission.close(assignment)
+            self._occupy_with(queue, self._introduce(queue, assignment))
+        else:
+            self._start(queue, assignment)
 
     def _untaken(self, queue: Queue, count: int) -> list[Judgement]:
         return frontier.peek(self._state.reader, self._state.crawl_id, queue.id, count, passing_over=queue.taken)

@@ -128,15 +128,16 @@ class _Completion:
             gaps.forget_omissions(self._ledger, row.seed_id, row.url_id)
         self._omit([*captured.omissions, *([Omission(Reason(Code.LIMIT, limited_by))] if limited_by else [])])
         if captured.page:
-            self._enter_page(captured.page, captured.screenshot, recorder)
-            gestures.save(self._ledger, row.seed_id, row.url_id, captured.gestures)
-            if captured.still_copy:
-                recorder.record_still_copy(self._ledger, self._row, captured.still_copy)
+            self._enter_page(captured.page, captured, recorder)
         if captured.hints:
             self._judge.recognise(captured.hints.platforms)
         if row.role == Role.LINK and row.depth == 0 and captured.kind != Kind.REDIRECT:
             self._land(captured)
         self._queue_sitemaps(captured.sitemaps, row.hops + 1)
+        self._enter_links(captured)
+
+    def _enter_links(self, captured: Captured) -> None:
+        row = self._row
         found = _stored(self._ledger, row, captured.links)
         if row.via == Via.PROBE:  # its links only tell whether its series goes on
             return
@@ -177,7 +178,7 @@ class _Completion:
         on_domain = domain_of(host_of(row.url)) == domain_of(host_of(self._conclusion.seed_url))
         return row.role == Role.LINK and row.via != Via.PROBE and (row.verdict == Verdict.FOLLOWED or on_domain)
 
-    def _enter_page(self, page: Page, screenshot: bytes | None, recorder: Recorder) -> None:
+    def _enter_page(self, page: Page, captured: Captured, recorder: Recorder) -> None:
         ledger, row, most = self._ledger, self._row, self._conclusion.most_processed
         if page.content and not pages.was_processed(ledger, row.seed_id, row.url_id):
             if most is not None and usage.get(ledger, row.crawl_id, CRAWL).processed >= most:
@@ -187,8 +188,11 @@ class _Completion:
                 seeds.note_limit(ledger, row.seed_id, breach)
             else:
                 usage.add(ledger, row.crawl_id, [CRAWL], Usage(processed=1))
-        screenshot_id = recorder.record_screenshot(ledger, row, screenshot) if screenshot else None
+        screenshot_id = recorder.record_screenshot(ledger, row, captured.screenshot) if captured.screenshot else None
         pages.save(ledger, row.seed_id, row.url_id, page, screenshot_id)
+        gestures.save(ledger, row.seed_id, row.url_id, captured.gestures)
+        if captured.still_copy:
+            recorder.record_still_copy(ledger, row, captured.still_copy)
 
     def _land(self, captured: Captured) -> None:
         row, judge = self._row, self._judge

@@ -136,20 +136,7 @@ class _Image:
 
 
 def _content(node: Node, place: Place, found: Found) -> None:
-    kind, address = _type_of(node), _id_of(node)
-    services = [service for service in _nodes(node, "service") if _is_image_service(service)]
-    for service in services:
-        found.resource(f"{_id_of(service).removesuffix('/info.json').rstrip('/')}/info.json", place)
-    if kind in ("sound", "audio", "video", "movingimage"):
-        found.resource(address, place, media=True)
-    elif kind == "image":
-        if all(map(_is_static, services)):  # otherwise viewers use tiles, and the whole is costly to make
-            found.resource(address, place)
-    elif kind in ("annotationlist", "annotationpage"):
-        if "items" not in node and "resources" not in node:
-            found.resource(address, place)
-    elif kind == "model" or node.get("format") in ("text/vtt", "application/pdf"):
-        found.resource(address, place)
+    _own_resources(node, place, found)
     for key in _LINK_KEYS:
         for value in _values(node, key):
             found.link(_id_of(value) or None, place)
@@ -159,6 +146,26 @@ def _content(node: Node, place: Place, found: Found) -> None:
                 found.resource(_id_of(value), place)
             elif isinstance(value, dict):
                 _content(value, place, found)
+
+
+def _own_resources(node: Node, place: Place, found: Found) -> None:
+    kind = _type_of(node)
+    services = [service for service in _nodes(node, "service") if _is_image_service(service)]
+    for service in services:
+        found.resource(f"{_id_of(service).removesuffix('/info.json').rstrip('/')}/info.json", place)
+    if kind in ("sound", "audio", "video", "movingimage"):
+        found.resource(_id_of(node), place, media=True)
+    elif _is_loaded_by_viewers(node, services):
+        found.resource(_id_of(node), place)
+
+
+def _is_loaded_by_viewers(node: Node, services: list[Node]) -> bool:
+    kind = _type_of(node)
+    if kind == "image":
+        return all(map(_is_static, services))  # otherwise viewers use tiles, and the whole is costly to make
+    if kind in ("annotationlist", "annotationpage"):
+        return "items" not in node and "resources" not in node
+    return kind == "model" or node.get("format") in ("text/vtt", "application/pdf")
 
 
 def _collection(node: Node, place: Place, found: Found) -> None:
