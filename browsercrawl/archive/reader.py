@@ -24,7 +24,7 @@ DAMAGE = (ArchiveLoadFailed, ValueError, EOFError, zlib.error)
 _PROTOCOLS = {identifier: name for name, identifier in PROTOCOL_IDS.items()}
 
 
-class Place(Protocol):
+class CaptureLocation(Protocol):
     """Where a response lies in its collection. A revisit's body lies apart from its head."""
 
     @property
@@ -39,18 +39,18 @@ class Place(Protocol):
     def digest(self) -> str: ...
 
 
-def read_capture(collection: Path, place: Place, spool: Path) -> tuple[Response, Body]:
+def read_capture(collection: Path, location: CaptureLocation, spool: Path) -> tuple[Response, Body]:
     """Like `read_exchange`, but a revisit gives its original's body."""
-    response, body = read_exchange(collection / place.head_path, place.head_offset, spool, place.digest)
-    if (place.body_path, place.body_offset) != (place.head_path, place.head_offset):
-        body = read_exchange(collection / place.body_path, place.body_offset, spool, place.digest)[1]
+    response, body = read_exchange(collection / location.head_path, location.head_offset, spool, location.digest)
+    if (location.body_path, location.body_offset) != (location.head_path, location.head_offset):
+        body = read_exchange(collection / location.body_path, location.body_offset, spool, location.digest)[1]
     return response, body
 
 
 def read_exchange(path: Path, offset: int, spool: Path, digest: str = "") -> tuple[Response, Body]:
     """The response at `offset`. A large body goes to a new file in `spool`, which the caller deletes.
 
-    A revisit gives an empty body. `digest` is checked in place of the record's own, which another tool may have made.
+    A revisit gives an empty body. `digest` is checked in location of the record's own, which another tool may have made.
     """
     with _record_at(path, offset) as record:
         response, head_size = _response_of(record)

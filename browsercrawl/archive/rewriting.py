@@ -22,7 +22,7 @@ from .walking import GZIP_MARK, Damage, HttpHead, Record, read_http_head, record
 _NOT_COPIED = ("warc-refers-to", "warc-profile", "warc-truncated", "warc-block-digest", "content-length")
 
 
-class Place(NamedTuple):
+class RecordLocation(NamedTuple):
     path: Path
     offset: int
 
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 class Edits:
     drops_uri: Callable[[str], bool] = lambda uri: False
     offsets: frozenset[int] = frozenset()  # further records to drop, with the requests that belong to them
-    bodies: Mapping[int, Place] = field(default_factory=dict)  # revisits to make whole, each with its original
+    bodies: Mapping[int, RecordLocation] = field(default_factory=dict)  # revisits to make whole, each with its original
 
 
 class Moves:
@@ -46,7 +46,7 @@ class Moves:
         self._after.append(after)
         self._lengths.append(length)
 
-    def place(self, before: int) -> tuple[int, int] | None:
+    def location_of(self, before: int) -> tuple[int, int] | None:
         """The new offset and length, or None if the record was dropped."""
         at = bisect_left(self._before, before)
         is_kept = at < len(self._before) and self._before[at] == before
@@ -54,10 +54,10 @@ class Moves:
 
     def line(self, index_line: str, filename: str) -> str | None:
         before = int(entry_of(index_line)["offset"])
-        if not (place := self.place(before)):
+        if not (location := self.location_of(before)):
             return None
         mime = {"mime": self.made_whole[before] or "unk"} if before in self.made_whole else {}
-        return relocated(index_line, filename=filename, offset=str(place[0]), length=str(place[1]), **mime)
+        return relocated(index_line, filename=filename, offset=str(location[0]), length=str(location[1]), **mime)
 
 
 def names_any(path: Path, length: int, drops_uri: Callable[[str], bool]) -> bool:
@@ -84,10 +84,12 @@ def copy_records(
             pass
         elif step.offset in edits.bodies:
             original = edits.bodies[step.offset]
-            moves.made_whole[step.offset] = _write_whole(Place(path, step.offset), original, sink, is_compressed)
+            moves.made_whole[step.offset] = _write_whole(
+                RecordLocation(path, step.offset), original, sink, is_compressed
+            )
             moves.add(step.offset, start, sink.tell() - start)
         elif record.is_arc and arc_as_warc:
-            convert_record(Place(path, step.offset), sink)
+            convert_record(RecordLocation(path, step.offset), sink)
             moves.add(step.offset, start, sink.tell() - start)
         else:
             sink.writelines(bytes_of(path, step.offset, step.end - step.offset))
@@ -95,9 +97,9 @@ def copy_records(
     return moves
 
 
-def convert_record(place: Place, sink: BinaryIO) -> None:
+def convert_record(location: RecordLocation, sink: BinaryIO) -> None:
     """Write a record of any format as compressed WARC, with the same block."""
-    with record_at(*place) as record:
+    with record_at(*location) as record:
         _write(_copied_fields(record), b"", record.block, sink, True)
 
 
@@ -111,7 +113,7 @@ def bytes_of(path: Path, offset: int, length: int) -> Iterator[bytes]:
             yield chunk
 
 
-def _write_whole(revisit: Place, original: Place, sink: BinaryIO, is_compressed: bool) -> str:
+def _write_whole(revisit: RecordLocation, original: RecordLocation, sink: BinaryIO, is_compressed: bool) -> str:
     """Write a revisit as a response with its original's body. Returns the media type."""
     with record_at(*revisit) as own, record_at(*original) as source:
         head, source_head = read_http_head(own.block), read_http_head(source.block)

@@ -7,8 +7,7 @@ from functools import partial
 from urllib.parse import quote_plus, unquote, unquote_plus
 
 from ..model.http import Exchange, Headers, header
-from ..model.values import looks_random
-from ..safety.tokens import is_secret
+from ..safety.tokens import is_secret, may_be_token
 from .forms import multipart_fields
 
 REDACTED = "redacted"
@@ -74,7 +73,7 @@ def _headers(headers: Headers, signed_in: bool, values: Sequence[str]) -> Header
         if (_SESSION if signed_in else _CREDENTIALS).search(name) and not name.lower().startswith("access-control-"):
             return REDACTED
         # A token may have been renewed since the login was saved, so that no saved value matches it.
-        if signed_in and _BARE_TOKEN.fullmatch(value) and looks_random(value) and not _ABOUT_THE_BODY.search(name):
+        if signed_in and _BARE_TOKEN.fullmatch(value) and may_be_token(value) and not _ABOUT_THE_BODY.search(name):
             return REDACTED
         if name.lower() != "location":  # URLs stay as they are, or a redirect would not replay
             for secret in values:

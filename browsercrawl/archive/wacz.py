@@ -117,8 +117,8 @@ def _blocks(lines: Iterator[bytes], summary: list[bytes]) -> Iterator[bytes]:
     offset = 0
     while block := list(islice(lines, LINES_PER_BLOCK)):
         packed = gzip.compress(b"".join(block), 6, mtime=0)
-        place = {"offset": offset, "length": len(packed), "digest": f"sha256:{hashlib.sha256(packed).hexdigest()}"}
-        summary.append(b" ".join([*block[0].split(b" ", 2)[:2], _json_line(place)]))
+        location = {"offset": offset, "length": len(packed), "digest": f"sha256:{hashlib.sha256(packed).hexdigest()}"}
+        summary.append(b" ".join([*block[0].split(b" ", 2)[:2], _json_line(location)]))
         offset += len(packed)
         yield packed
 

@@ -51,7 +51,7 @@ class Record:
         return self.field("warc-target-uri")
 
 
-class Whole(NamedTuple, Generic[T]):
+class WholeRecord(NamedTuple, Generic[T]):
     """A record that could be read to its end, and what was made of it."""
 
     offset: int
@@ -82,7 +82,7 @@ class HttpHead(NamedTuple):
         return ChunkedDataReader(block) if self.is_chunked else block
 
 
-def walk(path: Path, read: Callable[[Record], T], length: int | None = None) -> Iterator[Whole[T] | Damage]:
+def walk(path: Path, read: Callable[[Record], T], length: int | None = None) -> Iterator[WholeRecord[T] | Damage]:
     """Give each record in the first `length` bytes to `read`. Its result counts only if the record proves whole."""
     with open_warc(path) as file:
         is_compressed = file.read(len(GZIP_MARK)) == GZIP_MARK
@@ -121,7 +121,7 @@ def read_http_head(block: Any) -> HttpHead:
 
 def _step(
     file: BinaryIO, offset: int, size: int, is_compressed: bool, read: Callable[[Record], T]
-) -> Whole[T] | Damage:
+) -> WholeRecord[T] | Damage:
     uri = ""
     try:
         source = _source(file, offset, is_compressed)
@@ -133,8 +133,8 @@ def _step(
             raise EOFError("the record is cut short")
         if is_compressed:
             end = _end_of_member(source, offset)
-            return Whole(offset, end - offset, end, value)
-        return Whole(offset, file.tell() - offset, _past_blank_lines(file), value)
+            return WholeRecord(offset, end - offset, end, value)
+        return WholeRecord(offset, file.tell() - offset, _past_blank_lines(file), value)
     except DAMAGE:
         return Damage(offset, _next_start(file, offset, size, is_compressed), uri)
 

@@ -9,14 +9,15 @@ import typer
 from .. import __version__
 from ..model.errors import CannotContinue, UsageError
 from . import (
-    archives,
     crawling,
     curating,
     domains,
     exporting,
+    keeping,
     login,
     patching,
     profiles,
+    replaying,
     reporting,
     searching,
     serving,
@@ -44,11 +45,11 @@ app.command()(steering.preview)
 app.command()(reporting.report)
 app.command()(searching.search)
 app.command()(exporting.export)
-app.command()(archives.keep)
-app.command()(archives.discard)
+app.command()(keeping.keep)
+app.command()(keeping.discard)
 app.command()(verifying.verify)
 app.command()(patching.patch)
-app.command()(archives.replay)
+app.command()(replaying.replay)
 app.command()(serving.serve)
 app.command()(login.login)
 curating.register(app)

@@ -93,8 +93,8 @@ def _show(plan: "Plan") -> None:
 
 
 def _name_exports(exports: Sequence["Export"]) -> None:
-    places = [f"{each.destination or 'standard output'}  ({each.format}, {each.made_at[:10]})" for each in exports]
-    _list("Earlier exports are out of reach. Publish again, and replace or delete the others and any backup:", places)
+    lines = [f"{each.destination or 'standard output'}  ({each.format}, {each.made_at[:10]})" for each in exports]
+    _list("Earlier exports are out of reach. Publish again, and replace or delete the others and any backup:", lines)
 
 
 def _list(heading: str, lines: Sequence[str]) -> None:

@@ -28,7 +28,7 @@ from ..profile.profile import Profile, Seed
 from ..tasks import alongside, task_group
 from .frontier.admission import CrawlAdmission
 from .frontier.dispatcher import Dispatcher
-from .frontier.peers import Peers, Places
+from .frontier.peers import Peers, SharedSlots
 from .frontier.scheduler import Scheduler
 from .frontier.seeds import SeedStates
 from .frontier.state import CrawlState, build_state
@@ -199,13 +199,13 @@ async def _crawl(
         client = await stack.enter_async_context(client_for(profile))
         background = await stack.enter_async_context(task_group())
         shares = tabs_by_worker(profile)
-        places = Places(peers, background) if peers else None
+        shared_slots = SharedSlots(peers, background) if peers else None
         state = build_state(
-            profile, collection, crawl, reader, writer, seed_states, client, background, sum(shares), places
+            profile, collection, crawl, reader, writer, seed_states, client, background, sum(shares), shared_slots
         )
         stack.callback(state.connectivity.close)
-        if peers and places:
-            stack.callback(places.stop_asking)
+        if peers and shared_slots:
+            stack.callback(shared_slots.stop_asking)
             for url in peers.witnesses:
                 state.connectivity.answered(url, Reach.PUBLIC)
         admission = CrawlAdmission(state, recordings)

@@ -47,10 +47,10 @@ def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: 
 
         def index_lines() -> Iterator[str]:
             nonlocal is_private, about
-            for place, view in views:
+            for reports, view in views:
                 crawl_ids = archived.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]
                 yield from (line for line, _ in packer.pack(view, crawl_ids, Hidden(view.ledger, ())))
-                _add_reports(bag, f"data/{place}", view, crawl_ids)
+                _add_reports(bag, f"data/{reports}", view, crawl_ids)
                 is_private |= any(archived.was_signed_in(view.ledger, each) for each in crawl_ids)
                 about = about or {"title": [view.crawl.name]} | descriptions.of_collection(view.ledger)
 
@@ -61,22 +61,22 @@ def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: 
     return is_private
 
 
-def _add_reports(bag: "_Bag", place: str, view: View, crawl_ids: Sequence[int]) -> None:
+def _add_reports(bag: "_Bag", reports: str, view: View, crawl_ids: Sequence[int]) -> None:
     about = {"collection": descriptions.of_collection(view.ledger), "seeds": descriptions.of_seeds(view.ledger)}
-    bag.add(f"{place}/about.json", [json.dumps(about, indent=2, ensure_ascii=False).encode()])
-    _add_report(bag, place, view, "withheld")
+    bag.add(f"{reports}/about.json", [json.dumps(about, indent=2, ensure_ascii=False).encode()])
+    _add_report(bag, reports, view, "withheld")
     for crawl_id in crawl_ids:
         of_crawl = replace(view, crawl=crawls.chosen(view.ledger, crawl_id))
         for name in _REPORTS_OF_CRAWL:
-            _add_report(bag, f"{place}/crawl-{crawl_id}", of_crawl, name)
+            _add_report(bag, f"{reports}/crawl-{crawl_id}", of_crawl, name)
 
 
-def _add_report(bag: "_Bag", place: str, view: View, name: str) -> None:
+def _add_report(bag: "_Bag", reports: str, view: View, name: str) -> None:
     with tempfile.TemporaryFile() as file, io.TextIOWrapper(file, "utf-8", "replace", newline="") as text:
         write_csv(REPORTS[name].rows(view), REPORTS[name].columns, text)
         text.flush()
         file.seek(0)
-        bag.add(f"{place}/{name}.csv", file)
+        bag.add(f"{reports}/{name}.csv", file)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from ..crawl.store.keeping_files import finish_decisions
 from ..crawl.store.warc_files import digest_of, draft_of, recover, require_room
 from ..ledger import erasure, exports, search_index, takedowns, warcs
 from ..ledger.database import Ledger, open_ledger
-from ..ledger.erasure import Covered, Placement
+from ..ledger.erasure import Covered, NewLocation
 from ..ledger.exports import Export
 from ..ledger.queries.hidden import Hidden
 from ..ledger.takedowns import Action, Order, Target
@@ -142,7 +142,7 @@ def _replace(collection: Path, ledger: Ledger, warc: Warc, edits: Edits, on_file
     digest, written = digest_of(draft), draft.stat()
     remove_index(path)
     with ledger.atomic():
-        erasure.move_captures(ledger, warc.id, lambda offset, line: _placement(moves, path.name, offset, line))
+        erasure.move_captures(ledger, warc.id, lambda offset, line: _new_location(moves, path.name, offset, line))
         warcs.set_length(ledger, warc.id, written.st_size)
         warcs.set_sealed(ledger, warc.id, digest, written.st_mtime_ns)
     draft.replace(path)
@@ -151,10 +151,10 @@ def _replace(collection: Path, ledger: Ledger, warc: Warc, edits: Edits, on_file
     log.info("Erasing rewrote %s. Its SHA-256 was %s, and is %s", warc.path, warc.sha256, digest)
 
 
-def _placement(moves: Moves, filename: str, offset: int, line: str) -> Placement | None:
-    if not (place := moves.place(offset)):
+def _new_location(moves: Moves, filename: str, offset: int, line: str) -> NewLocation | None:
+    if not (location := moves.location_of(offset)):
         return None
-    return Placement(*place, (line and moves.line(line, filename)) or "", offset in moves.made_whole)
+    return NewLocation(*location, (line and moves.line(line, filename)) or "", offset in moves.made_whole)
 
 
 def _forget(collection: Path, ledger: Ledger, _: OnFile) -> None:

@@ -91,7 +91,7 @@ class _OrderRunner:
 
     async def run(self, order: Order, name: str) -> None:
         self.work, self._job, self._name = asyncio.current_task(), order.job, name
-        async with alongside(self._give_back_places()):
+        async with alongside(self._give_back_slots()):
             await self._carry_out(order)
 
     async def _carry_out(self, order: Order) -> None:
@@ -136,7 +136,7 @@ class _OrderRunner:
         await self._tell("enter", ticket, address, self._job.settings.profile.politeness.pages_per_address)
         return lambda: self._left.put_nowait(ticket)
 
-    async def _give_back_places(self) -> None:
+    async def _give_back_slots(self) -> None:
         async with task_group() as tasks:
             while True:
                 tasks.create_task(self._tell("leave", await self._left.get()))

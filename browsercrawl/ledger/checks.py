@@ -242,6 +242,6 @@ def _count_of(result: Result, page: str) -> str:
                 and page_id = {page}.url_id and result = '{result}')"""
 
 
-def _add(ledger: Ledger, place: tuple[object, ...], found: Iterable[Finding]) -> None:
+def _add(ledger: Ledger, key: tuple[object, ...], found: Iterable[Finding]) -> None:
     sql = "insert into findings values (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    ledger.conn.executemany(sql, [(*place, *finding) for finding in found])
+    ledger.conn.executemany(sql, [(*key, *finding) for finding in found])

@@ -54,14 +54,14 @@ class CookieFile:
         return [Cookie(*json.loads(text)) for (text,) in self._database.execute(sql, (seed_id, _digest(jar)))]
 
     def write(self, seed_id: int, jar: str, cookies: Iterable[Cookie], removed: Iterable[Cookie] = ()) -> None:
-        place = seed_id, _digest(jar)
+        key = seed_id, _digest(jar)
         with self._database as database:
             for cookie in cookies:
                 sql = "insert into cookies values (?, ?, ?, ?) on conflict do update set cookie = excluded.cookie"
-                database.execute(sql, (*place, json.dumps(cookie.key), json.dumps(astuple(cookie))))
+                database.execute(sql, (*key, json.dumps(cookie.key), json.dumps(astuple(cookie))))
             for cookie in removed:
                 sql = "delete from cookies where seed_id = ? and jar = ? and key = ?"
-                database.execute(sql, (*place, json.dumps(cookie.key)))
+                database.execute(sql, (*key, json.dumps(cookie.key)))
 
     def begin_session(self, seed_id: int, jar: str, login: tuple[Cookie, ...]) -> None:
         """Unless the seed goes on with the same login, forget its cookies and put the login's in `jar`."""

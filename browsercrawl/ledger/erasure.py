@@ -10,10 +10,10 @@ from .queries.hidden import COVERED_URLS, Hidden
 
 # These hold only URLs, or are dealt with apart.
 _NOT_BY_URL = ("captures", "judgements", "links", "pages")
-_PLACE = "offset, length, index_line, bytes"
+_LOCATION = "offset, length, index_line, bytes"
 
 
-class Placement(NamedTuple):
+class NewLocation(NamedTuple):
     offset: int
     length: int
     index_line: str
@@ -47,13 +47,13 @@ def left_behind(hidden: Hidden) -> Iterator[str]:
     return (url for (url,) in hidden.ledger.execute(sql, hidden.parameters))
 
 
-def move_captures(ledger: Ledger, warc_id: int, place: Callable[[int, str], Placement | None]) -> None:
-    """For a file that is written anew. `place` takes an offset and an index line, and gives None for what is gone."""
+def move_captures(ledger: Ledger, warc_id: int, locate: Callable[[int, str], NewLocation | None]) -> None:
+    """For a file that is written anew. `locate` takes an offset and an index line, and gives None for what is gone."""
     last_id = 0
     sql = "select id, offset, index_line from captures where warc_id = ? and id > ? order by id limit 1000"
     while rows := ledger.execute(sql, (warc_id, last_id)).fetchall():
         for last_id, offset, line in rows:
-            if not (new := place(offset, line)):
+            if not (new := locate(offset, line)):
                 _remove_capture(ledger, last_id)
                 continue
             ledger.execute(
@@ -65,14 +65,14 @@ def move_captures(ledger: Ledger, warc_id: int, place: Callable[[int, str], Plac
 
 def follow(ledger: Ledger, warc_id: int, owner: Ledger, owners_warc_id: int) -> None:
     """Bring the captures of an inherited file in line with the ledger of the stage that wrote it."""
-    sql = f"select record_id, {_PLACE}, original_id is null from captures where warc_id = ?"
-    places = {record_id: place for record_id, *place in owner.execute(sql, (owners_warc_id,))}
-    sql = f"update captures set ({_PLACE}) = (?, ?, ?, ?), original_id = iif(?, null, original_id) where id = ?"
+    sql = f"select record_id, {_LOCATION}, original_id is null from captures where warc_id = ?"
+    locations = {record_id: location for record_id, *location in owner.execute(sql, (owners_warc_id,))}
+    sql = f"update captures set ({_LOCATION}) = (?, ?, ?, ?), original_id = iif(?, null, original_id) where id = ?"
     for capture_id, record_id in ledger.execute(
         "select id, record_id from captures where warc_id = ?", (warc_id,)
     ).fetchall():
-        if record_id in places:
-            ledger.execute(sql, (*places[record_id], capture_id))
+        if record_id in locations:
+            ledger.execute(sql, (*locations[record_id], capture_id))
         else:
             _remove_capture(ledger, capture_id)
 

@@ -50,15 +50,15 @@ def lines_of(ledger: Ledger, warc_id: int) -> Iterator[str]:
     for line, media_type, is_fragment, withheld_original in ledger.execute(sql, (warc_id,)):
         key, time, entry = line.split(" ", 2)
         if withheld_original:
-            entry = _with_place_of(withheld_original, entry, media_type)
+            entry = _with_location_of(withheld_original, entry, media_type)
         yield f"{key}{FRAGMENT_MARK * is_fragment} {time} {entry}"
 
 
-def _with_place_of(original_line: str, entry: str, media_type: str) -> str:
+def _with_location_of(original_line: str, entry: str, media_type: str) -> str:
     """A revisit whose original no index names says where that lies, in pywb's terms."""
     original = json.loads(original_line.split(" ", 2)[2])
-    place = {f"orig.{name}": original[name] for name in ("filename", "offset", "length")}
-    return json.dumps(json.loads(entry) | {"mime": media_type} | place)
+    location = {f"orig.{name}": original[name] for name in ("filename", "offset", "length")}
+    return json.dumps(json.loads(entry) | {"mime": media_type} | location)
 
 
 def lines_of_crawls(ledger: Ledger, crawl_ids: Sequence[int]) -> Iterator[tuple[str, str]]:

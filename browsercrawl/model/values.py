@@ -15,10 +15,6 @@ _FRACTION = r"0\.\d{8,}"  # as Math.random() gives it
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 # What may be volatile. The page scripts use the pattern too.
 VOLATILE = re.compile(rf"(?<![\d.])(?:{_FRACTION}|{_ISO_TIME}|{_NUMBER})(?!\d)")
-_RUN = re.compile(r"[A-Za-z0-9]{8,}")
-_BASE64 = re.compile(r"[A-Za-z0-9+_-]{22,}")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_HEX = re.compile(r"[0-9a-f]+", re.I)
 _PARTS = re.compile(rf"{_UUID}|[A-Za-z0-9]*\d[A-Za-z0-9]*")
 
 
@@ -51,23 +47,6 @@ def is_random(value: str) -> bool:
     kinds = [_kind_of(character) for character in value]
     changes = sum(pair in ("a0", "0a", "A0", "0A", "aA") for pair in map("".join, pairwise(kinds)))
     return changes >= max(3, len(value) / 5)
-
-
-def looks_random(value: str) -> bool:
-    """Whether part of it is neither words, nor a number, nor words with a number.
-
-    It errs towards yes, where `is_random` errs towards no: a token that is missed does more harm than an id.
-    """
-    for run in _BASE64.findall(value):
-        if run not in (run.lower(), run.upper()) and len(run) < 3 * len(_PIECE.findall(run)):
-            return True
-    for run in _RUN.findall(value):
-        pieces = _PIECE.findall(run)
-        if len(pieces) > 1 and _HEX.fullmatch(run):
-            return True
-        if len(pieces) > 2 and (len(run) < 3 * len(pieces) or any(piece.isdigit() for piece in pieces[1:-1])):
-            return True
-    return False
 
 
 def shape_of(text: str) -> str:

@@ -22,7 +22,7 @@ _DESTINATIONS = {
     **{"css": "style", "js": "script", "mjs": "script", "vtt": "track", "webmanifest": "manifest"},
 }
 _MAX_REFERER = 4096
-_PLATFORMS = {"Android": "Android", "Windows": "Windows", "Macintosh": "macOS"}
+_SYSTEMS = {"Android": "Android", "Windows": "Windows", "Macintosh": "macOS"}
 _LOOPBACK = re.compile(r"(.+\.)?localhost|127\.[\d.]+|::1")
 
 
@@ -112,7 +112,7 @@ def _relation(url: str, referer: str | None) -> str:
 def _client_hints(user_agent: str) -> Headers:
     if not (version := re.search(r"Chrome/(\d+)", user_agent)):
         return ()
-    platform = next((name for word, name in _PLATFORMS.items() if word in user_agent), "Linux")
+    platform = next((name for word, name in _SYSTEMS.items() if word in user_agent), "Linux")
     headless = f', "HeadlessChrome";v="{version[1]}"' if "HeadlessChrome" in user_agent else ""
     return (
         ("sec-ch-ua", f'"Not A(Brand";v="99", "Chromium";v="{version[1]}"{headless}'),

@@ -48,13 +48,13 @@ def advise(view: View, profile: Profile) -> Iterator[Advice]:
     for topic, adviser in advisers.items():
         if suggestion := adviser(view, profile):
             finding, purpose, edit = suggestion
-            place, lines = lines_for(profile, edit)
+            where, lines = lines_for(profile, edit)
             touched: Document = {}
             edit(touched)
             if not earlier.isdisjoint(touched):
-                place += " (if you took the advice above too, merge the two)"
+                where += " (if you took the advice above too, merge the two)"
             earlier.update(touched)
-            yield Advice(topic, finding, f"{purpose} {place}:", lines, edit)
+            yield Advice(topic, finding, f"{purpose} {where}:", lines, edit)
 
 
 def _traps(view: View, profile: Profile) -> _Suggestion | None:
@@ -121,8 +121,8 @@ def _moved(view: View, profile: Profile) -> _Suggestion | None:
     def edit(document: Document) -> None:
         written = document["seeds"] = as_list(document.get("seeds"))
         unwritten = {seed.url: seed for seed in moved}
-        for place, entry in enumerate(written):
-            holder, key = (entry, "url") if isinstance(entry, dict) else (written, place)
+        for position, entry in enumerate(written):
+            holder, key = (entry, "url") if isinstance(entry, dict) else (written, position)
             with suppress(ValueError, KeyError):
                 if (url := parse_seed_url(str(holder[key]))[0]) in targets:  # type: ignore[index]
                     holder[key] = targets[url]  # type: ignore[index]

@@ -41,8 +41,8 @@ class CrawlComparison:
                     seen.add(url_id)
                     yield row | {"url": url, "seed": seed}
         if where.outcome in (None, "gone"):
-            for place, number in enumerate(self.earlier):
-                later = [*self.earlier[place + 1 :], self._crawl]
+            for position, number in enumerate(self.earlier):
+                later = [*self.earlier[position + 1 :], self._crawl]
                 for url_id, url, seed in history.not_seen_since(self._ledger, number, later, where):
                     if url_id not in seen and (row := self._departure(url_id)):
                         seen.add(url_id)
@@ -86,9 +86,9 @@ class CrawlComparison:
 
     def _last_known(self, url_id: int) -> list[Encounter]:
         """The latest earlier captures; none if the page was found gone after them."""
-        for place in reversed(range(len(self.earlier))):
-            if before := self._alive(self.earlier[place], url_id):
-                went = any(self._why_gone(url_id, before, later) for later in self.earlier[place + 1 :])
+        for position in reversed(range(len(self.earlier))):
+            if before := self._alive(self.earlier[position], url_id):
+                went = any(self._why_gone(url_id, before, later) for later in self.earlier[position + 1 :])
                 return [] if went else before
         return []
 

@@ -63,14 +63,14 @@ def diff_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
         raise UsageError("Say which page to compare, with --url.")
     found = compare(view, where.url)
     rows = (
-        dict(zip(COLUMNS, (change, place, lines[place], version.crawl_id, version.captured_at), strict=True))
+        dict(zip(COLUMNS, (change, number, lines[number], version.crawl_id, version.captured_at), strict=True))
         for stretch in found.stretches()
         if not stretch.is_same
-        for change, places, lines, version in (
+        for change, numbers, lines, version in (
             ("removed", stretch.before, found.before, found.earlier),
             ("added", stretch.after, found.after, found.later),
         )
-        for place in places
+        for number in numbers
     )
     return window.of(rows)
 
@@ -118,5 +118,5 @@ def _align_parts(old: Sequence[str], new: Sequence[str], before: range, after: r
 
 
 def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
-    differing = (place for place, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    differing = (position for position, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
     return next(differing, min(len(old), len(new)))

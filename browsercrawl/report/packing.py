@@ -10,7 +10,7 @@ from .. import __version__
 from ..archive.audit import audit_record
 from ..archive.index import entry_of, relocated
 from ..archive.records import CHUNK
-from ..archive.rewriting import Edits, Moves, Place, bytes_of, convert_record, copy_records
+from ..archive.rewriting import Edits, Moves, RecordLocation, bytes_of, convert_record, copy_records
 from ..archive.writer import warcinfo
 from ..ledger import indexes, keeping, takedowns, warcs
 from ..ledger.queries import archived
@@ -108,9 +108,9 @@ class Packer:
             file.write(info)
             for record in records:
                 offset = file.tell()
-                convert_record(Place(view.collection / record.path, record.offset), file)
-                place = {"filename": name, "offset": str(offset), "length": str(file.tell() - offset)}
-                yield relocated(record.index_line, **place), record.captured_at
+                convert_record(RecordLocation(view.collection / record.path, record.offset), file)
+                location = {"filename": name, "offset": str(offset), "length": str(file.tell() - offset)}
+                yield relocated(record.index_line, **location), record.captured_at
             if file.tell() > len(info):
                 self._add_written(name, file)
 

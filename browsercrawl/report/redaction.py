@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..archive.index import entry_of
-from ..archive.rewriting import Edits, Place, names_any
+from ..archive.rewriting import Edits, RecordLocation, names_any
 from ..archive.sockets import transcript_uri
 from ..ledger.queries.hidden import Hidden
 from ..ledger.takedowns import covers
@@ -23,13 +23,13 @@ class Redaction:
         self._collection = collection
         self._hidden = hidden
         self._offsets: dict[int, set[int]] = defaultdict(set)
-        self._bodies: dict[int, dict[int, Place]] = defaultdict(dict)
+        self._bodies: dict[int, dict[int, RecordLocation]] = defaultdict(dict)
         for capture in hidden.captures():
             self._offsets[capture.warc_id].add(capture.offset)
         if self._offsets:
             self._add_transcripts()
             for warc_id, offset, path, original_offset in hidden.orphans():
-                self._bodies[warc_id][offset] = Place(collection / path, original_offset)
+                self._bodies[warc_id][offset] = RecordLocation(collection / path, original_offset)
 
     def drops_record(self, warc_id: int, offset: int) -> bool:
         return offset in self._offsets.get(warc_id, ())
@@ -38,7 +38,7 @@ class Redaction:
         url = normalize(_ABOUT_A_PAGE.sub("", uri), keep_fragment=True)
         return url is not None and covers(self._hidden.ranges, url)
 
-    def bodies_for(self, warc: Warc) -> dict[int, Place]:
+    def bodies_for(self, warc: Warc) -> dict[int, RecordLocation]:
         return self._bodies.get(warc.id, {})
 
     def edits(self, warc: Warc, *, spares_damage: bool = False) -> Edits | None:

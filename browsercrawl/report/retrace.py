@@ -99,13 +99,13 @@ class Retrace:
                 self.urls[url_id] = judgements.url_of(self._ledger, url_id)
             decision = self.scope.judge_link(self.urls[url_id], depth=depth, via=via, on_leaf=on_leaf)
             step = LinkStep(decision, depth, via, on_leaf)
-            if decision.admits and via is not Via.REDIRECT and (twin := self._earlier_twin(url_id, step)):
-                self._offer(*twin)
-                refusal = self.scope.judge_twin(self.urls[url_id], self.urls[twin[0]])
+            if decision.admits and via is not Via.REDIRECT and (first := self._earlier_duplicate(url_id, step)):
+                self._offer(*first)
+                refusal = self.scope.judge_twin(self.urls[url_id], self.urls[first[0]])
                 step = step._replace(decision=refusal or decision)
             self._offer(url_id, step)
 
-    def _earlier_twin(self, url_id: int, step: LinkStep) -> tuple[int, LinkStep] | None:
+    def _earlier_duplicate(self, url_id: int, step: LinkStep) -> tuple[int, LinkStep] | None:
         """The URL that differs only in ignored parameters and stands for this one, with the step that leads to it."""
         if not (key := self.scope.page_key(self.urls[url_id])):
             return None

@@ -25,7 +25,7 @@ class Snippet(NamedTuple):
     highlights: tuple[Span, ...]
 
 
-class _Place(NamedTuple):
+class _Match(NamedTuple):
     start: int
     end: int
     term: int
@@ -37,26 +37,26 @@ class Snippets:
 
     def of(self, *texts: str) -> Snippet:
         """From the first piece of the texts with the most terms."""
-        best: tuple[str, list[_Place]] = "", []
+        best: tuple[str, list[_Match]] = "", []
         for piece in _pieces(texts):
-            places = self._places(piece)
-            if not best[0] or _variety(places) > _variety(best[1]):
-                best = piece, places
-            if _variety(places) == len(self._patterns):
+            matches = self._matches(piece)
+            if not best[0] or _variety(matches) > _variety(best[1]):
+                best = piece, matches
+            if _variety(matches) == len(self._patterns):
                 break
         return _cut(*best)
 
-    def _places(self, text: str) -> list[_Place]:
+    def _matches(self, text: str) -> list[_Match]:
         plain = folded(text)
         found = sorted(
-            _Place(*match.span(), term)
+            _Match(*match.span(), term)
             for term, pattern in enumerate(self._patterns)
             for match in islice(pattern.finditer(plain), _MOST_MATCHES)
         )
         if not found:
             return []
         ends = list(accumulate(len(folded(character)) for character in text))
-        return [_Place(bisect_right(ends, start), bisect_right(ends, end - 1) + 1, term) for start, end, term in found]
+        return [_Match(bisect_right(ends, start), bisect_right(ends, end - 1) + 1, term) for start, end, term in found]
 
 
 def _pattern(term: str) -> regex.Pattern[str]:
@@ -77,15 +77,15 @@ def _pieces(texts: Sequence[str]) -> Iterator[str]:
             yield " ".join(printable(text[max(0, start - LENGTH) : start + _STRETCH]).split())
 
 
-def _variety(places: Sequence[_Place]) -> int:
-    return len({place.term for place in places})
+def _variety(matches: Sequence[_Match]) -> int:
+    return len({each.term for each in matches})
 
 
-def _cut(text: str, places: list[_Place]) -> Snippet:
-    def shown_with(first: _Place) -> list[_Place]:
-        return [place for place in places if first.start <= place.start and place.end <= first.end + LENGTH - _LEAD]
+def _cut(text: str, matches: list[_Match]) -> Snippet:
+    def shown_with(first: _Match) -> list[_Match]:
+        return [each for each in matches if first.start <= each.start and each.end <= first.end + LENGTH - _LEAD]
 
-    first = max(places, key=lambda place: _variety(shown_with(place)), default=_Place(0, _LEAD, 0))
+    first = max(matches, key=lambda each: _variety(shown_with(each)), default=_Match(0, _LEAD, 0))
     start, end = max(0, first.start - _LEAD), first.end + LENGTH - _LEAD
     if start:
         start = text.find(" ", start - 1, first.start) + 1 or start
@@ -94,7 +94,7 @@ def _cut(text: str, places: list[_Place]) -> Snippet:
     before, after = "…" if start else "", "…" if end < len(text) else ""
     shift = len(before) - start
     highlights: list[Span] = []
-    for place in shown_with(first):
-        if not highlights or place.start + shift >= highlights[-1][1]:
-            highlights.append((place.start + shift, place.end + shift))
+    for each in shown_with(first):
+        if not highlights or each.start + shift >= highlights[-1][1]:
+            highlights.append((each.start + shift, each.end + shift))
     return Snippet(before + text[start:end] + after, tuple(highlights))

@@ -125,12 +125,12 @@ class _Weigher:
             links = [
                 wanted for wanted in rule_losses.containing(self._ledger, self._crawl, "") if wanted.role == Role.LINK
             ]
-            places = {
+            pages = {
                 identity(link.url, ())
                 for link in links
                 if any(parameter.name == remedy.text for parameter in parameters_of(link.url))
             }
-            return [link for link in links if identity(link.url, ()) in places]
+            return [link for link in links if identity(link.url, ()) in pages]
         rule = remedy.rule()
         found = rule_losses.containing(self._ledger, self._crawl, rule.matcher.needle)
         return [wanted for wanted in found if rule.matches(wanted.url)]

@@ -7,8 +7,7 @@ from urllib.parse import unquote
 
 from ..model.filetypes import PAGE_EXTENSIONS, names_asset
 from ..model.urls import extension_of, path_of
-from ..model.values import looks_random
-from .tokens import Field, query_of
+from .tokens import Field, may_be_token, query_of
 
 
 def _words(text: str) -> frozenset[str]:
@@ -142,7 +141,7 @@ def _names_an_object(name: str, value: str) -> bool:
 
 
 def _is_key(value: str) -> bool:
-    return value.isdigit() or "@" in value[1:-1] or looks_random(value)
+    return value.isdigit() or "@" in value[1:-1] or may_be_token(value)
 
 
 def names_a_task(url: str) -> bool:
@@ -191,7 +190,7 @@ def _path_commands(url: str, fields: list[Field]) -> bool:
         following = "".join(names[position + 1 : position + 2])
         if not 0 < len(words) <= _LONGEST_COMMAND or (_is_title(names, position) and not has_object):
             continue
-        acts = has_object or following.isdigit() or looks_random(following) or folder.isdigit()
+        acts = has_object or following.isdigit() or may_be_token(following) or folder.isdigit()
         if _is_verb("".join(words)) or _is_verb(folder + "".join(words)):
             if acts or name.islower() or folder in _ACCOUNT_FOLDERS:
                 return True

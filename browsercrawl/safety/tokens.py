@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ..model.filetypes import names_asset
-from ..model.values import looks_random
 
 Field = tuple[str, str]  # a name and its value
 
@@ -15,6 +14,10 @@ SHORTEST_TOKEN = 6
 SHORTEST_SECRET = 10
 _URL = re.compile(r"(https?://[^/\s]+)(\S*)")
 _URL_PART = re.compile(r"([^/?&;#=]*+=)?([^/?&;#]+)")
+_RUN = re.compile(r"[A-Za-z0-9]{8,}")
+_BASE64 = re.compile(r"[A-Za-z0-9+_-]{22,}")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_HEX = re.compile(r"[0-9a-f]+", re.I)
 # A name can only add to the suspicion that a random value is under anyway.
 _TOKEN_NAME = re.compile(r"csrf|xsrf|nonce|token|sectok|sesskey|form_?key", re.I)
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:uu|gu)?ids?\]?)$|[a-z]I[dD]s?$")
@@ -24,10 +27,27 @@ CURSOR_NAME = re.compile(
 )
 
 
+def may_be_token(value: str) -> bool:
+    """Whether part of it is neither words, nor a number, nor words with a number.
+
+    It errs towards yes, where `is_random` errs towards no: a token that is missed does more harm than an id.
+    """
+    for run in _BASE64.findall(value):
+        if run not in (run.lower(), run.upper()) and len(run) < 3 * len(_PIECE.findall(run)):
+            return True
+    for run in _RUN.findall(value):
+        pieces = _PIECE.findall(run)
+        if len(pieces) > 1 and _HEX.fullmatch(run):
+            return True
+        if len(pieces) > 2 and (len(run) < 3 * len(pieces) or any(piece.isdigit() for piece in pieces[1:-1])):
+            return True
+    return False
+
+
 def is_secret(value: str) -> bool:
     """Whether a value of a cookie, of local storage or of a header could stand for a login."""
     is_one_piece = len(value) >= SHORTEST_SECRET and " " not in value and "://" not in value
-    return is_one_piece and (looks_random(value) or len(value) >= 2 * SHORTEST_SECRET)
+    return is_one_piece and (may_be_token(value) or len(value) >= 2 * SHORTEST_SECRET)
 
 
 def is_named_token(name: str, value: str) -> bool:
@@ -59,7 +79,7 @@ class Tokens:
         links = list(links)
         own = {*_segments(url), *(value for _, value in query_of(url))}
         values = (
-            _form_tokens(hidden_fields) | {unquote(value) for value in session_values if looks_random(value)}
+            _form_tokens(hidden_fields) | {unquote(value) for value in session_values if may_be_token(value)}
         ) - own
         tokens = cls(frozenset(values), identifiers=frozenset(own | _distinguishing(links)))
         fields = (field for target, _ in links if not names_asset(target) for field in query_of(target))
@@ -82,7 +102,7 @@ class Tokens:
         if value in self.identifiers or _names_content(name):
             return False
         # By chance, one token in a hundred is all digits.
-        return looks_random(value) or (name in self.parameters and value.isalnum() and len(value) >= 8)
+        return may_be_token(value) or (name in self.parameters and value.isalnum() and len(value) >= 8)
 
 
 def _names_content(name: str) -> bool:
@@ -102,7 +122,7 @@ def _form_tokens(hidden_fields: Iterable[Field]) -> set[str]:
         value
         for name, values in by_name.items()
         for value in values
-        if is_named_token(name, value) or (len(values) == 1 and looks_random(value) and not _names_content(name))
+        if is_named_token(name, value) or (len(values) == 1 and may_be_token(value) and not _names_content(name))
     }
 
 
@@ -112,7 +132,7 @@ def _distinguishing(links: list[tuple[str, str]]) -> set[str]:
     for url, text in links:
         fields = frozenset(query_of(url))
         for name, value in fields:
-            if text and looks_random(value):
+            if text and may_be_token(value):
                 peers[url.partition("?")[0], name, fields - {(name, value)}].setdefault(value, text)
     return {value for texts in peers.values() if 1 < len(texts) == len(set(texts.values())) for value in texts}
 
@@ -122,7 +142,7 @@ def _closing_tokens(links: list[tuple[str, str]], own: set[str]) -> set[str]:
     paths: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
     for url, _ in links:
         *before, last = _segments(url) or [""]
-        if last.isalnum() and looks_random(last) and last not in own:
+        if last.isalnum() and may_be_token(last) and last not in own:
             paths[last].add(tuple(before))
     return {
         last
@@ -136,6 +156,6 @@ def masked(text: str) -> str:
 
     def mask_part(part: re.Match[str]) -> str:
         name, value = part[1] or "", unquote(part[2])
-        return f"{name}…" if is_named_token(name.removesuffix("="), value) or looks_random(value) else part[0]
+        return f"{name}…" if is_named_token(name.removesuffix("="), value) or may_be_token(value) else part[0]
 
     return _URL.sub(lambda url: url[1] + _URL_PART.sub(mask_part, url[2]), text)

@@ -12,13 +12,13 @@ from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import Outcome
 from ..report import overview
 from .commands import Command
-from .dashboard import Opened
+from .dashboard import OpenCollection
 from .workspace import Collection
 
 AWAITED_SECONDS = 10  # a longer command goes on while the overview shows it
 
 
-def start(here: Opened) -> Response:
+def start(here: OpenCollection) -> Response:
     """`number` is the crawl to resume, continue or abandon. Without it, a new one goes where the profile says."""
     ask, number = here.ask, here.ask.number("number")
     flags = [f"--{name}" for name in ("test", "continue", "fresh") if ask.text(name)]
@@ -32,7 +32,7 @@ def start(here: Opened) -> Response:
     return here.go(crawl=None if here.last and here.last.id == number else number)
 
 
-def _resume(here: Opened, number: int, flags: list[str]) -> None:
+def _resume(here: OpenCollection, number: int, flags: list[str]) -> None:
     """From a page that was left open, the crawl may have ended since. `run` would then start a new one."""
     if crawls.chosen(here.view.ledger, number).state != State.UNFINISHED:
         raise CannotContinue(f"Crawl {number} has ended since that page was shown, so there is nothing to resume.")
@@ -42,58 +42,58 @@ def _resume(here: Opened, number: int, flags: list[str]) -> None:
         _go_on(here, number, flags)
 
 
-def _go_on(here: Opened, number: int, flags: list[str]) -> None:
+def _go_on(here: OpenCollection, number: int, flags: list[str]) -> None:
     if not (here.last and here.last.id == number):
         raise CannotContinue(f"Crawl {number} is no longer the latest, and only the latest can go on.")
     captured = crawls.total(here.view.ledger, number, Outcome.CAPTURED) if "--continue" in flags else None
     _crawl(here, here.collection, flags, captured)
 
 
-def _crawl(here: Opened, target: Collection, flags: list[str], captured_before: int | None = None) -> None:
+def _crawl(here: OpenCollection, target: Collection, flags: list[str], captured_before: int | None = None) -> None:
     if not target.profile:
         raise UsageError("This collection has no profile to crawl. Write one on its Scope page.")
     arguments = ["run", str(target.profile), f"--output={target.folder}", *flags]
     here.ask.dashboard.commands.start(target.folder, "running", arguments, captured_before=captured_before)
 
 
-def stop(here: Opened) -> Response:
+def stop(here: OpenCollection) -> Response:
     here.ask.dashboard.commands.stop(here.collection.folder)
     return here.go()
 
 
-def dismiss(here: Opened) -> Response:
+def dismiss(here: OpenCollection) -> Response:
     here.ask.dashboard.commands.dismiss(here.collection.folder)
     return here.go()
 
 
-def confirm_fresh(here: Opened) -> Response:
+def confirm_fresh(here: OpenCollection) -> Response:
     return here.render("fresh.html", number=here.view.crawl.id)
 
 
-def confirm_discard(here: Opened) -> Response:
+def confirm_discard(here: OpenCollection) -> Response:
     return here.render("discard.html", number=here.view.crawl.id)
 
 
-def keep(here: Opened) -> Response:
+def keep(here: OpenCollection) -> Response:
     return _decide(here, "keep", "keeping")
 
 
-def discard(here: Opened) -> Response:
+def discard(here: OpenCollection) -> Response:
     return _decide(here, "discard", "discarding")
 
 
-def verify(here: Opened) -> Response:
+def verify(here: OpenCollection) -> Response:
     sample = here.ask.number("sample")
     _run(here, "verify", "verifying", here.view.crawl.id, *([f"--sample={sample}"] if sample else []))
     return here.go("verification")
 
 
-def patch(here: Opened) -> Response:
+def patch(here: OpenCollection) -> Response:
     _run(here, "patch", "patching", here.view.crawl.id)
     return here.go("verification")
 
 
-def retry(here: Opened) -> Response:
+def retry(here: OpenCollection) -> Response:
     """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
     view, seed = here.view, here.ask.text("seed")
     meant = [seed] if seed else dashboard.seed_urls(view.ledger, view.crawl.id)
@@ -106,7 +106,7 @@ def retry(here: Opened) -> Response:
     return here.go()
 
 
-def _decide(here: Opened, name: str, doing: str) -> Response:
+def _decide(here: OpenCollection, name: str, doing: str) -> Response:
     """The crawl is named by `number`: the latest may have changed since the page was shown, and this one be gone."""
     if (number := here.ask.number("number")) is None:
         raise UsageError(f"Say which crawl to {name}.")
@@ -118,7 +118,7 @@ def _decide(here: Opened, name: str, doing: str) -> Response:
     return here.go(crawl=None)
 
 
-def _run(here: Opened, name: str, doing: str, number: int, *options: str) -> Command:
+def _run(here: OpenCollection, name: str, doing: str, number: int, *options: str) -> Command:
     folder = here.collection.folder
     arguments = [name, str(folder), f"--crawl={number}", *options]
     return here.ask.dashboard.commands.start(folder, doing, arguments, crawl=number)

@@ -20,21 +20,23 @@ from . import (
     branches,
     comparing,
     editor,
-    evidence,
     overviews,
+    replay_links,
     reports,
     scheduling,
+    screenshots,
     searching,
     snapshots,
     starters,
+    verification,
 )
 from .curating import routes as curating
-from .dashboard import Ask, Dashboard, NoCrawl, Opened, opening
+from .dashboard import Dashboard, NoCrawl, OpenCollection, PageRequest, opening
 from .guard import TokenGuard
 
 MAX_FORM_SIZE = 4 * MAX_PROFILE_SIZE  # percent-encoding triples a profile
 _EXPLAINED = (HTTPException, UsageError, CannotContinue, OSError)
-_PAGES: dict[str, Callable[[Ask], Response]] = {
+_PAGES: dict[str, Callable[[PageRequest], Response]] = {
     "GET /": overviews.home,
     "GET /snapshots": snapshots.listing,
     "GET /snapshot": snapshots.history,
@@ -42,7 +44,7 @@ _PAGES: dict[str, Callable[[Ask], Response]] = {
     "GET /domain": snapshots.domain,
     "POST /create": starters.create,
 }
-_PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
+_PAGES_OF_COLLECTION: dict[str, Callable[[OpenCollection], Response]] = {
     "GET /": overviews.front,
     **{f"GET /{name}": partial(reports.table, name) for name in reports.TABLES},
     "GET /status": overviews.status,
@@ -52,10 +54,10 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
     "GET /schedule": scheduling.show,
     "POST /schedule": scheduling.submit,
     "GET /tree": branches.branch,
-    "GET /screenshots": evidence.gallery,
-    "GET /screenshots/{capture}.jpg": evidence.picture,
-    "GET /verification": evidence.verification,
-    "GET /replay": evidence.replay,
+    "GET /screenshots": screenshots.gallery,
+    "GET /screenshots/{capture}.jpg": screenshots.picture,
+    "GET /verification": verification.show,
+    "GET /replay": replay_links.follow,
     "GET /scope": editor.show,
     "POST /scope": editor.submit,
     "POST /preview": editor.live_preview,
@@ -75,17 +77,17 @@ _PAGES_OF_COLLECTION: dict[str, Callable[[Opened], Response]] = {
 
 
 def build_app(dashboard: Dashboard) -> ASGIApp:
-    def route(address: str, page: Callable[[Ask], Response]) -> Route:
+    def route(address: str, page: Callable[[PageRequest], Response]) -> Route:
         async def endpoint(request: Request) -> Response:
             values = {**request.query_params, **await _form(request), **request.path_params}
-            return await run_in_threadpool(page, Ask(dashboard, values))
+            return await run_in_threadpool(page, PageRequest(dashboard, values))
 
         method, path = address.split()
         return Route(path, endpoint, methods=[method])
 
     def explain(_: Request, error: Exception) -> Response:
         status, message = _status_and_message(error)
-        return Ask(dashboard, {}).render("error.html", http_status=status, message=message)
+        return PageRequest(dashboard, {}).render("error.html", http_status=status, message=message)
 
     of_collection = [
         route(address, partial(_in_collection, page, changes=address.startswith("POST")))
@@ -102,7 +104,7 @@ def build_app(dashboard: Dashboard) -> ASGIApp:
     )
 
 
-def _in_collection(page: Callable[[Opened], Response], ask: Ask, *, changes: bool) -> Response:
+def _in_collection(page: Callable[[OpenCollection], Response], ask: PageRequest, *, changes: bool) -> Response:
     with opening(ask) as here:
         try:
             if changes and here.collection.snapshot:

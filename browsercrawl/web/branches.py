@@ -14,7 +14,7 @@ from ..report import tree
 from ..report.catalogue import REPORTS
 from ..report.tree import Node
 from ..report.view import View
-from .dashboard import Opened
+from .dashboard import OpenCollection
 from .proposals import for_node
 
 NODES_AT_ONCE = 100
@@ -22,7 +22,7 @@ SITES_FIRST = 10
 NODES_OF_OPEN_SITE = 30
 
 
-def branch(here: Opened) -> Response:
+def branch(here: OpenCollection) -> Response:
     view, under, after = here.view, here.ask.text("under"), here.ask.text("after")
     seed = REPORTS["tree"].checked(view, Filter(seed=here.ask.text("seed"))).seed
     own = [] if under else _seed_sites(view, seed)

@@ -10,7 +10,7 @@ from ..ledger.selection import Filter
 from ..model.errors import UsageError
 from ..report.catalogue import REPORTS
 from ..report.diff import Comparison, compare, marked_words, versions_of
-from .dashboard import Opened
+from .dashboard import OpenCollection
 
 LINES_OF_CONTEXT = 2
 ROWS_PER_PAGE = 500
@@ -27,7 +27,7 @@ class Pair(NamedTuple):
     folded: int = 0  # how many equal lines it stands for
 
 
-def side_by_side(here: Opened) -> Response:
+def side_by_side(here: OpenCollection) -> Response:
     if not (url := REPORTS["diff"].checked(here.view, Filter(url=here.ask.text("url"))).url):
         raise UsageError("Say which page to compare.")
     found, window = compare(here.view, url, here.ask.number("since")), here.ask.window(ROWS_PER_PAGE)

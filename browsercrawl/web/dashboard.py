@@ -57,7 +57,7 @@ class Dashboard:
 
 
 @dataclass(frozen=True)
-class Ask:
+class PageRequest:
     """A request, with the values of its path, query and form."""
 
     dashboard: Dashboard
@@ -94,8 +94,8 @@ class NoCrawl(Exception):
 
 
 @dataclass(frozen=True)
-class Opened:
-    ask: Ask
+class OpenCollection:
+    ask: PageRequest
     collection: Collection
     activity: str | None
     last: Crawl | None
@@ -185,7 +185,7 @@ class Opened:
 
 
 @contextmanager
-def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
+def opening(ask: PageRequest, collection: Collection | None = None) -> Iterator[OpenCollection]:
     collection = collection or ask.dashboard.workspace.find(ask.text("key"))
     if not collection:
         raise HTTPException(404, "There is no such collection here. It may have been moved or removed.")
@@ -197,4 +197,4 @@ def opening(ask: Ask, collection: Collection | None = None) -> Iterator[Opened]:
         cause = cause_of(error, collection.folder)
         raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {cause}.") from error
     with viewing(collection.folder, ask.number("crawl"), running=bool(activity)) if last else nullcontext() as view:
-        yield Opened(ask, collection, activity, last, view)
+        yield OpenCollection(ask, collection, activity, last, view)

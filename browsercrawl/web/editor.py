@@ -12,7 +12,7 @@ from ..model.errors import CannotContinue, UsageError
 from ..profile.load import parse_profile
 from ..profile.locating import outline_of
 from . import actions, saving
-from .dashboard import Opened
+from .dashboard import OpenCollection
 from .rules import KINDS, adding
 from .scheduling import outlook
 from .splicing import spliced
@@ -21,7 +21,7 @@ from .workspace import Collection
 SEEDS_OFFERED = 200
 
 
-def show(here: Opened) -> Response:
+def show(here: OpenCollection) -> Response:
     if not (path := here.collection.profile):
         seeds = dashboard.seed_urls(here.view.ledger, here.view.crawl.id, 1) if here.last else []
         return here.render("no_profile.html", seeds=seeds)
@@ -35,7 +35,7 @@ def show(here: Opened) -> Response:
     return _page(here, text, version)
 
 
-def submit(here: Opened) -> Response:
+def submit(here: OpenCollection) -> Response:
     """Whatever goes wrong, the page comes back with what was typed."""
     ask, path = here.ask, _path(here)
     typed, version, step = _typed(here), ask.text("version"), ask.text("step")
@@ -62,7 +62,7 @@ def submit(here: Opened) -> Response:
     return here.go("scope", saved=1) if collection.key == here.collection.key else ask.go(collection, "scope", saved=1)
 
 
-def live_preview(here: Opened) -> Response:
+def live_preview(here: OpenCollection) -> Response:
     try:
         context = _judged(here, _with_rule(here, _typed(here)))
     except (UsageError, CannotContinue) as error:
@@ -70,24 +70,24 @@ def live_preview(here: Opened) -> Response:
     return here.render("preview.html", **context)
 
 
-def _path(here: Opened) -> Path:
+def _path(here: OpenCollection) -> Path:
     if not here.collection.profile:
         raise UsageError("This collection's profile is gone.")
     return here.collection.profile
 
 
-def _typed(here: Opened) -> str:
+def _typed(here: OpenCollection) -> str:
     return here.ask.values.get("profile", "").replace("\r\n", "\n")
 
 
-def _with_rule(here: Opened, text: str) -> str:
+def _with_rule(here: OpenCollection, text: str) -> str:
     ask, path = here.ask, _path(here)
     if not ask.text("value"):
         return text
     return spliced(text, path, adding(parse_profile(text, path), ask.text("kind"), ask.text("value"), ask.text("seed")))
 
 
-def _judged(here: Opened, text: str) -> dict[str, Any]:
+def _judged(here: OpenCollection, text: str) -> dict[str, Any]:
     path = _path(here)
     profile = parse_profile(text, path)
     return {
@@ -97,7 +97,7 @@ def _judged(here: Opened, text: str) -> dict[str, Any]:
     }
 
 
-def _page(here: Opened, text: str, version: str, **more: Any) -> Response:
+def _page(here: OpenCollection, text: str, version: str, **more: Any) -> Response:
     seeds = [seed.url for seed in here.profile.seeds[:SEEDS_OFFERED]] if here.profile else []
     context = {name: here.ask.text(name) for name in ("kind", "value", "seed")} | more
     context["differs"] = saving.version_of(text) != version

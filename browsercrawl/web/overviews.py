@@ -19,7 +19,7 @@ from ..report.advice import Advice
 from ..report.gaps import gap_rows
 from ..report.view import View
 from .charts import Chart, chart
-from .dashboard import Ask, Opened, opening
+from .dashboard import OpenCollection, PageRequest, opening
 from .scheduling import outlook
 from .workspace import Collection, profile_at
 
@@ -28,14 +28,14 @@ ADVICE_SECONDS = 0.5
 _TO_TRY_AGAIN = (SeedOutcome.FAILED, SeedOutcome.ROBOTS, SeedOutcome.BLOCKED)  # a seed that has moved gets advice
 
 
-def home(ask: Ask, refusal: str | None = None) -> Response:
+def home(ask: PageRequest, refusal: str | None = None) -> Response:
     workspace = ask.dashboard.workspace
     entries = [_entry(ask, each) for each in workspace.scan()]
     status = 400 if refusal else 200
     return ask.render("home.html", http_status=status, root=workspace.root.name, entries=entries, refusal=refusal)
 
 
-def _entry(ask: Ask, collection: Collection) -> dict[str, Any]:
+def _entry(ask: PageRequest, collection: Collection) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "collection": collection,
         "state": "unreadable",
@@ -53,11 +53,11 @@ def _entry(ask: Ask, collection: Collection) -> dict[str, Any]:
     return entry
 
 
-def status(here: Opened) -> Response:
+def status(here: OpenCollection) -> Response:
     return here.render("collection.html", tab=None)
 
 
-def front(here: Opened) -> Response:
+def front(here: OpenCollection) -> Response:
     profile = problem = None
     try:
         profile = profile_at(here.collection.profile) if here.collection.profile else None

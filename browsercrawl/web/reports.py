@@ -18,7 +18,7 @@ from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
 from ..report.diff import versions_of
 from ..report.formats import write_csv
 from ..report.view import View
-from .dashboard import Ask, Opened
+from .dashboard import OpenCollection, PageRequest
 from .proposals import for_url
 
 LINKS_SHOWN = 25
@@ -41,7 +41,7 @@ TABLES = [name for name in REPORTS if name not in ("summary", "tree", "diff")]  
 _REPORTS = REPORTS | {"changes": replace(REPORTS["changes"], source=partial(change_rows, kinds=COMPARED))}
 
 
-def table(name: str, here: Opened) -> Response:
+def table(name: str, here: OpenCollection) -> Response:
     report, window = _REPORTS[name], here.ask.window()
     rows, total, problem = [], None, None
     try:
@@ -66,7 +66,7 @@ def table(name: str, here: Opened) -> Response:
     )
 
 
-def one_url(here: Opened) -> Response:
+def one_url(here: OpenCollection) -> Response:
     view, urls, links = here.view, REPORTS["urls"], REPORTS["links"]
     where = urls.checked(view, Filter(url=here.ask.text("url"), seed=here.ask.text("seed")))
     if not where.url:
@@ -101,7 +101,7 @@ def _path_of(view: View, seed_id: int, row: Row) -> list[Row]:
     return [*before, row]
 
 
-def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
+def _telling(here: OpenCollection, name: str, rows: list[Row]) -> list[str]:
     """Without the outcomes that none of these rows had, and without the seed where there is only one."""
     idle = {column for column in _MISSED[1:] if not any(row.get(column) for row in rows)}
     if name != "seeds" and (
@@ -111,14 +111,14 @@ def _telling(here: Opened, name: str, rows: list[Row]) -> list[str]:
     return [column for column in _COLUMNS.get(name, REPORTS[name].brief) if column not in idle]
 
 
-def _filter(ask: Ask) -> Filter:
+def _filter(ask: PageRequest) -> Filter:
     values: dict[str, Any] = {field.name: ask.text(field.name) or field.default for field in fields(Filter)}
     values |= {field.name: bool(values[field.name]) for field in fields(Filter) if field.type is bool}
     values["status"] = ask.number("status")
     return Filter(**values)
 
 
-def _download(here: Opened, name: str, where: Filter) -> Response:
+def _download(here: OpenCollection, name: str, where: Filter) -> Response:
     """Through a file, so that a slow reader does not hold the ledger open."""
     rows = _REPORTS[name].rows(here.view, where)
     # The byte order mark tells a spreadsheet that this is UTF-8.

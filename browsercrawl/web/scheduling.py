@@ -15,7 +15,7 @@ from ..profile.quantities import format_duration
 from ..profile.values import interval
 from ..report.schedule import Plan, Schedule, cron_line, is_repeated, last_call
 from . import saving
-from .dashboard import ROWS_PER_PAGE, Opened
+from .dashboard import ROWS_PER_PAGE, OpenCollection
 from .rules import repeating
 from .splicing import spliced
 
@@ -30,7 +30,7 @@ class Outlook(NamedTuple):
     needs_cron: bool
 
 
-def outlook(here: Opened) -> Outlook | None:
+def outlook(here: OpenCollection) -> Outlook | None:
     """None for a collection that is not repeated."""
     if not (profile := here.profile):
         return None
@@ -43,7 +43,7 @@ def outlook(here: Opened) -> Outlook | None:
     return Outlook(first, overdue, called, not called or has_lapsed)
 
 
-def _soonest(here: Opened, profile: Profile) -> tuple[Plan, int] | None:
+def _soonest(here: OpenCollection, profile: Profile) -> tuple[Plan, int] | None:
     """The plan of the seed that is due first, and how many are overdue."""
     if not is_repeated(profile):
         return None
@@ -52,7 +52,7 @@ def _soonest(here: Opened, profile: Profile) -> tuple[Plan, int] | None:
     return (first, sum(plan.is_overdue for plan in plans)) if first else None
 
 
-def show(here: Opened, **refused: Any) -> Response:
+def show(here: OpenCollection, **refused: Any) -> Response:
     if not (profile := here.profile) or not profile.path:
         return here.go("scope")
     schedule, window, text = _schedule(here, profile), here.ask.window(), here.ask.text("text")
@@ -72,7 +72,7 @@ def show(here: Opened, **refused: Any) -> Response:
     )
 
 
-def submit(here: Opened) -> Response:
+def submit(here: OpenCollection) -> Response:
     if not (path := here.collection.profile):
         raise UsageError("This collection's profile is gone.")
     try:
@@ -87,7 +87,7 @@ def submit(here: Opened) -> Response:
     return here.go("schedule", saved=1, text=here.ask.text("text"))
 
 
-def _schedule(here: Opened, profile: Profile) -> Schedule:
+def _schedule(here: OpenCollection, profile: Profile) -> Schedule:
     target = here.collection.for_new_crawls()
     if target != here.collection:
         return Schedule.of(target.folder, profile)

@@ -8,12 +8,12 @@ from starlette.responses import Response
 from ..harvest.locating import is_in_registry
 from ..harvest.search import search
 from ..report.search import Hit
-from .dashboard import Opened
+from .dashboard import OpenCollection
 
 HITS_PER_PAGE = 20
 
 
-def results(here: Opened) -> Response:
+def results(here: OpenCollection) -> Response:
     query, window = here.ask.text("query"), here.ask.window(HITS_PER_PAGE)
     hits = search(here.view.collection, query, limit=window.limit, offset=window.offset) if query else []
     if is_in_registry(here.view.collection):  # there, a hit names its job, and is from the job's latest crawl

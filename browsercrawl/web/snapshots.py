@@ -5,17 +5,17 @@ from starlette.responses import Response
 
 from ..harvest.registry import OUTCOMES, job_path, opened
 from ..ledger.database import LEDGER_NAME
-from .dashboard import Ask
+from .dashboard import PageRequest
 from .workspace import Collection
 
 
-def listing(ask: Ask) -> Response:
+def listing(ask: PageRequest) -> Response:
     window = ask.window()
     with opened(ask.dashboard.registry) as registry:
         return ask.render("snapshots.html", rows=list(registry.snapshots(window)), window=window)
 
 
-def history(ask: Ask) -> Response:
+def history(ask: PageRequest) -> Response:
     name, window = ask.text("name"), ask.window()
     filters = {"outcome": ask.text("outcome"), "text": ask.text("text")}
     with opened(ask.dashboard.registry) as registry:
@@ -30,13 +30,13 @@ def history(ask: Ask) -> Response:
         )
 
 
-def domain(ask: Ask) -> Response:
+def domain(ask: PageRequest) -> Response:
     name, window = ask.text("name"), ask.window()
     with opened(ask.dashboard.registry) as registry:
         return ask.render("domain.html", name=name, rows=list(registry.domain_history(name, window)), window=window)
 
 
-def job(ask: Ask) -> Response:
+def job(ask: PageRequest) -> Response:
     """Leads to a domain's reports, in the collection of the job that harvested it."""
     number = ask.number("job") or 0
     with opened(ask.dashboard.registry) as registry:

@@ -14,20 +14,20 @@ from ..profile.addresses import parse_seed_url
 from ..profile.load import name_for_url
 from ..profile.starter import starter_profile
 from . import overviews, saving
-from .dashboard import Ask, Opened
+from .dashboard import OpenCollection, PageRequest
 from .workspace import Collection
 
 _writing = threading.Lock()
 
 
-def create(ask: Ask) -> Response:
+def create(ask: PageRequest) -> Response:
     try:
         return ask.go(_write(ask, None))
     except UsageError as error:
         return overviews.home(ask, refusal=str(error))
 
 
-def adopt(here: Opened) -> Response:
+def adopt(here: OpenCollection) -> Response:
     try:
         collection = here.collection if here.collection.profile else _write(here.ask, here.collection.folder)
     except UsageError as error:
@@ -35,7 +35,7 @@ def adopt(here: Opened) -> Response:
     return here.ask.go(collection, "scope")
 
 
-def _write(ask: Ask, existing: Path | None) -> Collection:
+def _write(ask: PageRequest, existing: Path | None) -> Collection:
     """Under the first free name, unless the same profile is there already and its collection still unused."""
     try:
         url, fallbacks = parse_seed_url(ask.text("url"))

@@ -114,7 +114,7 @@ def test_keys_that_make_no_sense_for_a_snapshot_are_refused(tmp_path, text):
         frozen(tmp_path / "p.yml", text)
 
 
-def test_the_places_of_a_silent_process_are_given_to_others(monkeypatch):
+def test_the_slots_of_a_silent_process_are_given_to_others(monkeypatch):
     async def story():
         coordinator = coordinating.Coordinator()
         await coordinator.enter(("lost", 0), "192.0.2.1", 1)

@@ -7,8 +7,7 @@ import pytest
 
 from browsercrawl.extract.detect.signed_in import read_marks
 from browsercrawl.model.http import Body, Response
-from browsercrawl.model.values import looks_random
-from browsercrawl.safety.tokens import Tokens, masked
+from browsercrawl.safety.tokens import Tokens, masked, may_be_token
 
 SITE = "https://example.org/"
 A, B, C = "9f3c1a7be204", "47d0c2e9ab51", "c81e728d9d4c"
@@ -72,7 +71,7 @@ def test_links_that_a_script_guards_are_marked():
 )
 def test_usual_tokens_look_random(alphabet, length):
     chance = random.Random(1)
-    assert sum(looks_random("".join(chance.choices(alphabet, k=length))) for _ in range(1000)) >= 998
+    assert sum(may_be_token("".join(chance.choices(alphabet, k=length))) for _ in range(1000)) >= 998
 
 
 def test_a_page_without_evidence_still_suspects_random_values():

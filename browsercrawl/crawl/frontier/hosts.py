@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ...ledger.judgements import Key, Lane, QueueId
 from ...profile.profile import Politeness
-from .peers import Leave, Places
+from .peers import Leave, SharedSlots
 
 QUEUES_AT_ONCE = 32  # more hosts' pages join only while none of these is ready, which keeps tabs with their seeds
 LONGEST_PAUSE = 3600
@@ -51,24 +51,26 @@ class Queue:
 
 @dataclass(frozen=True, slots=True)
 class Slot:
-    """One open URL's place in a lane."""
+    """One open URL's share of a lane."""
 
     queue: QueueId
     address: _Address | None
-    leave: Leave | None = None  # gives up the place that it has among the crawl's peers
+    leave: Leave | None = None  # gives up the slot that it has among the crawl's peers
 
     @property
-    def places(self) -> list[QueueId | _Address]:
+    def counted_under(self) -> list[QueueId | _Address]:
         return [self.queue, self.address] if self.address else [self.queue]
 
 
 class HostQueues:
     """A queue that `next` hands out comes round again only when it is offered."""
 
-    def __init__(self, name_of: Callable[[int], str], politeness: Politeness, places: Places | None = None) -> None:
+    def __init__(
+        self, name_of: Callable[[int], str], politeness: Politeness, shared_slots: SharedSlots | None = None
+    ) -> None:
         self._name_of = name_of
         self._politeness = politeness
-        self._places = places
+        self._shared_slots = shared_slots
         self._loop = asyncio.get_running_loop()
         self.changed = asyncio.Event()
         self._active: dict[QueueId, Queue] = {}
@@ -169,7 +171,7 @@ class HostQueues:
     def occupy(self, queue: Queue) -> Slot:
         queue.begun, address = True, self._address_of(queue)
         is_shared = address and queue.id.lane == Lane.PAGE
-        leave = self._places.take(address[0]) if self._places and address and is_shared else None
+        leave = self._shared_slots.take(address[0]) if self._shared_slots and address and is_shared else None
         return self._fill(Slot(queue.id, address, leave))
 
     def move(self, slot: Slot, lane: Lane) -> Slot:
@@ -177,10 +179,10 @@ class HostQueues:
         return self._fill(Slot(slot.queue._replace(lane=lane), slot.address and (slot.address[0], lane)))
 
     def vacate(self, slot: Slot) -> None:
-        for place in slot.places:
-            self._open[place] -= 1
-            if not self._open[place]:
-                del self._open[place]
+        for key in slot.counted_under:
+            self._open[key] -= 1
+            if not self._open[key]:
+                del self._open[key]
         if slot.leave:
             slot.leave()
         if slot.address:
@@ -188,7 +190,7 @@ class HostQueues:
         self.offer([slot.queue])
 
     def _fill(self, slot: Slot) -> Slot:
-        self._open.update(slot.places)
+        self._open.update(slot.counted_under)
         return slot
 
     def _address_of(self, queue: Queue) -> _Address | None:
@@ -199,10 +201,14 @@ class HostQueues:
         ip, lane = address
         if self._open[address] >= LANE_WIDTHS[lane] * self._politeness.pages_per_address:
             return True
-        return lane == Lane.PAGE and self._places is not None and not self._places.has(ip, lambda: self.ease(address))
+        return (
+            lane == Lane.PAGE
+            and self._shared_slots is not None
+            and not self._shared_slots.has(ip, lambda: self.ease(address))
+        )
 
     def _release_one_each(self, lane: Lane) -> None:
-        """Hundreds of hosts may wait at a shared server. Waking all for one place would cost more than a page."""
+        """Hundreds of hosts may wait at a shared server. Waking all for one slot would cost more than a page."""
         for address in [address for address in self._eased if address[1] == lane]:
             if not (parked := self._parked.get(address)) or self._is_full(address):
                 self._eased.remove(address)

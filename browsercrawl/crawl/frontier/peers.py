@@ -7,7 +7,7 @@ from typing import Any
 
 from ..store.writer import Writer
 
-UNUSED_SECONDS = 0.2  # a place that no page has taken by then goes back
+UNUSED_SECONDS = 0.2  # a slot that no page has taken by then goes back
 
 Leave = Callable[[], None]
 
@@ -21,8 +21,8 @@ class Peers:
     )
 
 
-class Places:
-    """Asks for one place at an address at a time, so that the scheduler itself never has to wait."""
+class SharedSlots:
+    """Asks for one slot at an address at a time, so that the scheduler itself never has to wait."""
 
     def __init__(self, peers: Peers, tasks: asyncio.TaskGroup) -> None:
         self._enter = peers.enter
@@ -31,7 +31,7 @@ class Places:
         self._spare: dict[str, tuple[Leave, asyncio.TimerHandle]] = {}
 
     def has(self, address: str, on_free: Callable[[], None]) -> bool:
-        """Whether a place is in hand. If not, `on_free` will say when one is."""
+        """Whether a slot is in hand. If not, `on_free` will say when one is."""
         if address not in self._spare and address not in self._asking:
             self._asking[address] = self._tasks.create_task(self._ask(address, on_free))
         return address in self._spare

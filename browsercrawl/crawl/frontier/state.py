@@ -16,7 +16,7 @@ from .budget import Budget
 from .connectivity import Connectivity
 from .health import HostHealth
 from .hosts import HostQueues
-from .peers import Places
+from .peers import SharedSlots
 from .robots import RobotsCache
 from .screening import Screen
 from .seeds import SeedStates
@@ -52,9 +52,9 @@ def build_state(
     client: Client,
     tasks: asyncio.TaskGroup,
     tabs: int,
-    places: Places | None = None,
+    shared_slots: SharedSlots | None = None,
 ) -> CrawlState:
-    queues = HostQueues(partial(urls.host_name, reader), profile.politeness, places)
+    queues = HostQueues(partial(urls.host_name, reader), profile.politeness, shared_slots)
     robots, health = RobotsCache(), HostHealth(client, partial(captures.holds_url, reader, crawl.id))
     return CrawlState(
         crawl_id=crawl.id,

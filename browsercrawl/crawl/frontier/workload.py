@@ -90,13 +90,13 @@ class Workload:
         return self._due_embeds[seed_id] >= self._queues.width(Lane.EMBED)
 
     def begin(self, assignment: Assignment) -> None:
-        def turn_slow() -> None:
+        def mark_slow() -> None:
             if assignment.stage == Stage.FETCHING and assignment.id in self.assignments:
                 self.enter(assignment, Stage.SLOW)
 
         self.assignments[assignment.id] = assignment
         self._count(assignment, 1)
-        asyncio.get_running_loop().call_later(SLOW_AFTER, turn_slow)
+        asyncio.get_running_loop().call_later(SLOW_AFTER, mark_slow)
 
     def enter(self, assignment: Assignment, stage: Stage) -> None:
         self._count(assignment, -1)

@@ -108,9 +108,9 @@ class Recorder:
         warc_id, file = self._writer.warc_files.current
         taken = datetime.now(UTC)
         written = file.append_resource(uri, media_type, content, taken)
-        place = written.record_id, warc_id, written.offset, written.length, written.index_line
+        location = written.record_id, warc_id, written.offset, written.length, written.index_line
         facts = "", kind, 200, media_type, len(content), "", taken.isoformat()
-        return captures.add(ledger, Capture(self._crawl.id, row.url_id, *facts, *place))
+        return captures.add(ledger, Capture(self._crawl.id, row.url_id, *facts, *location))
 
     def _source(self, ledger: Ledger, exchange: Exchange) -> Source | None:
         if exchange.request.method != "GET" or exchange.response.status != 200:
@@ -193,9 +193,11 @@ class Recorder:
 def new_row(requester: Requester, url: str, key: UrlKey, kind: Kind) -> Judgement:
     """For an embed or a guide that the requester's page needs."""
     role = Role.of(kind)
-    place = url, requester.key.seed_id, key.id, role, requester.crawl_id, key.host_id
+    identity = url, requester.key.seed_id, key.id, role, requester.crawl_id, key.host_id
     decided = Verdict.FOLLOWED, kind.value, Level.BUILT_IN, Outcome.QUEUED
-    return Judgement(*place, kind, *decided, 0 if role == Role.GUIDE else requester.depth, requester.page_id, Via.EMBED)
+    return Judgement(
+        *identity, kind, *decided, 0 if role == Role.GUIDE else requester.depth, requester.page_id, Via.EMBED
+    )
 
 
 def row_beside(

@@ -33,6 +33,6 @@ class PageLoads:
     def _names_page(self, url: str) -> bool:
         """Chromium escapes a few characters, such as `|`, and asks by https for a host on its HSTS preload list."""
         asked, own = unquote(url), self._url
-        is_secure_twin = own.startswith("http:") and asked == f"https{own[4:]}"
-        self.is_upgraded |= is_secure_twin and not self.count
-        return asked == own or (is_secure_twin and self.is_upgraded)
+        is_by_https = own.startswith("http:") and asked == f"https{own[4:]}"
+        self.is_upgraded |= is_by_https and not self.count
+        return asked == own or (is_by_https and self.is_upgraded)

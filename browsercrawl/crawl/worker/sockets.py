@@ -31,11 +31,11 @@ class _OwnRecord:
         self._started = datetime.now(UTC)
         self._ticket: Ticket | None = None
         self._truncated: Truncation | None = None
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def claim(self) -> None:
         """Raises Missed."""
-        async with self._turn:
+        async with self._lock:
             if not self._ticket:
                 claim = await self._admission.claim(self._fetcher.lease.id, self._request, Kind.EMBED, Reuse.NONE)
                 if isinstance(claim, Miss):
@@ -45,7 +45,7 @@ class _OwnRecord:
 
     async def write(self, piece: bytes) -> None:
         """Whole or not at all."""
-        async with self._turn:
+        async with self._lock:
             if not self._ticket or self._truncated:
                 return
             fits = self._spool.size + len(piece) <= MAX_TRANSCRIPT_SIZE
@@ -57,7 +57,7 @@ class _OwnRecord:
                 self._truncated = Truncation.LENGTH
 
     async def keep(self) -> None:
-        async with self._turn:
+        async with self._lock:
             ticket, self._ticket = self._ticket, None
         if not ticket:
             return

@@ -111,12 +111,12 @@ class _Importer:
             ending, digest = ending.removesuffix(".gz"), digest_of(copy)
         self._enter_file(source, copy, f"archive/{source.stem}-{source_digest[:8]}{ending}", digest, source_digest)
 
-    def _enter_file(self, source: Source, copy: Path, place: str, digest: str, source_digest: str) -> None:
+    def _enter_file(self, source: Source, copy: Path, relative_path: str, digest: str, source_digest: str) -> None:
         """The file has its name before the commit. If that never comes, the next try puts it there again."""
-        ledger, path = self._ledger, self._collection / place
+        ledger, path = self._ledger, self._collection / relative_path
         with ledger.atomic():
             crawl_id = self.done.crawl or imports.start(ledger, self._collection.resolve().name)
-            warc_id = warcs.add(ledger, crawl_id, place)
+            warc_id = warcs.add(ledger, crawl_id, relative_path)
             new, known, unreadable = self._enter_answers(source, copy, crawl_id, warc_id, path.name)
             if known and not new:
                 imports.take_back(ledger, warc_id)
@@ -129,7 +129,7 @@ class _Importer:
             warcs.set_sealed(ledger, warc_id, digest, path.stat().st_mtime_ns)
             warcs.set_source(ledger, warc_id, source.name, source_digest, unreadable)
         rewrite_index(self._collection, ledger, warcs.get(ledger, warc_id))
-        log.info("Imported %s as %s", source.name, place)
+        log.info("Imported %s as %s", source.name, relative_path)
         self.done.crawl, self.done.files, self.done.answers = crawl_id, self.done.files + 1, self.done.answers + new
 
     def _enter_answers(

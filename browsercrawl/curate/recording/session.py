@@ -106,8 +106,8 @@ class Session:
 
     async def _open_page(self, request: Request) -> RecordedPage:
         equipment, parent = self._equipment, self._page_behind(request)
-        place = equipment.state.crawl_id, equipment.seed.id, request.url, parent.fetcher.lease.url if parent else None
-        row = await equipment.state.writer.do(lambda ledger: recordings.row_for(ledger, *place))
+        link = equipment.state.crawl_id, equipment.seed.id, request.url, parent.fetcher.lease.url if parent else None
+        row = await equipment.state.writer.do(lambda ledger: recordings.row_for(ledger, *link))
         page = self._by_url[request.url] = RecordedPage(equipment, row)
         self._pages.append(page)
         return page

@@ -52,7 +52,7 @@ def screenshots(ledger: Ledger, crawl_id: int, where: Filter, window: Window) ->
     return list(ledger.query(sql, where.parameters(crawl_id, window)))
 
 
-def screenshot_place(ledger: Ledger, capture_id: int) -> tuple[str, int] | None:
+def screenshot_location(ledger: Ledger, capture_id: int) -> tuple[str, int] | None:
     """A WARC file and an offset. None for any capture that came from a site."""
     sql = """select path, offset from captures join warcs on warcs.id = warc_id
              where captures.id = ? and kind = 'screenshot'"""

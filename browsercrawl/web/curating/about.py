@@ -14,7 +14,7 @@ from ...profile.load import parse_profile
 from ...profile.profile import Profile
 from ...report.pasting import Document, seed_entry
 from .. import saving
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 from ..splicing import spliced
 from ..workspace import profile_at
 from .changing import noting
@@ -22,7 +22,7 @@ from .changing import noting
 SEEDS_OFFERED = 200
 
 
-def show(here: Opened) -> Response:
+def show(here: OpenCollection) -> Response:
     profile, seed = _profile(here), here.ask.text("seed")
     about = _in_profile(profile, seed)
     if about is None:
@@ -30,7 +30,7 @@ def show(here: Opened) -> Response:
     return _page(here, profile, {element: "\n".join(texts) for element, texts in about})
 
 
-def save(here: Opened) -> Response:
+def save(here: OpenCollection) -> Response:
     profile, seed = _profile(here), here.ask.text("seed")
     typed = {element: here.ask.text(element).replace("\r", "") for element in ELEMENTS}
     about = about_of({element: text.split("\n") for element, text in typed.items()})
@@ -45,7 +45,7 @@ def save(here: Opened) -> Response:
     return here.go("about", seed=seed, saved=1)
 
 
-def _profile(here: Opened) -> Profile | None:
+def _profile(here: OpenCollection) -> Profile | None:
     return profile_at(here.collection.profile) if here.collection.profile else None
 
 
@@ -56,7 +56,7 @@ def _in_profile(profile: Profile | None, url: str) -> About | None:
     return profile.about if url == COLLECTION else next((seed.about for seed in profile.seeds if seed.url == url), None)
 
 
-def _page(here: Opened, profile: Profile | None, values: dict[str, str], **more: Any) -> Response:
+def _page(here: OpenCollection, profile: Profile | None, values: dict[str, str], **more: Any) -> Response:
     seeds = [seed.url for seed in profile.seeds[:SEEDS_OFFERED]] if profile else []
     if view := here.view_if_any:
         seeds += dashboard.seed_urls(view.ledger, view.crawl.id, SEEDS_OFFERED)

@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager, suppress
 from ...ledger.database import LEDGER_NAME, Ledger, is_read_only, open_ledger
 from ...model.errors import CannotContinue
 from ..actions import AWAITED_SECONDS
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 
 
-def run(here: Opened, doing: str, name: str, *arguments: str) -> None:
+def run(here: OpenCollection, doing: str, name: str, *arguments: str) -> None:
     """A command on the collection's folder. A short one has ended when the next page is shown."""
     folder = here.collection.folder
     if here.view_if_any:
@@ -21,7 +21,7 @@ def run(here: Opened, doing: str, name: str, *arguments: str) -> None:
 
 
 @contextmanager
-def noting(here: Opened) -> Iterator[Ledger]:
+def noting(here: OpenCollection) -> Iterator[Ledger]:
     """A transaction for what a person says about the collection, which need not wait for a crawl to end."""
     if is_read_only(here.collection.folder / LEDGER_NAME):
         raise CannotContinue(f"Cannot write to {here.collection.folder}: it is read-only.")

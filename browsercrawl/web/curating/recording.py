@@ -5,11 +5,11 @@ from starlette.responses import Response
 from ...curate.targets import targets_of
 from ...ledger import recordings
 from ...model.errors import UsageError
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 from .changing import noting
 
 
-def start(here: Opened) -> Response:
+def start(here: OpenCollection) -> Response:
     if not (profile := here.collection.profile):
         raise UsageError("Recording needs the collection's profile. Write one on its Scope page.")
     url, folder = recordings.page_with(here.view.ledger, here.view.crawl.id, _url(here)), here.collection.folder
@@ -19,18 +19,18 @@ def start(here: Opened) -> Response:
     return here.go("recording", url=url)
 
 
-def show(here: Opened) -> Response:
+def show(here: OpenCollection) -> Response:
     ledger, number, url = here.view.ledger, here.view.crawl.id, _url(here)
     gaps, was_recorded = recordings.gaps_on(ledger, number, url), recordings.was_recorded(ledger, number, url)
     return here.render("curating/recording.html", url=url, gaps=gaps, was_recorded=was_recorded)
 
 
-def close_gap(here: Opened) -> Response:
+def close_gap(here: OpenCollection) -> Response:
     url = _url(here)
     with noting(here) as ledger:
         recordings.close_gap(ledger, here.view.crawl.id, url, here.ask.text("reason"))
     return here.go("recording", url=url)
 
 
-def _url(here: Opened) -> str:
+def _url(here: OpenCollection) -> str:
     return targets_of([here.ask.text("url")], prefix=False)[0].url

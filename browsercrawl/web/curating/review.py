@@ -10,7 +10,7 @@ from ...ledger.queries import dashboard
 from ...ledger.reviews import WHOLE_CRAWL, Verdict
 from ...model.errors import UsageError
 from ...report.filters import one_of
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 from .changing import noting
 
 PAGES_LISTED = 12
@@ -18,14 +18,14 @@ FINDINGS_SHOWN = 5
 LONGEST_NOTE = 10_000
 
 
-def show(here: Opened) -> Response:
-    """`at` is a place in the order. Without it, the review opens at the first page that has no verdict."""
+def show(here: OpenCollection) -> Response:
+    """`at` is a position in the order. Without it, the review opens at the first page that has no verdict."""
     ledger, number = here.view.ledger, here.view.crawl.id
     verdicts = reviews.verdicts(ledger, number)
     at = here.ask.number("at")
     if at is None:
         ordered = enumerate(checks.doubted_pages(ledger, number))
-        at = next((place for place, page in ordered if page["url_id"] not in verdicts), 0)
+        at = next((position for position, page in ordered if page["url_id"] not in verdicts), 0)
     start = at - at % PAGES_LISTED
     listed = list(islice(checks.doubted_pages(ledger, number), start, start + PAGES_LISTED + 1))
     page = listed[at - start] if at - start < len(listed) else None
@@ -48,7 +48,7 @@ def show(here: Opened) -> Response:
     )
 
 
-def save(here: Opened) -> Response:
+def save(here: OpenCollection) -> Response:
     """The page is named by its URL's id, since verifying or patching may have changed the order meanwhile."""
     ask, number = here.ask, here.view.crawl.id
     url_id, at, chosen = ask.number("page") or WHOLE_CRAWL, ask.number("at") or 0, ask.text("verdict")

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from starlette.responses import Response
 
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 from . import about, recording, review, takedowns, transfers
 
-PAGES: dict[str, Callable[[Opened], Response]] = {
+PAGES: dict[str, Callable[[OpenCollection], Response]] = {
     "GET /about": about.show,
     "POST /about": about.save,
     "GET /review": review.show,

@@ -10,18 +10,18 @@ from ...curate.withholding import day_of
 from ...ledger import exports, takedowns
 from ...ledger.takedowns import Target
 from ...model.errors import UsageError
-from ..dashboard import Opened
+from ..dashboard import OpenCollection
 from .changing import run
 
 
-def listing(here: Opened, **more: Any) -> Response:
+def listing(here: OpenCollection, **more: Any) -> Response:
     ledger = here.view.ledger
     return here.render(
         "curating/withheld.html", rows=list(takedowns.listed(ledger)), exports=exports.every(ledger), **more
     )
 
 
-def withhold(here: Opened) -> Response:
+def withhold(here: OpenCollection) -> Response:
     """The form's other button leads here too, and only shows what an erasure would remove."""
     if here.ask.text("step") == "erase":
         return confirm_erasure(here)
@@ -33,12 +33,12 @@ def withhold(here: Opened) -> Response:
     return here.go("withheld")
 
 
-def lift(here: Opened) -> Response:
+def lift(here: OpenCollection) -> Response:
     run(here, "withholding", "withhold", "--lift", *_arguments(_targets(here)))
     return here.go("withheld")
 
 
-def confirm_erasure(here: Opened) -> Response:
+def confirm_erasure(here: OpenCollection) -> Response:
     try:
         _order(here)
     except UsageError as error:
@@ -46,12 +46,12 @@ def confirm_erasure(here: Opened) -> Response:
     return here.render("curating/erase.html", plan=plan_erasure(here.collection.folder, _targets(here)))
 
 
-def erase(here: Opened) -> Response:
+def erase(here: OpenCollection) -> Response:
     run(here, "erasing", "erase", "--yes", *_order(here))
     return here.go("withheld")
 
 
-def _targets(here: Opened) -> list[Target]:
+def _targets(here: OpenCollection) -> list[Target]:
     if not (typed := here.ask.text("urls").split()):
         raise UsageError("Give at least one URL.")
     return targets_of(typed, prefix=bool(here.ask.text("prefix")))
@@ -61,5 +61,5 @@ def _arguments(targets: list[Target]) -> list[str]:
     return [*(["--prefix"] if targets[0].prefix else []), *(target.url for target in targets)]
 
 
-def _order(here: Opened) -> list[str]:
+def _order(here: OpenCollection) -> list[str]:
     return [*_arguments(_targets(here)), f"--reason={reason_of(here.ask.text('reason'))}"]
