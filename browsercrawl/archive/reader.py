@@ -50,7 +50,7 @@ def read_capture(collection: Path, location: CaptureLocation, spool: Path) -> tu
 def read_exchange(path: Path, offset: int, spool: Path, digest: str = "") -> tuple[Response, Body]:
     """The response at `offset`. A large body goes to a new file in `spool`, which the caller deletes.
 
-    A revisit gives an empty body. `digest` is checked in location of the record's own, which another tool may have made.
+    A revisit gives an empty body. `digest` is checked in place of the record's own, which another tool may have made.
     """
     with _record_at(path, offset) as record:
         response, head_size = _response_of(record)

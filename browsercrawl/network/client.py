@@ -169,13 +169,10 @@ class Client:
         tolerant, remember = bool(self._wayward.get(origin)), False
         while True:
             try:
-                if not tolerant:
-                    return await _started(
-                        CurlStream(self._pool(reach, route), route), request, target, certificate_error
-                    )
-                connection = await open_socket(route, self._authorities, verify=not certificate_error)
-                stream = TolerantStream(route, *connection, self._stall_timeout)
-                await _started(stream, request, target, certificate_error)
+                if tolerant:
+                    stream = await self._open_tolerantly(request, target, route, certificate_error)
+                    break
+                return await _started(CurlStream(self._pool(reach, route), route), request, target, certificate_error)
             except BadCertificate as error:
                 if not certificate_error and (issuers := await self._missing_issuers(error, request, route, reach)):
                     route = replace(route, issuers=issuers)
@@ -190,11 +187,15 @@ class Client:
                 if certificate_error or verified_only:
                     raise
                 certificate_error = "the server's TLS is too old to be trusted"
-            else:
-                if remember:  # never renewed, so that libcurl gets another turn
-                    self._wayward[origin] = True
-                    self._certificate_errors[origin] = certificate_error
-                return stream
+        if remember:  # never renewed, so that libcurl gets another try
+            self._wayward[origin] = True
+            self._certificate_errors[origin] = certificate_error
+        return stream
+
+    async def _open_tolerantly(self, request: Request, target: str, route: Route, certificate_error: str) -> Stream:
+        connection = await open_socket(route, self._authorities, verify=not certificate_error)
+        stream = TolerantStream(route, *connection, self._stall_timeout)
+        return await _started(stream, request, target, certificate_error)
 
     async def _missing_issuers(self, error: BadCertificate, request: Request, route: Route, reach: Reach) -> str | None:
         """The certificates that complete the server's chain, as a browser would fetch them. They are sought once."""

@@ -11,8 +11,9 @@ from urllib.parse import parse_qsl
 from ..model.http import Headers, Request, header
 from ..model.phrases import any_of, split
 from ..model.urls import path_of
-from .addresses import OPERATION_FIELDS, READING_VERBS, bare
+from .addresses import READING_VERBS
 from .tokens import CURSOR_NAME, Field, query_of
+from .url_parts import OPERATION_FIELDS, bare
 
 _WRITING = any_of(
     """add create insert update edit delete remove destroy save submit send publish upload set put toggle mark

@@ -8,6 +8,8 @@ from functools import cache
 from ..model.policy import Ruling, Trigger
 from ..model.reasons import Code
 from . import addresses
+from .administration import is_administration
+from .logouts import logs_out
 from .messages import Message
 from .tokens import Tokens, is_named_token
 
@@ -58,7 +60,7 @@ def _has_unsafe_method(attempt: Attempt) -> bool:
 
 
 def _signs_out(attempt: Attempt) -> bool:
-    return addresses.logs_out(attempt.message.url, signed_in=attempt.signed_in)
+    return logs_out(attempt.message.url, signed_in=attempt.signed_in)
 
 
 def _is_command(attempt: Attempt) -> bool:
@@ -156,7 +158,7 @@ RULES = (
     Rule(
         "administration",
         Case.CAUSED_GET,
-        lambda attempt: addresses.is_administration(attempt.message.url),
+        lambda attempt: is_administration(attempt.message.url),
         Code.ADMINISTRATION,
     ),
     Rule("command", Case.CAUSED_GET, lambda attempt: addresses.does_harm(attempt.message.url), WRITE),

@@ -11,7 +11,7 @@ from ..model.filetypes import names_file, names_media
 from ..model.judgement import Decision, Level, SeedType, Verdict, Via
 from ..model.policy import Trigger
 from ..model.urls import MAX_URL_LENGTH, domain_of, host_and_parents, host_of, path_of
-from ..safety.addresses import logs_out
+from ..safety.logouts import logs_out
 from ..safety.messages import Message
 from ..safety.rules import Attempt, rule_on
 from .home import WHOLE_HOST, Home, site_of

@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ...model.fields import SEARCH_BOX
 from ...model.urls import normalize, path_of
-from ...safety.addresses import names_a_task
+from ...safety.administration import names_a_task
 from ..html.document import Document
 
 # A label and two lines of help. A page that says more than this for each field has content of its own.

@@ -8,7 +8,7 @@ from ...model.http import Body, Response
 from ...model.page import DomSnapshot
 from ...model.phrases import any_of, split
 from ...model.urls import normalize, path_of
-from ...safety.addresses import logs_out, says_log_out
+from ...safety.logouts import logs_out, says_log_out
 from ...safety.tokens import Field, Tokens, is_named_token
 from ..decoding import decoded, html_text
 from ..html.document import Document, parse
