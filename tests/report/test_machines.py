@@ -1,10 +1,13 @@
-"""What commands say on a machine that cannot hold or open a ledger."""
+"""Machines that lack something: a recent SQLite, a wheel, or free space."""
 
 import shlex
 import sqlite3
 import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from browsercrawl.ledger.database import open_ledger
 from browsercrawl.model.errors import CannotContinue
@@ -17,6 +20,14 @@ def test_an_old_sqlite_is_named_with_the_way_to_a_newer_one(tmp_path, monkeypatc
     with pytest.raises(CannotContinue, match=r"SQLite 3\.35 or later, and this Python has 3\.34\.1.*managed-python"):
         open_ledger(tmp_path, create=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_macos_is_given_a_markdown_converter_that_has_a_wheel_for_macos_14():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    stated = map(Requirement, project["dependencies"])
+    on_macos = [each for each in stated if not each.marker or each.marker.evaluate({"sys_platform": "darwin"})]
+    bounds = [each.specifier for each in on_macos if each.name == "html-to-markdown"]
+    assert [all(version in bound for bound in bounds) for version in ("3.20.0", "3.21.0")] == [True, False]
 
 
 def test_with_no_byte_free_commands_say_that_the_disk_is_full(desk, tmp_path):

@@ -38,6 +38,7 @@ def shop(tmp_path_factory, serving):
             *lists,
             "/shop/deep/",
             "/shop/lost",
+            server.redirect(at("/shop/loop/"), at("/shop/loop/")),
             "/press/",
             "/jobs",
             "/shop/staff/",
@@ -99,15 +100,20 @@ def test_a_parameter_is_found_by_its_whole_name(page, shop):
 
 @pytest.mark.parametrize(
     ("verb", "folder", "covered", "spared"),
-    [("Include", "/press/", "/press/2026/a", "/pressure"), ("Include", "/jobs", "/jobs/clerk", "/jobseekers")],
+    [
+        ("Include", "/press/", "/press/2026/a", "/pressure"),
+        ("Include", "/jobs", "/jobs/clerk", "/jobseekers"),
+        ("Block", "/shop/loop/", "/shop/loop/a", "/shop/loophole"),
+    ],
 )
 def test_a_rule_beside_a_folder_that_was_not_opened_covers_what_lies_below(page, shop, verb, folder, covered, spared):
-    page.goto(f"{shop.home}tree?under={shop.at('/')}")
+    parent = folder.rstrip("/").rpartition("/")[0]
+    page.goto(f"{shop.home}tree?under={shop.at(f'{parent}/')}")
     follow(page, f"{verb} {shop.at(folder)}")
     value = page.get_by_label("Value").input_value()
     pattern = value if page.locator("[name=kind]").input_value().endswith("regex") else re.escape(value)
     assert [bool(re.search(pattern, shop.at(path))) for path in (folder, covered, spared)] == [True, True, False]
-    expect(page.locator("#preview .effects")).to_contain_text("gained")
+    expect(page.locator("#preview .effects")).to_contain_text("gained" if verb == "Include" else "lost")
 
 
 def test_an_include_that_max_depth_overrules_says_so(page, shop):

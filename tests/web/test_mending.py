@@ -56,6 +56,9 @@ def test_retrying_stopping_and_resuming_an_earlier_crawl(page, served, server):
     press(page, "Stop")
     expect_state(page, "interrupted", "Crawl 1")
     resume = page.locator("form", has_text="Resume the patch").get_attribute("action")
+    left_open = page.context.new_page()
+    left_open.route("**/live.js", lambda route: route.abort())  # as in a background tab, it does not renew itself
+    left_open.goto(page.url)
 
     outage.phase = "working"
     press(page, "Resume the patch")
@@ -64,9 +67,10 @@ def test_retrying_stopping_and_resuming_an_earlier_crawl(page, served, server):
     page.goto(f"{home}types?crawl=1")
     assert {row["Type"]: row["Documents"] for row in table(page)} == {"text/html": "4", "image/png": "1"}
 
-    for stale in resume, resume.replace("number=1", "number=2"):
-        status, _, said = served.post(served.origin + stale)
-        assert (status, "nothing to resume" in said) == (409, True)
+    press(left_open, "Resume the patch")
+    expect(left_open.locator("main")).to_contain_text("nothing to resume")
+    status, _, said = served.post(served.origin + resume.replace("number=1", "number=2"))
+    assert (status, "nothing to resume" in said) == (409, True)
     page.goto(f"{home}crawls")
     assert [row["State"] for row in table(page)] == ["finished", "finished"]
 

@@ -1,13 +1,14 @@
-import html
 import re
-from urllib.parse import urlencode
+
+from playwright.sync_api import expect
 
 from fixtures.content import words
 from fixtures.server import Server
 from tests.harvest.support import Harvester, add_domain, private_network
+from tests.web.steps import follow
 
 
-def test_from_the_snapshots_to_a_domains_reports(tmp_path, serving, monkeypatch):
+def test_from_the_snapshots_to_a_domains_reports(page, tmp_path, serving, monkeypatch):
     with private_network(), Server(http_port=80, https_port=443) as server:
         monkeypatch.setenv("SSL_CERT_FILE", str(server.authority_file))
         add_domain(server, "site.test", 1)
@@ -19,32 +20,39 @@ def test_from_the_snapshots_to_a_domains_reports(tmp_path, serving, monkeypatch)
         harvester.harvest("summer", "--based-on", "spring")
 
     with serving(tmp_path) as served:
+        page.goto(served.url)
+        expect(page.locator("main")).to_contain_text("no collection or profile")
+        follow(page, "Snapshots")
+        listing = page.url
+        expect(page.locator("tr", has_text="<b>first</b>")).to_contain_text("2 of 2")
 
-        def follow(text, label):
-            address = html.unescape(re.search(rf'href="([^"]+)">{label}</a>', text)[1])
-            status, headers, text = served.ask(served.origin + address)
-            return served.ask(served.origin + headers["Location"])[2] if status == 303 else text
-
-        home = served.ask(served.url)[2]
-        assert "no collection or profile" in home
-        listing = follow(home, "Snapshots")
-        assert ("&lt;b&gt;first" in listing, "2 of 2" in listing) == (True, True)
-        history = follow(listing, "spring")
-        assert re.search(r"other\.test.*object-limit.*the snapshot's limit.*site\.test.*complete", history, re.DOTALL)
+        follow(page, "spring")
+        rows = page.locator("tbody tr")
+        expect(rows).to_contain_text([re.compile(r"other\.test.*object-limit.*the snapshot's limit", re.S), "complete"])
         for typed in "www.other.test", "https://www.other.test/news?a=1", "OTHER":
-            found = served.ask(f"{served.url}snapshot?{urlencode({'name': 'spring', 'text': typed})}")[2]
-            assert (">other.test<" in found, ">site.test<" in found) == (True, False)
+            page.locator("input[name=text]").fill(typed)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            expect(rows).to_have_text([re.compile(r"other\.test")])
 
-        later = follow(follow(listing, "summer"), r"Job&nbsp;\d+")
-        later = served.origin + re.search(r'href="([^"]+)">Overview', later)[1]
-        hits = served.ask(f"{later}search?query={words('https://other.test/').split()[0]}")[2]
-        assert re.search(r"Crawl 2\b.*HTTP 200", follow(hits, "https://other.test/"), re.DOTALL)
+        follow(page, "other.test")
+        page.get_by_role("link", name="Job").first.click()
+        expect(rows).to_have_text([re.compile("https://other.test/")])
+        follow(page, "Overview")
+        expect(page.locator("#status")).to_be_visible()
+        earlier_job = page.url
 
-        seeds = follow(follow(history, "other.test"), r"Job&nbsp;\d+")
-        assert ("https://other.test/" in seeds, "https://site.test/" in seeds) == (True, False)
-        job = served.origin + re.search(r'href="([^"]+)">Overview', seeds)[1]
-        assert "part of a snapshot" in served.ask(f"{job}patch", "POST", Origin=served.origin)[2]
+        page.goto(listing)
+        follow(page, "summer")
+        page.get_by_role("link", name="Job").click()
+        follow(page, "Browse")
+        page.locator("input[name=query]").fill(words("https://other.test/").split()[0])
+        page.keyboard.press("Enter")
+        follow(page, "https://other.test/")
+        expect(page.locator("body")).to_contain_text(re.compile(r"Crawl 2\b.*HTTP 200", re.S))
+
+        assert "part of a snapshot" in served.post(f"{earlier_job}patch")[2]
         for index in harvester.registry.rglob("*.cdxj"):
             index.unlink()
-        status, _, text = served.ask(f"{job}replay")
+        status, _, text = served.ask(f"{earlier_job}replay")
         assert (status, ".cdxj" in text) == (409, True)
