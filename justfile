@@ -57,6 +57,10 @@ bench name="crawlers" *arguments: setup
 kills count="100": setup
     python -m tests.endurance.kills "$1"
 
+# Kill `erase` at random moments, run it again, and search the collection for what was erased
+erase-kills count="50": setup
+    ERASE_KILLS="$1" pytest --quiet --timeout 0 tests/curate/test_takedowns.py -k survives_kills
+
 # Watch memory and open files through a long crawl and a huge download
 memory pages="5000": setup
     python -m tests.endurance.memory "$1"

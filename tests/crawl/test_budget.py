@@ -1,9 +1,11 @@
 """Limits hold under any order of claims, heads, chunks, completions and failures."""
 
 import asyncio
+import shutil
 from contextlib import closing
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -77,10 +79,19 @@ async def one_run(folder, fetches):
         return state.budget.crawl.taken
 
 
+@pytest.fixture(scope="module")
+def empty_collection(tmp_path_factory):
+    """Copying a ledger is far cheaper than migrating a new one for each example."""
+    folder = tmp_path_factory.mktemp("empty")
+    open_ledger(folder, create=True).close()
+    return folder
+
+
 @settings(max_examples=40)
 @given(st.lists(FETCHES, min_size=6, max_size=24), st.integers(0, 24))
-def test_no_order_of_events_or_resume_exceeds_a_limit(tmp_path_factory, fetches, resume_at):
+def test_no_order_of_events_or_resume_exceeds_a_limit(tmp_path_factory, empty_collection, fetches, resume_at):
     folder, numbered = tmp_path_factory.mktemp("limits"), list(enumerate(fetches))
+    shutil.copytree(empty_collection, folder, dirs_exist_ok=True)
     run(one_run(folder, numbered[:resume_at]))
     taken = run(one_run(folder, numbered[resume_at:]))
     with closing(open_ledger(folder)) as ledger:

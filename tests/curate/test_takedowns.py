@@ -1,6 +1,7 @@
 """Withholding and erasing, on a collection with two crawls, a test crawl and an import."""
 
 import gzip
+import os
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from tests.curate.support import compressed, files_holding, head, packed_values,
 from tests.loops import run
 from tests.replaying import fetched, pywb_on
 
+KILLS = int(os.environ.get("ERASE_KILLS", "12"))  # `just erase-kills` makes more
 SECRET = "quillwortzephyr"
 TRACE = SECRET[3:]  # a full-text index stores a word without the start that it shares with the one before
 PICTURE = image("portrait", 60)
@@ -133,11 +135,18 @@ def test_erased_content_is_in_no_file_and_is_captured_no_more(crawler, tmp_path)
     assert crawler.rows("report", collection, "seeds")[0]["outcome"] == "complete"
 
 
-def test_erasing_survives_fifty_kills(crawler, tmp_path):
+def test_erasing_survives_kills(crawler, tmp_path):
     before, traces = contents_of(crawler.collection), traces_in(crawler.collection)
-    killing = [sys.executable, "-m", "tests.curate.killing", crawler.collection, crawler.server.url("/people/"), "50"]
+    killing = [
+        sys.executable,
+        "-m",
+        "tests.curate.killing",
+        crawler.collection,
+        crawler.server.url("/people/"),
+        str(KILLS),
+    ]
     subprocess.run(killing, check=True, cwd=Path(__file__).parents[2])
-    for number in range(50):
+    for number in range(KILLS):
         assert_erased(tmp_path / f"killed-{number}", before, traces)
 
 
