@@ -14,8 +14,8 @@ from fixtures.content import image, words
 from fixtures.content import page as markup
 from tests.crawling import COMMAND
 from tests.curate.support import files_holding
-from tests.harvest.support import wait_for
 from tests.replaying import fetched, pywb_on
+from tests.waiting import wait_for
 from tests.web.conftest import base_url, page, served  # noqa: F401
 
 PASSWORD = "tr0ub4dor&3+horse"

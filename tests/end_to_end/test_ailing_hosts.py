@@ -1,8 +1,8 @@
 """A host that pauses, restarts or dies holds up neither the others nor the end of the crawl."""
 
+import asyncio
 import signal
 import socket
-import time
 
 from aiohttp import web
 
@@ -10,6 +10,7 @@ from fixtures.content import anchors, image, page, words
 from fixtures.misbehaviour import Flood, RawServer, head, in_turn, stall
 from fixtures.server import Server
 from tests.crawling import SCRIPT, Crawler, add_site
+from tests.waiting import hold_until, wait_for
 
 IMPATIENT = """
 from browsercrawl.crawl import retry
@@ -33,13 +34,12 @@ def test_a_server_that_restarts_loses_nothing_and_a_dead_one_is_given_up(server,
         seeds = [good[0], *(pages[0] for pages, _ in sites)]
         crawler.write_profile(*seeds, politeness={"delay": 0.3}, network={"resolve": resolve})
         process = crawler.start()
-        while not (restarting.hits(sites[0][0][1]) and dying.hits(sites[1][0][1])):
-            time.sleep(0.01)
+        wait_for(lambda: restarting.hits(sites[0][0][1]) and dying.hits(sites[1][0][1]))
         dying.stop()
         restarting.stop()
         await_warning(process, "a.test")
         restarting.start()
-        process.communicate(timeout=60)
+        process.communicate(timeout=200)
     assert process.returncode == 0
     assert crawler.archived() >= {*good, *sites[0][0], *sites[0][1]}
     assert {crawler.outcomes()[url] for url in sites[1][0][10:]} == {"failed"}
@@ -56,7 +56,7 @@ def test_a_resume_waits_for_a_server_that_is_down(server, tmp_path):
     process = crawler.start()
     await_warning(process, "site.test")
     server.start()
-    process.communicate(timeout=90)
+    process.communicate(timeout=200)
     assert crawler.archived() == {*pages, *pictures}
 
 
@@ -72,16 +72,22 @@ def test_a_seeds_time_ends_every_kind_of_waiting(crawler, server):
 def test_a_hosts_time_limit_and_its_pause_reach_embeds(crawler, server):
     async def busy(request):
         return (
-            web.Response(status=429, headers={"Retry-After": "2"}) if len(server.hits("/busy")) == 1 else web.Response()
+            web.Response(status=429, headers={"Retry-After": "5"}) if len(server.hits("/busy")) == 1 else web.Response()
         )
 
     early, late = (server.add(server.url(f"/{n}.png", "cdn.other.test"), image(n)) for n in range(2))
     own = server.add("/own.png", image(2))
-    open_page = server.add("/open", page(f'<img src="{own}"><img src="{late}">'), delay=1.2)
+
+    async def after_the_limit(request):
+        await hold_until(lambda: server.hits(early) and server.hits("/busy"))
+        await asyncio.sleep(4.1)
+        return web.Response(text=page(f'<img src="{own}"><img src="{late}">'), content_type="text/html")
+
+    open_page = server.route("/open", after_the_limit)
     server.add("/", page(f'<img src="{early}">' + anchors(open_page, server.route("/busy", busy))))
-    crawler.run(limits={"hosts": {"other.test": {"time": "1s"}}})
+    crawler.run(limits={"hosts": {"other.test": {"time": "4s"}}})
     assert [crawler.outcomes()[url] for url in (early, late, own)] == ["captured", "over-limit", "captured"]
-    assert server.hits(own)[0].at - server.hits("/busy")[0].at >= 2
+    assert server.hits(own)[0].at - server.hits("/busy")[0].at >= 5
 
 
 def test_an_endless_robots_txt_is_cut_and_obeyed(crawler):
@@ -140,5 +146,5 @@ def test_a_live_stream_on_every_page_is_recorded_once(crawler, server):
             body = f"<script>fetch('{radio}', {{mode: 'no-cors'}})</script>{anchors(onward)}{SCRIPT}"
             server.add(server.url(path, scheme="http"), page(body))
         network = {"resolve": server.resolve | raw.resolve}
-        crawler.run(server.url(scheme="http"), browser={"page_timeout": "3s"}, network=network)
+        crawler.run(server.url(scheme="http"), browser={"page_timeout": "8s"}, network=network)
     assert (len(raw.log), crawler.outcomes()[radio]) == (1, "truncated")

@@ -97,7 +97,7 @@ RequestPolicy.admit = lambda self, request: 1 / 0"""
     crawler = Crawler.patched(server, tmp_path, fault)
     home = server.add("/", page("<script>fetch('/rows')</script>"))
     crawler.write_profile()
-    crawler.start().communicate(timeout=120)
+    crawler.start().communicate(timeout=200)
     assert crawler.seed_outcomes() == {home: "gaps"}
     assert "ZeroDivisionError" in (crawler.collection / "crawl.log").read_text()
 

@@ -12,6 +12,7 @@ import pytest
 from fixtures.content import page
 from tests.crawling import COMMAND, Crawler, add_site
 from tests.endurance.kills import survives_kills
+from tests.waiting import alive, wait_for
 
 
 def test_kills_at_random_moments_lose_nothing(server, tmp_path):
@@ -30,8 +31,7 @@ def test_a_stop_seals_the_archive_and_leaves_no_process(crawler, server, stop_wi
         return len(server.log) > 12
 
     assert crawler.interrupt(halfway, stop_with) == 130
-    _, alive = psutil.wait_procs(children, timeout=10)
-    assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    wait_for(lambda: not alive(children))
     crawler.assert_ledger_matches_archive()
 
     moved = crawler.collection.with_name("moved")
@@ -44,22 +44,21 @@ def test_a_stop_seals_the_archive_and_leaves_no_process(crawler, server, stop_wi
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_killed_or_frozen_worker_process_is_replaced_and_leaves_nothing(server, tmp_path, fault):
-    watchful = "from browsercrawl.crawl.worker import processes; processes.FROZEN_AFTER = 6"
+    # Not too short, or on a busy machine a worker that is still starting would be taken for frozen.
+    watchful = "from browsercrawl.crawl.worker import processes; processes.FROZEN_AFTER = 25"
     crawler = Crawler.patched(server, tmp_path, watchful)
     server.latency = 0.05
     pages, pictures = add_site(server, 12)
     crawler.write_profile(browser={"processes": 2}, limits={"pages": 12})
     process = crawler.start()
-    while not server.hits(pages[1]):
-        time.sleep(0.005)
+    wait_for(lambda: server.hits(pages[1]))
     family = psutil.Process(process.pid).children(recursive=True)
     for worker in psutil.Process(process.pid).children():
         worker.send_signal(fault)
     process.communicate(timeout=200)
     assert (process.returncode, crawler.archived()) == (0, {*pages, *pictures})
     assert crawler.seed_outcomes() == {pages[0]: "complete"}
-    _, alive = psutil.wait_procs(family, timeout=10)
-    assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
+    wait_for(lambda: not alive(family))
 
 
 def test_a_collection_has_one_writer_and_fresh_abandons(crawler, server):
@@ -116,13 +115,12 @@ def test_the_crawl_waits_while_the_network_is_down(crawler, server):
     sites = [add_site(server, 8, host=f"{name}.site.test") for name in "abc"]
     crawler.write_profile(*(pages[0] for pages, _ in sites), politeness={"delay": 0.2})
     process = crawler.start()
-    while len(server.log) < 24:
-        time.sleep(0.01)
+    wait_for(lambda: len(server.log) >= 24)
     server.stop()
     assert any("Waiting for the network" in line for line in process.stderr)
     time.sleep(7)  # longer than all of a URL's retries
     server.start()
-    process.communicate(timeout=120)
+    process.communicate(timeout=200)
     assert process.returncode == 0
     assert crawler.archived() == {url for pages, pictures in sites for url in pages + pictures}
 

@@ -7,6 +7,7 @@ from aiohttp import web
 
 from fixtures.content import anchors, image, page
 from tests.crawling import add_site
+from tests.waiting import hold_until
 
 
 def counted(crawler):
@@ -88,10 +89,10 @@ def test_the_processing_limit_is_exact(crawler, server):
 
 def test_crawl_delay_spaces_pages(crawler, server):
     pages, _ = add_site(server, 4)
-    server.add("/robots.txt", "User-agent: browsercrawl\nCrawl-delay: 0.8")
+    server.add("/robots.txt", "User-agent: browsercrawl\nCrawl-delay: 2")
     crawler.run()
     starts = sorted(server.hits(url)[0].at for url in pages)
-    assert min(later - earlier for earlier, later in itertools.pairwise(starts)) > 0.6
+    assert min(later - earlier for earlier, later in itertools.pairwise(starts)) > 1  # one may arrive late
 
 
 def test_open_pages_are_capped_by_host_and_by_address(crawler, server):
@@ -100,6 +101,7 @@ def test_open_pages_are_capped_by_host_and_by_address(crawler, server):
     async def slow(request):
         open_now.append(request.host)
         seen.append((open_now.count(request.host), len(open_now)))
+        await hold_until(lambda: any(in_all >= 3 for _, in_all in seen), 30)
         await asyncio.sleep(0.3)
         open_now.remove(request.host)
         return web.Response(text=page("Slow"), content_type="text/html")

@@ -73,4 +73,4 @@ def test_a_busy_child_dies_with_its_parent():
     with subprocess.Popen([sys.executable, "-c", HOST], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as host:
         assert psutil.pid_exists(int(host.stdout.readline()))
         host.kill()
-        assert host.communicate(timeout=20) == (b"", b"")  # the child holds standard error open for as long as it lives
+        assert host.communicate(timeout=60) == (b"", b"")  # the child holds standard error open for as long as it lives

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.harvest.support import wait_for
+from tests.waiting import wait_for
 
 PORT = 7480
 ENVIRONMENT = {

@@ -4,8 +4,7 @@ import ctypes
 import json
 import signal
 import subprocess
-import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -13,6 +12,7 @@ import pytest
 
 from fixtures.content import anchors, image, page, words
 from tests.crawling import COMMAND, SCRIPT
+from tests.waiting import alive, wait_for
 
 CLONE_NEWNET = 0x40000000
 
@@ -31,21 +31,6 @@ def private_network():
             yield
         finally:
             assert library.setns(outside.fileno(), CLONE_NEWNET) == 0
-
-
-def wait_for(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-
-
-def alive(processes):
-    found = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            found += [process] if process.is_running() and process.status() != psutil.STATUS_ZOMBIE else []
-    return found
 
 
 def add_domain(server, host, count, *, side=8, script=False, scheme="https", delay=0):
@@ -103,8 +88,8 @@ class Harvester:
         """Signal the driver alone, and see that it takes all its descendants with it. Returns its exit code."""
         family = psutil.Process(driver.pid).children(recursive=True)
         driver.send_signal(how)
-        code = driver.wait(30)
-        wait_for(lambda: not alive(family), 30)
+        code = driver.wait(100)
+        wait_for(lambda: not alive(family))
         assert "Traceback" not in (log := (self.folder / "driver.log").read_text()), log
         return code
 

@@ -17,7 +17,8 @@ import pytest
 from browsercrawl.model.errors import CannotContinue
 from tests.crawling import read_records
 from tests.harvest import s3
-from tests.harvest.support import add_domain, alive, assert_revisits_resolve, column, wait_for, whole_urls
+from tests.harvest.support import add_domain, assert_revisits_resolve, column, whole_urls
+from tests.waiting import alive, wait_for
 
 ADDRESS = "127.0.0.1:6379"
 ENVIRONMENT = {
@@ -133,7 +134,7 @@ def test_a_cluster_that_loses_a_node_and_its_driver_ends_like_a_local_run(harves
         wait_for(lambda: len(server.log) > server_log_length + 30)
         working = cluster.jobs_on(cluster.nodes[2])
         harvester.stop(driver)
-        wait_for(lambda: not alive(working), 30)
+        wait_for(lambda: not alive(working))
         assert (harvester.status("far"), bool(working)) == ("interrupted", True)
         harvester("snapshot", "resume", "far")
 

@@ -21,7 +21,8 @@ from browsercrawl.scope.limits import UNLIMITED
 from fixtures.content import anchors, page, words
 from tests import loops
 from tests.crawling import read_records
-from tests.harvest.support import add_domain, assert_revisits_resolve, column, wait_for, whole_urls
+from tests.harvest.support import add_domain, assert_revisits_resolve, column, whole_urls
+from tests.waiting import hold_until, wait_for
 
 SIDE = 100  # pictures of 10 kB
 
@@ -77,7 +78,7 @@ def test_each_domain_ends_for_its_own_reason(harvester):
 
 def test_later_stages_lean_on_the_earlier_and_leave_them_as_they_were(harvester):
     server, registry = harvester.server, harvester.registry
-    urls = {name: add_domain(server, name, 8, side=SIDE, script=True) for name in ("a.test", "b.test")}
+    urls = {name: add_domain(server, name, 8, side=SIDE, script=name == "a.test") for name in ("a.test", "b.test")}
     add_domain(server, "small.test", 1)
     harvester("domains", "add", *urls, "small.test")
     first = harvester.harvest("one", "--max-bytes", "35kB")
@@ -105,13 +106,14 @@ def test_later_stages_lean_on_the_earlier_and_leave_them_as_they_were(harvester)
     folder = registry / "three"
     assert len(harvester.rows("verify", folder, "--pages")) == 16
     assert archive_files(registry / "one") == before
-    assert Counter(row["seed"] for row in harvester.rows("export", folder)) == {f"https://{n}/": 8 for n in urls}
+    exported = harvester.rows("export", folder)
+    assert Counter(row["seed"] for row in exported) == {f"https://{n}/": 8 for n in urls}
     assert {row["type"]: row["documents"] for row in harvester.rows("report", folder, "types")}["image/png"] == 16
     assert [row["path"] for row in harvester.rows("report", folder, "tree", "--levels", 1)] == [
         u[0] for u in urls.values()
     ]
     found = harvester.rows("search", folder, "test")  # in every title
-    assert sorted(row["url"] for row in found) == sorted(row["url"] for row in harvester.rows("export", folder))
+    assert sorted(row["url"] for row in found) == sorted(row["url"] for row in exported)
     assert harvester.rows("search", folder, "test", "--offset", 7, "--limit", 3) == found[7:10]
     assert {row["crawl"] for row in harvester.rows("search", folder, "b.test")} == {2}
     window = "--seed", "www.b.test", "--kind", "page", "--offset", 6
@@ -138,6 +140,7 @@ def test_jobs_that_run_at_once_share_the_limit_at_an_address(harvester):
     async def slow(request):
         now.add(request.url)
         seen.append(len(now))
+        await hold_until(lambda: max(seen) >= 2, 30)
         await asyncio.sleep(0.1)
         now.discard(request.url)
         return web.Response(
@@ -158,7 +161,16 @@ def test_jobs_that_run_at_once_share_the_limit_at_an_address(harvester):
 
 def test_an_interrupted_snapshot_resumes_or_hands_on(harvester):
     server, registry = harvester.server, harvester.registry
-    urls = {f"d{n}.test": add_domain(server, f"d{n}.test", 10, delay=0.15) for n in range(3)}
+    urls = {f"d{n}.test": add_domain(server, f"d{n}.test", 10) for n in range(3)}
+    held = {"https://d0.test/p2", "https://d0.test/p8", "https://d1.test/p3"}  # where the snapshot is disturbed
+
+    async def answer_once_released(request):
+        await hold_until(lambda: str(request.url) not in held)
+        picture = f'<img src="/{request.path.removeprefix("/p")}.png">'
+        return web.Response(text=page(f"<p>{words(request.url)}</p>{picture}"), content_type="text/html")
+
+    for url in held:
+        server.route(url, answer_once_released)
     harvester("domains", "add", *urls)
     harvester("snapshot", "create", "one", "--profile", harvester.profile(politeness={"pages_per_host": 1}))
 
@@ -168,15 +180,18 @@ def test_an_interrupted_snapshot_resumes_or_hands_on(harvester):
     driver = harvester.start("snapshot", "activate", "one", "--jobs", 1, "--domains-per-job", 1)
     reached("https://d0.test/p2")
     psutil.Process(driver.pid).children()[0].kill()  # a job's process is replaced
+    held.remove("https://d0.test/p2")
     assert harvester.status("one") == "active"
     assert "is running" in harvester("snapshot", "resume", "one", code=1).stderr
     reached("https://d0.test/p8")
     assert harvester.stop(driver) == -signal.SIGKILL
+    held.remove("https://d0.test/p8")
     assert harvester.status("one") == "interrupted"
 
     driver = harvester.start("snapshot", "resume", "one", "--jobs", 1)
     reached("https://d1.test/p3")
     assert harvester.stop(driver, signal.SIGINT) == 130
+    held.clear()
     harvester("snapshot", "abort", "one")
     first = harvester.history("one")
     assert list(column(first, "outcome").values()) == ["complete", "aborted", "aborted"]

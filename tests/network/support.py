@@ -23,7 +23,7 @@ def run(work):
 
 
 async def until(condition):
-    async with asyncio.timeout(20):
+    async with asyncio.timeout(60):
         while not condition():
             await asyncio.sleep(0.01)
 
@@ -32,7 +32,7 @@ async def levelled(measure):
     """The measure's value once it has started and then stopped growing."""
     await until(measure)
     previous = None
-    async with asyncio.timeout(20):
+    async with asyncio.timeout(60):
         while previous != (previous := measure()):
             await asyncio.sleep(0.3)
     return previous

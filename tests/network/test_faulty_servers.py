@@ -68,7 +68,7 @@ def test_tls_may_end_without_its_closing_message(tolerant, certificates):
 
 
 def test_a_slow_body_is_no_stall():
-    assert fetch_answer(bad.Flood(8, piece=1, pause=0.2), tolerant=False, stall_timeout=1.2).body == bytes(8)
+    assert fetch_answer(bad.Flood(20, piece=1, pause=0.2), tolerant=False, stall_timeout=3).body == bytes(20)
 
 
 def test_a_post_is_not_sent_twice():

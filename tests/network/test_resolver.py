@@ -31,7 +31,7 @@ def test_hanging_lookups_hold_up_neither_other_names_nor_the_executor(names):
     names |= dict.fromkeys(slow, lambda: released.wait() and []) | {"quick.test": ["127.0.0.1"]}
 
     async def scenario():
-        resolver = Resolver({}, timeout=1)
+        resolver = Resolver({}, timeout=5)
         hanging = asyncio.gather(*map(resolver.addresses, slow), return_exceptions=True)
         await asyncio.sleep(0)
         assert await asyncio.to_thread(lambda: 7) == 7

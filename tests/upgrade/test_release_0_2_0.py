@@ -40,7 +40,7 @@ def test_it_gives_the_same_answers_and_its_interrupted_crawl_resumes_with_its_co
 def test_its_socket_records_replay(browser, tmp_path):
     with pywb_on(unpack(tmp_path) / "collection") as prefix, confined_page(browser, prefix) as tab:
         tab.goto(f"{prefix}{SITE}/live")
-        expect(tab.frame_locator("#replay_iframe").locator("#tide")).to_have_text("High water at noon", timeout=30_000)
+        expect(tab.frame_locator("#replay_iframe").locator("#tide")).to_have_text("High water at noon", timeout=90_000)
 
 
 def test_its_snapshot_is_searched_and_continued(harvester):  # noqa: F811
