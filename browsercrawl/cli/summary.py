@@ -8,7 +8,7 @@ from pathlib import Path
 from ..crawl.store.warc_files import folder_of
 from ..ledger import usage
 from ..ledger.crawls import State
-from ..ledger.queries import listings, troubles
+from ..ledger.queries import dashboard, listings, troubles
 from ..ledger.queries.branches import Share
 from ..ledger.selection import Filter, Row
 from ..model.judgement import TROUBLED, Kind, Outcome, SeedOutcome
@@ -32,6 +32,8 @@ def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
     with viewing(collection, crawl) as view:
         totals = overview.summary(view)
         _print_headline(totals)
+        if is_unchecked := bool(totals["pages"]) and not _was_verified(view):
+            say("  It has not been checked in replay.")
         _print_troubled_seeds(view, totals)
         _print_misses(view)
         if totals["pages"] and (why := nothing_processed(view)):
@@ -43,7 +45,7 @@ def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
             say(f"{printable(advice.remedy)}\n\n{advice.lines.rstrip()}")
         archive = _near(collection / folder_of(view.crawl) / "archive")
         say(f"\nThe WARC files are in {archive} ({format_size(totals['warc_bytes'])}). Next:")
-        commands = dict(_next_commands(view, totals, profile))
+        commands = dict(_next_commands(view, totals, profile, is_unchecked=is_unchecked))
         for command, purpose in commands.items():
             say(f"  browsercrawl {command.ljust(max(map(len, commands)))}  # {purpose}")
 
@@ -54,6 +56,12 @@ def nothing_processed(view: View) -> str | None:
         return None
     rules = [f"{each.text} ({counted(each.urls, 'page')})" for each in troubles.unprocessed(view.ledger, view.crawl.id)]
     return f"No page was processed: {'; '.join(rules[:MOST_LINES]) or 'none was captured'}."
+
+
+def _was_verified(view: View) -> bool:
+    """Since it last captured anything."""
+    verification = dashboard.verification(view.ledger, view.crawl.id)
+    return bool(verification and verification["ended_at"] and not verification["is_outdated"])
 
 
 def _print_headline(totals: Row) -> None:
@@ -130,11 +138,13 @@ def _print_section(heading: str, lines: Sequence[str], colour: str | None, total
             say(f"  and {more:,} more")
 
 
-def _next_commands(view: View, totals: Row, profile: Profile) -> Iterator[tuple[str, str]]:
+def _next_commands(view: View, totals: Row, profile: Profile, *, is_unchecked: bool) -> Iterator[tuple[str, str]]:
     folder = shlex.quote(_near(view.collection))
     if totals["state"] == State.LIMITED and profile.path:
         output = "" if profile.output.resolve() == view.collection.resolve() else f" --output {folder}"
         yield f"run {shlex.quote(_near(profile.path))}{output} --continue", "go on, once you have raised the limit"
+    if is_unchecked:
+        yield f"verify {folder}", "what a reader of the archive would not get"
     if totals["failed"]:
         yield f"report {folder} urls --outcome failed", "what failed, and why"
     if totals["incomplete"] or totals["truncated"]:

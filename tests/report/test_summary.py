@@ -42,6 +42,8 @@ def test_the_summary_names_every_kind_of_gap(desk, server, capsys):
     assert said.out == ""
     for expected in (
         "2 pages",
+        "It has not been checked in replay",
+        f"browsercrawl verify {desk.collection}",
         f"{server.url('/nowhere/')} failed: HTTP 404",
         "exclude_paths: /no/*",
         "file_size",

@@ -64,6 +64,7 @@ def test_retrying_stopping_and_resuming_an_earlier_crawl(page, served, server):
     press(page, "Resume the patch")
     expect(page.locator("#status .badge")).to_have_text(["finished", "1 seed: complete"])
     expect(page.locator("#gaps")).to_contain_text("None is known")
+    expect(page.locator("#gaps")).not_to_contain_text("has not been checked in replay")
     page.goto(f"{home}types?crawl=1")
     assert {row["Type"]: row["Documents"] for row in table(page)} == {"text/html": "4", "image/png": "1"}
 
@@ -80,6 +81,7 @@ def test_retrying_stopping_and_resuming_an_earlier_crawl(page, served, server):
         ledger.execute("insert into findings values (1, 1, 1, 'crawl', 'gap', 'GET', ?, 'HTTP 500', 0)", broken[:1])
     page.goto(f"{home}?crawl=1")
     expect(page.locator("#gaps")).not_to_contain_text("Verification found")
+    expect(page.locator("#gaps")).to_contain_text("has not been checked in replay")
     follow(page, "Verification")
     expect(page.get_by_role("heading", level=2)).to_contain_text("Out of date")
 
