@@ -49,14 +49,15 @@ def load_owner_headers(headers_env: Iterable[tuple[str, str]]) -> Headers:
 
 def read_state(path: Path) -> tuple[list[Cookie], list[dict[str, Any]]]:
     """The cookies and local storage of a saved browser state."""
-    return _parse_state(read_text(path, MAX_FILE_SIZE), path)
+    remedy = "Save one with `browsercrawl login URL`; a cookies.txt goes under `cookies`"
+    return _parse_json(read_text(path, MAX_FILE_SIZE), path, "a browser state", remedy)
 
 
 def read_cookies(path: Path) -> list[Cookie]:
     """A Netscape cookies.txt, or the JSON list that browser extensions export."""
     text = read_text(path, MAX_FILE_SIZE)
     if text.lstrip().startswith(("[", "{")):
-        return _parse_state(text, path)[0]
+        return _parse_json(text, path, "a list of cookies", "Sign in, and export them again")[0]
     cookies = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         http_only = line.lower().startswith(_HTTP_ONLY)
@@ -79,19 +80,20 @@ def read_cookies(path: Path) -> list[Cookie]:
     return cookies
 
 
-def _parse_state(text: str, path: Path) -> tuple[list[Cookie], list[dict[str, Any]]]:
-    again = "Save one with `browsercrawl login URL`; a cookies.txt goes under `cookies`"
+def _parse_json(text: str, path: Path, what: str, remedy: str) -> tuple[list[Cookie], list[dict[str, Any]]]:
     try:
         state = json.loads(text)
         state = {"cookies": state} if isinstance(state, list) else state
         cookies = [_checked(_json_cookie(entry), str(path)) for entry in state.get("cookies", [])]
         origins = [_json_origin(entry) for entry in state.get("origins", [])]
     except json.JSONDecodeError as error:
-        raise UsageError(f"{path}:{error.lineno}: not a browser state, which is JSON. {again}.") from None
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError, OverflowError):
-        raise UsageError(f"{path} is JSON, but not a browser state. {again}.") from None
+        raise UsageError(f"{path}:{error.lineno}: not {what}, because it is not valid JSON here. {remedy}.") from None
+    except KeyError as error:
+        raise UsageError(f"{path} is not {what}: an entry has no `{error.args[0]}`. {remedy}.") from None
+    except (AttributeError, TypeError, ValueError, RecursionError, OverflowError):
+        raise UsageError(f"{path} is JSON, but not {what}. {remedy}.") from None
     if not cookies and not origins:
-        raise UsageError(f"{path} holds no cookies and no local storage. {again}.")
+        raise UsageError(f"{path} holds no cookies and no local storage. {remedy}.")
     return cookies, origins
 
 
@@ -126,12 +128,12 @@ def _expiry(stated: str | float | None) -> float:
     return min(seconds, _LATEST_EXPIRY) if seconds > 0 else -1
 
 
-def _checked(cookie: Cookie, place: str) -> Cookie:
+def _checked(cookie: Cookie, where: str) -> Cookie:
     text = cookie.name + cookie.value + cookie.domain + cookie.path
     if UNREADABLE in text:
-        raise UsageError(f"{place}: a cookie {NOT_UTF8}.")
+        raise UsageError(f"{where}: a cookie {NOT_UTF8}.")
     if re.search(r"[\x00-\x1f\x7f;]", text):
-        raise UsageError(f"{place}: a cookie holds a semicolon or a control character, which no request can carry.")
+        raise UsageError(f"{where}: a cookie holds a semicolon or a control character, which no request can carry.")
     return cookie
 
 

@@ -44,6 +44,8 @@ def test_a_saved_state_and_an_extensions_export(tmp_path):
         ("state", '{"cookies": [secret', ":1: not a browser state"),
         ("state", '{"cookies": [{"value": "secret"}]}', "not a browser state"),
         ("state", '{"cookies": [{"name": "a", "value": "secret\\r\\nX: y", "domain": "a"}]}', "control character"),
+        ("cookies", '[{"name": "a", "value": "secret",}]', ":1: not a list of cookies.*not valid JSON.*export them"),
+        ("cookies", '[{"name": "a", "value": "secret"}]', "not a list of cookies: an entry has no `domain`"),
         ("state", "{}", "no cookies"),
     ],
 )
