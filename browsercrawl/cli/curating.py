@@ -31,7 +31,8 @@ def describe(source: ProfileArgument, output: OutputOption = None) -> None:
     profile = load_and_warn(source)
     with closing(open_ledger(output or profile.output)) as ledger, ledger.atomic():
         descriptions.save(ledger, profile)
-        say(f"Saved. The collection describes {counted(len(descriptions.of_seeds(ledger)), 'seed')}.")
+        whole = "the collection and " if profile.about else ""
+        say(f"Saved the descriptions of {whole}{counted(len(descriptions.of_seeds(ledger)), 'seed')}.")
 
 
 def import_(
