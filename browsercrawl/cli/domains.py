@@ -34,9 +34,9 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A domain.")]
 def add(names: Names, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
     """Add domains, and start the registry if there is none."""
     from ..harvest.domains import add_domains
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
-    with opened(registry, create=True) as known:
+    with opening_registry(registry, create=True) as known:
         _tell(add_domains(known, names))
 
 
@@ -47,9 +47,9 @@ def import_list(
 ) -> None:
     """Add the domains in a file. Bad lines are listed, and the rest is kept."""
     from ..harvest.domains import import_domains
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
-    with opened(registry, create=True) as known:
+    with opening_registry(registry, create=True) as known:
         _tell(import_domains(known, file, lambda line, problem: warn(f"{file}:{line}: {problem}.")))
 
 
@@ -62,10 +62,10 @@ def list_domains(
     registry: RegistryOption = DEFAULT_REGISTRY,
 ) -> None:
     """List the domains with their own configuration."""
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
     from ..ledger.selection import Window
 
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         columns = "domain", "max_bytes", "max_objects", "alias_of", "profile"
         show(known.domains(Window(offset, limit), text=text), format, columns, ["added_at"])
 
@@ -74,9 +74,9 @@ def list_domains(
 def remove(names: Names, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
     """Leave domains out of later snapshots. Their history and archives stay."""
     from ..harvest.domains import remove_domains
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         for alias in remove_domains(known, names):
             warn(f"{alias} was an alias of a removed domain, and will be harvested itself from now on.")
     say("Removed.")
@@ -95,13 +95,13 @@ def configure(
 ) -> None:
     """Give a domain its own limits or profile, or mark it as an alias. What is not given stays."""
     from ..harvest.domains import configure_domain
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
     changes = stated(max_bytes, max_objects, profile, no_profile, for_domain=True)
     changes |= set_or_cleared("alias_of", alias_of, "--no-alias", no_alias)
     if not changes:
         raise UsageError("Say what to set: --max-bytes, --max-objects, --profile or --alias-of.")
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         configure_domain(known, name, **changes)
     say("Saved. It holds for snapshots that are activated from now on.")
 
@@ -111,9 +111,9 @@ def history(
     name: Name, format: FormatOption = ListingFormat.TABLE, registry: RegistryOption = DEFAULT_REGISTRY
 ) -> None:
     """Show how a domain fared in each snapshot."""
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         columns = "snapshot", "outcome", "stopped_by", "pages", "objects", "bytes", "started_at", "ended_at", "detail"
         show(known.domain_history(name), format, columns, ["domain", "job"])
 

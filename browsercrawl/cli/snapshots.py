@@ -64,7 +64,7 @@ def create(
 ) -> None:
     """Define a snapshot. Nothing is requested until you activate it."""
     from ..harvest.definitions import create_snapshot
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
     values = stated(max_bytes, max_objects, profile, False, for_domain=False) | _given(
         comment=comment,
@@ -73,7 +73,7 @@ def create(
         include_unfinished=include_unfinished,
         include_failed=include_failed,
     )
-    with opened(registry, create=True) as known:
+    with opening_registry(registry, create=True) as known:
         create_snapshot(known, name, **values)
         if based_on and not profile and known.snapshot(based_on).profile_id:
             warn(f"{based_on} has a profile, and {name} has none. To give it one: snapshot edit --profile FILE")
@@ -97,7 +97,7 @@ def edit(
 ) -> None:
     """Change a snapshot that has not been activated. What is not given stays."""
     from ..harvest.definitions import edit_snapshot
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
     changes = stated(max_bytes, max_objects, profile, no_profile, for_domain=False)
     changes |= set_or_cleared("based_on", based_on, "--no-base", no_base)
@@ -106,7 +106,7 @@ def edit(
     )
     if not changes:
         raise UsageError("Say what to change. `snapshot edit --help` lists the options.")
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         edit_snapshot(known, name, **changes)
     say(f"Saved {name}.")
 
@@ -156,20 +156,20 @@ def resume(
 def abort(name: Name, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
     """Give up an interrupted snapshot. What it captured stays."""
     from ..harvest import running
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         say(f"Aborted {name}, with {counted(running.abort(known, name), 'domain')} unfinished.")
 
 
 @app.command("list")
 def list_snapshots(format: FormatOption = ListingFormat.TABLE, registry: RegistryOption = DEFAULT_REGISTRY) -> None:
     """List the snapshots with their status and totals."""
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
 
     brief = "name", "status", "domains", "ended", "pages", "objects", "bytes", "max_bytes", "max_objects", "based_on"
     rest = "continue", "include_unfinished", "include_failed", "profile", "jobs", "jobs_done", "cluster", "store"
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         show(known.snapshots(), format, (*brief, "comment"), (*rest, "created_at", "started_at", "ended_at", "folder"))
 
 
@@ -184,11 +184,11 @@ def history(
     registry: RegistryOption = DEFAULT_REGISTRY,
 ) -> None:
     """Show how each domain fared, and whose limit stopped it. Works while the snapshot runs."""
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
     from ..ledger.selection import Window
 
     columns = "domain", "outcome", "stopped_by", "pages", "objects", "bytes", "started_at", "ended_at", "detail"
-    with opened(registry) as known:
+    with opening_registry(registry) as known:
         show(known.history(name, Window(offset, limit), outcome=outcome, text=text), format, columns, ["job"])
 
 
@@ -216,7 +216,7 @@ def _placement(cluster: str | None, store: str | None, jobs: int | None, every: 
 
 @contextmanager
 def _running(name: str, registry: Path) -> Iterator[tuple["Registry", Callable[[Mapping[str, Any]], None]]]:
-    from ..harvest.registry import opened
+    from ..harvest.registry import opening_registry
     from .progress import showing_notices
 
     outlast_terminal()
@@ -225,7 +225,7 @@ def _running(name: str, registry: Path) -> Iterator[tuple["Registry", Callable[[
     def progress(row: Mapping[str, Any]) -> None:
         lines.offer(f"{row['ended']:,} of {_figures(row)}, {row['jobs_done']:,} of {counted(row['jobs'], 'job')} done")
 
-    with showing_notices(warn), opened(registry) as known:
+    with showing_notices(warn), opening_registry(registry) as known:
         try:
             yield known, progress
         except KeyboardInterrupt:

@@ -82,7 +82,7 @@ class Registry:
 
 
 @contextmanager
-def opened(folder: Path, *, create: bool = False) -> Iterator[Registry]:
+def opening_registry(folder: Path, *, create: bool = False) -> Iterator[Registry]:
     with closing(open_registry(folder, create=create)) as database:
         try:
             yield Registry(folder.resolve(), database)

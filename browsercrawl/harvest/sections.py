@@ -17,7 +17,7 @@ from ..report.view import View, viewing
 from ..report.wording import counted
 from .job import has_begun
 from .locating import is_registry, locate
-from .registry import Registry, job_name, job_path, opened
+from .registry import Registry, job_name, job_path, opening_registry
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def section_at(folder: Path, job: int | None = None) -> Iterator[SnapshotSection
         raise UsageError(f"{folder} is a registry. Give one snapshot's folder, such as {folder / 'NAME'}.")
     if None not in (job, number) and job != number:
         raise UsageError(f"{folder} is job {number}. For another, give --crawl with the snapshot's folder.")
-    with opened(root) as registry:
+    with opening_registry(root) as registry:
         snapshot, only = registry.snapshot(name), number if job is None else job
         if snapshot.state == Status.INACTIVE:
             raise UsageError(f"{name} has not been activated, so it holds nothing yet.")

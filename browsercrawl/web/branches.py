@@ -27,14 +27,14 @@ def branch(here: OpenCollection) -> Response:
     seed = REPORTS["tree"].checked(view, Filter(seed=here.ask.text("seed"))).seed
     own = [] if under else _seed_sites(view, seed)
     nodes = (node for node in _inside(view, under, seed, after) if node not in own)
-    opened = {site.path: _some(view, site.path, seed) for site in own[:1] if site.branch and not after}
+    unfolded = {site.path: _some(view, site.path, seed) for site in own[:1] if site.branch and not after}
     return here.render(
         "nodes.html" if here.ask.text("part") else "tree.html",
         under=under,
         seed=seed,
         own=[] if after else own,
-        opened=opened,
-        opened_most=NODES_OF_OPEN_SITE,
+        unfolded=unfolded,
+        unfolded_most=NODES_OF_OPEN_SITE,
         nodes=list(islice(nodes, NODES_AT_ONCE + 1)),
         most=NODES_AT_ONCE,
         propose=partial(for_node, here.collection.profile),

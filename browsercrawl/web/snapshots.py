@@ -3,7 +3,7 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from ..harvest.registry import OUTCOMES, job_path, opened
+from ..harvest.registry import OUTCOMES, job_path, opening_registry
 from ..ledger.database import LEDGER_NAME
 from .dashboard import PageRequest
 from .workspace import Collection
@@ -11,14 +11,14 @@ from .workspace import Collection
 
 def listing(ask: PageRequest) -> Response:
     window = ask.window()
-    with opened(ask.dashboard.registry) as registry:
+    with opening_registry(ask.dashboard.registry) as registry:
         return ask.render("snapshots.html", rows=list(registry.snapshots(window)), window=window)
 
 
 def history(ask: PageRequest) -> Response:
     name, window = ask.text("name"), ask.window()
     filters = {"outcome": ask.text("outcome"), "text": ask.text("text")}
-    with opened(ask.dashboard.registry) as registry:
+    with opening_registry(ask.dashboard.registry) as registry:
         return ask.render(
             "snapshot.html",
             snapshot=registry.summary(name),
@@ -32,14 +32,14 @@ def history(ask: PageRequest) -> Response:
 
 def domain(ask: PageRequest) -> Response:
     name, window = ask.text("name"), ask.window()
-    with opened(ask.dashboard.registry) as registry:
+    with opening_registry(ask.dashboard.registry) as registry:
         return ask.render("domain.html", name=name, rows=list(registry.domain_history(name, window)), window=window)
 
 
 def job(ask: PageRequest) -> Response:
     """Leads to a domain's reports, in the collection of the job that harvested it."""
     number = ask.number("job") or 0
-    with opened(ask.dashboard.registry) as registry:
+    with opening_registry(ask.dashboard.registry) as registry:
         name = registry.snapshot(ask.text("name")).name
         collection = Collection(f"{name}, job {number}", registry.folder / job_path(name, number), None, name)
     if not (collection.folder / LEDGER_NAME).is_file():

@@ -24,8 +24,8 @@ DOMAINS = int(os.environ.get("DOMAINS", "500"))
 PLAN = """
 import sys, pathlib
 from browsercrawl.harvest.definitions import plan_snapshot
-from browsercrawl.harvest.registry import opened
-with opened(pathlib.Path(sys.argv[1])) as registry:
+from browsercrawl.harvest.registry import opening_registry
+with opening_registry(pathlib.Path(sys.argv[1])) as registry:
     plan_snapshot(registry, "all", slots=8, size=None, cluster=None, store=None)
 """
 

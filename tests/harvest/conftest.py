@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from browsercrawl.harvest.registry import opened
+from browsercrawl.harvest.registry import opening_registry
 from fixtures.server import Server
 from tests.harvest.support import Harvester, private_network
 
@@ -17,5 +17,5 @@ def harvester(tmp_path, monkeypatch):
 
 @pytest.fixture
 def registry(tmp_path):
-    with opened(tmp_path / "registry", create=True) as known:
+    with opening_registry(tmp_path / "registry", create=True) as known:
         yield known
