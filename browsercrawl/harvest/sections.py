@@ -47,7 +47,7 @@ class SnapshotSection:
                 yield row, folder
 
     def numbered_views(self) -> Iterator[tuple[int, View]]:
-        """One job is open at a time, so use each view before asking for the next."""
+        """One job is open at a time, so use each before asking for the next."""
         running = self.running
         for row, folder in self.begun():
             with viewing(folder, running=running) as view:

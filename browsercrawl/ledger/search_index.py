@@ -13,7 +13,7 @@ from .database import Ledger
 from .packing import Text, unpacked
 from .texts import OWN_JUDGEMENT
 
-RANKED_TOGETHER = 10_000  # scoring is what takes time, so more matches than these are ranked in turns, latest first
+RANKED_TOGETHER = 10_000  # scoring is what takes time, so more matches than these are ranked in batches, latest first
 _CHARACTERS_A_COMMIT = 1_000_000  # a running crawl waits for each commit
 _WEIGHTS = "8, 4, 1"  # of the title, the main text and the rest
 
@@ -22,7 +22,7 @@ class Relevance(NamedTuple):
     """The lower, the better."""
 
     tier: int  # 0 if the title alone matches; 2 for a form that only asks for a reply to another page
-    turn: int
+    batch: int
     score: float
 
 
@@ -144,9 +144,9 @@ def _ranked(ledger: Ledger, expression: str) -> Iterator[tuple[Relevance, int]]:
         sql = f"""select bm25({table}, {_WEIGHTS}), rowid from {table}(?) where rowid < ?
                   order by rowid desc limit {RANKED_TOGETHER}"""
         before = 2**62
-        for turn in count():
+        for batch in count():
             scored = ledger.execute(sql, (expression, before)).fetchall()
-            yield from ((Relevance(tier, turn, score), text_id) for score, text_id in sorted(scored))
+            yield from ((Relevance(tier, batch, score), text_id) for score, text_id in sorted(scored))
             if len(scored) < RANKED_TOGETHER:
                 break
             before = scored[-1][1]

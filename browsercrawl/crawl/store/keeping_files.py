@@ -15,7 +15,7 @@ from .warc_files import folder_of_test
 def finish_decisions(collection: Path, ledger: Ledger) -> None:
     for crawl_id, keep in keeping.pending(ledger).items():
         files = [warc for warc in warcs.every(ledger) if warc.crawl_id == crawl_id]
-        (_adopt if keep else _erase)(collection, ledger, crawl_id, files)
+        (_adopt if keep else _discard)(collection, ledger, crawl_id, files)
         folder = collection / folder_of_test(crawl_id)
         for each in folder / "archive", folder / "indexes", folder:
             with suppress(OSError):  # whatever else lies there is not ours to remove
@@ -41,11 +41,11 @@ def _adopt(collection: Path, ledger: Ledger, crawl_id: int, files: list[Warc]) -
     refresh_indexes(collection, ledger)
 
 
-def _erase(collection: Path, ledger: Ledger, crawl_id: int, files: list[Warc]) -> None:
+def _discard(collection: Path, ledger: Ledger, crawl_id: int, files: list[Warc]) -> None:
     for warc in files:
         path = collection / warc.path
         remove_index(path)
         path.unlink(missing_ok=True)
         open_name(path).unlink(missing_ok=True)
     with ledger.atomic():
-        keeping.erase(ledger, crawl_id)
+        keeping.discard(ledger, crawl_id)
