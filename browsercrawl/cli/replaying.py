@@ -49,7 +49,7 @@ def replay(
             serving(served, port=port) as running,
         ):
             say(f"Replaying {folder} until Ctrl-C.")
-            print(*(running.url + start for start in ["", *starts]), sep="\n", flush=True)
+            print("\n".join(running.url + start for start in ["", *starts]), flush=True)
             if open_browser and sys.stdout.isatty():
                 webbrowser.open(running.url + (starts[0] if starts else ""))
             raise CannotContinue(f"pywb stopped by itself, with status {running.process.wait()}.")

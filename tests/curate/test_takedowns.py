@@ -3,6 +3,7 @@
 import gzip
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
@@ -16,7 +17,7 @@ from browsercrawl.ledger.takedowns import Target, covers
 from browsercrawl.verify.files import check_files
 from fixtures.content import anchors, image, page, words
 from fixtures.server import Server
-from tests.crawling import Crawler, read_records
+from tests.crawling import COMMAND, Crawler, read_records
 from tests.curate.support import compressed, files_holding, head, packed_values, record, response, sha1
 from tests.loops import run
 from tests.replaying import fetched, pywb_on
@@ -174,6 +175,18 @@ def test_what_is_withheld_stays_in_the_archive_and_out_of_sight_until_it_is_lift
         crawler.command("withhold", collection, url("/people/"), "--prefix", "--lift")
         assert SECRET.encode() in fetched(f"{replay}2099id_/{url('/people/ann')}")
     assert len(crawler.rows("search", collection, SECRET)) == 1
+
+
+def test_replay_does_not_offer_a_withheld_seed_to_start_from(crawler):
+    def offered():
+        with subprocess.Popen([*COMMAND, "replay", crawler.collection], stdout=subprocess.PIPE, text=True) as replay:
+            replay.stdout.readline()  # the archive's own address, which is written together with the rest
+            replay.send_signal(signal.SIGINT)
+            return [line.partition("/https:")[2] for line in replay.stdout.read().split()]
+
+    assert offered() == [crawler.server.url().removeprefix("https:")]
+    crawler.command("withhold", crawler.collection, crawler.server.url(), "--reason", "Asked")
+    assert offered() == []
 
 
 @pytest.mark.parametrize(
