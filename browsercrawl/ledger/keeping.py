@@ -29,7 +29,7 @@ def adopt(ledger: Ledger, crawl_id: int, paths: dict[int, str]) -> None:
     search_index.add_later(ledger, crawl_id)
 
 
-def discard(ledger: Ledger, crawl_id: int) -> None:
+def erase(ledger: Ledger, crawl_id: int) -> None:
     for table in "judgements", *_tables_with(ledger, "seed_id"):  # first, because its triggers write to the others
         ledger.execute(f"delete from {table} where seed_id in (select id from seeds where crawl_id = ?)", (crawl_id,))
     ledger.execute(

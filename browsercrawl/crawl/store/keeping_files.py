@@ -48,4 +48,4 @@ def _discard(collection: Path, ledger: Ledger, crawl_id: int, files: list[Warc])
         path.unlink(missing_ok=True)
         open_name(path).unlink(missing_ok=True)
     with ledger.atomic():
-        keeping.discard(ledger, crawl_id)
+        keeping.erase(ledger, crawl_id)
