@@ -33,7 +33,7 @@ def pywb_on(collection):
 
 def fetched(url):
     try:
-        with build_opener(ProxyHandler({})).open(url, timeout=20) as response:
+        with build_opener(ProxyHandler({})).open(url, timeout=120) as response:
             return response.read()
     except (URLError, ConnectionError):
         return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email.utils import formatdate
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from ..archive.records import CHUNK
 from ..crawl.worker import ranges
@@ -40,6 +40,10 @@ class Reply:
     headers: Headers
     size: int = 0
     chunks: Iterator[bytes] | tuple[bytes, ...] = ()
+
+    @classmethod
+    def of(cls, content: bytes, media_type: str, *headers: tuple[str, str], status: int = 200) -> Self:
+        return cls(status, (("Content-Type", media_type), *headers), len(content), (content,))
 
 
 def reply_with(record: Record, capture: Capture, request: Request, prefix: str) -> Reply:

@@ -65,13 +65,13 @@ class Catalogue:
     """Safe in any thread."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder.resolve()
+        self.folder = folder.resolve()
         self._crawls: dict[Path, CrawlId] = {}
         self._crawls_by_name: dict[str, CrawlId] = {}
 
     def path_of(self, filename: str) -> Path:
         """By its sealed name."""
-        return self._folder / "archive" / filename.removesuffix(".open")
+        return self.folder / "archive" / filename.removesuffix(".open")
 
     def crawl_of(self, capture: Capture) -> CrawlId:
         if capture.filename not in self._crawls_by_name:
@@ -98,7 +98,7 @@ class Catalogue:
             yield from islice(_starting_with(start.encode(), lines), most)
 
     def _indexes(self) -> Iterator[mmap.mmap]:
-        for path in (self._folder / "indexes").glob("*.cdxj"):
+        for path in (self.folder / "indexes").glob("*.cdxj"):
             try:
                 with path.open("rb") as file:
                     index = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -75,7 +75,19 @@ class Search:
             captures = [each for each in captures if not likeness.differs_in_case(self._request.url, each.url)]
         return Match(self._first_of(captures), Fit.SAME) if captures else None
 
+    def is_held_in_other_variants(self) -> bool:
+        """Whether the crawl made this request only with other headers, by which the site says it answers."""
+        return self._load is not None and any(self._alike(self._load.crawl))
+
     def _among_neighbours(self, crawl: CrawlId) -> Match | None:
+        for equals in self._alike(crawl):
+            never_differed = len(equals) > 1 and len({each.digest for each in equals}) == 1
+            if acceptable := [each for each in equals if never_differed or not self._is_other_variant(each)]:
+                return Match(self._first_of(acceptable), Fit.ALIKE)
+        return None
+
+    def _alike(self, crawl: CrawlId) -> Iterator[list[Capture]]:
+        """The captures whose requests differ only in what a page makes up, grouped by how much, the likest first."""
         captures = self._neighbours.get(crawl, [])
         names = likeness.made_up_names(filter(None, map(self._fields_sent, captures)), self._time)
         alike = defaultdict(list)
@@ -84,9 +96,19 @@ class Search:
             if all(likeness.may_be_made_up(each, names, self._time) for each in differences):
                 alike[len(differences)].append(capture)
         for _, equals in sorted(alike.items()):
-            if acceptable := [each for each in equals if not self._names_another(each) and not self._leads_back(each)]:
-                return Match(self._first_of(acceptable), Fit.ALIKE)
-        return None
+            yield [each for each in equals if not self._names_another(each) and not self._leads_back(each)]
+
+    def _is_other_variant(self, capture: Capture) -> bool:
+        """What looks random may be a digest of the headers that choose the answer, to keep caches from mixing them."""
+        if not (asked := asked_for(self._catalogue, capture)):
+            return False
+        names = likeness.differing_headers(self._request, asked.request)
+        if likeness.is_navigation(asked.request) == self._is_navigation:
+            names.discard("accept")  # each browser has its own
+        return any(
+            not likeness.looks_made_up(header(self._request.headers, name), self._time)
+            for name in names and names & likeness.varied_by(response_of(self._catalogue, capture))
+        )
 
     def _stand_in(self) -> Match | None:
         load, url = self._load, self._request.url
@@ -98,7 +120,8 @@ class Search:
         # What a page asks as it loads means the same each time, though it tells the window's size or the time zone.
         if not load.has_reader_acted and not self._is_navigation:
             for capture in captures:
-                if capture not in load.served and self._was_made_for(load, capture):
+                is_due = capture not in load.served and self._was_made_for(load, capture)
+                if is_due and not self._is_other_variant(capture):
                     return Match(capture, Fit.AS_LOADING)
         return None
 

@@ -6,9 +6,9 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from socketserver import TCPServer
@@ -22,14 +22,14 @@ from ..crawl.store.collection import writing
 from ..ledger import indexes
 from ..ledger.database import LEDGER_NAME, open_ledger
 from ..model.errors import CannotContinue
-from ..model.http import Request, header, without
+from ..model.http import Headers, Request, header, without
 from ..model.urls import normalize
 from .answering import Reply, reply_with
 from .catalogue import Catalogue, stamp_of, time_of
 from .likeness import is_navigation
 from .loads import Load, Loads
 from .matching import Match, Search
-from .pywb import ADDRESS, COLLECTION, Pywb, running_pywb
+from .pywb import ADDRESS, COLLECTION, Pywb
 from .records import asked_for, opened
 
 log = logging.getLogger(__name__)
@@ -62,12 +62,9 @@ class Replay:
 def serving(folder: Path, *, port: int = 0) -> Iterator[Replay]:
     """Replay a folder with `archive` and `indexes` on loopback, until the block ends. Port 0 is any that is free."""
     _show_lapsed(folder)
-    with (
-        ReplayServer(Catalogue(folder), port) as server,
-        running_pywb(folder) as pywb,
-        server.serving(pywb),
-    ):
-        yield Replay(server.url, pywb.process)
+    catalogue = Catalogue(folder)
+    with Pywb(catalogue) as pywb, ReplayServer(catalogue, pywb, port) as server, server.serving():
+        yield Replay(server.url, pywb.started().process)
 
 
 def _show_lapsed(collection: Path) -> None:
@@ -81,12 +78,11 @@ def _show_lapsed(collection: Path) -> None:
 
 
 class ReplayServer(ThreadingHTTPServer):
-    """It holds its port from the start. `on_answered` is called in the thread of each request."""
+    """It holds its port from the start. `own_file` and `note` are called in the thread of each request."""
 
     request_queue_size = 128
-    pywb: Pywb
 
-    def __init__(self, catalogue: Catalogue, port: int = 0) -> None:
+    def __init__(self, catalogue: Catalogue, pywb: Pywb, port: int = 0) -> None:
         try:
             super().__init__((ADDRESS, port), _Handler)
         except OSError as error:
@@ -95,16 +91,23 @@ class ReplayServer(ThreadingHTTPServer):
         self.url = f"http://{ADDRESS}:{self.socket.getsockname()[1]}/{COLLECTION}/"
         self.catalogue = catalogue
         self.loads = Loads()
-        self.on_answered: Callable[[Answered], None] = lambda answered: None
+        self.pywb = pywb
 
     @contextmanager
-    def serving(self, pywb: Pywb) -> Iterator[None]:
-        self.pywb = pywb
+    def serving(self) -> Iterator[None]:
         threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
         try:
             yield
         finally:
             self.shutdown()
+
+    def own_file(self, path: str) -> Reply | None:
+        """What to answer in pywb's place."""
+        return None
+
+    def note(self, answered: Answered) -> Headers:
+        """Returns headers to add to the answer."""
+        return ()
 
     def server_bind(self) -> None:
         TCPServer.server_bind(self)  # HTTPServer would look its own name up, which can take seconds
@@ -133,6 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._play(Request(self.command, url, headers, body), record["stamp"], record["prefix"])
         elif page := _STILL_COPY_OF.fullmatch(self.path):
             self._name_still_copy(page["url"], page["stamp"])
+        elif reply := self.server.own_file(self.path.partition("?")[0]):
+            self._send(reply)
         else:
             self._hand_on(Request(self.command, self.path, headers, body))
 
@@ -154,17 +159,16 @@ class _Handler(BaseHTTPRequestHandler):
             return
         match = self._search(request, stamp, load)
         if not match:
-            server.on_answered(Answered(request, load, None))
-            self._send(Reply(404, (("Content-Type", "text/html"),), len(_NOT_HELD), (_NOT_HELD,)))
+            server.note(Answered(request, load, None))
+            self._send(Reply.of(_NOT_HELD, "text/html", status=404))
             return
         try:
             with opened(server.catalogue, match.capture) as record:
                 reply = self._detour(request, match, prefix) or reply_with(record, match.capture, request, prefix)
                 self._remember(request, match, stamp, load)
-                server.on_answered(Answered(request, load, match))
-                self._send(reply)
+                self._send(replace(reply, headers=reply.headers + server.note(Answered(request, load, match))))
         except CannotContinue as error:
-            server.on_answered(Answered(request, load, match, str(error)))
+            server.note(Answered(request, load, match, str(error)))
             log.warning("%s", error)
             self.close_connection = True
 
@@ -202,11 +206,11 @@ class _Handler(BaseHTTPRequestHandler):
             still = Search(catalogue, Request("GET", uri), load.time, load).best()
             if still and catalogue.crawl_of(still.capture) == load.crawl:
                 address = f"/{COLLECTION}/{stamp_of(still.capture.time)}/{uri}".encode()
-        self._send(Reply(200, (("Content-Type", "text/plain"),), len(address), (address,)))
+        self._send(Reply.of(address, "text/plain"))
 
     def _hand_on(self, request: Request) -> None:
         """With its Host header, by which pywb writes our address into its pages."""
-        with closing(http.client.HTTPConnection(ADDRESS, self.server.pywb.port)) as connection:
+        with closing(http.client.HTTPConnection(ADDRESS, self.server.pywb.started().port)) as connection:
             connection.request(request.method, request.url, request.body or None, dict(request.headers))
             response = connection.getresponse()
             self.close_connection = response.length is None
@@ -216,8 +220,8 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(chunk)
 
     def _send(self, reply: Reply) -> None:
-        length = ("Content-Length", str(reply.size))
-        self._send_head(reply.status, (*reply.headers, length, ("Cache-Control", "no-store")))
+        caching = () if header(reply.headers, "cache-control") else (("Cache-Control", "no-store"),)
+        self._send_head(reply.status, (*reply.headers, ("Content-Length", str(reply.size)), *caching))
         if self.command != "HEAD":
             self.close_connection = sum(map(self.wfile.write, reply.chunks)) != reply.size
 

@@ -19,7 +19,7 @@ from ..model.third_parties import third_party_of
 from ..model.urls import path_of
 from ..replay import likeness
 from ..replay.catalogue import Capture, Catalogue
-from ..replay.matching import Fit
+from ..replay.matching import Fit, Search
 from ..replay.pywb import ADDRESS
 from ..replay.records import asked_for, response_of
 from ..replay.server import Answered
@@ -159,6 +159,8 @@ class Causes:
         request, load = answered.request, answered.load
         if not load:
             return False
+        if Search(self.catalogue, request, load.time, load).is_held_in_other_variants():
+            return True
         values = [*path_of(request.url).split("/"), *likeness.values_in(likeness.fields_of(request))]
         doubtful = (value for value in values if likeness.looks_made_up(value, load.time))
         return not all(load.was_given(self.catalogue, each) for each in doubtful)

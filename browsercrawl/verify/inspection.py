@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from cachetools import LRUCache
 from playwright.async_api import Error as PlaywrightError
 
 from ..archive.keys import still_copy_uri
@@ -16,7 +15,7 @@ from ..crawl.worker.body_limit import MOST_MARKUP
 from ..extract.pool import ExtractionFailed, Extractor
 from ..extract.references import references_in
 from ..extract.study import Study, study_page
-from ..ledger import checks, gestures
+from ..ledger import gestures
 from ..ledger.checks import DuePage, Finding, PageCheck, Result
 from ..model.errors import CannotContinue
 from ..model.filetypes import names_media
@@ -26,7 +25,7 @@ from ..model.http import Body, Request, Response, header
 from ..model.policy import Trigger
 from ..model.third_parties import third_party_of
 from ..model.urls import origin_of, without_fragment
-from ..replay.catalogue import Capture, Catalogue
+from ..replay.catalogue import Capture, Catalogue, CrawlId, stamp_of, time_of
 from ..replay.likeness import NAVIGATION
 from ..replay.loads import Load
 from ..replay.matching import Search
@@ -34,9 +33,10 @@ from ..replay.records import opened
 from ..replay.server import Answered
 from ..scope.judge import SeedScope
 from .causes import Causes
+from .links import Followed, Links
 from .reading import Asked, Reader, Reading, is_repeatable
 from .subject import Subject
-from .tabs import NotOpened, ReplayTabs
+from .tabs import ReplayTabs
 from .words import CrawledWords, first_lacking, words_in
 
 TIME_ALLOWED = 4  # times `page_timeout`. The crawl hurried the page's timers, and a reader cannot
@@ -44,12 +44,16 @@ OTHER_WINDOWS = (390, 844), (1920, 1080)
 _PLAYLIST = re.compile(r"[^?]*(?:\.m3u8|\.mpd|/(?:playlist|master)\.json)(?:\?.*)?")
 
 
+class NotOpened(Exception):
+    """The browser did not show the page. The message says why."""
+
+
 @dataclass
 class SeedMemory:
     """What the inspections for one seed share."""
 
     scope: SeedScope | None  # None if the profile no longer has the seed
-    followed: "LRUCache[str, bool]" = field(default_factory=lambda: LRUCache(100_000))
+    followed: Followed = field(default_factory=Followed)
     occasions: Counter[str] = field(default_factory=Counter)
 
     def is_sampled(self, kind: str) -> bool:
@@ -66,6 +70,7 @@ class Means:
     catalogue: Catalogue
     tabs: ReplayTabs
     extractor: Extractor
+    stamps: dict[CrawlId, str] = field(default_factory=dict)  # under which a crawl's pages are opened
 
 
 class Inspection:
@@ -100,7 +105,7 @@ class Inspection:
         reading = self._reading = Reading(crawled, asked=[Asked(Answered(request, None, own), Trigger.PAGE)])
         render = render and page.has_content
         if render:
-            await self._read_in_replay(source)
+            await self._read_in_replay(source, self._stamp_for(request, own.capture))
         else:
             reading.words, reading.is_whole = words_in(source.text), page.has_content
         if embeds:
@@ -111,6 +116,13 @@ class Inspection:
         requests = len({each.answered.request.key for each in reading.asked})
         return PageCheck(list(dict.fromkeys(findings)), render, requests, match)
 
+    def _stamp_for(self, request: Request, capture: Capture) -> str:
+        """A reader who follows links keeps one timestamp, and the browser can then keep the files that pages share."""
+        own = stamp_of(self._load.time)
+        shared = self._means.stamps.setdefault(self._load.crawl, own)
+        match = Search(self._catalogue, request, time_of(shared), None).best()
+        return shared if match and match.capture == capture else own
+
     async def _read(self, capture: Capture) -> tuple[Response, Body]:
         def read() -> tuple[Response, Body]:
             with opened(self._catalogue, capture) as record:
@@ -118,14 +130,15 @@ class Inspection:
 
         return await asyncio.to_thread(read)
 
-    async def _read_in_replay(self, source: Study) -> None:
+    async def _read_in_replay(self, source: Study, stamp: str) -> None:
         """A tab may crash for its last page's sake, so the page gets another."""
         for is_last_try in False, True:
             try:
                 async with self._means.tabs.tab() as tab:
                     settings = self._means.subject.profile.browser
                     async with asyncio.timeout(TIME_ALLOWED * settings.page_timeout):
-                        await self._take_steps(Reader(tab, self._page, settings.viewport, self._reading), source)
+                        reader = Reader(tab, self._page, stamp, settings.viewport, self._reading)
+                        await self._take_steps(reader, source)
                 return
             except TimeoutError:
                 self._reading.is_out_of_time = True
@@ -139,13 +152,10 @@ class Inspection:
         await reader.repeat_visit(made)
         if not seed.scope or seed.scope.media:
             await reader.play()
-        await reader.try_passed_over(filter(self._is_spot_checked, made))
+        links = Links(self._ledger, page, seed.followed)
+        await reader.try_passed_over(filter(self._is_spot_checked, made), links)
         has_chosen_pictures = self._has_chosen_pictures(source)
-        destinations = checks.pages_linked_from(self._ledger, page)
-        near = [url for url in destinations if origin_of(url) == origin_of(page.url) and url != page.url]
-        await reader.follow_links(
-            lambda: [url for url in near if url not in seed.followed], lambda url: seed.followed.update({url: True})
-        )
+        await reader.follow_links(links)
         for window in OTHER_WINDOWS if has_chosen_pictures and seed.is_sampled("windows") else ():
             await reader.at_other_width(window)
 
@@ -153,9 +163,10 @@ class Inspection:
         return gesture.result == GestureResult.PASSED_OVER and self._seed.is_sampled(gesture.kind)
 
     def _has_chosen_pictures(self, source: Study) -> bool:
-        """Whether a script picked a picture as the page loaded, perhaps by the window's width."""
-        named = {resource.url for resource in source.resources}
-        requests = (each.answered.request for each in self._reading.asked if each.cause == Trigger.PAGE)
+        """Whether a script picked a picture as the page loaded, perhaps by its width. Other sites' frames aside."""
+        named, origin = {resource.url for resource in source.resources}, origin_of(self._page.url)
+        loading = (each.answered for each in self._reading.asked if each.cause == Trigger.PAGE)
+        requests = (each.request for each in loading if each.load and origin_of(each.load.url) == origin)
         pictures = (each.url for each in requests if header(each.headers, "accept").startswith("image/"))
         return any(url in self._reading.pictures - named and not third_party_of(url) for url in pictures)
 

@@ -38,7 +38,8 @@
     }
   }
 
-  function look() {
+  function look(anew) {
+    if (anew) memory.read = new WeakMap();
     read();
     const shown = document.body?.innerText ?? ""; // it joins a word that markup splits
     note(document, shown);
@@ -189,13 +190,15 @@
       if (each.localName === "a" && ["", "_self"].includes(each.target) && !each.hasAttribute("download"))
         links.set(each.href, each).set(`${each.href}`.split("#")[0], each);
     const passed = [];
+    let left; // the text of the view that is left
     for (const url of wanted.filter((url) => links.has(url))) {
+      left ??= look(true);
       let isTaken = true; // unless the click comes all the way up untouched
       const last = (event) => ((isTaken = event.defaultPrevented), event.preventDefault());
       addEventListener("click", last);
       click(links.get(url));
       removeEventListener("click", last);
-      if (isTaken) return { passed, taken: url };
+      if (isTaken) return { passed, taken: url, left };
       passed.push(url);
     }
     return { passed, taken: null };

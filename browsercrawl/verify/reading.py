@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import NamedTuple
 
 from playwright.async_api import Frame
@@ -15,12 +14,14 @@ from playwright.async_api import Frame
 from ..ledger.checks import DuePage
 from ..model.gestures import Gesture, Result
 from ..model.policy import Trigger
-from ..model.urls import without_fragment
-from ..replay.catalogue import stamp_of
+from ..model.third_parties import third_party_of
+from ..model.urls import normalize, without_fragment
 from ..replay.likeness import is_navigation
+from ..replay.matching import Fit
 from ..replay.server import Answered
+from .links import Links
 from .tabs import ReplayTab, live_url
-from .words import CrawledWords, first_lacking, share_shown, steady_words_in, words_in
+from .words import CrawledWords, first_lacking, share_shown, steady_words_of, words_in
 
 LEAST_BROUGHT = 0.5  # of a gesture's new words, among which may be “3 minutes ago”
 LONGEST_WAIT = 30  # seconds, on a page that keeps asking
@@ -53,11 +54,13 @@ class Reading:
 class Reader:
     """Its methods are the steps of a reading. What they find is in `reading`, even if time runs out."""
 
-    def __init__(self, tab: ReplayTab, page: DuePage, window: tuple[int, int], reading: Reading) -> None:
+    def __init__(self, tab: ReplayTab, page: DuePage, stamp: str, window: tuple[int, int], reading: Reading) -> None:
         self._tab = tab
         self._page = page
+        self._stamp = stamp
         self._window = window
         self._reading = reading
+        self._address = ""  # that the page had once it was open, which a script may have tidied
         self._shown: set[str] = set()  # since the page was last opened
         self._looked_at = 0  # how many of the tab's requests have been accounted for
 
@@ -77,12 +80,12 @@ class Reader:
         self._reading.is_whole = True
 
     async def open(self, window: tuple[int, int] | None = None, *, afresh: bool = True) -> None:
-        stamp = stamp_of(datetime.fromisoformat(self._page.captured_at).timestamp())
         self._shown, self._looked_at = set(), 0
         with self._asking(Trigger.PAGE):
-            await self._tab.open(self._page.url, stamp, window or self._window, afresh=afresh)
+            await self._tab.open(self._page.url, self._stamp, window or self._window, afresh=afresh)
             await self._look()
         await self._scroll()
+        self._address = without_fragment(self._tab.frame.url)
 
     async def at_other_width(self, window: tuple[int, int]) -> None:
         await self.open(window)
@@ -99,24 +102,27 @@ class Reader:
                     name = live_url(source) if live_url(source).startswith("http") else url
                     self._reading.dead_recordings[name] = fault
 
-    async def try_passed_over(self, gestures: Iterable[Gesture]) -> None:
+    async def try_passed_over(self, gestures: Iterable[Gesture], links: Links) -> None:
+        """What one asks for on its way to a page that the crawl knew is that page's, which may be out of scope."""
         for gesture in gestures:
             with self._asking(Trigger.CONTROL):
                 if await self._make(gesture):
                     await self._tab.rest(GESTURE_REST)
+                if self._has_left() and links.is_known(live_url(self._tab.frame.url)):
+                    self._looked_at = len(self._tab.answered)
             if self._has_left():
-                await self.open()
+                await self._go_back()
 
-    async def follow_links(self, wanted: Callable[[], list[str]], tried: Callable[[str], None]) -> None:
+    async def follow_links(self, links: Links) -> None:
         """Only links that a script takes over cost anything. Any other leads to a page that is read in its turn."""
         is_fresh = True
-        while links := wanted():
-            start = len(self._tab.answered)
-            outcome = await self._tab.ask(self._tab.frame, "followLink", links) or {"passed": links, "taken": None}
-            for url in filter(None, [*outcome["passed"], outcome["taken"]]):
-                tried(url)
-            if outcome["taken"]:
-                await self._arrive(start)
+        while untried := links.untried():
+            if url := await self._follow_one(untried, links):
+                steps = 1
+                if self._is_at(url) and await self._follow_one(links.onward_from(url), links):
+                    steps += not self._is_at(url)
+                if links.untried() and self._has_left():
+                    await self._go_back(steps)
                 is_fresh = False
             elif is_fresh:
                 return
@@ -124,24 +130,60 @@ class Reader:
                 await self.open()
                 is_fresh = True
 
-    async def _arrive(self, start: int) -> None:
-        """After a router has taken a link. One that lacks its data and loads the page has cost the reader nothing."""
+    async def _follow_one(self, wanted: list[str], links: Links) -> str | None:
+        """Returns the link that a script took over, if any."""
+        start = len(self._tab.answered)
+        outcome = wanted and await self._tab.ask(self._tab.frame, "followLink", wanted)
+        for passed in outcome["passed"] if outcome else wanted:
+            links.note_tried(passed)
+        if not outcome or not (url := outcome["taken"]):
+            return None
+        links.note_tried(url)
         with self._asking(Trigger.FOLLOWING):
             await self._tab.rest()
-            if any(is_navigation(each.request) and each.match for each in self._tab.answered[start:]):
+            if not self._has_loaded_a_page(start) and (self._is_at(url) or self._has_doubtful_answers(start)):
+                await self._expect_arrival(url, links.leading_words(url, words_in(outcome["left"])), start)
+            if self._has_loaded_a_page(start):  # a router that lacks its data and does so has cost the reader nothing
                 self._looked_at = len(self._tab.answered)
-        if self._has_left():
-            await self._go_back()
+        return str(url)
 
-    async def _go_back(self) -> None:
-        await self._tab.frame.evaluate("history.back()")
+    async def _expect_arrival(self, url: str, words: list[str], start: int) -> None:
+        def has_arrived() -> bool:
+            return share_shown(set(words), self._shown) >= LEAST_BROUGHT or self._has_loaded_a_page(start)
+
+        self._shown = set()
+        await self._look(anew=True)
+        if not has_arrived():
+            await self._scroll()
+        if not await self._wait_for(has_arrived):
+            lacking = " ".join([word for word in words if word not in self._shown][:6])
+            self._reading.lacks.append(f"following links from here to {url} does not bring “{lacking}”")
+
+    def _has_loaded_a_page(self, start: int) -> bool:
+        return any(is_navigation(each.request) and each.match for each in self._tab.answered[start:])
+
+    def _has_doubtful_answers(self, start: int) -> bool:
+        """Without any, a link that leads nowhere did so on the site too, as one does that only opens a menu."""
+        return any(
+            each.request.method == "GET"
+            and each.request.url.startswith("http")
+            and not third_party_of(each.request.url, self._page.url)
+            and not (each.match and each.match.fit == Fit.SAME)
+            for each in self._tab.answered[start:]
+        )
+
+    async def _go_back(self, steps: int = 1) -> None:
+        await self._tab.frame.evaluate("steps => history.go(-steps)", steps)
         await self._tab.rest(GESTURE_REST)
         self._looked_at = len(self._tab.answered)  # the crawl may have come back from elsewhere, or not at all
         if self._has_left():
             await self.open()
 
+    def _is_at(self, url: str) -> bool:
+        return normalize(live_url(self._tab.frame.url), keep_fragment="#" in url) == url
+
     def _has_left(self) -> bool:
-        return without_fragment(live_url(self._tab.frame.url)) != without_fragment(self._page.url)
+        return without_fragment(self._tab.frame.url) != self._address
 
     async def _repeat(self, gestures: Sequence[Gesture]) -> None:
         failures = 0
@@ -182,7 +224,7 @@ class Reader:
         """Judged by its words. Figures may be a clock's, so for those the crawl's own answers are enough."""
         if new_words and share_shown(new_words, self._shown) >= LEAST_BROUGHT:
             return True
-        if steady_words_in(" ".join(new_words)):
+        if steady_words_of(" ".join(new_words)):
             return False
         wanted = {answer.digest for answer in gesture.answers if answer.digest and answer.status == 200}
         given = {each.match.capture.digest for each in self._tab.answered if each.match}
@@ -251,10 +293,12 @@ class Reader:
     def _progress(self) -> tuple[int, int]:
         return len(self._shown), len({each.match.capture for each in self._tab.answered if each.match})
 
-    async def _look(self) -> None:
+    async def _look(self, *, anew: bool = False) -> None:
+        """Unless `anew`, only what has changed is read."""
         for frame in list(self._tab.frames()):
-            self._shown |= words_in(await self._tab.ask(frame, "look") or "")
-        self._reading.words |= self._shown
+            self._shown |= words_in(await self._tab.ask(frame, "look", anew) or "")
+        if not self._reading.is_whole:
+            self._reading.words |= self._shown
 
     def _has_most_words(self) -> bool:
         return self._reading.crawled.are_shown(self._reading.words)

@@ -7,12 +7,11 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from importlib.resources import files
-from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Frame, Page
+from playwright.async_api import Frame, Page, ViewportSize
 from playwright.async_api import Request as BrowserRequest
 
 from ..browser.driver.choice import ChromiumChoice
@@ -22,30 +21,15 @@ from ..browser.driver.launch import CLOSE_TIMEOUT, Launch
 from ..model.third_parties import third_party_of
 from ..profile.profile import Profile
 from ..replay.catalogue import Catalogue
-from ..replay.loads import Loads
-from ..replay.pywb import ADDRESS, Pywb, running_pywb
-from ..replay.server import Answered, ReplayServer
+from ..replay.pywb import ADDRESS, COLLECTION, PAGE_SCRIPTS, Pywb
+from ..replay.server import Answered
+from .serving import FRAME_PATH, WatchedReplay
 
-BANNER_HEIGHT = 90  # pixels that pywb takes from the window
 QUIET_SECONDS = 0.25  # without a request, after which a page is at rest
 LONGEST_REST = 20  # seconds. A page that polls never comes to rest
 MOST_OPENINGS = 200  # of one browser context, which never gives all its memory back
-MOST_REQUESTS = 100_000  # that one page is held to account for
 _READER = (files(__package__) / "reader.js").read_text("utf-8").rstrip().removesuffix(";")
 _IN_REPLAY = re.compile(r"http://127\.0\.0\.1:\d+/\w+/\d*(?:[a-z]+_)?/?(?=https?:)")
-_EMPTY_THE_FRAME = "new Promise((onload) => Object.assign(replay_iframe, {onload, src: 'about:blank'})).then(() => 0)"
-# The service worker keeps its own settings in a database, and gives a page's the prefix wb-.
-_CLEAR_STORAGE = """async () => {
-  localStorage.clear();
-  sessionStorage.clear();
-  for (const { name } of await indexedDB.databases()) if (name.startsWith("wb-")) indexedDB.deleteDatabase(name);
-  for (const name of await caches.keys()) await caches.delete(name);
-}"""
-_HAS_PAGE = "replay_iframe.contentWindow.location.href != 'about:blank' && replay_iframe.contentDocument.body"
-
-
-class NotOpened(Exception):
-    """The replay tool did not show the page. The message says why."""
 
 
 def live_url(address: str) -> str:
@@ -54,8 +38,7 @@ def live_url(address: str) -> str:
 
 
 class ReplayTab:
-    def __init__(self, page: Page, server: ReplayServer) -> None:
-        self.answered: list[Answered] = []  # since the page was opened
+    def __init__(self, page: Page, server: WatchedReplay) -> None:
         self.openings = 0
         self._page = page
         self._server = server
@@ -66,7 +49,11 @@ class ReplayTab:
         page.on("request", self._begin)
         page.on("requestfinished", self._end)
         page.on("requestfailed", self._end)
-        server.on_answered = self._note
+
+    @property
+    def answered(self) -> list[Answered]:
+        """Since the page was opened."""
+        return self._server.answered
 
     @property
     def frame(self) -> Frame:
@@ -88,25 +75,22 @@ class ReplayTab:
                 pending += frame.child_frames
 
     async def open(self, url: str, stamp: str, window: tuple[int, int], *, afresh: bool) -> None:
-        """`afresh` clears cookies and storage. pywb's own frame is loaded once, and goes on as its timeline does."""
+        """`afresh` clears cookies and storage."""
         page = self._page
         self.openings += 1
         if self._frame:
-            await page.evaluate(_EMPTY_THE_FRAME)
-        if self._frame and afresh:
-            await page.evaluate(_CLEAR_STORAGE)
-            await page.context.clear_cookies()
-        await page.set_viewport_size({"width": window[0], "height": window[1] + BANNER_HEIGHT})
-        self._server.loads, self.answered = Loads(), []
-        self._open_requests.clear()
-        if self._frame:
-            await page.evaluate("([url, stamp]) => cframe.load_url(url, stamp)", [url, stamp])
+            await page.evaluate("afresh => empty(afresh)", afresh)
         else:
-            response = await page.goto(f"{self._server.url}{stamp}/{url}", wait_until="domcontentloaded")
-            if not (element := await page.query_selector("#replay_iframe")):
-                raise NotOpened(f"pywb answers with HTTP {response.status if response else 0}")
-            self._frame = await element.content_frame()
-        await page.wait_for_function(f"() => Boolean({_HAS_PAGE})", polling=50)
+            await page.goto(urljoin(self._server.url, FRAME_PATH))
+            (self._frame,) = page.main_frame.child_frames
+        if afresh:
+            await page.context.clear_cookies()
+        if page.viewport_size != (size := ViewportSize(width=window[0], height=window[1])):
+            await page.set_viewport_size(size)
+        self._server.start_afresh(stamp)
+        self._open_requests.clear()
+        wanted = {"url": url, "stamp": stamp, "collection": COLLECTION, "scripts": PAGE_SCRIPTS}
+        await page.evaluate("wanted => show(wanted)", wanted)
         await self.rest()
 
     async def rest(self, longest: float = LONGEST_REST, *, expecting: bool = True) -> None:
@@ -137,11 +121,8 @@ class ReplayTab:
                 raise
             return None
 
-    def _note(self, answered: Answered) -> None:
-        if len(self.answered) < MOST_REQUESTS:
-            self.answered.append(answered)
-
     def _begin(self, request: BrowserRequest) -> None:
+        self._server.note_if_kept(live_url(request.url), live_url(request.frame.url))
         # A player keeps its request open for as long as it likes.
         if request.resource_type != "media" and not third_party_of(live_url(request.url)):
             self._open_requests.add(request)
@@ -153,17 +134,16 @@ class ReplayTab:
 
 
 class ReplayTabs:
-    """Use as an async context manager. pywb and Chromium are started when the first tab is wanted."""
+    """Use as an async context manager. Chromium is started when the first tab is wanted."""
 
-    def __init__(self, folder: Path, catalogue: Catalogue, profile: Profile, size: int) -> None:
-        self._folder = folder
+    def __init__(self, catalogue: Catalogue, profile: Profile, size: int) -> None:
         self._catalogue = catalogue
         self._settings = profile.browser
         self._room = asyncio.Semaphore(size)
         self._starting = asyncio.Lock()
         self._idle: list[tuple[ReplayTab, AsyncExitStack]] = []
         self._stack = AsyncExitStack()
-        self._pywb: Pywb | None = None
+        self._pywb = self._stack.enter_context(Pywb(catalogue))
         self._launch: Launch | None = None
 
     async def __aenter__(self) -> Self:
@@ -189,10 +169,10 @@ class ReplayTabs:
                     self._idle.append((tab, parts.pop_all()))
 
     async def _new_tab(self) -> tuple[ReplayTab, AsyncExitStack]:
-        pywb, launch = await self._running()
+        launch = await self._running()
         async with AsyncExitStack() as parts:
-            server = parts.enter_context(ReplayServer(self._catalogue))
-            parts.enter_context(server.serving(pywb))
+            server = parts.enter_context(WatchedReplay(self._catalogue, self._pywb))
+            parts.enter_context(server.serving())
             context = await launch.connection.new_context(
                 proxy={"server": self._dead_end, "bypass": f"<-loopback>,{urlsplit(server.url).netloc}"},
                 locale=self._settings.locale,
@@ -201,16 +181,19 @@ class ReplayTabs:
             parts.push_async_callback(lambda: attempt(context.close(), CLOSE_TIMEOUT))
             return ReplayTab(await context.new_page(), server), parts.pop_all()
 
-    async def _running(self) -> tuple[Pywb, Launch]:
+    async def _running(self) -> Launch:
         async with self._starting:
-            if not self._pywb:
-                self._pywb = await asyncio.to_thread(self._stack.enter_context, running_pywb(self._folder))
             if self._launch and not self._launch.connection.is_connected():
                 with suppress(PlaywrightError):
                     await self._launch.end()
                 self._launch = None
             if not self._launch:
                 choice = ChromiumChoice(self._settings.executable, sandbox=self._settings.sandbox)
-                switches = crawling_switches("", paints=False, isolates=False)
-                self._launch = await Launch.start(choice, switches, self._dead_end)
-            return self._pywb, self._launch
+                self._launch = await Launch.start(choice, _switches(), self._dead_end)
+            return self._launch
+
+
+def _switches() -> list[str]:
+    """A page is open too briefly for V8's dearest compiler to earn what it costs."""
+    switches = crawling_switches("", paints=False, isolates=False)
+    return [f"{each} --no-turbofan" if each.startswith("--js-flags=") else each for each in switches]

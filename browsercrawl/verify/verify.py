@@ -147,13 +147,13 @@ class _PageChecker:
         size = subject.profile.browser.tabs or min(affordable_tabs(), 2 * TABS_PER_PROCESS)
         async with AsyncExitStack() as stack:
             stack.callback(self._save)
-            folder = stack.enter_context(_replayed_folder(subject))
-            catalogue = Catalogue(folder)
+            catalogue = Catalogue(stack.enter_context(_replayed_folder(subject)))
             extractor = await stack.enter_async_context(ForgivingExtractor(max(1, min(size, cores()) // 2)))
-            tabs = await stack.enter_async_context(ReplayTabs(folder, catalogue, subject.profile, size))
+            tabs = await stack.enter_async_context(ReplayTabs(catalogue, subject.profile, size))
+            means = Means(subject, catalogue, tabs, extractor)
             async with task_group() as group:
                 for _ in range(size + 1):  # so that no tab waits while its last page is being judged
-                    group.create_task(self._work(Means(subject, catalogue, tabs, extractor)))
+                    group.create_task(self._work(means))
 
     async def _work(self, means: Means) -> None:
         for page in self._due:

@@ -12,7 +12,7 @@ class CrawledWords:
     """Those of one page. `source` is its text without scripts, if what they drew is to be judged by itself."""
 
     def __init__(self, text: str, source: str | None) -> None:
-        self.all = steady_words_in(text)
+        self.all = set(steady_words_of(text))
         self._drawn = set() if source is None else self.all - words_in(source)
 
     def match(self, replayed: set[str]) -> float:
@@ -30,9 +30,9 @@ def words_in(text: str) -> set[str]:
     return set(tokens(text).split())
 
 
-def steady_words_in(text: str) -> set[str]:
-    """Without numbers, since clocks and counters move on."""
-    return {word for word in words_in(text) if not any(map(str.isdigit, word))}
+def steady_words_of(text: str) -> list[str]:
+    """Each once and in order. Without numbers, since clocks and counters move on."""
+    return [word for word in dict.fromkeys(tokens(text).split()) if not any(map(str.isdigit, word))]
 
 
 def share_shown(crawled: set[str], replayed: set[str]) -> float:

@@ -20,12 +20,14 @@ const items = ["{HELD}", "{UNHELD}"];
 const ask = (path, options) => fetch(path, options).then(answer => answer.ok ? answer.text() : answer.status);
 const search = facet =>
   ask("/search?request=" + crypto.randomUUID(), {{method: "POST", body: JSON.stringify({{facet}})}});
+const view = state => ask("/view?digest=" + crypto.randomUUID(), {{headers: {{"X-State": state}}}});
 (async () => {{
   const answers = [await ask("/state.json"), await ask("/visit", {{headers: {{"HX-Request": "true"}}}})];
   for (const facet of ["arts", "nature"]) answers.push(await search(facet));
   for (const body of ["[1]", "[2]"]) answers.push(await ask("/rows", {{method: "POST", body}}));
   for (const path of ["/Red.txt", "/RED.txt", "/item?id=" + items[0], "/layout?width=" + innerWidth, "/closed"])
     answers.push(await ask(path));
+  answers.push(await view("front"));
   out.textContent = answers.join(" ");
 }})();
 </script>"""
@@ -47,6 +49,9 @@ def add_museum(server, state):
     async def echo(request):
         return web.Response(text=await request.text())
 
+    async def view(request):
+        return web.Response(text=f"from {request.headers.get('X-State')}", headers={"Vary": "X-State"})
+
     async def rota(request):
         return web.Response(text="Rota") if TOKEN in request.headers.get("Authorization", "") else web.HTTPForbidden()
 
@@ -61,6 +66,7 @@ def add_museum(server, state):
     server.add("/closed", "closed", status=403)
     server.route("/visit", visit)
     server.route("/search", search, below=True)
+    server.route("/view", view, below=True)
     server.route("/rows", echo)
     server.add(server.url("/", "app.other.test"), page(SIGNED_IN))
     server.route(server.url("/rota", "app.other.test"), rota)
@@ -103,7 +109,7 @@ def test_each_request_gets_the_answer_that_its_own_crawl_got(museum, tab, crawl)
     ((moment,),) = museum.crawler.query("select max(captured_at) from captures where crawl_id = ?", crawl)
     stamp = "2000" if crawl == 1 else "".join(filter(str.isdigit, moment))[:14]
     frame = shown(tab, f"{museum.prefix}{stamp}/{museum.url()}")
-    answers = f"{['first', 'second'][crawl - 1]} fragment arts nature [1] [2] pale deep vase wide 403"
+    answers = f"{['first', 'second'][crawl - 1]} fragment arts nature [1] [2] pale deep vase wide 403 from front"
     expect(frame.locator("#out")).to_have_text(answers, timeout=60_000)
     expect(frame.locator("img")).to_have_js_property("naturalWidth", 8)
     frame.locator("a").first.click()
@@ -115,8 +121,8 @@ def test_what_was_never_asked_gets_no_answer_but_its_own(museum, tab):
     expect(frame.locator("#out")).to_contain_text("403", timeout=60_000)
     asking = f"""async () => [
         (await fetch("/search?request=" + crypto.randomUUID(), {{method: "POST", body: '{{"facet": "s"}}'}})).status,
-        (await fetch("/item?id={UNHELD}")).status]"""
-    assert frame.locator("body").evaluate(asking) == [404, 404]
+        (await fetch("/item?id={UNHELD}")).status, await view("elsewhere")]"""
+    assert frame.locator("body").evaluate(asking) == [404, 404, 404]
 
 
 def test_other_tools_get_the_page_and_the_good_picture(museum):

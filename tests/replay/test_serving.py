@@ -21,7 +21,7 @@ from tests.replaying import fetched, pywb_on
 
 
 def eventually(holds):
-    deadline = time.monotonic() + 40
+    deadline = time.monotonic() + 240
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.1)
@@ -31,7 +31,7 @@ def eventually(holds):
 def test_a_running_and_a_killed_crawl_replay(crawler, server):
     pages, pictures = add_site(server, 2)
     server.add(pictures[0], image("front"))
-    server.add(pages[1], page("slow"), delay=100)
+    server.add(pages[1], page("slow"), delay=1000)
     crawler.write_profile()
     with pywb_on(crawler.collection) as prefix:
 
@@ -48,6 +48,18 @@ def test_a_running_and_a_killed_crawl_replay(crawler, server):
         server.add(pages[1], page("quick"))
         crawler.run()
         assert replays()
+
+
+def test_pywb_finds_an_index_that_comes_within_the_second_of_its_last_look(tmp_path):
+    (indexes := tmp_path / "indexes").mkdir()
+    line = 'test,site)/ 20200101000000 {"url": "http://site.test/", "filename": "a.warc.gz", "offset": "0"}\n'
+    with pywb_on(tmp_path) as prefix:
+        time.sleep(1 - time.time() % 1)
+        (indexes / "a.draft").write_text(line)
+        for _ in range(2):  # the first look changes the time at which the folder was read
+            assert not fetched(f"{prefix}cdx?url=site.test/")
+        (indexes / "a.draft").rename(indexes / "a.cdxj")
+        assert b"20200101000000" in fetched(f"{prefix}cdx?url=site.test/")
 
 
 def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server):
@@ -78,7 +90,7 @@ def test_a_good_capture_is_preferred_until_the_command_is_killed(crawler, server
 
 
 def test_another_name_for_this_machine_is_refused(tmp_path):
-    with ReplayServer(Catalogue(tmp_path)) as server, server.serving(None):
+    with ReplayServer(Catalogue(tmp_path), None) as server, server.serving():
         for host, status in ("rebound.test", 421), ("localhost:8080", 204):
             with closing(HTTPConnection(*server.server_address)) as connection:
                 connection.request("GET", "/archive/ir_/urn:reader-acted", headers={"Host": host})

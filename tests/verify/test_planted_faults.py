@@ -15,14 +15,28 @@ from tests.crawling import Crawler
 MEDIA = Path(__file__).parents[2] / "fixtures" / "media"
 LIVE = '!("wbinfo" in window)'
 SHOW = "then(answer => answer.text()).then(text => document.body.append(text))"
+SHARED = '<script src="/shared.js"></script>'
+# In replay it takes only its first link.
+ROUTER = f"""<script>let steps = 0; addEventListener("click", async event => {{
+    const {{href}} = event.target; if (!href) return;
+    event.preventDefault(); history.pushState(null, "", href);
+    if (steps++ && !({LIVE})) return;
+    const view = new DOMParser().parseFromString(await (await fetch(href)).text(), "text/html");
+    document.querySelector("main").replaceWith(view.querySelector("main"));
+}})</script>"""
 
 
-def more_button(name, condition="true"):
+def more_button(name, condition="true", intro=200):
     fetching = f"if ({condition}) fetch('/{name}.json').{SHOW}"
-    return f'<main>{words(name + " intro", 200)}<button onclick="{fetching}">Load more</button></main>'
+    return f'<main>{words(name + " intro", intro)}<button onclick="{fetching}">Load more</button></main>'
+
+
+def view(name, link):
+    return f'<main>{words(name)}<a href="{link}">Read on</a></main>{ROUTER}'
 
 
 PAGES = {
+    "no-record-of-gestures": more_button("unrecorded", intro=5),
     "sound": more_button("sound") + '<video src="/sound.mp4"></video><img src="/sound.png">',
     "swapped-answer": f"<script>fetch('/swapped.json').{SHOW}</script>{words('long', 600)}",
     "missing-chunk": '<script type="module" src="/app.js"></script>',
@@ -33,6 +47,7 @@ PAGES = {
         if (!({LIVE})) film.src = URL.createObjectURL(new Blob(["no film"]))</script>""",
     "dead-script": f"<script>if ({LIVE}) document.write('{words('drawn')}')</script>",
     "dead-control": more_button("control", LIVE.replace('"', "'")),
+    "dead-router": view("first", "/second-view"),
     "stays-hidden": f"{words('hidden')}<script>if (!({LIVE})) document.body.style.opacity = 0</script>",
     "no-pictures": f"""<script>document.write('{words("gallery")}');
         if ({LIVE}) for (const n of [1, 2, 3]) document.write(`<img src="/gallery` + n + `.png">`)</script>""",
@@ -46,6 +61,7 @@ EXPECTED = {
     "dead-video": ("/dead-video", "does not play"),
     "dead-script": ("/dead-script", "of the words"),
     "dead-control": ("/dead-control", "click on “Load more” does not bring"),
+    "dead-router": ("/dead-router", "/third-view does not bring"),
     "stays-hidden": ("/stays-hidden", "stays hidden"),
     "no-pictures": ("/no-pictures", "0 of the 3 pictures"),
 }
@@ -54,8 +70,12 @@ EXPECTED = {
 def add_site(server):
     server.add("/", page(anchors(*(f"/{name}" for name in PAGES))))
     for name, body in PAGES.items():
-        server.add(f"/{name}", page(f"<h1>{name}</h1>{body}"))
-    for name in "sound", "swapped", "rows", "control":
+        server.add(f"/{name}", page(f"<h1>{name}</h1>{SHARED}{body}"))
+    server.add("/second-view", page(view("second", "/third-view")))
+    server.add("/third-view", page(f"<main>{words('third')}</main>"))
+    server.add("/shared.js", "void import('/shared' + '-chunk.js')")
+    server.add("/shared-chunk.js", "document.title = 'shared'")
+    for name in "sound", "swapped", "rows", "control", "unrecorded":
         server.add(f"/{name}.json", json.dumps(words(name, 8)))
     for name in "sound", "lost", "gallery1", "gallery2", "gallery3":
         server.add(f"/{name}.png", image(name))
@@ -73,6 +93,7 @@ def plant(collection, url):
         for path in "/chunk.js", "/lost.png", "/stream/2.ts", "/rows.json":
             for table in "judgements", "captures":
                 ledger.execute(f"delete from {table} where {of_url}", (url(path),))
+        ledger.execute(f"delete from gestures where {of_url}", (url("/no-record-of-gestures"),))
         own, other = (
             ledger.execute(f"select index_line from captures where {of_url}", (url(path),)).fetchone()[0]
             for path in ("/swapped.json", "/sound.json")
@@ -84,16 +105,21 @@ def plant(collection, url):
 
 
 @pytest.fixture(scope="module")
-def gaps(tmp_path_factory):
+def crawler(tmp_path_factory):
     with Server() as server:
         add_site(server)
         crawler = Crawler(server, tmp_path_factory.mktemp("faults"))
         crawler.run()
     plant(crawler.collection, server.url)
+    return crawler
+
+
+@pytest.fixture(scope="module")
+def gaps(crawler):
     done = crawler.command("verify", crawler.collection, "--format", "jsonl", "--gaps", code=3)
     rows = [row for row in map(json.loads, done.stdout.splitlines()) if row["result"] != "repaired"]
     assert {row["result"] for row in rows} == {"gap"}
-    start = len(server.url()) - 1
+    start = len(crawler.server.url()) - 1
     return [(row["page"][start + 1 :], row["url"][start:], row["detail"]) for row in rows]
 
 
@@ -105,3 +131,15 @@ def test_a_planted_fault_is_named(gaps, name):
 
 def test_the_sound_pages_have_no_gap(gaps):
     assert {row[0] for row in gaps} <= EXPECTED.keys(), gaps
+
+
+def test_a_tab_goes_on_after_controls_that_were_kept_from_leaving_the_page(crawler, gaps):
+    """Blind tries hold back every navigation, and emptying the frame for the next page is one."""
+    sql = "select text_match from page_checks join urls on urls.id = url_id where url like '%/no-record-of-gestures'"
+    assert crawler.query(sql) == [(1.0,)]
+    assert crawler.query("select 1 from findings where result = 'unchecked'") == []
+
+
+def test_a_page_answers_for_the_files_that_the_browser_kept_from_an_earlier_one(crawler, gaps):
+    sql = "select requests from page_checks join urls on urls.id = url_id where url in (?, ?)"
+    assert crawler.query(sql, *map(crawler.server.url, ("/stays-hidden", "/dead-script"))) == [(3,), (3,)]

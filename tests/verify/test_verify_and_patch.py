@@ -136,7 +136,8 @@ def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(
         if (devicePixelRatio == 2) new Image().src = '/sharp' + '.png';
         if (!localStorage.seen && !document.cookie) fetch('/welcome.json');
         localStorage.seen = document.cookie = 'seen=1' }}"""
-    lacking = {server.add(path, "Text") for path in ("/a.json", "/sharp.png", "/welcome.json")}
+    lacking = {server.add(path, "Text") for path in ("/sharp.png", "/welcome.json")}
+    lacking.add(server.add("/a.json", words("/a")))
     server.add("/sturdy.json", "Text")
     server.add("/", page(f"{anchors('/a', '/sturdy', '/private')}<script>{script}</script>"))
     for path in "/a", "/sturdy":
@@ -145,16 +146,24 @@ def test_a_stranger_finds_what_the_crawl_was_not_shown_and_each_gap_has_one_row(
     crawler.run(scope=scope)
     crawler.write_profile(scope=scope, browser={"locale": "eu", "explore": False})
     rows = findings(crawler, code=3)
-    assert sorted((row["url"], row["pages"]) for row in rows) == list(zip(sorted(lacking), (1, 3, 3), strict=True))
+    expected = zip([server.url(), *sorted(lacking)], (1, 1, 3, 3), strict=True)  # the first for its link to /a
+    assert sorted((row["url"], row["pages"]) for row in rows) == list(expected)
     assert findings(crawler, command="patch", code=0) == []
     assert lacking <= crawler.archived()
 
 
-def test_a_page_that_defeats_the_reader_is_unchecked(crawler, server, tmp_path):
-    home = server.add("/", page(words(1)))
+def test_a_page_that_defeats_the_reader_is_unchecked_unless_the_sample_is_empty(crawler, server, tmp_path):
+    home = server.add("/", page(f"{words(1)}<script>while ('wbinfo' in window);</script>"))
     crawler.run()
+    impatient = Crawler.patched(server, tmp_path, "import browsercrawl.verify.inspection as it; it.TIME_ALLOWED = 0.04")
+    rows = [(row["result"], row["url"], row["detail"]) for row in findings(impatient, code=3)]
+    assert rows == [("unchecked", home, "reading it took too long")]
+
     fault = "import operator, browsercrawl.verify.inspection as it; it.study_page = operator.add"
-    assert urls_with("unchecked", findings(Crawler.patched(server, tmp_path, fault), code=3)) == {home}
+    broken = Crawler.patched(server, tmp_path, fault)
+    assert urls_with("unchecked", findings(broken, code=3)) == {home}
+    assert "No page was checked" in broken.command("verify", broken.collection, "--sample", "0").stderr
+    assert crawler.query("select 1 from page_checks") == []
 
 
 def test_a_gap_that_a_limit_keeps_open_names_the_limit(crawler, server):
