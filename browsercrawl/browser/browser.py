@@ -13,13 +13,13 @@ from .driver.launch import CLOSE_TIMEOUT, Launch
 from .page_scripts import UserScript
 from .settings import BrowserSettings
 from .tab import Tab
+from .window import set_screen
 
 __all__ = ["Browser", "BrowserSettings"]
 
 log = logging.getLogger(__name__)
 
 OPEN_TIMEOUT = 30
-PAGES_TO_STOP_PAINTING = 50  # in a row without a screenshot. Painting fewer costs less than another Chromium
 TABS_PER_LAUNCH = 500  # Chromium's main process never gives back all that a closed context took
 
 
@@ -35,8 +35,6 @@ class Browser:
         self._choice = ChromiumChoice(settings.executable, sandbox=settings.sandbox)
         self.scripts = [UserScript.read(path) for path in settings.scripts]
         self._isolates_sites = False
-        self._pages_without_screenshot = 0
-        self._current_paints = False
         self._current: Launch | None = None
         self._launches: set[Launch] = set()
         self._launching = asyncio.Lock()
@@ -57,28 +55,20 @@ class Browser:
         await asyncio.gather(*(launch.end() for launch in self._launches))
         self._launches.clear()
 
-    @property
-    def paints(self) -> bool:
-        """Whether a new tab draws its pixels, as a screenshot needs. A crawl begins with its seeds, which get one."""
-        return self._settings.screenshots or self._pages_without_screenshot < PAGES_TO_STOP_PAINTING
-
-    def note_page(self, *, screenshot: bool) -> None:
-        self._pages_without_screenshot = 0 if screenshot else self._pages_without_screenshot + 1
-
     async def open_tab(self, proxy_url: str, *, origins: Sequence[dict[str, Any]] = (), signed_in: bool = False) -> Tab:
         """A tab with a context of its own. `origins` is local storage, in the form of Playwright's saved state."""
         for _ in range(3):
             launch = await self._running(isolating=signed_in)
             try:
                 async with asyncio.timeout(OPEN_TIMEOUT):
-                    return await self._open_in(launch, proxy_url, origins, paints=self._current_paints)
+                    return await self._open_in(launch, proxy_url, origins)
             except BROWSER_FAULTS as error:
                 problem = str(error).partition("\n")[0] or "no answer"
                 log.warning("Replacing Chromium, which could not open a tab: %s", problem)
                 await self._discard(launch)
         raise CannotContinue(f"Chromium ({self._choice.executable}) starts, but cannot open a tab: {problem}")
 
-    async def _open_in(self, launch: Launch, proxy_url: str, origins: Sequence[dict[str, Any]], *, paints: bool) -> Tab:
+    async def _open_in(self, launch: Launch, proxy_url: str, origins: Sequence[dict[str, Any]]) -> Tab:
         ticket = object()
         launch.opened += 1
         launch.tabs.add(ticket)
@@ -101,20 +91,19 @@ class Browser:
             if launch is not self._current and not launch.tabs:
                 await self._discard(launch)
 
-        return Tab(
-            await Frames.attach(await context.new_page()), self._settings, self.scripts, close, origins, paints=paints
-        )
+        frames = await Frames.attach(await context.new_page())
+        await set_screen(frames, self._settings.screen)
+        return Tab(frames, self._settings, self.scripts, close, origins)
 
     async def _running(self, *, isolating: bool = False) -> Launch:
         """A process for each site costs time and memory, so that begins with the first tab that is signed in."""
         async with self._launching:
             old = self._current
-            is_fit = (self._isolates_sites or not isolating) and self._current_paints == self.paints
+            is_fit = self._isolates_sites or not isolating
             if old and is_fit and old.connection.is_connected() and old.opened < TABS_PER_LAUNCH:
                 return old
             self._current = None
             self._isolates_sites |= isolating
-            self._current_paints = self.paints
             if old and not (old.tabs and old.connection.is_connected()):
                 await self._discard(old)
             launch = self._current = await self._launch()
@@ -122,7 +111,7 @@ class Browser:
             return launch
 
     async def _launch(self) -> Launch:
-        switches = crawling_switches(self._spki, paints=self._current_paints, isolates=self._isolates_sites)
+        switches = crawling_switches(self._spki, paints=True, isolates=self._isolates_sites)
         launch = await Launch.start(self._choice, switches, self._dead_end_proxy)
         self.user_agent = f"{self._settings.user_agent or launch.user_agent} {self._settings.agent_suffix}"
         return launch

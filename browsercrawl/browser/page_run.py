@@ -1,7 +1,6 @@
 """The course of one visit: load, settle, scroll, run the user's scripts, explore, and take the markup."""
 
 import asyncio
-import base64
 import contextlib
 import time
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from ..model.reasons import Code, Reason
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
 from ..tasks import alongside
+from . import window
 from .behaviours import all_behaviours, explore
 from .driver.frames import Frame, Frames, ScriptLoop, TabLost, describe_exception
 from .explore.explorer import Expedition, Explorer, Opening
@@ -106,8 +106,7 @@ class PageRun:
         if self._findings.wants_screenshot and self._top and not self._findings.visit.screenshot:
             await self._frames.ask(self._top, "toTop")
             with contextlib.suppress(PlaywrightError):
-                picture = await self._frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 60})
-                self._findings.visit.screenshot = base64.b64decode(picture["data"])
+                self._findings.visit.screenshot = await window.take_screenshot(self._frames, self._screen)
 
     async def _load(self, url: str, referer: str | None) -> bool:
         frames, findings = self._frames, self._findings
@@ -131,9 +130,8 @@ class PageRun:
 
     async def _set_screen(self, screen: Screen) -> None:
         if screen != self._screen:
-            self._screen, (width, height, ratio) = screen, screen
-            size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
-            await self._frames.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio})
+            self._screen = screen
+            await window.set_screen(self._frames, screen)
 
     async def _look_around(self) -> Opening | None:
         assert self._top

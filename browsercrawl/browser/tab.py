@@ -37,10 +37,7 @@ class Tab:
         scripts: Sequence[UserScript],
         close: Callable[[], Awaitable[None]],
         origins: Sequence[dict[str, Any]] = (),
-        *,
-        paints: bool,
     ) -> None:
-        self.paints = paints
         self._frames = frames
         self._settings = settings
         self._scripts = scripts
@@ -73,7 +70,7 @@ class Tab:
         A `thorough` visit passes over no control for what the site's other pages showed.
         """
         findings = Findings(url, is_thorough=thorough, may_explore=explore)
-        findings.wants_screenshot = self.paints and (screenshot or self._settings.screenshots)
+        findings.wants_screenshot = screenshot or self._settings.screenshots
         page_run = PageRun(self._frames, self._settings, self._scripts, traffic, memory, findings)
         self._frames.on_message = findings.receive
         self._visits += 1

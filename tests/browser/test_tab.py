@@ -2,6 +2,7 @@
 
 # Sample pages are easier to read unbroken.
 
+import base64
 import os
 import signal
 import socket
@@ -180,6 +181,18 @@ def test_user_scripts_screenshots_and_no_exploring(server, tmp_path):
     assert str(seen.visit.incomplete) == "faulty.js failed: ReferenceError: missing is not defined"
     assert seen.visit.screenshot.startswith(b"\xff\xd8")
     assert server.log[0].headers["User-Agent"].endswith(" browsercrawl/9")
+
+
+def test_a_screenshot_shows_the_first_view_at_its_full_size(stage, page):
+    corner = "<div style='position:absolute; inset:700px 0 auto 1260px; height:20px; background:#00f'></div>"
+    picture = stage.show(f"{corner}<p style='height:4000px'><script>onscroll = () => {{}}</script>", screenshot=True)
+    page.set_content(f"<img src='data:image/jpeg;base64,{base64.b64encode(picture.visit.screenshot).decode()}'>")
+    size, (red, _, blue, _) = page.locator("img").evaluate("""image => {
+        const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+        canvas.drawImage(image, 0, 0);
+        return [[image.width, image.height], [...canvas.getImageData(1272, 712, 1, 1).data]];
+    }""")
+    assert (size, red < 50, blue > 200) == ([1280, 720], True, True)
 
 
 @pytest.mark.parametrize(

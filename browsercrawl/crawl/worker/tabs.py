@@ -47,13 +47,10 @@ class TabPool:
         handler: Handler,
         *,
         signed_in: bool = False,
-        screenshot: bool = False,
     ) -> AsyncIterator[Tab]:
         slot = await self._acquire(seed_id)
         try:
-            self._browser.note_page(screenshot=screenshot)
-            is_fit = slot.tab and slot.tab.usable and slot.tab.paints == self._browser.paints
-            if slot.seed_id != seed_id or not (slot.tab and slot.port and is_fit):
+            if slot.seed_id != seed_id or not (slot.tab and slot.port and slot.tab.usable):
                 await self._clear(slot)
                 slot.port = await self._proxy.listen(None)
                 slot.tab = await self._browser.open_tab(slot.port.url, origins=origins, signed_in=signed_in)

@@ -311,7 +311,7 @@ class _Visitor:
         await fetcher.report(Entered(Stage.WAITING))
         origins = kit.credentials.origins if kit.credentials else []
         async with self._equipment.tabs.tab(
-            lease.seed_id, origins, handler, signed_in=lease.seed.auth is not None, screenshot=self._is_seeds_own_page
+            lease.seed_id, origins, handler, signed_in=lease.seed.auth is not None
         ) as tab:
             await fetcher.report(Entered(Stage.RENDERING))
             cookies = fetcher.jar.cookies()

@@ -1,0 +1,27 @@
+"""A tab's window: its size for the page, and how little of it is painted."""
+
+import base64
+
+from .driver.frames import Frames
+from .settings import Screen
+
+# Painting is a third of the cost of a page that moves. Pages are laid out, observed and clicked at their full size.
+THUMBNAIL_SCALE = 1 / 16
+
+
+async def set_screen(frames: Frames, screen: Screen) -> None:
+    width, height, ratio = screen
+    size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
+    painted = _first_view(screen, THUMBNAIL_SCALE)
+    await frames.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio, "viewport": painted})
+
+
+async def take_screenshot(frames: Frames, screen: Screen) -> bytes:
+    """A JPEG of the first view, which Chromium paints in full for this one picture."""
+    clip = _first_view(screen, 1 / screen.pixel_ratio)
+    picture = await frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 60, "clip": clip})
+    return base64.b64decode(picture["data"])
+
+
+def _first_view(screen: Screen, scale: float) -> dict[str, float]:
+    return {"x": 0, "y": 0, "width": screen.width, "height": screen.height, "scale": scale}
