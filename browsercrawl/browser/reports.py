@@ -58,6 +58,7 @@ class Report(TypedDict):
     timers: bool
     # What has changed. The flags are those of `Changes`.
     found: list[str]
+    linked: list[str]
     lines: list[str]  # new text, since the latest gesture began
     discoveries: int
     steerings: int

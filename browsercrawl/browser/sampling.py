@@ -48,12 +48,13 @@ class Sampler:
             return Advice.TRY
         return Advice.SPOT_CHECK if is_spot_check(tally.met, FIRST_SPOT_CHECK) else Advice.PASS_OVER
 
+    def has_seen(self, item: str) -> bool:
+        return self._yields.get(hash(item), False)
+
     def record(self, yields: Mapping[Signature, Collection[str]], *, is_fruitful: bool = False) -> set[Signature]:
         """Note all that each signature yielded on one page. Returns those that yielded something new to the site."""
         fruitful = {
-            signature
-            for signature, found in yields.items()
-            if is_fruitful or any(not self._yields.get(hash(item)) for item in found)
+            signature for signature, found in yields.items() if is_fruitful or not all(map(self.has_seen, found))
         }
         for signature in yields:
             tally = self._tallies.setdefault(hash(signature.key), _Tally())

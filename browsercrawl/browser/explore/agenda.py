@@ -18,10 +18,11 @@ ORDERS_LEFT = "a list has more pages in its other sort orders"
 class Agenda:
     """Depth first: what a control reveals is tried while it is there. It knows nothing of the browser."""
 
-    def __init__(self, slice_of_time: float) -> None:
+    def __init__(self, slice_of_time: float, is_known_barren: Callable[[Control], bool]) -> None:
         """After `slice_of_time` seconds with one widget, the others go first."""
         self.bound: str | None = None
-        self.widgets = Widgets()
+        self.widgets = Widgets(is_known_barren)
+        self._is_known_barren = is_known_barren
         self._slice_of_time = slice_of_time
         self._history = History()
         self._pagers = Pagers()
@@ -70,14 +71,14 @@ class Agenda:
     def take(self) -> Turn:
         return self._turns.pop()
 
-    def look_alikes(self, turn: Turn, *, is_known_barren: bool) -> list[Turn]:
+    def look_alikes(self, turn: Turn) -> list[Turn]:
         """`turn` and those that can be hurried through with it."""
-        first = turn.control
+        first, is_known_barren = turn.control, self._is_known_barren(turn.control)
         if turn.repeats or turn.is_planned or not self._history.can_be_hurried(first, is_known_barren=is_known_barren):
             return []
         kind = first.frame, first.shape, first.purpose
         others = (t for t in reversed(self._turns) if (t.control.frame, t.control.shape, t.control.purpose) == kind)
-        most = MOST_IN_SWEEP if self.widgets.is_required(first) else max(0, self.widgets.of(first).patience_left)
+        most = MOST_IN_SWEEP if self.widgets.is_required(first) else max(0, self.widgets.patience_left(first))
         return [turn, *(other for other in others if not (other.repeats or other.is_planned))][:most]
 
     def drop(self, turns: list[Turn]) -> None:

@@ -68,12 +68,13 @@ class Control:
     radio_group: str = ""
     chosen: bool = False  # within its radio group
     is_page: bool = False  # the whole page listens, as for a key
-    in_form: bool = False
-    form_fields: int = 0  # tells one form from another
+    in_text_form: bool = False  # one with a field to type in
+    form_fields: int = 0  # tells one form to fill in from another; 0 outside of those
     form_is_answered: bool = False  # the page is a result of that form
     in_furniture: bool = False  # in the site's header, footer or navigation, or outside the page's main part
     overlay: str = ""  # the text of the dialog or banner that it is in
     blocks_page: bool = False
+    comes_late: bool = False  # after exploring has begun, when a consent wall has been passed
     wants_trust: bool = False  # its handler ignores events made by scripts
 
     @cached_property
@@ -90,7 +91,7 @@ class Control:
             return Purpose.PLAY
         if self.gesture != "click":
             return Purpose.UNKNOWN
-        is_plain = self.visible and not (self.in_form or self.switches or vocabulary.EXPRESSIVE.search(own))
+        is_plain = self.visible and not (self.in_text_form or self.switches or vocabulary.EXPRESSIVE.search(own))
         if self.visible and not (self.destination or self.switches) and self._is_about_consent:
             return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
         purpose = self._reading_purpose(label, own)
@@ -154,13 +155,13 @@ class Control:
     @property
     def is_in_content(self) -> bool:
         """Whether it stands in the page's own content, unlike a menu, a form to fill in, a dialog or a page's keys."""
-        is_aside = self.in_furniture or self.in_form or self.purpose is Purpose.LINK or self.is_page
+        is_aside = self.in_furniture or self.form_fields or self.purpose is Purpose.LINK or self.is_page
         return not is_aside and not (self.overlay and self.frame.is_top)
 
     @property
     def widget(self) -> Hashable:
         """What it shares with the other controls of its widget."""
-        return self.frame, self.form_fields if self.in_form else self.shape if self.is_in_content else "menus"
+        return self.frame, self.form_fields or (self.shape if self.is_in_content else "menus")
 
     @cached_property
     def signatures(self) -> list[Signature]:
@@ -172,7 +173,7 @@ class Control:
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
             patience = BARREN_PAGES if self.destination else BARREN_PAGES_ONWARD
             return [Signature(("onward", self.shape, self.label), patience)]
-        if self.in_form:  # its menus have many choices, which are alike, and each of its results shows it again
+        if self.form_fields:  # its menus have many choices, which are alike, and each of its results shows it again
             return [Signature(("form", self.shape, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
         if self.in_furniture:
             shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
@@ -186,7 +187,8 @@ class Control:
         """Whether to open the page again if it vanishes untried. A banner's other buttons are not."""
         is_way_on = self.purpose not in (Purpose.CONSENT, Purpose.BACKWARD, Purpose.LINK) and not self.player
         is_on_page = self.visible and not (self.overlay and self.frame.is_top)
-        return is_way_on and is_on_page and self.gesture in ("click", "choose")
+        only_leads_elsewhere = self.destination and self.purpose is Purpose.EXPAND and not self.discloses
+        return is_way_on and is_on_page and not only_leads_elsewhere and self.gesture in ("click", "choose")
 
     @property
     def look(self) -> Signature:
@@ -208,9 +210,10 @@ class Control:
     @property
     def _is_about_consent(self) -> bool:
         label = split(self.label)
-        if vocabulary.EXPRESSIVE.search(label) and not vocabulary.AGREEING.search(label):
+        if (self.comes_late or vocabulary.EXPRESSIVE.search(label)) and not vocabulary.AGREEING.search(label):
             return False
-        return self.speaks_of_consent or self.blocks_page
+        # What covers the page once exploring has begun is a lightbox or the like.
+        return self.speaks_of_consent or (self.blocks_page and not self.comes_late)
 
     def _reading_purpose(self, label: str, own: str) -> Purpose:
         is_onward, is_backward = vocabulary.ONWARD.search(label), vocabulary.BACKWARD.search(own)

@@ -62,7 +62,7 @@ class Explorer:
         self.findings = expedition.findings
         self.yields = expedition.yields
         self.log = expedition.log
-        self.agenda = Agenda(self.settings.page_timeout * WIDGETS_SLICE)
+        self.agenda = Agenda(self.settings.page_timeout * WIDGETS_SLICE, lambda each: self.yields.is_barren(each.look))
         self.met: list[Control] = []  # all that were thought worth trying
         self.fruitful: list[Step] = []
         self.last: Step | None = None  # the agenda's latest gesture, until a behaviour has dealt with it
@@ -121,6 +121,8 @@ class Explorer:
             return
         turn, step = made[-1]
         step.revealed = await self._survey()
+        if step.redrawn and self.opening.controls is not None:  # the rest of the page has had its turn
+            step.revealed = [control for control in step.revealed if control.is_in_content]
         for _, each in made:
             self._note(each)
             if each.control.gesture == "choose":  # any of a menu's choices may have named one of the links
@@ -184,7 +186,7 @@ class Explorer:
 
     async def _sweep(self, turn: Turn) -> list[tuple[Turn, Step]]:
         """Hurry through controls of a kind that has been barren. Only the last may have brought something."""
-        turns = self.agenda.look_alikes(turn, is_known_barren=self.yields.is_barren(turn.control.look))
+        turns = self.agenda.look_alikes(turn)
         if len(turns) < 2:
             return []
         steps, absent = await self.operator.sweep([each.control for each in turns])
@@ -219,7 +221,9 @@ class Explorer:
         if step.changes.found:
             self.fruitful.append(step)
         self._finds_at_last_use[control.key] = len(self.fruitful)
-        self.yields.note(_yield_of(step), *control.signatures, *self.origin_of(control).signatures, control.look)
+        brought = _yield_of(step)
+        step.is_known_to_site = self.yields.are_known(brought)
+        self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top:
             self.routes.add(route)
@@ -230,10 +234,8 @@ class Explorer:
         """The controls that are new since the last survey and worth trying, best first."""
         wanted = []
         for frame in self.operator.frames_with("controls"):
-            # What covers the page once exploring has begun is a lightbox or the like, and no consent wall.
-            known = {"blocks_page": False} if self.findings.has_explored else {}
             for fields in await self.operator.ask(frame, "survey", unexplored=self.settings.unexplored_selector) or ():
-                control = Control(frame, **fields | known)
+                control = Control(frame, comes_late=self.findings.has_explored, **fields)
                 if control.purpose is Purpose.DESTRUCTIVE:
                     self.log.pass_over([control], Result.LEFT_ALONE)
                 elif self.yields.is_worth_trying(*control.signatures):

@@ -72,6 +72,8 @@ class History:
         """Whether a control that `cause` revealed could lead anywhere that exploring has not been."""
         if self._last_uses.get(control.key) == self._progress:
             return False
+        if control.is_page and cause.gesture == "hover":  # a tooltip listens for Escape
+            return False
         if control.shape in self._flipping and control.element in self._used_elements:
             return False
         # Under one filter the others are rendered anew, with other counts. Each is tried alone.

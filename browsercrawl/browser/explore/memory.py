@@ -57,6 +57,10 @@ class PageYields:
     def is_barren(self, signature: Signature) -> bool:
         return self._advice_on(signature) is not Advice.TRY
 
+    def are_known(self, found: Iterable[str]) -> bool:
+        """Whether the site's earlier pages have yielded all of them."""
+        return all(map(self._sampler.has_seen, found))
+
     def note(self, found: Iterable[str], *signatures: Signature) -> None:
         for signature in signatures:
             self._found[signature].update(found)

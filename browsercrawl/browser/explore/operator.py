@@ -7,7 +7,7 @@ from typing import Any
 
 from ...model.policy import Trigger
 from ...model.traffic import Traffic
-from ...model.urls import without_fragment
+from ...model.urls import normalize, without_fragment
 from ...model.values import without_volatile
 from ..driver.cookies import cookies_of
 from ..driver.frames import Frame, Frames
@@ -237,9 +237,15 @@ class Operator:
     def _news(self) -> Changes:
         """What has happened since the last call."""
         changes, self._settler.changes = self._settler.changes, Changes()
-        self._exits = set(map(without_volatile, self._findings.take_new_links()))
-        changes.found = self._finds.new_names(changes.found | self._exits)
+        self._exits = set(map(without_volatile, filter(self._is_worth_a_visit, self._findings.take_new_links())))
+        changes.found = self._finds.new_names(
+            {*changes.found, *self._exits, *filter(self._is_worth_a_visit, changes.linked)}
+        )
         return changes
+
+    def _is_worth_a_visit(self, link: str) -> bool:
+        """A link adds to the archive only if the crawl will follow it."""
+        return (url := normalize(link)) is not None and self.admits(url)
 
 
 def _is_another_pages(step: Step) -> bool:

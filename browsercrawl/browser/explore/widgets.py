@@ -1,6 +1,7 @@
 """Shares a page's time among its widgets, by what each yields."""
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from ..sampling import is_spot_check
@@ -8,8 +9,19 @@ from .controls import Control, Purpose
 from .steps import Step
 from .turns import Turn
 
-PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a widget is only sampled
+PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a kind or a widget is only sampled
 _WAYS_ON = (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE)
+
+
+@dataclass(eq=False)
+class _Kind:
+    """The controls of one widget that are built alike."""
+
+    barren: int = 0  # gestures in a row
+    failures: int = 0  # gestures in a row that the server answered only with errors
+    finds: int = 0
+    met_while_barren: int = 0
+    set_aside: list[Turn] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -19,18 +31,13 @@ class Widget:
     barren: int = 0  # gestures in a row
     finds: int = 0
     seconds: float = 0  # since it last gave way to the others
-    met_while_barren: int = 0
-    shapes: set[str] = field(default_factory=set)  # of the controls that were tried
-    set_aside: list[Turn] = field(default_factory=list)
-
-    @property
-    def patience_left(self) -> int:
-        """A widget that has yielded may have longer barren stretches."""
-        return PATIENCE * (1 + self.finds.bit_length()) - self.barren
+    kinds: defaultdict[str, _Kind] = field(default_factory=lambda: defaultdict(_Kind))  # by shape
 
 
 class Widgets:
-    def __init__(self) -> None:
+    def __init__(self, is_known_barren: Callable[[Control], bool]) -> None:
+        """`is_known_barren` tells whether a control's look-alikes brought nothing on the site's earlier pages."""
+        self._is_known_barren = is_known_barren
         self._by_name: dict[Hashable, Widget] = {}
         self._by_key: dict[str, Widget] = {}
         self._first: set[str] = set()  # the keys of the controls that were there from the start
@@ -42,51 +49,58 @@ class Widgets:
             self._first.update(control.key for control in controls)
         is_content = step is None or self._shows_content(step)
         for control in controls:
-            if control.key in self._by_key:
-                continue
-            if is_content and control.is_in_content:
+            # Most of what listens for the pointer is a tooltip, so a sample of each kind decides.
+            if is_content and control.is_in_content and control.visible and control.gesture != "hover":
                 self._required.add(control.key)
             is_part_of_cause = step and step.control.purpose is not Purpose.CONSENT
-            self._by_key[control.key] = self.of(step.control if step and is_part_of_cause else control)
+            self._by_key.setdefault(control.key, self.of(step.control if step and is_part_of_cause else control))
 
     def of(self, control: Control) -> Widget:
         return self._by_key.get(control.key) or self._by_name.setdefault(control.widget, Widget())
 
     def is_required(self, control: Control) -> bool:
-        return control.key in self._required or control.purpose in _WAYS_ON
+        is_dead = self._kind_of(control).failures >= PATIENCE
+        return control.purpose in _WAYS_ON or (control.key in self._required and not is_dead)
+
+    def patience_left(self, control: Control) -> int:
+        """How many more of its kind may bring nothing. A kind that has yielded may have longer barren stretches."""
+        kind = self._kind_of(control)
+        is_doubted = not kind.finds and (self.of(control).barren >= PATIENCE or self._is_known_barren(control))
+        return (1 if is_doubted else PATIENCE * (1 + kind.finds.bit_length())) - kind.barren
 
     def admits(self, turn: Turn) -> bool:
-        """Ask once for each turn. One that is refused is kept, in case its widget yields after all."""
-        widget = self.of(turn.control)
-        is_first_of_kind = turn.control.shape not in widget.shapes
-        if (
-            widget.patience_left > 0
-            or is_first_of_kind
-            or turn.repeats
-            or turn.is_planned
-            or self.is_required(turn.control)
-        ):
+        """Ask once for each turn. One that is refused is kept, in case its kind yields after all."""
+        if turn.repeats or turn.is_planned or self.is_required(turn.control) or self.patience_left(turn.control) > 0:
             return True
-        widget.met_while_barren += 1
-        if not (is_admitted := is_spot_check(widget.met_while_barren, 2)):
-            widget.set_aside.append(turn)
+        kind = self._kind_of(turn.control)
+        kind.met_while_barren += 1
+        if not (is_admitted := is_spot_check(kind.met_while_barren, 2)):
+            kind.set_aside.append(turn)
         return is_admitted
 
     def note(self, turn: Turn, step: Step, gestures: int = 1) -> list[Turn]:
         """Returns the turns that were set aside wrongly."""
-        widget = self.of(turn.control)
+        widget, kind = self.of(turn.control), self._kind_of(turn.control)
         widget.seconds += step.seconds
-        widget.shapes.add(turn.control.shape)
+        if step.answers:
+            kind.failures = kind.failures + 1 if all(answer.status >= 400 for answer in step.answers) else 0
         if not step.is_fruitful:
-            widget.barren += 0 if turn.repeats and turn.control.leads_on else gestures
+            wasted = 0 if turn.repeats and turn.control.leads_on else gestures
+            widget.barren += wasted
+            kind.barren += wasted
             return []
-        restored, widget.set_aside = widget.set_aside, []
-        widget.barren = widget.met_while_barren = 0
+        restored, kind.set_aside = kind.set_aside, []
+        widget.barren = kind.barren = kind.met_while_barren = 0
         widget.finds += 1
+        kind.finds += 1
         return restored
 
     def set_aside(self) -> list[Control]:
-        return [turn.control for widget in self._by_name.values() for turn in widget.set_aside]
+        kinds = (kind for widget in self._by_name.values() for kind in widget.kinds.values())
+        return [turn.control for kind in kinds for turn in kind.set_aside]
+
+    def _kind_of(self, control: Control) -> _Kind:
+        return self.of(control).kinds[control.shape]
 
     def _shows_content(self, step: Step) -> bool:
         """Further rows, or a tab's panel, are as much the page's own as what it began with."""

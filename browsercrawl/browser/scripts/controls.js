@@ -64,7 +64,10 @@ const controls = (() => {
     const found = [...pageGestures()].map((control) => named(control));
     for (const element of elements) {
       if (changed.has(element) || !byElement.has(element)) byElement.set(element, controlsOf(element));
-      for (const control of byElement.get(element)) found.push(control);
+      for (const control of byElement.get(element)) {
+        if (changed.has(control.context?.around)) control.context = null;
+        found.push(control);
+      }
       if (found.length >= MOST_CONTROLS) break;
     }
     return found;
@@ -106,7 +109,7 @@ const controls = (() => {
       const isNumber = /^\d+$/.test(label) && control.kin < 30;
       const topic = topicOf(element);
       const fixed = isNumber || option ? label : topic;
-      const meaning = fixed ? { text: "", data: fixed } : control.kin > 1 ? contextOf(element) : null;
+      const meaning = fixed ? { text: "", data: fixed } : control.kin > 1 ? (control.context ??= contextOf(element)) : null;
       // "Next" that has turned into "Submit" must be judged anew.
       // Keys get another turn when something else listens for them, such as a lightbox that has opened.
       const isNamed = gesture !== "hover" && label.length <= 40;

@@ -94,6 +94,7 @@ const descriptions = (() => {
     );
     const text = own.length < 40 ? textOf(around).slice(0, 4000).replaceAll(own, "") : textOf(around);
     return {
+      around,
       text: tidy(text, 200),
       data: `${picture ? attribute(picture, "src") : ""} ${data.map(({ value }) => value).join()}`,
     };
@@ -154,6 +155,9 @@ const descriptions = (() => {
     getComputedStyle(box).position === "fixed" && boxOf(box).width * boxOf(box).height > 0.8 * innerWidth * innerHeight;
 
   const fieldsOf = (form) => [...select(form, "input, select, textarea, button")].map((one) => attribute(one, "name"));
+
+  const countQuestions = (form) =>
+    new Set([...select(form, "select, [type=checkbox], [type=radio]")].map((one) => attribute(one, "name"))).size;
 
   /** Whether the page's URL holds what a visitor entered in this form. */
   function isAnswered(form) {
@@ -233,9 +237,12 @@ const descriptions = (() => {
     const form = closest(element, "form");
     const overlay = overlayOf(element);
     const video = players.videoOf(element);
+    // Some frameworks put a form around a whole page or list.
+    const isOnlyForm = form !== null && select(form, "a[href]").length < 10;
+    const takesText = isOnlyForm && select(form, TYPED).length > 0;
     return {
-      in_form: form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10,
-      form_fields: form ? hash(fieldsOf(form).join()) : 0,
+      in_text_form: takesText,
+      form_fields: takesText || (isOnlyForm && countQuestions(form) >= 3) ? hash(fieldsOf(form).join()) : 0,
       form_is_answered: form !== null && isAnswered(form),
       in_furniture: isFurniture(element),
       overlay: overlay.text,

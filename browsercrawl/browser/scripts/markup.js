@@ -17,6 +17,7 @@ const markup = (() => {
   const numbers = new WeakMap();
   const noNews = () => ({
     found: [],
+    linked: [],
     moved: false,
     advanced: false,
     recurred: false,
@@ -53,7 +54,8 @@ const markup = (() => {
     if (known.has(steady)) return;
     known.add(steady);
     self.discoveries++;
-    if (requests.isHolding()) news.found.push(/srcset|style/.test(name) ? url : absolute(url));
+    const list = name === "href" && matches(element, "a, area") ? news.linked : news.found;
+    if (requests.isHolding()) list.push(/srcset|style/.test(name) ? url : absolute(url));
     clock.reward();
     effects.credit();
     const isPicture = name === "style" || (name === "src" && tagOf(element) === "img");
@@ -118,16 +120,21 @@ const markup = (() => {
     news.worded ||= text !== "";
   }
 
-  const digest = guarded((records) => {
+  // Libraries often set an attribute to what it is already.
+  const isChange = ({ target, attributeName, oldValue }) =>
+    !attributeName || oldValue !== attribute(target, attributeName);
+
+  const digest = guarded((all) => {
+    const records = all.filter(isChange);
     if (!records.length || activity.over) return;
     for (const record of records) {
       if (requests.isHolding() && !clock.isUnprompted()) noteState(record);
       effects.noteChange(record);
       answers.noteChange(record);
       lines.noteChange(record);
-      // A style may go by a sibling's state.
-      if (record.attributeName) controls.noteChange(parentOf(record.target) ?? record.target, true);
-      else controls.noteChange(record.target, false);
+      // A style sheet may go by a sibling's state.
+      const affectsSiblings = record.attributeName && record.attributeName !== "style";
+      controls.noteChange((affectsSiblings && parentOf(record.target)) || record.target, Boolean(record.attributeName));
       if (record.attributeName?.startsWith("on")) listeners.noteInline(record.target);
       if (record.attributeName) noteElement(record.target, page.base());
       for (const node of record.addedNodes) {
@@ -153,7 +160,7 @@ const markup = (() => {
   const observer = new MutationObserver(digest);
   const observe = observer.observe.bind(observer);
   const takeRecords = observer.takeRecords.bind(observer);
-  const watch = (root) => observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  const watch = (root) => observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
 
   function adopt(shadow) {
     if (shadows.has(shadow)) return;

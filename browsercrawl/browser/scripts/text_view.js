@@ -25,7 +25,8 @@ const textView = (() => {
   let slots = 0;
 
   const forget = guarded((records) => {
-    for (const { target, attributeName } of records) {
+    for (const { target, attributeName, oldValue } of records) {
+      if (attributeName && oldValue === attribute(target, attributeName)) continue;
       const changed = attributeName && attributeName !== "style" ? [target, nextOf(target)] : [];
       for (const element of changed) if (element) restyled.add(element);
       for (let node = nodeTypeOf(target) === 11 ? target.host : target; node; node = parentOf(node)) parts.delete(node);
@@ -157,7 +158,7 @@ const textView = (() => {
       if (root !== document) roots.set(root.host, root);
       if (last || observed.has(root)) continue;
       observed.add(root);
-      observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+      observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
     }
     if (parts.has(body) && !restyled.size) return parts.get(body);
     const headlines = select(document, "h1");

@@ -27,6 +27,7 @@ class Changes:
     """What happened since the explorer last looked."""
 
     found: set[str] = field(default_factory=set)
+    linked: set[str] = field(default_factory=set)  # where new links lead
     moved: bool = False  # the page reached a state that it had not been in
     advanced: bool = False  # by new words, or in a part of it that the control had not touched
     recurred: bool = False  # the control showed a URL that it had shown before
@@ -36,6 +37,7 @@ class Changes:
 
     def add(self, report: Report) -> None:
         self.found.update(report["found"])
+        self.linked.update(report["linked"])
         self.moved |= report["moved"]
         self.advanced |= report["advanced"]
         self.recurred |= report["recurred"]
