@@ -199,6 +199,7 @@ class Captured:
     is_moved: bool = False  # a redirect that says it is permanent
     lists_site: bool = False  # a seed that is a sitemap or a feed
     gestures: tuple[Gesture, ...] = ()
+    explored_answers: frozenset[str] = frozenset()  # the digests of what controls fetched, unlike loading or scrolling
     skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
     skipped_exploring: bool = False
     still_copy: bytes | None = None  # of a page whose text a script drew

@@ -64,7 +64,7 @@ class Gesture:
     came_back: bool = False  # it led a router to another view, and the crawl went back in the history
     answers: tuple[Answer, ...] = ()  # to the requests that it caused, without polls and third parties
     text: str = ""  # lines that the page had not shown before
-    finds: int = 0  # new answers, pictures and links, and one for new text
+    finds: int = 0  # new answers, pictures and links, and one for new text; 0 if earlier pages brought them all
     seconds: float = 0
     count: int = 1  # gestures of one kind that no later one depends on share a record, unless they were fruitful
     overturns: bool = False  # a spot check that found something, so that its kind was passed over wrongly

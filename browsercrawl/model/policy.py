@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from .http import Request
 from .reasons import Code, Reason
 
+NOT_KNOWN_TO_READ = "not-known-to-read"  # the rule for a POST that no other rule speaks for
+
 
 class Trigger(StrEnum):
     """What led to a tab's request. The values are stored."""
@@ -23,6 +25,11 @@ class Trigger(StrEnum):
     FOLLOWING = "following"  # a link, or another address that a page names, with no gesture
     PERSON = "person"  # while recording by hand
 
+    @property
+    def is_exploring(self) -> bool:
+        """Whether it is a gesture that only some readers make."""
+        return self in (Trigger.PLAYING, Trigger.PAGING, Trigger.EXPANDING, Trigger.CONTROL, Trigger.LINK)
+
 
 class Ruling(NamedTuple):
     """What was decided about a request, and by which rule."""
@@ -30,6 +37,11 @@ class Ruling(NamedTuple):
     cause: Trigger
     rule: str
     refusal: Code | None = None  # with none, it is sent
+
+    @property
+    def may_cut_list(self) -> bool:
+        """Whether a pager's request was refused only for doubt, so that a list's further rows may lie behind it."""
+        return self.cause is Trigger.PAGING and self.rule == NOT_KNOWN_TO_READ
 
     @property
     def reason(self) -> Reason | None:

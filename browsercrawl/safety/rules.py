@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cache
 
-from ..model.policy import Ruling, Trigger
+from ..model.policy import NOT_KNOWN_TO_READ, Ruling, Trigger
 from ..model.reasons import Code
 from . import addresses
 from .administration import is_administration
@@ -181,7 +181,7 @@ RULES = (
     Rule("postback", Case.CAUSED_POST, lambda attempt: attempt.message.is_postback, WRITE),
     Rule("query", Case.CAUSED_POST, _is_query),
     Rule("habit", Case.CAUSED_POST, lambda attempt: attempt.is_habit, signed_in=False),
-    Rule("not-known-to-read", Case.CAUSED_POST, _always, WRITE),
+    Rule(NOT_KNOWN_TO_READ, Case.CAUSED_POST, _always, WRITE),
 )
 
 

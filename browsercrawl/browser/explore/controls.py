@@ -159,6 +159,11 @@ class Control:
         return not is_aside and not (self.overlay and self.frame.is_top)
 
     @property
+    def is_for_every_page(self) -> bool:
+        """A sample decides about the rest of a page's content: what no reader sees, and hovering, which mostly shows tooltips."""
+        return self.is_in_content and self.visible and self.gesture != "hover"
+
+    @property
     def widget(self) -> Hashable:
         """What it shares with the other controls of its widget."""
         return self.frame, self.form_fields or (self.shape if self.is_in_content else "menus")
@@ -168,11 +173,13 @@ class Control:
         """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
-        if self.is_in_content or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
+        if self.is_for_every_page or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
             patience = BARREN_PAGES if self.destination else BARREN_PAGES_ONWARD
             return [Signature(("onward", self.shape, self.label), patience)]
+        if self.is_in_content:
+            return [Signature(("hover or hidden", self.shape, self.visible), BARREN_PAGES)]
         if self.form_fields:  # its menus have many choices, which are alike, and each of its results shows it again
             return [Signature(("form", self.shape, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
         if self.in_furniture:

@@ -212,7 +212,8 @@ class Explorer:
             self._stranded.update(control.key for control in self.agenda.pending())
 
     def _note(self, step: Step) -> None:
-        control = step.control
+        control, brought = step.control, _yield_of(step)
+        step.is_known_to_site = self.yields.are_known(brought)
         self.log.note(step)
         self.lost.discard(control.key)
         self._stranded.discard(control.key)
@@ -221,8 +222,6 @@ class Explorer:
         if step.changes.found:
             self.fruitful.append(step)
         self._finds_at_last_use[control.key] = len(self.fruitful)
-        brought = _yield_of(step)
-        step.is_known_to_site = self.yields.are_known(brought)
         self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top:

@@ -28,7 +28,7 @@ class GestureLog:
             came_back=step.strayed,
             answers=tuple(step.answers[:MOST_ANSWERS]),
             text=_whole_lines(text),
-            finds=len(changes.found) + bool(text),
+            finds=0 if step.is_known_to_site else len(changes.found) + bool(text),
             seconds=step.seconds,
         )
         self._made.append((gesture, step.control.signatures))

@@ -1,7 +1,7 @@
 """What earlier pages of a site taught about its controls and its background requests."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 from cachetools import LRUCache
 
@@ -57,9 +57,9 @@ class PageYields:
     def is_barren(self, signature: Signature) -> bool:
         return self._advice_on(signature) is not Advice.TRY
 
-    def are_known(self, found: Iterable[str]) -> bool:
+    def are_known(self, found: Collection[str]) -> bool:
         """Whether the site's earlier pages have yielded all of them."""
-        return all(map(self._sampler.has_seen, found))
+        return bool(found) and all(map(self._sampler.has_seen, found))
 
     def note(self, found: Iterable[str], *signatures: Signature) -> None:
         for signature in signatures:

@@ -49,8 +49,7 @@ class Widgets:
             self._first.update(control.key for control in controls)
         is_content = step is None or self._shows_content(step)
         for control in controls:
-            # Most of what listens for the pointer is a tooltip, so a sample of each kind decides.
-            if is_content and control.is_in_content and control.visible and control.gesture != "hover":
+            if is_content and control.is_for_every_page:
                 self._required.add(control.key)
             is_part_of_cause = step and step.control.purpose is not Purpose.CONSENT
             self._by_key.setdefault(control.key, self.of(step.control if step and is_part_of_cause else control))

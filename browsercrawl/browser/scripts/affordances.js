@@ -18,7 +18,7 @@ const affordances = (() => {
   const isHeard = (element, gesture) => listeners.has(element, gesture) || isHeardAbove(element, gesture);
 
   function wantsClick(element) {
-    const own = listeners.has(element, "click");
+    const own = listeners.has(element, "click") && !listeners.onlyDelegates(element);
     if (matches(element, `html, body, form, select, option, video, audio, [type=reset], [contenteditable], ${TYPED}`))
       return false;
     if (matches(element, "label") && element.control && matches(element.control, `select, ${TYPED}`)) return false;

@@ -77,6 +77,7 @@ const descriptions = (() => {
     const handler = code
       ? hash(code.replace(/\d+/g, ""))
       : listeners.fingerprint(element, gesture === "choose" ? "change" : gesture);
+    if (element === page.body()) return `${gesture}|body|${handler}`; // its classes name the page
     return [gesture, tagOf(element), classesOf(element), parent && tagOf(parent), parent && classesOf(parent), handler]
       .join("|")
       .replace(/\d+(?=.*\|)/g, "");
@@ -193,7 +194,7 @@ const descriptions = (() => {
 
   function describeNames({ element, button }) {
     if (element === page.body()) {
-      const outline = [element, ...select(element, ":scope > *, :scope > * > *")].slice(0, 30);
+      const outline = [...select(element, ":scope > *, :scope > * > *")].slice(0, 30);
       return { is_page: true, surroundings: hash(outline.map(classesOf).join()) };
     }
     const parent = parentOf(element);

@@ -132,6 +132,19 @@ const listeners = (() => {
     return testsIn.get(handler);
   }
 
+  function jQueryEventsOf(target) {
+    const keys = target === window ? [] : Object.keys(target).filter((name) => name.startsWith("jQuery"));
+    return keys.map((name) => target[name]?.events ?? window.jQuery?._data?.(target, "events") ?? {});
+  }
+
+  /** Whether all that listens for its clicks is jQuery, on behalf of the elements within that a selector names. */
+  function onlyDelegates(element) {
+    const [events, ...others] = jQueryEventsOf(element);
+    if (!events || others.length || handlers.get(element).click.length > 1) return false;
+    const entries = EVENTS.click.split(" ").flatMap((type) => events[type] ?? []);
+    return entries.length > 0 && entries.every(({ selector }) => selector);
+  }
+
   function noteDelegation(target) {
     const rules = [];
     for (const gesture of ["click", "hover", "change"]) {
@@ -139,9 +152,7 @@ const listeners = (() => {
         for (const selector of selectorsOf(handler)) rules.push({ selector, gesture, handler });
       }
     }
-    const jQueryKeys = target === window ? [] : Object.keys(target).filter((name) => name.startsWith("jQuery"));
-    for (const name of jQueryKeys) {
-      const events = target[name]?.events ?? window.jQuery?._data?.(target, "events") ?? {};
+    for (const events of jQueryEventsOf(target)) {
       for (const [type, entries] of Object.entries(events)) {
         for (const { selector, handler } of gestureOf[type] ? entries : []) {
           if (selector) rules.push({ selector, gesture: gestureOf[type], handler });
@@ -162,6 +173,7 @@ const listeners = (() => {
     version: () => version, // rises with each new listener
     count: (target, gesture) => handlers.get(target)?.[gesture]?.length ?? 0,
     isStrangers: (target) => strangers.has(target) && !handlers.has(target),
+    onlyDelegates,
     hasAny: (target) => handlers.has(target),
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,

@@ -165,7 +165,8 @@ class Appraiser:
             return Novelty.LIST, True
         if not (file.is_namesake_of(page) or file.repeats(page)):
             return Novelty.NEW, False
-        if family and family.kind == FamilyKind.FILTERS and lists_held_pages(self.ledger, row.seed_id, parent.url):
+        is_list_in_format = file.is_namesake_of(page) or bool(family and family.kind == FamilyKind.FILTERS)
+        if is_list_in_format and file.parameters and lists_held_pages(self.ledger, row.seed_id, parent.url):
             return Novelty.LIST, True
         if not row.suspect:
             return Novelty.NEW, True

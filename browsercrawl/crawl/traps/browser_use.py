@@ -12,8 +12,9 @@ from ...model.judgement import Kind, Via
 from ...model.urls import origin_of, path_of
 from ..protocol import Captured
 from .comparing import Comparison
+from .filing import has_plain_address
 from .shapes import shape_of
-from .tallies import TRIAL
+from .tallies import TRIAL, is_of_records
 
 
 class Effort(Enum):
@@ -50,9 +51,18 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
         drawn.add(_Mark.DRAWN.of(_address(parent)))
     interactive = _Mark.INTERACTIVE.of(family.id)
     known = fingerprints.first_shown(ledger, row.seed_id, [*rendered, *drawn, interactive])
-    if interactive in known or rendered.isdisjoint(known):
+    # Another order or selection of held rows has the controls that those rows had before.
+    shows_held_rows = family.barren > 0 and not is_of_records(family)
+    if interactive in known and not shows_held_rows:
         return Effort.WHOLE
+    if rendered.isdisjoint(known):
+        return Effort.LOADING if _is_variant(ledger, row) else Effort.WHOLE
     return Effort.SOURCE if drawn.isdisjoint(known) else Effort.LOADING
+
+
+def _is_variant(ledger: Ledger, row: Judgement) -> bool:
+    shape = shape_of(row.url)
+    return bool(shape.parameters) and has_plain_address(ledger, row.seed_id, shape)
 
 
 def _effort_again(page: Appraisal | None) -> Effort:
@@ -65,14 +75,13 @@ def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Compar
         return False
     served, kin = captured.hints.served, (row.family_id, _address(row.url))
     fetched = appraisals.new_data_of(ledger, row) if served else set()
-    by_gestures = {answer.digest for gesture in captured.gestures for answer in gesture.answers}
     results = {gesture.result for gesture in captured.gestures}
     marks = [_Mark.RENDERED.of(each) for each in kin]
-    if Result.FRUITFUL in results and not row.suspect:
+    if any(gesture.finds for gesture in captured.gestures) and not row.suspect:
         marks.append(_Mark.INTERACTIVE.of(row.family_id))
     # Once gestures have changed the page, its markup no longer tells what loading alone drew.
     is_as_loaded = results.isdisjoint((Result.FRUITFUL, Result.CHANGED))
-    if fetched - by_gestures or (served and is_as_loaded and comparison.was_drawn_by_script(served)):
+    if fetched - captured.explored_answers or (served and is_as_loaded and comparison.was_drawn_by_script(served)):
         marks += [_Mark.DRAWN.of(each) for each in kin]
     fingerprints.add(ledger, row.seed_id, row.url_id, marks, lasting=True)
     return bool(fetched)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ...model.filetypes import is_media_type
 from ...model.http import Request, RequestKey, Response, header, without
 from ...model.judgement import Kind, Link, Outcome
-from ...model.policy import Ruling, Trigger
+from ...model.policy import NOT_KNOWN_TO_READ, Ruling, Trigger
 from ...model.reasons import Code, Reason
 from ...model.traffic import Traffic, Transfer
 from ...model.urls import normalize, without_fragment
@@ -99,8 +99,8 @@ class TabHandler:
             return
         request = replace(request, url=without_fragment(url))
         await self._subresources.note(request, Miss(Outcome.REFUSED, reason))
-        if ruling.cause is Trigger.PAGING and ruling.rule == "not-known-to-read":
-            self.incomplete = self.incomplete or reason  # the list's further rows may lie behind it
+        if ruling.may_cut_list:
+            self.incomplete = self.incomplete or reason
         if request.method not in ("GET", "HEAD"):
             await self._fetcher.report(WriteJudged(request.method, request.url, ruling))
 
@@ -159,7 +159,7 @@ class TabHandler:
     def _judge(self, request: Request) -> Ruling:
         if self.document and not self._loads.count and request.method != "GET":
             # The tab's last page is speaking, and what prompted it is unknown.
-            return Ruling(Trigger.CONTROL, "not-known-to-read", Code.POSSIBLE_WRITE)
+            return Ruling(Trigger.CONTROL, NOT_KNOWN_TO_READ, Code.POSSIBLE_WRITE)
         return self.traffic.policy.admit(request)
 
     async def _page(self, request: Request) -> Reply | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ...archive.login_state import page_settings
 from ...archive.secrets import without_values
@@ -75,6 +76,10 @@ class SeedKit:
     memory: ControlMemory
     login: LoginWatch = field(default_factory=LoginWatch)
 
+    @cached_property
+    def secrets(self) -> frozenset[str]:
+        return secrets_of(self.credentials) if self.credentials else frozenset()
+
 
 async def carry_out(equipment: Equipment, kit: SeedKit, lease: Lease) -> None:
     """Report the lease's ending as soon as it is known, and return when what its page left open has ended too."""
@@ -103,7 +108,7 @@ class _Visitor:
         self._checks = SignedInChecks(fetcher, self._extractor, kit.login)
         self._omissions: list[Omission] = []
         self._cost: Cost | None = None
-        self._skipped_browser = False
+        self._explored_answers: frozenset[str] = frozenset()
 
     async def run(self) -> Ending:
         """Raises Missed."""
@@ -206,10 +211,11 @@ class _Visitor:
         lease, truncated = self._lease, document.truncated
         response = document.response
         wanted = await self._is_wanted(response, body)
-        visit = None
+        visit, needs_tab = None, wanted and self._needs_tab(response, body)
+        skipped_browser = needs_tab and lease.without_browser and not self._is_tab_asked_for
         if lease.seed.whole_domain and lease.is_seed and is_parked(lease.seed.url, lease.url, response, body):
             self._omit(Code.PARKED, own=False)
-        elif wanted and self._needs_tab(response, body):
+        elif needs_tab and not skipped_browser:
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
             if miss := self._checks.of_rendered(await self._read_marks(response, body, visit.snapshots)):
@@ -241,7 +247,8 @@ class _Visitor:
             omissions=tuple(self._omissions),
             hints=hints,
             gestures=tuple(visit.gestures if visit else ()),
-            skipped_browser=self._skipped_browser,
+            explored_answers=self._explored_answers,
+            skipped_browser=skipped_browser,
             skipped_exploring=bool(visit and lease.without_exploring and self._profile.browser.explore),
             still_copy=still,
         )
@@ -253,7 +260,7 @@ class _Visitor:
             self._omit(Code.PARTLY_READ, f"no still copy could be made: {failure}")
             return None
         # A script may have written a stored token into the page.
-        return without_values(still, secrets_of(login)) if still and (login := self._kit.credentials) else still
+        return without_values(still, self._kit.secrets) if still and self._kit.secrets else still
 
     def _note_leftovers(self, leftovers: Sequence[Reason]) -> None:
         firsts = (left for left in leftovers if self._kit.memory.is_first_with(left, self._lease.url))
@@ -275,13 +282,13 @@ class _Visitor:
         """A snapshot's domains are too many to get a screenshot each."""
         return self._lease.is_seed and not self._lease.seed.whole_domain
 
-    def _needs_tab(self, response: Response, body: Body) -> bool:
+    @property
+    def _is_tab_asked_for(self) -> bool:
         wants_screenshot = self._profile.browser.screenshots or self._is_seeds_own_page
-        is_asked_for = wants_screenshot or self._equipment.tabs.has_script_for(self._lease.url)
-        if body.size > MOST_MARKUP or not (is_asked_for or needs_browser(response, body)):
-            return False
-        self._skipped_browser = self._lease.without_browser and not is_asked_for
-        return not self._skipped_browser
+        return wants_screenshot or self._equipment.tabs.has_script_for(self._lease.url)
+
+    def _needs_tab(self, response: Response, body: Body) -> bool:
+        return body.size <= MOST_MARKUP and (self._is_tab_asked_for or needs_browser(response, body))
 
     async def _study(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Study | None:
         """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
@@ -335,6 +342,9 @@ class _Visitor:
         await handler.sockets.keep()
         await self._subresources.close_page()
         self._cost = Cost(visit.seconds, visit.exploring_seconds, visit.gesture_count)
+        self._explored_answers = frozenset(
+            each.digest for each in handler.traffic.transfers if each.trigger.is_exploring
+        )
         visit.links += handler.links
         if visit.failure:
             self._omit(Code.TAB_FAILED, visit.failure)
