@@ -149,6 +149,11 @@ class Control:
         return f"{self.gesture} {self.shape.rpartition('|')[2]}"
 
     @property
+    def likeness(self) -> str:
+        """What the controls of a sample share. An editor's toolbar has a class for each button, and one handler."""
+        return self.handler if self.in_text_form and self.gesture != "choose" else self.shape
+
+    @property
     def leads_on(self) -> bool:
         return self.purpose is Purpose.ONWARD or self.is_key
 
@@ -160,7 +165,7 @@ class Control:
 
     @property
     def is_for_every_page(self) -> bool:
-        """A sample decides about the rest of a page's content: what no reader sees, and hovering, which mostly shows tooltips."""
+        """A sample decides about what no reader sees, and about hovering, which mostly shows tooltips."""
         return self.is_in_content and self.visible and self.gesture != "hover"
 
     @property
@@ -181,7 +186,7 @@ class Control:
         if self.is_in_content:
             return [Signature(("hover or hidden", self.shape, self.visible), BARREN_PAGES)]
         if self.form_fields:  # its menus have many choices, which are alike, and each of its results shows it again
-            return [Signature(("form", self.shape, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
+            return [Signature(("form", self.likeness, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
         if self.in_furniture:
             shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
             return [shared, Signature(("furniture", self.shape, self.label), BARREN_PAGES)]

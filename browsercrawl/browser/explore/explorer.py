@@ -237,6 +237,8 @@ class Explorer:
                 control = Control(frame, comes_late=self.findings.has_explored, **fields)
                 if control.purpose is Purpose.DESTRUCTIVE:
                     self.log.pass_over([control], Result.LEFT_ALONE)
+                elif control.in_text_form and not control.visible:
+                    continue  # it is reported again if it comes to be shown
                 elif self.yields.is_worth_trying(*control.signatures):
                     wanted.append(control)
                 else:

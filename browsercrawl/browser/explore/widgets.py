@@ -31,7 +31,7 @@ class Widget:
     barren: int = 0  # gestures in a row
     finds: int = 0
     seconds: float = 0  # since it last gave way to the others
-    kinds: defaultdict[str, _Kind] = field(default_factory=lambda: defaultdict(_Kind))  # by shape
+    kinds: defaultdict[str, _Kind] = field(default_factory=lambda: defaultdict(_Kind))  # by likeness
 
 
 class Widgets:
@@ -99,7 +99,7 @@ class Widgets:
         return [turn.control for kind in kinds for turn in kind.set_aside]
 
     def _kind_of(self, control: Control) -> _Kind:
-        return self.of(control).kinds[control.shape]
+        return self.of(control).kinds[control.likeness]
 
     def _shows_content(self, step: Step) -> bool:
         """Further rows, or a tab's panel, are as much the page's own as what it began with."""

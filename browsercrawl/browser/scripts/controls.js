@@ -109,7 +109,11 @@ const controls = (() => {
       const isNumber = /^\d+$/.test(label) && control.kin < 30;
       const topic = topicOf(element);
       const fixed = isNumber || option ? label : topic;
-      const meaning = fixed ? { text: "", data: fixed } : control.kin > 1 ? (control.context ??= contextOf(element)) : null;
+      const meaning = fixed
+        ? { text: "", data: fixed }
+        : control.kin > 1
+          ? (control.context ??= contextOf(element))
+          : null;
       // "Next" that has turned into "Submit" must be judged anew.
       // Keys get another turn when something else listens for them, such as a lightbox that has opened.
       const isNamed = gesture !== "hover" && label.length <= 40;

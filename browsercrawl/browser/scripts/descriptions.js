@@ -155,7 +155,8 @@ const descriptions = (() => {
   const fillsWindow = (box) =>
     getComputedStyle(box).position === "fixed" && boxOf(box).width * boxOf(box).height > 0.8 * innerWidth * innerHeight;
 
-  const fieldsOf = (form) => [...select(form, "input, select, textarea, button")].map((one) => attribute(one, "name"));
+  const fieldsOf = (form) =>
+    [...select(form, ":is(input, select, textarea)[name]")].map((one) => attribute(one, "name"));
 
   const countQuestions = (form) =>
     new Set([...select(form, "select, [type=checkbox], [type=radio]")].map((one) => attribute(one, "name"))).size;
@@ -243,7 +244,8 @@ const descriptions = (() => {
     const takesText = isOnlyForm && select(form, TYPED).length > 0;
     return {
       in_text_form: takesText,
-      form_fields: takesText || (isOnlyForm && countQuestions(form) >= 3) ? hash(fieldsOf(form).join()) : 0,
+      form_fields:
+        takesText || (isOnlyForm && countQuestions(form) >= 3) ? hash(fieldsOf(form).join().replace(/\d+/g, "")) : 0,
       form_is_answered: form !== null && isAnswered(form),
       in_furniture: isFurniture(element),
       overlay: overlay.text,

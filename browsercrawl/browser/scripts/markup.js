@@ -160,7 +160,8 @@ const markup = (() => {
   const observer = new MutationObserver(digest);
   const observe = observer.observe.bind(observer);
   const takeRecords = observer.takeRecords.bind(observer);
-  const watch = (root) => observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
+  const watch = (root) =>
+    observe(root, { subtree: true, childList: true, attributeOldValue: true, characterData: true });
 
   function adopt(shadow) {
     if (shadows.has(shadow)) return;
