@@ -142,12 +142,13 @@ class Stage:
         links = [*study.links, *visit.links]
         return Seen(visit, _names(self.server.log), _names(links), _names(study.resources), study.text)
 
-    async def visiting(self, url, *, memory=None, cookies=(), origins=(), **options):
+    async def visiting(self, url, *, memory=None, cookies=(), origins=(), admits=lambda url: True, **options):
         if self.tab and (origins or not self.tab.usable):
             await self.tab.close()
             self.tab = None
         self.tab = self.tab or await self.browser.open_tab(self._port.url, origins=origins)
         traffic = self.traffic = self._relay.traffic = Traffic(RequestPolicy(url))
+        traffic.admits = admits
         return await self.tab.visit(url, traffic, cookies=cookies, memory=memory or ControlMemory(), **options)
 
     async def _start(self):

@@ -133,7 +133,8 @@ def test_an_endless_feed_leaves_time_for_the_controls(server):
 
 
 def test_growth_without_end_is_cut_short_and_said(stage):
-    seen = stage.show(
-        "<div style=height:2000px></div><script>onscroll = () => make('div', {style: 'height: 2000px'})</script>"
+    growing = (
+        "<div style=height:2000px></div><script>onscroll = () => make('div', {style: 'height: 2000px', %s})</script>"
     )
-    assert "keeps growing" in str(seen.visit.incomplete)
+    assert "keeps growing" in str(stage.show(growing % "textContent: 'More'").visit.incomplete)
+    assert stage.show(growing % "").visit.incomplete is None

@@ -4,7 +4,6 @@ from collections import Counter
 
 from ...model.filetypes import names_file
 from ...model.reasons import Code, Reason
-from ...model.urls import normalize
 from ..explore.controls import Control, Purpose
 from ..explore.explorer import Explorer
 from ..sampling import BARREN_PAGES, Signature
@@ -53,4 +52,4 @@ def _is_wanted(explorer: Explorer, link: Control) -> bool:
         return False
     if explorer.memory.is_done("followed", link.destination) or link.purpose is Purpose.DESTRUCTIVE:
         return False
-    return (url := normalize(link.destination)) is not None and explorer.operator.admits(url)
+    return explorer.operator.would_follow(link.destination)

@@ -89,7 +89,8 @@ def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
         "--autoplay-policy=no-user-gesture-required",
         "--disable-gpu",
         "--disable-smooth-scrolling",
-        "--js-flags=--max-old-space-size=512",
+        # A page is gone before V8's last compiler, or its parallel collector, has earned its cost.
+        "--js-flags=--max-old-space-size=512 --no-turbofan --single-threaded-gc",
         *(() if paints else WITHOUT_PAINTING),
     ]
 

@@ -36,6 +36,9 @@ class Purpose(IntEnum):
         return self <= Purpose.PAGE
 
 
+WAYS_ON = (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE)
+
+
 @dataclass(frozen=True, eq=False)
 class Control:
     """The fields after `frame` come from `scripts/descriptions.js`."""
@@ -167,6 +170,14 @@ class Control:
     def is_for_every_page(self) -> bool:
         """A sample decides about what no reader sees, and about hovering, which mostly shows tooltips."""
         return self.is_in_content and self.visible and self.gesture != "hover"
+
+    @property
+    def is_menu_link(self) -> bool:
+        """A plain link to another of the site's pages, outside this one's content."""
+        if self.discloses or self.purpose in WAYS_ON or PICTURE.search(self.destination):
+            return False
+        is_on_site = self.destination.split("/")[:3] == self.frame.url.split("/")[:3]
+        return is_on_site and (self.in_furniture or bool(self.overlay and self.frame.is_top))
 
     @property
     def widget(self) -> Hashable:

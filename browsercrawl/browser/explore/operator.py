@@ -60,8 +60,9 @@ class Operator:
     def is_interrupted(self) -> bool:
         return self._settler.is_interrupted()
 
-    def admits(self, url: str) -> bool:
-        return self._traffic.admits(url)
+    def would_follow(self, link: str) -> bool:
+        """Whether the crawl would. No other link adds to the archive."""
+        return (url := normalize(link)) is not None and self._traffic.admits(url)
 
     def frames_with(self, flag: Flag) -> list[Frame]:
         return self._settler.frames_with(flag)
@@ -237,15 +238,11 @@ class Operator:
     def _news(self) -> Changes:
         """What has happened since the last call."""
         changes, self._settler.changes = self._settler.changes, Changes()
-        self._exits = set(map(without_volatile, filter(self._is_worth_a_visit, self._findings.take_new_links())))
+        self._exits = set(map(without_volatile, filter(self.would_follow, self._findings.take_new_links())))
         changes.found = self._finds.new_names(
-            {*changes.found, *self._exits, *filter(self._is_worth_a_visit, changes.linked)}
+            {*changes.found, *self._exits, *filter(self.would_follow, changes.linked)}
         )
         return changes
-
-    def _is_worth_a_visit(self, link: str) -> bool:
-        """A link adds to the archive only if the crawl will follow it."""
-        return (url := normalize(link)) is not None and self.admits(url)
 
 
 def _is_another_pages(step: Step) -> bool:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from ..sampling import is_spot_check
-from .controls import Control, Purpose
+from .controls import WAYS_ON, Control, Purpose
 from .steps import Step
 from .turns import Turn
 
 PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a kind or a widget is only sampled
-_WAYS_ON = (Purpose.CONSENT, Purpose.PLAY, Purpose.ONWARD, Purpose.PAGE)
 
 
 @dataclass(eq=False)
@@ -59,13 +58,13 @@ class Widgets:
 
     def is_required(self, control: Control) -> bool:
         is_dead = self._kind_of(control).failures >= PATIENCE
-        return control.purpose in _WAYS_ON or (control.key in self._required and not is_dead)
+        return control.purpose in WAYS_ON or (control.key in self._required and not is_dead)
 
     def patience_left(self, control: Control) -> int:
         """How many more of its kind may bring nothing. A kind that has yielded may have longer barren stretches."""
         kind = self._kind_of(control)
-        is_doubted = not kind.finds and (self.of(control).barren >= PATIENCE or self._is_known_barren(control))
-        return (1 if is_doubted else PATIENCE * (1 + kind.finds.bit_length())) - kind.barren
+        is_unlikely = control.is_menu_link or self._is_known_barren(control) or self.of(control).barren >= PATIENCE
+        return (1 if is_unlikely and not kind.finds else PATIENCE * (1 + kind.finds.bit_length())) - kind.barren
 
     def admits(self, turn: Turn) -> bool:
         """Ask once for each turn. One that is refused is kept, in case its kind yields after all."""

@@ -10,6 +10,7 @@ const busy = (() => {
   const animationsOf = unbound(Document.prototype.getAnimations);
   const renderedTextOf = getter(HTMLElement.prototype, "innerText");
   let latest = { version: -1, signs: [] };
+  let trailing = { edits: -1, found: null };
 
   function isInView(element) {
     if (!isVisible(element, { opacityProperty: true, visibilityProperty: true })) return false;
@@ -21,7 +22,9 @@ const busy = (() => {
 
   /** A few words that stand alone and trail off, as "Loading…" does in most languages. */
   function statusLines() {
-    const found = evaluate(document, TRAILING_OFF, document, null, 7 /* a snapshot */, null);
+    if (trailing.edits !== markup.edits)
+      trailing = { edits: markup.edits, found: evaluate(document, TRAILING_OFF, document, null, 7 /* a snapshot */) };
+    const { found } = trailing;
     const lines = [];
     for (let n = 0; n < Math.min(found.snapshotLength, MOST_LOOKED_AT); n++) {
       const element = parentOf(found.snapshotItem(n));

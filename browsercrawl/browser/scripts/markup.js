@@ -154,6 +154,7 @@ const markup = (() => {
     }
     for (const [id, frame] of loadingFrames) if (!frame.isConnected && loadingFrames.delete(id)) activity.end(id);
     self.version++;
+    if (records.some((record) => !record.attributeName)) self.edits++;
     activity.stir();
   });
 
@@ -203,6 +204,7 @@ const markup = (() => {
 
   const self = {
     version: 0, // rises with each change of the markup
+    edits: 0, // rises only when nodes or text change
     discoveries: 0, // rises with each URL that is new to the document
     inventions: 0, // rises with each picture whose URL a script made up
     references,
@@ -219,6 +221,7 @@ const markup = (() => {
       noteTree(document);
       isByScript = true;
       self.version++;
+      self.edits++;
     }),
 
     /** Every element, with those in shadow trees that the parser made. */

@@ -44,6 +44,13 @@ const requests = (() => {
   /** Puts on record a POST that is not sent, whatever it holds. */
   const decline = (url, body) => hold("POST", url, body, nothing, nothing, true);
 
+  const measuring = new Set();
+  /** Once for each address, since a tracker may report every gesture. */
+  const noteMeasurement = guarded((url) => {
+    const [address] = url.split("?");
+    if (!measuring.has(address) && measuring.add(address)) decline(url, "");
+  });
+
   const publish = guarded((event, call, content = undefined) => {
     for (const subscriber of subscribers) subscriber[event]?.(call, content);
   });
@@ -55,6 +62,7 @@ const requests = (() => {
     const isHeld = holding && !isThirdParty;
     // A tracker that the site serves itself is known only by its script.
     const isMeasurement = isHeld && Boolean(body) && thirdParties.made(thirdParties.callers());
+    if (isMeasurement) noteMeasurement(url);
     const call = { url, body, isThirdParty, isHeld, isMeasurement };
     if (!isThirdParty && !isMeasurement) activity.requests++;
     publish("sent", call);

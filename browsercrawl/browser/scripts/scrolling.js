@@ -120,6 +120,7 @@ const scrolling = (() => {
       spans: [],
       atStart: false,
       barren: 0,
+      letters: 0,
       discoveries: 0,
     });
     if (pane && !tracks.has(pane)) tracks.set(pane, AXES.map(trackAlong));
@@ -150,7 +151,10 @@ const scrolling = (() => {
           ? 0
           : track.barren + (track.reached >= track.size - track.pane[track.axis.view] - 1);
       track.discoveries = markup.discoveries + activity.requests;
-      if (track.barren > MOST_BARREN_GROWTH) bound = "the page keeps growing as it is scrolled";
+      // A layout that only feeds on itself, as a sticky box may, leaves nothing unseen.
+      if (track.barren <= 1) track.letters = textOf(track.pane).length;
+      if (track.barren > MOST_BARREN_GROWTH && textOf(track.pane).length !== track.letters)
+        bound = "the page keeps growing as it is scrolled";
       // Growth at the start is a list that loads upwards, as a chat does.
       if (track.atStart)
         for (let stop = Math.min(growth, 50 * strideOf(track)); stop > 0; stop -= strideOf(track))

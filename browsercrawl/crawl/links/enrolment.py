@@ -17,6 +17,19 @@ from .judging import Judge
 
 def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) -> dict[int, Seed]:
     """Start new seeds, stop removed ones, and judge again where the rules changed. Returns the seeds by id."""
+    by_id = _enrol_seeds(ledger, crawl, profile)
+    families.reopen_unsampled(ledger, crawl.id)
+    if not crawl.test:  # once a test crawl is discarded, the one before it can go on
+        fingerprints.forget_before(ledger, crawl.id)
+    limits = _digest_of_limits(profile)
+    if lift_limits or limits != crawl.limits:
+        frontier.lift_limits(ledger, crawl.id)
+        usage.reopen(ledger, crawl.id)
+    crawls.take_up(ledger, crawl.id, str(profile.path.resolve()) if profile.path else None, limits)
+    return by_id
+
+
+def _enrol_seeds(ledger: Ledger, crawl: Crawl, profile: Profile) -> dict[int, Seed]:
     enrolled = seeds.enrolled(ledger, crawl.id)
     namesakes: Counter[str] = Counter()
     by_id: dict[int, Seed] = {}
@@ -28,14 +41,8 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
         namesakes[seed.url] += 1
         if known := enrolled.pop((seed.url, twin), None):
             seed_id = known.id
-            present = seeds.Enrolled(seed_id, seed.type, tags, scope.fingerprint, True)
-            if known != present:
-                seeds.revise(ledger, present)
-            if not known.active:
-                frontier.restore(ledger, seed_id)
-            if known.rules != present.rules or not known.active:
-                scope = present_scope(ledger, profile, seed, seed_id)
-                _judge_again(Judge(ledger, crawl.id, seed_id, scope), seed)
+            if _revise(ledger, known, seeds.Enrolled(seed_id, seed.type, tags, scope.fingerprint, True)):
+                _judge_again(Judge(ledger, crawl.id, seed_id, present_scope(ledger, profile, seed, seed_id)), seed)
         else:
             seed_id = seeds.add(ledger, crawl.id, seed.url, twin, seed.type, tags, scope.fingerprint)
             Judge(ledger, crawl.id, seed_id, scope).start(seed.url)
@@ -44,15 +51,16 @@ def enrol(ledger: Ledger, crawl: Crawl, profile: Profile, *, lift_limits: bool) 
         if removed.active:
             seeds.revise(ledger, removed._replace(active=False))
             frontier.withdraw(ledger, removed.id)
-    families.reopen_unsampled(ledger, crawl.id)
-    if not crawl.test:  # once a test crawl is discarded, the one before it can go on
-        fingerprints.forget_before(ledger, crawl.id)
-    limits = _digest_of_limits(profile)
-    if lift_limits or limits != crawl.limits:
-        frontier.lift_limits(ledger, crawl.id)
-        usage.reopen(ledger, crawl.id)
-    crawls.take_up(ledger, crawl.id, str(profile.path.resolve()) if profile.path else None, limits)
     return by_id
+
+
+def _revise(ledger: Ledger, known: seeds.Enrolled, present: seeds.Enrolled) -> bool:
+    """Returns whether the seed's links must be judged again."""
+    if known != present:
+        seeds.revise(ledger, present)
+    if not known.active:
+        frontier.restore(ledger, known.id)
+    return known.rules != present.rules or not known.active
 
 
 def _judge_again(judge: Judge, seed: Seed) -> None:
@@ -72,17 +80,17 @@ def _judge_again(judge: Judge, seed: Seed) -> None:
     for embed in judgements.blocked_embeds(ledger, judge.seed_id):
         if not judge.scope.judge_embed(embed.url, media=embed.kind == Kind.MEDIA):
             judge.queue(embed, verdict=Verdict.FOLLOWED, rule=embed.kind, level=Level.BUILT_IN)
-    if judge.scope.sitemaps:
-        for sitemap in judgements.passed_over_sitemaps(ledger, judge.seed_id):
-            judge.queue(sitemap)
-    last = judgements.last_hop(ledger, judge.seed_id)
-    if not last:
+    _queue_starting_points(judge, seed)
+
+
+def _queue_starting_points(judge: Judge, seed: Seed) -> None:
+    """The seed's own page and its sitemaps, if the earlier rules left them out."""
+    ledger, reads_sitemaps = judge.ledger, judge.scope.sitemaps
+    for sitemap in judgements.passed_over_sitemaps(ledger, judge.seed_id) if reads_sitemaps else ():
+        judge.queue(sitemap)
+    if not (last := judgements.last_hop(ledger, judge.seed_id)):
         judge.start(seed.url)
-    elif (
-        last.outcome == Outcome.CAPTURED
-        and judge.scope.sitemaps
-        and not judgements.count_sitemaps(ledger, last.seed_id)
-    ):
+    elif last.outcome == Outcome.CAPTURED and reads_sitemaps and not judgements.count_sitemaps(ledger, last.seed_id):
         judge.queue(last)  # finishing the seed's page is what queues its sitemaps
 
 

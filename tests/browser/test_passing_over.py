@@ -1,0 +1,78 @@
+"""What exploring spends no time on, in a real browser, and that it still reaches what lies beside it."""
+
+# Sample pages are easier to read unbroken.
+# ruff: noqa: E501
+
+from browsercrawl.browser.explore.memory import ControlMemory
+from browsercrawl.model.gestures import Result
+
+MADE = (Result.FRUITFUL, Result.CHANGED, Result.IDLE)
+
+
+def gestures(seen, kind):
+    return sum(each.count for each in seen.visit.gestures if kind in each.kind and each.result in MADE)
+
+
+def test_a_consent_manager_s_settings_are_only_sampled_once_consent_is_given(stage):
+    seen = stage.show("""<main><button onclick=pic('own')>Map</button></main>
+        <div id=banner class=cookie-banner style=position:fixed>We use cookies
+            <button onclick="banner.hidden = true">Accept</button></div>
+        <footer><button class=cookie-settings onclick="for (let n = 0; n < 100; n++) make('button', {
+            className: 'cookie-vendor', textContent: 'Vendor ' + 'x'.repeat(n), onclick() { this.title = 'open' }
+        })">Cookie settings</button></footer>""")
+    assert (seen.lacks("own.png"), seen.visit.incomplete) == ([], None)
+    assert 0 < gestures(seen, "cookie-vendor") < 40
+
+
+def test_an_editor_is_left_alone_while_it_is_hidden_and_sampled_when_it_shows(stage):
+    def editor(attributes):
+        return f"""<form {attributes}><textarea name=reply></textarea></form><script>for (const c of 'abcdefghijklmnopqrstuvwxyz')
+            make('button', {{type: 'button', className: 'tool-' + c, textContent: c, onclick() {{}}}}, one('form'))</script>"""
+
+    assert gestures(stage.show(editor("hidden")), "tool-") == 0
+    assert 0 < gestures(stage.show(editor("")), "tool-") < 16
+
+
+def test_tooltips_are_passed_over_on_later_pages_but_a_hover_card_is_not(stage):
+    memory = ControlMemory()
+    for n in range(5):
+        seen = stage.show(
+            f"""<main><b class=tip onmouseover="this.title = 'Tip'">?</b>
+            <i class=card onmouseover="get('card{n}')">Ann</i></main>""",
+            path=f"/hovers/{n}",
+            memory=memory,
+        )
+        assert (seen.lacks(f"card{n}.json"), gestures(seen, "b.tip")) == ([], n < 3)
+
+
+def test_the_page_s_keys_are_shared_although_each_body_has_a_class_of_its_own(stage):
+    memory = ControlMemory()
+    pages = [
+        stage.show(
+            f"<script>document.body.className = 'page-{name}'; onkeydown = () => {{}}</script>",
+            path=f"/keys/{name}",
+            memory=memory,
+        )
+        for name in "abcd"
+    ]
+    assert [gestures(seen, "body") for seen in pages] == [3, 3, 3, 0]
+
+
+def test_a_link_to_a_part_of_the_page_is_no_find(stage):
+    seen = stage.show("""<button onclick="history.pushState(0, '', '#part')">Part</button>
+        <button onclick="to('other')">Other</button>""")
+    assert [each.locator.label for each in seen.visit.gestures if each.finds] == ["Other"]
+
+
+def test_a_menu_s_router_is_not_sent_to_a_page_that_is_out_of_scope(stage):
+    body = """<nav><a href=/far.html onclick="get('far'); return false">Details</a></nav>
+        <main><a href=/item.html onclick="get('item'); return false">Item</a></main>"""
+    assert stage.show(body, admits=lambda url: False).lacks("far.json item.json") == ["far.json"]
+    assert stage.show(body).lacks("far.json item.json") == []
+
+
+def test_a_tracker_s_post_to_the_site_itself_is_held_back_and_put_on_record_once(stage):
+    script = stage.server.url("/analytics.js", "www.google-analytics.com")
+    stage.server.add(script, "document.addEventListener('click', () => post('/collect', 'click'))")
+    seen = stage.show(f"<script src={script}></script><b onclick=get('a')>a</b><i onclick=get('b')>b</i>")
+    assert (seen.lacks("a.json b.json collect"), len(stage.traffic.held_back)) == (["collect"], 1)
