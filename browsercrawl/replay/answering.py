@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from email.utils import formatdate
 from typing import BinaryIO, Self
 
+from ..archive.keys import url_key
 from ..archive.records import CHUNK
 from ..crawl.worker import ranges
+from ..extract.media import vimeo
 from ..model.filetypes import HTML_TYPES
-from ..model.http import Headers, Request, header, without
+from ..model.http import Headers, Request, Response, header, without
 from ..model.urls import normalize
-from .catalogue import Capture
+from .catalogue import Capture, Catalogue
 from .records import Record
 
 # These would bind the replay's own origin, or no longer tell the truth.
@@ -75,6 +77,17 @@ def reply_with(record: Record, capture: Capture, request: Request, prefix: str) 
         return Reply(416, (("Content-Range", f"bytes */{size}"),))
     headers = (*without(headers, "content-range"), ("Content-Range", f"bytes {start}-{stop - 1}/{size}"))
     return Reply(206, headers, stop - start, _chunks(payload, start, stop))
+
+
+def with_held_renditions(record: Record, capture: Capture, catalogue: Catalogue) -> Record:
+    """pywb's service worker cuts HLS and DASH manifests down, but not Vimeo's."""
+    if not vimeo.names_playlist(capture.url):
+        return record
+    content = vimeo.cut_playlist(
+        capture.url, record.content(), lambda url: bool(catalogue.under(url_key(url), capture.time))
+    )
+    response = Response(record.response.status, without(record.response.headers, "content-encoding"))
+    return Record(response, record.metadata, len(content), io.BytesIO(content))
 
 
 def _set_up_script(record: Record) -> bytes:

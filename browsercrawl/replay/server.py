@@ -24,7 +24,7 @@ from ..ledger.database import LEDGER_NAME, open_ledger
 from ..model.errors import CannotContinue
 from ..model.http import Headers, Request, header, without
 from ..model.urls import normalize
-from .answering import Reply, reply_with
+from .answering import Reply, reply_with, with_held_renditions
 from .catalogue import Catalogue, stamp_of, time_of
 from .likeness import is_navigation
 from .loads import Load, Loads
@@ -163,7 +163,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(Reply.of(_NOT_HELD, "text/html", status=404))
             return
         try:
-            with opened(server.catalogue, match.capture) as record:
+            with opened(server.catalogue, match.capture) as stored:
+                record = with_held_renditions(stored, match.capture, server.catalogue)
                 reply = self._detour(request, match, prefix) or reply_with(record, match.capture, request, prefix)
                 self._remember(request, match, stamp, load)
                 self._send(replace(reply, headers=reply.headers + server.note(Answered(request, load, match))))

@@ -204,6 +204,13 @@
     return { passed, taken: null };
   }
 
+  /** Not by `history`, which would take the replay's own frame back if a router has replaced the entry. */
+  function goBack(address) {
+    const earlier = navigation.entries().slice(0, navigation.currentEntry?.index ?? 0);
+    const entry = earlier.findLast((each) => each.url?.split("#")[0] === address);
+    if (entry) navigation.traverseTo(entry.key);
+  }
+
   async function until(media, holds) {
     let [progress, since] = ["", performance.now()];
     while (!holds() && !media.error && performance.now() - since < STALL_MILLISECONDS) {
@@ -265,5 +272,6 @@
     };
   }
 
-  return { look, scroll, makeGesture, tryAControl, followLink, playAll, startPlayer, survey }[command](argument);
+  const commands = { look, scroll, makeGesture, tryAControl, followLink, goBack, playAll, startPlayer, survey };
+  return commands[command](argument);
 };

@@ -118,11 +118,10 @@ class Reader:
         is_fresh = True
         while untried := links.untried():
             if url := await self._follow_one(untried, links):
-                steps = 1
-                if self._is_at(url) and await self._follow_one(links.onward_from(url), links):
-                    steps += not self._is_at(url)
+                if self._is_at(url):
+                    await self._follow_one(links.onward_from(url), links)
                 if links.untried() and self._has_left():
-                    await self._go_back(steps)
+                    await self._go_back()
                 is_fresh = False
             elif is_fresh:
                 return
@@ -172,8 +171,8 @@ class Reader:
             for each in self._tab.answered[start:]
         )
 
-    async def _go_back(self, steps: int = 1) -> None:
-        await self._tab.frame.evaluate("steps => history.go(-steps)", steps)
+    async def _go_back(self) -> None:
+        await self._tab.ask(self._tab.frame, "goBack", self._address)
         await self._tab.rest(GESTURE_REST)
         self._looked_at = len(self._tab.answered)  # the crawl may have come back from elsewhere, or not at all
         if self._has_left():

@@ -14,7 +14,7 @@ from fixtures.video_platforms import vimeo
 from fixtures.video_platforms.tunnel import tunnel_to
 from fixtures.video_platforms.youtube import FILES, LARGEST_RANGE, Upload, YouTube
 from tests.crawling import Crawler
-from tests.replaying import confined_page, pywb_on, replaywebpage_on
+from tests.replaying import confined_page, fetched, pywb_on, replaywebpage_on
 
 UPLOADS = {
     "long-film-1": Upload(padding=LARGEST_RANGE, advertisement=3),
@@ -130,3 +130,10 @@ def test_vimeos_renditions_are_stored_up_to_the_height_limit(site):
     names = [urlsplit(url).path.rpartition("/")[2] for url in {record.url for record in site.records}]
     assert [names.count(f"{height}.mp4") for height in vimeo.HEIGHTS] == [20, 20, 0]
     assert sum(name.endswith(".m4s") for name in names) == 20
+
+
+def test_replay_offers_vimeos_player_only_the_stored_renditions(site):
+    (url,) = {record.url for record in site.records if "/playlist.json" in record.url}
+    with pywb_on(site.crawler.collection) as prefix:
+        playlist = json.loads(fetched(f"{prefix}ir_/{url}"))
+    assert [video["height"] for video in playlist["video"]] == [360, 720]

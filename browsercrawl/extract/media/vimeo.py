@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..found import Found, Place, References
@@ -17,13 +17,17 @@ def is_player(url: str) -> bool:
     return url.startswith(("https://player.vimeo.com/video/", "http://player.vimeo.com/video/"))
 
 
+def names_playlist(url: str) -> bool:
+    return url.partition("?")[0].endswith(("/playlist.json", "/master.json"))
+
+
 def playback_of(url: str) -> str | None:
     """For audio or video: what the segments of one clip have in common, or the URL of a whole file."""
     return media[1] or url if (media := _MEDIA.match(url)) else None
 
 
 def read_playlist(url: str, data: bytes, max_height: int) -> References:
-    """Replay leaves this manifest uncut, so the player may choose any rendition, and all that fit are taken."""
+    """Replay tools do not cut this manifest down to one rendition, so all that fit are taken."""
     try:
         playlist = json.loads(data)
     except (ValueError, RecursionError):
@@ -38,6 +42,23 @@ def read_playlist(url: str, data: bytes, max_height: int) -> References:
         for reference in _references(track):
             found.resource(reference, place, media=True)
     return found.references()
+
+
+def cut_playlist(url: str, data: bytes, is_held: Callable[[str], bool]) -> bytes:
+    """Without the renditions whose last segment is not held, on which a player would stall."""
+    try:
+        playlist = json.loads(data)
+    except (ValueError, RecursionError):
+        return data
+    if not isinstance(playlist, dict) or "clip_id" not in playlist:
+        return data
+    base, videos = _below(Place(url), playlist), _objects(playlist.get("video"))
+    held = []
+    for video in videos:
+        references = list(_references(video))
+        if references and (last := _below(base, video).resolve(references[-1])) and is_held(last):
+            held.append(video)
+    return json.dumps(playlist | {"video": held}).encode() if 0 < len(held) < len(videos) else data
 
 
 def _height(video: dict[str, Any]) -> int:
