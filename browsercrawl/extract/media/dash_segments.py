@@ -39,35 +39,42 @@ def segment_urls(levels: list[Element], base: str, span: Span, found: Found) -> 
     if own.find("{*}SegmentList") is not None:
         kind, elements = "SegmentList", [element for level in levels for element in children(level, "SegmentList")]
     settings = {name: value for element in elements for name, value in element.items()}
-
-    def inherited(name: str) -> list[Element]:
-        return next((listed for element in reversed(elements) if (listed := children(element, name))), [])
-
-    for element in inherited("Initialization") + inherited("RepresentationIndex"):
+    for element in _inherited(elements, "Initialization") + _inherited(elements, "RepresentationIndex"):
         yield element.get("sourceURL") or base
     if kind == "SegmentTemplate":
-        values: dict[str, str | int] = {
-            "": "$",
-            "RepresentationID": own.get("id", ""),
-            "Bandwidth": whole_number(own.get("bandwidth")),
-        }
-        yield _filled(settings.get("initialization", ""), values)
-        timeline = [step for element in inherited("SegmentTimeline") for step in children(element, "S")]
-        for number, time in _numbered(settings, timeline, span, found):
-            for key in "media", "index":
-                if key in settings:
-                    yield _filled(settings[key], values | {"Number": number, "Time": time})
+        timeline = [step for element in _inherited(elements, "SegmentTimeline") for step in children(element, "S")]
+        yield from _from_template(own, settings, _numbered(settings, timeline, span, found))
     elif kind == "SegmentList":
-        listed = inherited("SegmentURL")
-        if span.edge is not None:
-            seconds = Fraction(whole_number(settings.get("duration")), max(1, whole_number(settings.get("timescale"))))
-            listed = listed[-math.ceil(span.window / (seconds if seconds > 0 else 2)) :]
-        for element in listed:
-            yield element.get("media") or base
-            if index := element.get("index"):
-                yield index
+        yield from _from_list(_inherited(elements, "SegmentURL"), settings, base, span)
     elif not base.endswith("/"):
         yield base
+
+
+def _inherited(elements: list[Element], name: str) -> list[Element]:
+    return next((listed for element in reversed(elements) if (listed := children(element, name))), [])
+
+
+def _from_template(own: Element, settings: dict[str, str], numbered: Iterator[tuple[int, int]]) -> Iterator[str]:
+    values: dict[str, str | int] = {
+        "": "$",
+        "RepresentationID": own.get("id", ""),
+        "Bandwidth": whole_number(own.get("bandwidth")),
+    }
+    yield _filled(settings.get("initialization", ""), values)
+    for number, time in numbered:
+        for key in "media", "index":
+            if key in settings:
+                yield _filled(settings[key], values | {"Number": number, "Time": time})
+
+
+def _from_list(listed: list[Element], settings: dict[str, str], base: str, span: Span) -> Iterator[str]:
+    if span.edge is not None:
+        seconds = Fraction(whole_number(settings.get("duration")), max(1, whole_number(settings.get("timescale"))))
+        listed = listed[-math.ceil(span.window / (seconds if seconds > 0 else 2)) :]
+    for element in listed:
+        yield element.get("media") or base
+        if index := element.get("index"):
+            yield index
 
 
 def _filled(template: str, values: dict[str, str | int]) -> str:
