@@ -79,7 +79,20 @@
     for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true }));
   }
 
-  async function swipe(element, direction) {
+  function useMouse(element, phase, place) {
+    if (phase === "move") fire(element, ["pointermove", "mousemove"], { buttons: 1, ...place });
+    else (phase === "start" ? press : release)(element, place);
+  }
+
+  function useFinger(target, phase, place) {
+    const onPage = { pageX: place.clientX + scrollX, pageY: place.clientY + scrollY };
+    const changedTouches = [new Touch({ identifier: 1, target, ...place, ...onPage })];
+    const touches = phase === "end" ? [] : changedTouches;
+    const init = { bubbles: true, cancelable: true, composed: true, touches, targetTouches: touches, changedTouches };
+    target.dispatchEvent(new TouchEvent(`touch${phase}`, init));
+  }
+
+  async function swipe(element, direction, use) {
     const at = (share) => direction.map((way) => 0.5 + way * (share - 0.5) * 0.8);
     const [x, y] = at(0);
     // A carousel's track is wider than what shows of it, and a map's pane may have no size.
@@ -88,13 +101,13 @@
     const under = element.getRootNode().elementFromPoint(left + x * width, top + y * height);
     const target = under && element.contains(under) ? under : element;
     const place = (share) => ({ clientX: left + at(share)[0] * width, clientY: top + at(share)[1] * height });
-    press(target, place(0));
+    use(target, "start", place(0));
     for (const share of [0.25, 0.5, 0.75, 1]) {
       await pause(20);
-      fire(target, ["pointermove", "mousemove"], { buttons: 1, ...place(share) });
+      use(target, "move", place(share));
     }
     await pause(200); // or a map would glide on
-    release(target, place(1));
+    use(target, "end", place(1));
   }
 
   async function operate(element, action, value) {
@@ -102,9 +115,13 @@
     const pair = value?.split(",").map(Number);
     element.scrollIntoView({ block: "nearest", behavior: "instant" });
     if (action === "click") click(faceOf(element));
-    else if (action === "hover") hover(element);
-    else if (action === "point") click(element, { at: pair });
-    else if (action === "swipe") await swipe(element, pair);
+    else if (action === "dblclick") fire(element, ["dblclick"], { detail: 2 });
+    else if (action === "hover") {
+      hover(element);
+      element.dispatchEvent(new FocusEvent("focus")); // as a keyboard's user comes upon it
+    } else if (action === "point") click(element, { at: pair });
+    else if (action === "swipe") await swipe(element, pair, useMouse);
+    else if (action === "touch") await swipe(element, pair, useFinger);
     else if (action === "play") element.play?.().catch(() => {});
     else if (action === "slide") enter(element, value);
     else if (action === "choose") {

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from playwright.async_api import Frame
 
 from ..ledger.checks import DuePage
-from ..model.gestures import Gesture, Result
+from ..model.gestures import Action, Gesture, Result
 from ..model.policy import Trigger
 from ..model.third_parties import third_party_of
 from ..model.urls import normalize, without_fragment
@@ -29,6 +29,8 @@ PATIENCE = 5  # seconds without a request, for which a reader waits for what the
 MOST_FAILED_GESTURES = 3  # in one opening. Later ones mostly depend on those
 MOST_BLIND_GESTURES = 60
 GESTURE_REST = 3  # seconds that a gesture is given to come to rest, unless more is expected of it
+# The crawl records these alike. It sees which of them a control listens for, and a reader can only try.
+_OTHER_WAYS = {Action.CLICK: "dblclick", Action.SWIPE: "touch"}
 _VIDEO_PLAYER = re.compile(r"https?://(?:(?:www\.)?youtube(?:-nocookie)?\.com/embed|player\.vimeo\.com/video)/")
 
 
@@ -212,6 +214,11 @@ class Reader:
         await self._look()
         if await self._wait_for(lambda: self._has_brought(gesture, new_words, start)):
             return None
+        if is_made and (other_way := _OTHER_WAYS.get(gesture.action)) and await self._make(gesture, other_way):
+            await self._tab.rest(GESTURE_REST)
+            await self._look()
+            if self._has_brought(gesture, new_words, start):
+                return None
         name = f"{gesture.action.name.lower().replace('_', ' ')} on “{gesture.locator.label[:40] or gesture.kind}”"
         if not is_made:
             return f"the control for the crawl's {name} is not there"
@@ -233,13 +240,13 @@ class Reader:
         has_asked = any(each.request.url.startswith("http") for each in self._tab.answered[start:])
         return not wanted or bool(wanted & given) or has_asked
 
-    async def _make(self, gesture: Gesture) -> bool:
+    async def _make(self, gesture: Gesture, way: str | None = None) -> bool:
         locator = gesture.locator
         frames = [each for each in self._tab.frames(self._page.url) if (each is self._tab.frame) == (not locator.frame)]
         address = locator.frame.partition("?")[0]
         argument: dict[str, object] = {
             "locator": locator._asdict(),
-            "action": gesture.action.value,
+            "action": way or gesture.action.value,
             "value": gesture.value,
         }
         argument["stays"] = not _shows_something(gesture)

@@ -189,11 +189,6 @@ class ReplayTabs:
                 self._launch = None
             if not self._launch:
                 choice = ChromiumChoice(self._settings.executable, sandbox=self._settings.sandbox)
-                self._launch = await Launch.start(choice, _switches(), self._dead_end)
+                switches = crawling_switches("", paints=False, isolates=False)
+                self._launch = await Launch.start(choice, switches, self._dead_end)
             return self._launch
-
-
-def _switches() -> list[str]:
-    """A page is open too briefly for V8's dearest compiler to earn what it costs."""
-    switches = crawling_switches("", paints=False, isolates=False)
-    return [f"{each} --no-turbofan" if each.startswith("--js-flags=") else each for each in switches]

@@ -38,6 +38,11 @@ def view(name, link):
 PAGES = {
     "no-record-of-gestures": more_button("unrecorded", intro=5),
     "sound": more_button("sound") + '<video src="/sound.mp4"></video><img src="/sound.png">',
+    "other-gestures": f"""<main>{words("gestures", 100)}<input id="date"><button id="row">Row</button>
+        <div id="slides" style="height: 200px; overflow: hidden"></div></main><script>
+        for (const [control, type] of [[date, "focus"], [row, "dblclick"], [slides, "touchend"]])
+          control.addEventListener(type, () => fetch(`/${{type}}.json`).{SHOW}, {{once: true}});
+        slides.addEventListener("touchstart", () => {{}})</script>""",
     "swapped-answer": f"<script>fetch('/swapped.json').{SHOW}</script>{words('long', 600)}",
     "missing-chunk": '<script type="module" src="/app.js"></script>',
     "missing-picture": '<img src="/lost.png">',
@@ -75,7 +80,7 @@ def add_site(server):
     server.add("/third-view", page(f"<main>{words('third')}</main>"))
     server.add("/shared.js", "void import('/shared' + '-chunk.js')")
     server.add("/shared-chunk.js", "document.title = 'shared'")
-    for name in "sound", "swapped", "rows", "control", "unrecorded":
+    for name in "sound", "swapped", "rows", "control", "unrecorded", "focus", "dblclick", "touchend":
         server.add(f"/{name}.json", json.dumps(words(name, 8)))
     for name in "sound", "lost", "gallery1", "gallery2", "gallery3":
         server.add(f"/{name}.png", image(name))
@@ -131,6 +136,12 @@ def test_a_planted_fault_is_named(gaps, name):
 
 def test_the_sound_pages_have_no_gap(gaps):
     assert {row[0] for row in gaps} <= EXPECTED.keys(), gaps
+
+
+def test_gestures_other_than_a_mouses_single_click_are_repeated(crawler, gaps):
+    sql = "select action from gestures join urls on urls.id = url_id where url = ? and result = 'fruitful'"
+    assert sorted(crawler.query(sql, crawler.server.url("/other-gestures"))) == [("click",), ("hover",), ("swipe",)]
+    assert [row for row in gaps if row[0] == "other-gestures"] == []
 
 
 def test_a_tab_goes_on_after_controls_that_were_kept_from_leaving_the_page(crawler, gaps):
