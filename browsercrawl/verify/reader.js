@@ -158,10 +158,19 @@
     memory.stays = stays;
   }
 
+  /** A gesture that the crawl passed over has no value on record. A menu's is labelled with its option. */
+  function usualValue(element, action, label) {
+    if (action === "choose") {
+      const named = [...(element.options ?? [])].find((option) => option.text === label);
+      return `${named?.index ?? (element.selectedIndex + 1) % element.length}`;
+    }
+    return { swipe: "-1,0", point: "0.5,0.5", slide: element.max || "100" }[action] ?? null;
+  }
+
   async function makeGesture({ locator, action, value, stays }) {
     stay(stays);
     const element = find(locator);
-    if (element) await operate(element, action, value);
+    if (element) await operate(element, action, value ?? usualValue(element, action, locator.label));
     return Boolean(element);
   }
 
@@ -172,7 +181,7 @@
     const element = again && memory.last?.isConnected ? memory.last : [...elements()].find(isNew);
     if (!element) return false;
     memory.tried.add((memory.last = element));
-    if (element.options) await operate(element, "choose", `${(element.selectedIndex + 1) % element.length}`);
+    if (element.options) await operate(element, "choose", usualValue(element, "choose"));
     else await operate(element, "click");
     return true;
   }

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 from playwright.async_api import Frame
@@ -108,7 +110,7 @@ class Reader:
         """What one asks for on its way to a page that the crawl knew is that page's, which may be out of scope."""
         for gesture in gestures:
             with self._asking(Trigger.CONTROL):
-                if await self._make(gesture):
+                if await self._make(gesture, stays=True):
                     await self._tab.rest(GESTURE_REST)
                 if self._has_left() and links.is_known(live_url(self._tab.frame.url)):
                     self._looked_at = len(self._tab.answered)
@@ -188,9 +190,11 @@ class Reader:
 
     async def _repeat(self, gestures: Sequence[Gesture]) -> None:
         failures = 0
-        for gesture in gestures:
+        for gesture, following in zip_longest(gestures, gestures[1:]):
+            # The crawl held back any page that a gesture loads, unless in a frame or after giving its consent.
+            stays = not gesture.locator.frame and (following or gesture).opening == gesture.opening
             with self._asking(Trigger.CONTROL):
-                lack = await self._lack_after(gesture)
+                lack = await self._lack_after(gesture, stays=stays or not _shows_something(gesture))
             if lack:
                 self._reading.lacks.append(lack)
                 if (failures := failures + 1) == MOST_FAILED_GESTURES:
@@ -200,21 +204,22 @@ class Reader:
             elif _shows_something(gesture):
                 await self._scroll()
 
-    async def _lack_after(self, gesture: Gesture) -> str | None:
+    async def _lack_after(self, gesture: Gesture, *, stays: bool) -> str | None:
         new_words, start = words_in(gesture.text) - self._shown, len(self._tab.answered)
-        is_made = await self._make(gesture)
+        make = partial(self._make, gesture, stays=stays)
+        is_made = await make()
         if not _shows_something(gesture):
             if is_made:
                 await self._tab.rest(GESTURE_REST, expecting=False)
             return None
         if not is_made:  # its control may come late
             await self._wait_for(lambda: False, patience=PATIENCE / 2)
-            is_made = await self._make(gesture)
+            is_made = await make()
         await self._tab.rest(GESTURE_REST)
         await self._look()
         if await self._wait_for(lambda: self._has_brought(gesture, new_words, start)):
             return None
-        if is_made and (other_way := _OTHER_WAYS.get(gesture.action)) and await self._make(gesture, other_way):
+        if is_made and (other_way := _OTHER_WAYS.get(gesture.action)) and await make(other_way):
             await self._tab.rest(GESTURE_REST)
             await self._look()
             if self._has_brought(gesture, new_words, start):
@@ -240,7 +245,7 @@ class Reader:
         has_asked = any(each.request.url.startswith("http") for each in self._tab.answered[start:])
         return not wanted or bool(wanted & given) or has_asked
 
-    async def _make(self, gesture: Gesture, way: str | None = None) -> bool:
+    async def _make(self, gesture: Gesture, way: str | None = None, *, stays: bool) -> bool:
         locator = gesture.locator
         frames = [each for each in self._tab.frames(self._page.url) if (each is self._tab.frame) == (not locator.frame)]
         address = locator.frame.partition("?")[0]
@@ -248,8 +253,8 @@ class Reader:
             "locator": locator._asdict(),
             "action": way or gesture.action.value,
             "value": gesture.value,
+            "stays": stays,
         }
-        argument["stays"] = not _shows_something(gesture)
         for frame in sorted(frames, key=lambda each: live_url(each.url) != locator.frame):
             is_named = live_url(frame.url).startswith(address) or not address.startswith("http")
             if is_named and await self._tab.ask(frame, "makeGesture", argument) is not False:

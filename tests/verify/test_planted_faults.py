@@ -43,6 +43,11 @@ PAGES = {
         for (const [control, type] of [[date, "focus"], [row, "dblclick"], [slides, "touchend"]])
           control.addEventListener(type, () => fetch(`/${{type}}.json`).{SHOW}, {{once: true}});
         slides.addEventListener("touchstart", () => {{}})</script>""",
+    "loads-another-page": f"""<main>{words("leaving", 100)}<button id="away">Versions</button></main><script>
+        away.onclick = () => fetch("/away.json").{SHOW}.then(() => location.assign("/second-view"))</script>"""
+    + more_button("afterwards"),
+    "passed-over-menu": """<select onchange="fetch('/county-' + this.value + '.json')">
+        <option>north<option>south</select>""",
     "swapped-answer": f"<script>fetch('/swapped.json').{SHOW}</script>{words('long', 600)}",
     "missing-chunk": '<script type="module" src="/app.js"></script>',
     "missing-picture": '<img src="/lost.png">',
@@ -80,13 +85,26 @@ def add_site(server):
     server.add("/third-view", page(f"<main>{words('third')}</main>"))
     server.add("/shared.js", "void import('/shared' + '-chunk.js')")
     server.add("/shared-chunk.js", "document.title = 'shared'")
-    for name in "sound", "swapped", "rows", "control", "unrecorded", "focus", "dblclick", "touchend":
+    for name in (
+        "sound",
+        "swapped",
+        "rows",
+        "control",
+        "unrecorded",
+        "focus",
+        "dblclick",
+        "touchend",
+        "away",
+        "afterwards",
+    ):
         server.add(f"/{name}.json", json.dumps(words(name, 8)))
     for name in "sound", "lost", "gallery1", "gallery2", "gallery3":
         server.add(f"/{name}.png", image(name))
     for path in "/sound.mp4", "/film.mp4":
         server.add(path, (MEDIA / "film.mp4").read_bytes())
     server.mount("/stream/", MEDIA / "stream")
+    for name in "north", "south":
+        server.add(f"/county-{name}.json", json.dumps(name))
     server.add("/app.js", "import('./chu' + 'nk.js')")
     server.add("/chunk.js", "document.title = 'whole'")
 
@@ -99,6 +117,10 @@ def plant(collection, url):
             for table in "judgements", "captures":
                 ledger.execute(f"delete from {table} where {of_url}", (url(path),))
         ledger.execute(f"delete from gestures where {of_url}", (url("/no-record-of-gestures"),))
+        ledger.execute(
+            f"update gestures set result = 'passed-over', value = null where action = 'choose' and {of_url}",
+            (url("/passed-over-menu"),),
+        )
         own, other = (
             ledger.execute(f"select index_line from captures where {of_url}", (url(path),)).fetchone()[0]
             for path in ("/swapped.json", "/sound.json")
