@@ -12,16 +12,14 @@ THUMBNAIL_SCALE = 1 / 16
 async def set_screen(frames: Frames, screen: Screen) -> None:
     width, height, ratio = screen
     size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
-    painted = _first_view(screen, THUMBNAIL_SCALE)
+    painted = {"x": 0, "y": 0, "width": width, "height": height, "scale": THUMBNAIL_SCALE}
     await frames.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio, "viewport": painted})
 
 
 async def take_screenshot(frames: Frames, screen: Screen) -> bytes:
-    """A JPEG of the first view, which Chromium paints in full for this one picture."""
-    clip = _first_view(screen, 1 / screen.pixel_ratio)
+    """A JPEG of what the window shows, which Chromium paints in full for this one picture."""
+    shown = (await frames.send("Page.getLayoutMetrics"))["cssLayoutViewport"]  # right to left, it does not begin at 0
+    corner = {"x": shown["pageX"], "y": shown["pageY"]}
+    clip = {**corner, "width": screen.width, "height": screen.height, "scale": 1 / screen.pixel_ratio}
     picture = await frames.send("Page.captureScreenshot", {"format": "jpeg", "quality": 60, "clip": clip})
     return base64.b64decode(picture["data"])
-
-
-def _first_view(screen: Screen, scale: float) -> dict[str, float]:
-    return {"x": 0, "y": 0, "width": screen.width, "height": screen.height, "scale": scale}

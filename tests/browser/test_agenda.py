@@ -7,7 +7,6 @@ from browsercrawl.browser.explore.memory import PageYields
 from browsercrawl.browser.explore.steps import Step
 from browsercrawl.browser.sampling import Sampler, Signature
 from browsercrawl.browser.settle.settler import Changes
-from browsercrawl.model.gestures import Answer
 
 FRAME = Frame(None, 1, "https://www.site.test/", is_top=True)
 
@@ -49,32 +48,16 @@ def test_a_barren_menu_is_sampled_from_all_over_and_each_kind_in_it_is_tried():
 
 
 def test_a_kind_that_was_barren_on_other_pages_gets_one_try_and_spot_checks():
-    tooltips = tabs(20, gesture="hover")
+    tooltips = tabs(20, gesture="hover", has_title=True)
     assert walk(tooltips, lambda *_: None, is_known_barren=True)[0] == [f"tab {n}" for n in (0, 2, 4, 8, 16)]
     assert len(walk(tooltips, lambda *_: {"finds": True}, is_known_barren=True)[0]) == 20
     assert len(walk(tabs(20), lambda *_: None, is_known_barren=True)[0]) == 20
-
-
-def test_what_other_pages_have_brought_earns_a_menu_no_patience():
-    used, _ = walk(tabs(100, in_furniture=True), lambda *_: {"finds": True, "is_known_to_site": True})
-    assert len(used) == 14
 
 
 def test_a_find_brings_back_only_its_own_kind():
     menu = [*tabs(100, in_furniture=True), control("search", "other", in_furniture=True)]
     used, _ = walk(menu, lambda label, _: {"finds": label == "search"})
     assert (len(used), used[-1]) == (15, "search")
-
-
-def test_choices_that_the_server_keeps_refusing_are_sampled_until_one_is_answered():
-    def answered_from(first):
-        def respond(label, _):
-            is_answered = int(label.split()[1]) >= first
-            return {"finds": is_answered, "answers": [Answer("GET", label, 200 if is_answered else 404, "")]}
-
-        return len(walk(tabs(100), respond)[0])
-
-    assert (answered_from(100), answered_from(60)) == (14, 100)
 
 
 def test_a_spot_check_that_finds_something_brings_back_what_was_set_aside():

@@ -37,12 +37,12 @@ def test_tooltips_are_passed_over_on_later_pages_but_a_hover_card_is_not(stage):
     memory = ControlMemory()
     for n in range(5):
         seen = stage.show(
-            f"""<main><b class=tip onmouseover="this.title = 'Tip'">?</b>
-            <i class=card onmouseover="get('card{n}')">Ann</i></main>""",
+            f"""<main><b class=tip title=Tip onmouseover="this.lang = 'en'">?</b>
+            <i class=card onmouseover="get('card{n // 4}')">Ann</i></main>""",
             path=f"/hovers/{n}",
             memory=memory,
         )
-        assert (seen.lacks(f"card{n}.json"), gestures(seen, "b.tip")) == ([], n < 3)
+        assert (seen.lacks(f"card{n // 4}.json"), gestures(seen, "b.tip")) == ([], n < 3)
 
 
 def test_the_page_s_keys_are_shared_although_each_body_has_a_class_of_its_own(stage):
@@ -64,11 +64,20 @@ def test_a_link_to_a_part_of_the_page_is_no_find(stage):
     assert [each.locator.label for each in seen.visit.gestures if each.finds] == ["Other"]
 
 
-def test_a_menu_s_router_is_not_sent_to_a_page_that_is_out_of_scope(stage):
-    body = """<nav><a href=/far.html onclick="get('far'); return false">Details</a></nav>
-        <main><a href=/item.html onclick="get('item'); return false">Item</a></main>"""
-    assert stage.show(body, admits=lambda url: False).lacks("far.json item.json") == ["far.json"]
-    assert stage.show(body).lacks("far.json item.json") == []
+def test_a_link_out_of_scope_is_no_find_but_what_it_loads_in_place_is_fetched(stage):
+    body = """<aside><a href=/bio.html onclick="get('bio'); return false">Ann</a></aside>
+        <main><button onclick="to('far')">Links</button></main>"""
+    seen = stage.show(body, admits=lambda url: False)
+    assert (seen.lacks("bio.json"), [each.locator.label for each in seen.visit.gestures if each.finds]) == ([], ["Ann"])
+
+
+def test_answers_that_an_earlier_page_brought_do_not_hide_new_ones(stage):
+    memory = ControlMemory()
+    for path, numbers in ("/terms/a", range(12)), ("/terms/b", [*range(12), 20, 21, 22]):
+        terms = "".join(f"<button onclick=get('t{n}')>Term</button>" for n in numbers)
+        seen = stage.show(f"<main></main><aside>{terms}</aside>", path=path, memory=memory)
+    assert seen.lacks("t20.json t21.json t22.json") == []
+    assert sum(bool(each.finds) for each in seen.visit.gestures) == 3
 
 
 def test_a_tracker_s_post_to_the_site_itself_is_held_back_and_put_on_record_once(stage):

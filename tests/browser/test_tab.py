@@ -183,9 +183,11 @@ def test_user_scripts_screenshots_and_no_exploring(server, tmp_path):
     assert server.log[0].headers["User-Agent"].endswith(" browsercrawl/9")
 
 
-def test_a_screenshot_shows_the_first_view_at_its_full_size(stage, page):
+@pytest.mark.parametrize("direction", ["ltr", "rtl"])
+def test_a_screenshot_shows_the_first_view_at_its_full_size(stage, page, direction):
     corner = "<div style='position:absolute; inset:700px 0 auto 1260px; height:20px; background:#00f'></div>"
-    picture = stage.show(f"{corner}<p style='height:4000px'><script>onscroll = () => {{}}</script>", screenshot=True)
+    rest = f"<p style='height:4000px; width:3000px'><script>document.dir = '{direction}'; onscroll = Date</script>"
+    picture = stage.show(corner + rest, screenshot=True)
     page.set_content(f"<img src='data:image/jpeg;base64,{base64.b64encode(picture.visit.screenshot).decode()}'>")
     size, (red, _, blue, _) = page.locator("img").evaluate("""image => {
         const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");

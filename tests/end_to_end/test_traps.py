@@ -302,6 +302,20 @@ def test_doubtful_pages_need_no_browser_unless_they_are_new_or_drawn_by_script(c
     )
 
 
+def test_a_query_that_only_a_control_s_script_reads_is_explored(crawler, server):
+    regions = NAMES[:5]
+
+    def report(request):
+        if request.path == "/figures":
+            return web.json_response(words(f"figures {request.query_string}"))
+        show = "fetch('/figures' + location.search).then(r => r.json()).then(text => document.body.append(text))"
+        return f'<main><button onclick="{show}">Show</button>{anchors(*(f"?region={name}" for name in regions))}</main>'
+
+    root = serve(server, report)
+    crawler.run(root, **ONE_BY_ONE)
+    assert {f"{root}figures?region={name}" for name in regions} <= crawler.archived()
+
+
 def test_views_come_last_are_learnt_and_stay_out_of_the_export(crawler, server):
     def blog(request):
         if request.path == "/":

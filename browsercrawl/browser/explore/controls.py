@@ -71,12 +71,14 @@ class Control:
     radio_group: str = ""
     chosen: bool = False  # within its radio group
     is_page: bool = False  # the whole page listens, as for a key
-    in_text_form: bool = False  # one with a field to type in
-    form_fields: int = 0  # tells one form to fill in from another; 0 outside of those
+    in_form: bool = False  # one with a field to type in
+    in_editor: bool = False  # or with room for a whole text
+    form_fields: int = 0  # tells one form from another
     form_is_answered: bool = False  # the page is a result of that form
     in_furniture: bool = False  # in the site's header, footer or navigation, or outside the page's main part
     overlay: str = ""  # the text of the dialog or banner that it is in
     blocks_page: bool = False
+    has_title: bool = False
     comes_late: bool = False  # after exploring has begun, when a consent wall has been passed
     wants_trust: bool = False  # its handler ignores events made by scripts
 
@@ -94,7 +96,7 @@ class Control:
             return Purpose.PLAY
         if self.gesture != "click":
             return Purpose.UNKNOWN
-        is_plain = self.visible and not (self.in_text_form or self.switches or vocabulary.EXPRESSIVE.search(own))
+        is_plain = self.visible and not (self.in_form or self.switches or vocabulary.EXPRESSIVE.search(own))
         if self.visible and not (self.destination or self.switches) and self._is_about_consent:
             return Purpose.BACKWARD if vocabulary.DECLINING.search(label) else Purpose.CONSENT
         purpose = self._reading_purpose(label, own)
@@ -154,7 +156,7 @@ class Control:
     @property
     def likeness(self) -> str:
         """What the controls of a sample share. An editor's toolbar has a class for each button, and one handler."""
-        return self.handler if self.in_text_form and self.gesture != "choose" else self.shape
+        return self.handler if self.in_editor and self.gesture != "choose" else self.shape
 
     @property
     def leads_on(self) -> bool:
@@ -163,26 +165,18 @@ class Control:
     @property
     def is_in_content(self) -> bool:
         """Whether it stands in the page's own content, unlike a menu, a form to fill in, a dialog or a page's keys."""
-        is_aside = self.in_furniture or self.form_fields or self.purpose is Purpose.LINK or self.is_page
+        is_aside = self.in_furniture or self.in_form or self.purpose is Purpose.LINK or self.is_page
         return not is_aside and not (self.overlay and self.frame.is_top)
 
     @property
     def is_for_every_page(self) -> bool:
-        """A sample decides about what no reader sees, and about hovering, which mostly shows tooltips."""
-        return self.is_in_content and self.visible and self.gesture != "hover"
-
-    @property
-    def is_menu_link(self) -> bool:
-        """A plain link to another of the site's pages, outside this one's content."""
-        if self.discloses or self.purpose in WAYS_ON or PICTURE.search(self.destination):
-            return False
-        is_on_site = self.destination.split("/")[:3] == self.frame.url.split("/")[:3]
-        return is_on_site and (self.in_furniture or bool(self.overlay and self.frame.is_top))
+        """A sample decides about what no reader sees, and about hovering that has a title to show as a tooltip."""
+        return self.is_in_content and self.visible and not (self.gesture == "hover" and self.has_title)
 
     @property
     def widget(self) -> Hashable:
         """What it shares with the other controls of its widget."""
-        return self.frame, self.form_fields or (self.shape if self.is_in_content else "menus")
+        return self.frame, self.form_fields if self.in_form else self.shape if self.is_in_content else "menus"
 
     @cached_property
     def signatures(self) -> list[Signature]:
@@ -195,8 +189,8 @@ class Control:
             patience = BARREN_PAGES if self.destination else BARREN_PAGES_ONWARD
             return [Signature(("onward", self.shape, self.label), patience)]
         if self.is_in_content:
-            return [Signature(("hover or hidden", self.shape, self.visible), BARREN_PAGES)]
-        if self.form_fields:  # its menus have many choices, which are alike, and each of its results shows it again
+            return [Signature(("tooltip or hidden", self.shape, self.visible), BARREN_PAGES)]
+        if self.in_form:  # its menus have many choices, which are alike, and each of its results shows it again
             return [Signature(("form", self.likeness, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
         if self.in_furniture:
             shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)

@@ -237,20 +237,14 @@ class Explorer:
                 control = Control(frame, comes_late=self.findings.has_explored, **fields)
                 if control.purpose is Purpose.DESTRUCTIVE:
                     self.log.pass_over([control], Result.LEFT_ALONE)
-                elif control.in_text_form and not control.visible:
+                elif control.in_editor and not control.visible:
                     continue  # it is reported again if it comes to be shown
-                elif self._is_worth_trying(control):
+                elif self.yields.is_worth_trying(*control.signatures):
                     wanted.append(control)
                 else:
                     self.log.pass_over([control])
         self.met += wanted
         return sorted(wanted, key=lambda control: control.rank)
-
-    def _is_worth_trying(self, control: Control) -> bool:
-        # A router would fetch and draw a page that is out of scope.
-        if control.gesture == "click" and control.is_menu_link and not self.operator.would_follow(control.destination):
-            return False
-        return self.yields.is_worth_trying(*control.signatures)
 
 
 def _yield_of(step: Step) -> set[str]:

@@ -36,4 +36,4 @@ class Step:
 
     @property
     def is_fruitful(self) -> bool:
-        return bool(self.changes.found or self.text) and not self.is_known_to_site
+        return bool(self.changes.found or self.text)

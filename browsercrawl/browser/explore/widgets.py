@@ -17,7 +17,6 @@ class _Kind:
     """The controls of one widget that are built alike."""
 
     barren: int = 0  # gestures in a row
-    failures: int = 0  # gestures in a row that the server answered only with errors
     finds: int = 0
     met_while_barren: int = 0
     set_aside: list[Turn] = field(default_factory=list)
@@ -57,13 +56,12 @@ class Widgets:
         return self._by_key.get(control.key) or self._by_name.setdefault(control.widget, Widget())
 
     def is_required(self, control: Control) -> bool:
-        is_dead = self._kind_of(control).failures >= PATIENCE
-        return control.purpose in WAYS_ON or (control.key in self._required and not is_dead)
+        return control.key in self._required or control.purpose in WAYS_ON
 
     def patience_left(self, control: Control) -> int:
         """How many more of its kind may bring nothing. A kind that has yielded may have longer barren stretches."""
         kind = self._kind_of(control)
-        is_unlikely = control.is_menu_link or self._is_known_barren(control) or self.of(control).barren >= PATIENCE
+        is_unlikely = self._is_known_barren(control) or self.of(control).barren >= PATIENCE
         return (1 if is_unlikely and not kind.finds else PATIENCE * (1 + kind.finds.bit_length())) - kind.barren
 
     def admits(self, turn: Turn) -> bool:
@@ -80,8 +78,6 @@ class Widgets:
         """Returns the turns that were set aside wrongly."""
         widget, kind = self.of(turn.control), self._kind_of(turn.control)
         widget.seconds += step.seconds
-        if step.answers:
-            kind.failures = kind.failures + 1 if all(answer.status >= 400 for answer in step.answers) else 0
         if not step.is_fruitful:
             wasted = 0 if turn.repeats and turn.control.leads_on else gestures
             widget.barren += wasted

@@ -158,9 +158,6 @@ const descriptions = (() => {
   const fieldsOf = (form) =>
     [...select(form, ":is(input, select, textarea)[name]")].map((one) => attribute(one, "name"));
 
-  const countQuestions = (form) =>
-    new Set([...select(form, "select, [type=checkbox], [type=radio]")].map((one) => attribute(one, "name"))).size;
-
   /** Whether the page's URL holds what a visitor entered in this form. */
   function isAnswered(form) {
     const query = new URLSearchParams(location.search);
@@ -231,6 +228,7 @@ const descriptions = (() => {
       heads_column: closest(element, "th, [role=columnheader], [aria-sort]") !== null,
       radio_group: isRadio ? (attribute(element, "name") ?? `${place}`) : "",
       chosen: matches(element, "[type=radio]:checked, [role=radio][aria-checked=true]"),
+      has_title: matches(element, "[title]"),
       wants_trust: listeners.code(element, "click").includes("isTrusted"),
     };
   }
@@ -240,12 +238,11 @@ const descriptions = (() => {
     const overlay = overlayOf(element);
     const video = players.videoOf(element);
     // Some frameworks put a form around a whole page or list.
-    const isOnlyForm = form !== null && select(form, "a[href]").length < 10;
-    const takesText = isOnlyForm && select(form, TYPED).length > 0;
+    const isToFillIn = form !== null && select(form, TYPED).length > 0 && select(form, "a[href]").length < 10;
     return {
-      in_text_form: takesText,
-      form_fields:
-        takesText || (isOnlyForm && countQuestions(form) >= 3) ? hash(fieldsOf(form).join().replace(/\d+/g, "")) : 0,
+      in_form: isToFillIn,
+      in_editor: isToFillIn && select(form, "textarea, [contenteditable]").length > 0,
+      form_fields: form ? hash(fieldsOf(form).join().replace(/\d+/g, "")) : 0,
       form_is_answered: form !== null && isAnswered(form),
       in_furniture: isFurniture(element),
       overlay: overlay.text,

@@ -3,8 +3,9 @@
 from enum import Enum, auto
 
 from ...ledger import appraisals, families, fingerprints, judgements
-from ...ledger.appraisals import Appraisal, Novelty
+from ...ledger.appraisals import Novelty
 from ...ledger.database import Ledger
+from ...ledger.families import Family, FamilyKind
 from ...ledger.judgements import Judgement, Role
 from ...model.fingerprint import hash_of
 from ...model.gestures import Result
@@ -39,7 +40,7 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     if row.role != Role.LINK or row.kind != Kind.PAGE or not (family := families.get(ledger, row.family_id)):
         return Effort.WHOLE
     if row.counted:
-        return _effort_again(appraisals.get(ledger, row.seed_id, row.url_id))
+        return _effort_again(ledger, row, family)
     is_doubtful = row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE
     if not is_doubtful or (family.finds and family.barren < TRIAL):
         return Effort.WHOLE
@@ -65,8 +66,14 @@ def _is_variant(ledger: Ledger, row: Judgement) -> bool:
     return bool(shape.parameters) and has_plain_address(ledger, row.seed_id, shape)
 
 
-def _effort_again(page: Appraisal | None) -> Effort:
-    return Effort.LOADING if page and not (page.whole_visit or page.is_fruitful) else Effort.WHOLE
+def _effort_again(ledger: Ledger, row: Judgement, family: Family) -> Effort:
+    page = appraisals.get(ledger, row.seed_id, row.url_id)
+    if not page or page.whole_visit or page.is_fruitful:
+        return Effort.WHOLE
+    # The server made nothing of a linked query. If the address has controls that fetch, their script may.
+    is_for_script = page.novelty is Novelty.COPY and family.kind == FamilyKind.SHAPE and not row.suspect
+    has_controls = fingerprints.first_shown(ledger, row.seed_id, [_Mark.INTERACTIVE.of(_address(row.url))])
+    return Effort.WHOLE if is_for_script and has_controls else Effort.LOADING
 
 
 def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Comparison) -> bool:
@@ -78,7 +85,7 @@ def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Compar
     results = {gesture.result for gesture in captured.gestures}
     marks = [_Mark.RENDERED.of(each) for each in kin]
     if any(gesture.finds for gesture in captured.gestures) and not row.suspect:
-        marks.append(_Mark.INTERACTIVE.of(row.family_id))
+        marks += [_Mark.INTERACTIVE.of(each) for each in kin]
     # Once gestures have changed the page, its markup no longer tells what loading alone drew.
     is_as_loaded = results.isdisjoint((Result.FRUITFUL, Result.CHANGED))
     if fetched - captured.explored_answers or (served and is_as_loaded and comparison.was_drawn_by_script(served)):
