@@ -111,7 +111,7 @@ class Browser:
             return launch
 
     async def _launch(self) -> Launch:
-        switches = crawling_switches(self._spki, paints=True, isolates=self._isolates_sites)
+        switches = crawling_switches(self._spki, isolates=self._isolates_sites)
         launch = await Launch.start(self._choice, switches, self._dead_end_proxy)
         self.user_agent = f"{self._settings.user_agent or launch.user_agent} {self._settings.agent_suffix}"
         return launch

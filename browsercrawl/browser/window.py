@@ -2,6 +2,8 @@
 
 import base64
 
+from playwright.async_api import CDPSession
+
 from .driver.frames import Frames
 from .settings import Screen
 
@@ -9,11 +11,11 @@ from .settings import Screen
 THUMBNAIL_SCALE = 1 / 16
 
 
-async def set_screen(frames: Frames, screen: Screen) -> None:
+async def set_screen(session: Frames | CDPSession, screen: Screen) -> None:
     width, height, ratio = screen
     size = {"width": width, "height": height, "screenWidth": width, "screenHeight": height, "mobile": False}
     painted = {"x": 0, "y": 0, "width": width, "height": height, "scale": THUMBNAIL_SCALE}
-    await frames.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio, "viewport": painted})
+    await session.send("Emulation.setDeviceMetricsOverride", {**size, "deviceScaleFactor": ratio, "viewport": painted})
 
 
 async def take_screenshot(frames: Frames, screen: Screen) -> bytes:

@@ -81,6 +81,14 @@ def count_listed(ledger: Ledger, seed_id: int, address: str, most: int) -> int:
     return int(ledger.execute(sql, values).fetchone()[0])
 
 
+def unrendered_in_family(ledger: Ledger, seed_id: int, family_id: int | None) -> list[int]:
+    """The URL ids of the members that need a browser, and were judged by their source alone."""
+    sql = """select url_id from judgements cross join appraisals using (seed_id, url_id)
+             cross join pages using (seed_id, url_id)
+             where seed_id = ? and family_id = ? and role = 'link' and not whole_visit and not rendered"""
+    return [url_id for (url_id,) in ledger.execute(sql, (seed_id, family_id))]
+
+
 def new_data_of(ledger: Ledger, page: Judgement) -> set[str]:
     """The digests of the data that a page's scripts have fetched since it was captured, and that the crawl lacked."""
     sql = """select later.digest from (select * from captures where id > ?3 order by id desc limit 2000) as later

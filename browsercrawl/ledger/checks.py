@@ -176,14 +176,6 @@ def conclude(ledger: Ledger, crawl_id: int) -> None:
     ledger.execute("update verifications set ended_at = ? where crawl_id = ?", (now(), crawl_id))
 
 
-def pages_linked_from(ledger: Ledger, page: DuePage) -> list[str]:
-    """Those that its seed captured."""
-    sql = """select distinct url from links cross join pages using (seed_id, url_id)
-             cross join judgements using (seed_id, url_id) cross join urls on urls.id = url_id
-             where seed_id = ? and page_id = ? and role = 'link' and kind = 'page' and url_id not in withheld_urls"""
-    return [url for (url,) in ledger.execute(sql, (page.seed_id, page.url_id))]
-
-
 def fate_of(ledger: Ledger, seed_id: int, request: RequestKey, role: Role = Role.EMBED) -> Fate | None:
     """What the crawl made of a request. A refusal stands for any body, since that may hold a token or the time."""
     sql = f"""select outcome, {RULE}, reason, level != 'built-in', status

@@ -10,14 +10,16 @@ from importlib.resources import files
 from typing import Any, Self
 from urllib.parse import urljoin, urlsplit
 
+from playwright.async_api import CDPSession, Frame, Page
 from playwright.async_api import Error as PlaywrightError
-from playwright.async_api import Frame, Page, ViewportSize
 from playwright.async_api import Request as BrowserRequest
 
 from ..browser.driver.choice import ChromiumChoice
 from ..browser.driver.chromium import crawling_switches
 from ..browser.driver.frames import attempt
 from ..browser.driver.launch import CLOSE_TIMEOUT, Launch
+from ..browser.settings import Screen
+from ..browser.window import set_screen
 from ..model.third_parties import third_party_of
 from ..profile.profile import Profile
 from ..replay.catalogue import Catalogue
@@ -38,9 +40,11 @@ def live_url(address: str) -> str:
 
 
 class ReplayTab:
-    def __init__(self, page: Page, server: WatchedReplay) -> None:
+    def __init__(self, page: Page, session: CDPSession, server: WatchedReplay) -> None:
         self.openings = 0
         self._page = page
+        self._session = session
+        self._window: tuple[int, int] | None = None
         self._server = server
         self._open_requests: set[BrowserRequest] = set()
         self._last_request = time.monotonic()
@@ -85,8 +89,9 @@ class ReplayTab:
             (self._frame,) = page.main_frame.child_frames
         if afresh:
             await page.context.clear_cookies()
-        if page.viewport_size != (size := ViewportSize(width=window[0], height=window[1])):
-            await page.set_viewport_size(size)
+        if window != self._window:
+            self._window = window
+            await set_screen(self._session, Screen(*window, pixel_ratio=1))  # pywb tells the page that it is 2
         self._server.start_afresh(stamp)
         self._open_requests.clear()
         wanted = {"url": url, "stamp": stamp, "collection": COLLECTION, "scripts": PAGE_SCRIPTS}
@@ -179,7 +184,8 @@ class ReplayTabs:
                 accept_downloads=False,
             )
             parts.push_async_callback(lambda: attempt(context.close(), CLOSE_TIMEOUT))
-            return ReplayTab(await context.new_page(), server), parts.pop_all()
+            page = await context.new_page()
+            return ReplayTab(page, await context.new_cdp_session(page), server), parts.pop_all()
 
     async def _running(self) -> Launch:
         async with self._starting:
@@ -189,6 +195,6 @@ class ReplayTabs:
                 self._launch = None
             if not self._launch:
                 choice = ChromiumChoice(self._settings.executable, sandbox=self._settings.sandbox)
-                switches = crawling_switches("", paints=False, isolates=False)
+                switches = crawling_switches("", isolates=False)
                 self._launch = await Launch.start(choice, switches, self._dead_end)
             return self._launch

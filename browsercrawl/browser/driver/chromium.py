@@ -45,8 +45,6 @@ BLINK_SETTINGS = (
     "dnsPrefetchingEnabled=false",
     "hyperlinkAuditingEnabled=false",
 )
-# With no memory for a single tile, pages are laid out and observed as ever, but no pixel is drawn.
-WITHOUT_PAINTING = ("--force-gpu-mem-available-mb=1", "--default-tile-width=1024", "--default-tile-height=1024")
 
 
 def find_chromium(executable: str | None, *, windowed: bool = False) -> Path:
@@ -72,7 +70,7 @@ def installed_chromiums(executable: str | None, *, windowed: bool = False) -> li
     return list(by_program.values())
 
 
-def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
+def crawling_switches(spki: str, *, isolates: bool) -> list[str]:
     return [
         f"--ignore-certificate-errors-spki-list={spki}",
         f"--disable-features={','.join(DISABLED_FEATURES)}",
@@ -91,7 +89,6 @@ def crawling_switches(spki: str, *, paints: bool, isolates: bool) -> list[str]:
         "--disable-smooth-scrolling",
         # A page is gone before V8's last compiler, or its parallel collector, has earned its cost.
         "--js-flags=--max-old-space-size=512 --no-turbofan --single-threaded-gc",
-        *(() if paints else WITHOUT_PAINTING),
     ]
 
 

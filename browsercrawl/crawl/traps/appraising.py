@@ -13,7 +13,7 @@ from ...ledger.judgements import Judgement, QueueId, Role
 from ...ledger.links import StoredLink
 from ...model.dates import DATE_WORDS
 from ...model.fingerprint import hash_of
-from ...model.judgement import Kind, Via
+from ...model.judgement import Kind, Outcome, Via
 from ...model.urls import path_of
 from ..protocol import Captured
 from . import browser_use, tallies
@@ -195,7 +195,16 @@ class Appraiser:
             if page.novelty.is_barren and not novelty.is_barren:
                 self._find_new_after_all(row, page, novelty)
                 self._complete_visit(row, page)
+                if family and not family.finds:
+                    self._render_others_like(row)
         appraisals.save(self.ledger, row.seed_id, page)
+
+    def _render_others_like(self, row: Judgement) -> None:
+        """Its source said nothing new, and its scripts did. So may those of the pages that went without a browser."""
+        for url_id in appraisals.unrendered_in_family(self.ledger, row.seed_id, row.family_id):
+            other = judgements.link(self.ledger, row.seed_id, url_id)
+            if other and other.outcome == Outcome.CAPTURED and not other.reason and url_id != row.url_id:
+                self._open_again(other)
 
     def _note_repetition(self, row: Judgement, family: Family | None, comparison: Comparison, page: Appraisal) -> None:
         if not family or not family.first_id or not page.novelty.is_barren:

@@ -79,9 +79,7 @@ async def open_window(
     chromium: ChromiumChoice, settings: BrowserSettings, dead_end: str, spki: str
 ) -> AsyncIterator[Window]:
     """What Chromium asks for on its own account goes to `dead_end`."""
-    switches = [
-        each for each in crawling_switches(spki, paints=True, isolates=True) if not each.startswith(_NOT_FOR_A_PERSON)
-    ]
+    switches = [each for each in crawling_switches(spki, isolates=True) if not each.startswith(_NOT_FOR_A_PERSON)]
     launch = await Launch.start(chromium, switches, dead_end, windowed=True)
     try:
         yield Window(launch, settings)
