@@ -11,8 +11,8 @@ from .model.errors import CannotContinue, UsageError
 from .profile.load import load_profile
 from .profile.profile import Profile
 from .report import export
+from .report.open_crawl import opening_crawl
 from .report.search import Hit
-from .report.view import viewing
 
 __all__ = [
     "CannotContinue",
@@ -32,5 +32,5 @@ __all__ = [
 
 def processed_pages(collection: Path, crawl: int | None = None) -> Iterator[dict[str, Any]]:
     """The pages that `export` gives, for the latest crawl unless one is named."""
-    with viewing(collection, crawl) as view:
-        yield from map(dict, export.processed_pages(view))
+    with opening_crawl(collection, crawl) as opened:
+        yield from map(dict, export.processed_pages(opened))

@@ -8,7 +8,7 @@ from ..model.judgement import Link, Via
 from ..model.page import Cookie, DomSnapshot
 from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
-from ..safety.addresses import is_command
+from ..safety.commands import is_command
 from .driver.frames import Frame, Message
 
 REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read

@@ -11,8 +11,8 @@ from ..crawl.run import Finished
 from ..crawl.store.collection import in_use
 from ..model.errors import UsageError
 from ..profile.locating import outline_of
+from ..report.open_crawl import opening_crawl
 from ..report.setbacks import setbacks
-from ..report.view import viewing
 from .console import warn
 
 
@@ -33,8 +33,8 @@ def alerting_on_failure(source: str, output: Path | None) -> Iterator[None]:
 
 
 def alert_to_setbacks(alerts: Alerts, finished: Finished) -> None:
-    with viewing(finished.collection, finished.crawl) as view:
-        lines = setbacks(view)
+    with opening_crawl(finished.collection, finished.crawl) as opened:
+        lines = setbacks(opened)
     if lines:
         _send(alerts, f"crawl {finished.crawl} needs a look", [*lines, f"The collection is {finished.collection}"])
 

@@ -62,21 +62,21 @@ def export(
 
 def _export_pages(collection: Path, crawl: int | None, to: Path | None, format: ExportFormat, changed: bool) -> None:
     from ..report.export import export_pages, replacing
-    from ..report.view import viewing
+    from ..report.open_crawl import opening_crawl
     from ..report.wording import counted
     from .summary import nothing_processed
 
     with snapshot_section(collection, crawl) as section, ExitStack() as stack:
-        view = None if section else stack.enter_context(viewing(collection, crawl))
-        views = section.views() if section else view or ()
+        opened = None if section else stack.enter_context(opening_crawl(collection, crawl))
+        open_crawls = section.open_crawls() if section else opened or ()
         if to is None:
-            written = export_pages(views, format, data_output(), changed=changed)
+            written = export_pages(open_crawls, format, data_output(), changed=changed)
         else:
             with replacing(to) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                written = export_pages(views, format, file, changed=changed)
+                written = export_pages(open_crawls, format, file, changed=changed)
             say(f"Wrote {counted(written, 'page')} to {to}")
         if not written:
-            reasons = [nothing_processed(each) for each in (section.views() if section else [view]) if each]
+            reasons = [nothing_processed(each) for each in (section.open_crawls() if section else [opened]) if each]
             if reasons and all(reasons):
                 warn(str(reasons[0]))
 
@@ -84,19 +84,19 @@ def _export_pages(collection: Path, crawl: int | None, to: Path | None, format: 
 def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> bool:
     """Tells whether it holds private pages."""
     from ..report.export import replacing
+    from ..report.open_crawl import opening_crawl
     from ..report.package import export_wacz
-    from ..report.view import viewing
 
     if to is None and sys.stdout.isatty():
         raise UsageError("A WACZ file is not for the terminal. Give --to archive.wacz, or redirect the output.")
     with snapshot_section(collection, crawl) as section, ExitStack() as stack:
         if section:
             what = section.snapshot.name
-            write = partial(export_wacz, section.views(), every_crawl=every_crawl, title=what)
+            write = partial(export_wacz, section.open_crawls(), every_crawl=every_crawl, title=what)
         else:
-            view = stack.enter_context(viewing(collection, crawl))
-            what = "all kept crawls" if every_crawl else f"crawl {view.crawl.id}"
-            write = partial(export_wacz, view, every_crawl=every_crawl)
+            opened = stack.enter_context(opening_crawl(collection, crawl))
+            what = "all kept crawls" if every_crawl else f"crawl {opened.crawl.id}"
+            write = partial(export_wacz, opened, every_crawl=every_crawl)
         if to is None:
             is_private = write(sys.stdout.buffer)
         else:
@@ -109,18 +109,18 @@ def _export_wacz(collection: Path, crawl: int | None, to: Path | None, every_cra
 def _export_bag(collection: Path, crawl: int | None, to: Path | None, every_crawl: bool) -> bool:
     """Tells whether it holds private pages."""
     from ..curate.bags import export_bag
-    from ..report.view import viewing
+    from ..report.open_crawl import opening_crawl
 
     if to is None:
         raise UsageError("A bag is a folder. Name a new one with --to.")
     with snapshot_section(collection, crawl) as section, ExitStack() as stack:
         if section:
             what = section.snapshot.name
-            jobs = ((f"reports/job-{number}", view) for number, view in section.numbered_views())
+            jobs = ((f"reports/job-{number}", opened) for number, opened in section.numbered_crawls())
             is_private = export_bag(jobs, to, every_crawl=every_crawl)
         else:
-            view = stack.enter_context(viewing(collection, crawl))
-            what = "all kept crawls" if every_crawl else f"crawl {view.crawl.id}"
-            is_private = export_bag([("reports", view)], to, every_crawl=every_crawl)
+            opened = stack.enter_context(opening_crawl(collection, crawl))
+            what = "all kept crawls" if every_crawl else f"crawl {opened.crawl.id}"
+            is_private = export_bag([("reports", opened)], to, every_crawl=every_crawl)
     say(f"Wrote {what} to {to}")
     return is_private

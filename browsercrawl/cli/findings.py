@@ -14,7 +14,7 @@ from .console import ProgressLines, say
 from .listing import ListingFormat, print_rows
 
 if TYPE_CHECKING:
-    from ..report.view import View
+    from ..report.open_crawl import OpenCrawl
     from ..verify.verify import Sample, Verified
 
 SampleOption = Annotated[
@@ -77,15 +77,17 @@ def require_replay() -> None:
 
 
 def print_findings(
-    views: Iterable["View"], verified: "Verified", format: ListingFormat, *, pages: bool, everything: bool
+    open_crawls: Iterable["OpenCrawl"], verified: "Verified", format: ListingFormat, *, pages: bool, everything: bool
 ) -> None:
     from ..ledger import checks
     from ..ledger.checks import Result
 
     results = [result for result in Result if everything or result not in (Result.BLOCKED, Result.VARIES)]
-    findings = (row for view in views for row in checks.findings(view.ledger, view.crawl.id, results=results))
+    findings = (
+        row for opened in open_crawls for row in checks.findings(opened.ledger, opened.crawl.id, results=results)
+    )
     if pages:
-        rows = (row for view in views for row in checks.checked_pages(view.ledger, view.crawl.id))
+        rows = (row for opened in open_crawls for row in checks.checked_pages(opened.ledger, opened.crawl.id))
         print_rows(rows, format, checks.PAGE_COLUMNS[:6] if format is ListingFormat.TABLE else checks.PAGE_COLUMNS)
     elif format is not ListingFormat.TABLE:
         print_rows(findings, format, checks.FINDING_COLUMNS)
@@ -94,11 +96,11 @@ def print_findings(
     sys.stdout.flush()
 
 
-def only_view(collection: Path, crawl: int) -> Iterator["View"]:
-    from ..report.view import viewing
+def only_crawl(collection: Path, crawl: int) -> Iterator["OpenCrawl"]:
+    from ..report.open_crawl import opening_crawl
 
-    with viewing(collection, crawl) as view:
-        yield view
+    with opening_crawl(collection, crawl) as opened:
+        yield opened
 
 
 def page_counter() -> Callable[[int, int], None]:

@@ -11,7 +11,7 @@ from .findings import (
     ProfileOption,
     SampleOption,
     exit_code,
-    only_view,
+    only_crawl,
     page_counter,
     parse_sample,
     patch_command,
@@ -63,8 +63,8 @@ def patch(
         seed=seed,
         sample=parse_sample("0" if failed else sample),
     )
-    views = only_view(collection, patched.verified.crawl)
-    print_findings(views, patched.verified, format, pages=False, everything=False)
+    open_crawls = only_crawl(collection, patched.verified.crawl)
+    print_findings(open_crawls, patched.verified, format, pages=False, everything=False)
     for row in patched.named:
         held = row.outcome in HELD
         say(f"{row.url}: {row.outcome} ({row.why or (f'HTTP {row.status}' if held else row.rule)})")

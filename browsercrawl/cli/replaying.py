@@ -33,14 +33,14 @@ def replay(
     from ..ledger import takedowns
     from ..ledger.queries.hidden import Hidden
     from ..replay.server import serving
-    from ..report.view import viewing
+    from ..report.open_crawl import opening_crawl
 
     folder, starts = collection, []
     if not (harvested := is_in_registry(collection)):
-        with viewing(collection, crawl) as view:
-            folder = collection / folder_of(view.crawl)
-            hidden = Hidden(view.ledger, takedowns.ranges(view.ledger))
-            pages = islice(hidden.shown_pages(view.crawl.id), MOST_SEEDS_SHOWN)
+        with opening_crawl(collection, crawl) as opened:
+            folder = collection / folder_of(opened.crawl)
+            hidden = Hidden(opened.ledger, takedowns.ranges(opened.ledger))
+            pages = islice(hidden.shown_pages(opened.crawl.id), MOST_SEEDS_SHOWN)
             seeds = takewhile(lambda page: page.is_seed, pages)
             starts = [f"{datetime.fromisoformat(page.captured_at):%Y%m%d%H%M%S}/{page.url}" for page in seeds]
     try:

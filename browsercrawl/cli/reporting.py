@@ -56,7 +56,7 @@ def report(
     from ..crawl.store.collection import in_use
     from ..ledger.selection import Filter, Window
     from ..report.catalogue import DEFAULT_LEVELS, report_named, tree_rows
-    from ..report.view import viewing
+    from ..report.open_crawl import opening_crawl
     from .tree import print_tree
 
     chosen, window = report_named(name), Window(offset, limit)
@@ -70,11 +70,11 @@ def report(
             rows = report_rows(section, chosen, where, window, levels or DEFAULT_LEVELS)
         else:
             running = chosen.name in ("summary", "crawls") and in_use(collection)
-            view = stack.enter_context(viewing(collection, crawl, running=running))
+            opened = stack.enter_context(opening_crawl(collection, crawl, running=running))
             if chosen.name == "tree":
-                rows = tree_rows(view, chosen.checked(view, where), window, levels or DEFAULT_LEVELS)
+                rows = tree_rows(opened, chosen.checked(opened, where), window, levels or DEFAULT_LEVELS)
             else:
-                rows = chosen.rows(view, where, window)
+                rows = chosen.rows(opened, where, window)
         if format is not ListingFormat.TABLE:
             print_rows(rows, format, chosen.columns)
         elif chosen.name == "tree":

@@ -32,14 +32,16 @@ def explain(
 ) -> None:
     """Say for each seed whether a URL is crawled and processed, and by which rule. Makes no request."""
     from ..report import explain as explaining
-    from ..report.view import holds_crawl, viewing
+    from ..report.open_crawl import holds_crawl, opening_crawl
 
     loaded = load_and_warn(profile)
     collection = output or loaded.output
     with (
-        viewing(collection, crawl) if output or crawl is not None or holds_crawl(collection) else nullcontext() as view
+        opening_crawl(collection, crawl)
+        if output or crawl is not None or holds_crawl(collection)
+        else nullcontext() as opened
     ):
-        rows = explaining.explain(loaded, url, view)
+        rows = explaining.explain(loaded, url, opened)
         if format is not ListingFormat.TABLE:
             print_rows(rows, format, explaining.COLUMNS)
             return
@@ -60,7 +62,7 @@ def preview(
 ) -> None:
     """Judge a crawl's stored links by the profile as it is now: what would be gained and lost. Makes no request."""
     from ..report import preview as previewing
-    from ..report.view import holds_crawl, viewing
+    from ..report.open_crawl import holds_crawl, opening_crawl
 
     loaded = load_and_warn(profile)
     collection = output or loaded.output
@@ -68,19 +70,19 @@ def preview(
         raise UsageError(
             f"{collection} holds no crawl to judge. Make one with `run --test`, or name one with --output."
         )
-    with viewing(collection, crawl) as view:
+    with opening_crawl(collection, crawl) as opened:
         if urls:
-            found = previewing.differences(view, loaded)
+            found = previewing.differences(opened, loaded)
             print_rows((each._asdict() | {"rule": each.decision.rule} for each in found), format, _DIFFERENCE)
             return
-        result = previewing.preview(view, loaded)
+        result = previewing.preview(opened, loaded)
     if format is not ListingFormat.TABLE:
         print_rows(_as_rows(result), format, (*_EFFECT, "level", "example", "seed", "cancelled_by", "urls"))
         return
     if result.effects:
         print_rows(with_units(map(asdict, result.effects)), format, _EFFECT)
     else:
-        print(f"Nothing is gained or lost against crawl {view.crawl.id}.")
+        print(f"Nothing is gained or lost against crawl {opened.crawl.id}.")
     _print_notes(result)
     if any(effect.change == previewing.GAINED and effect.pages for effect in result.effects):
         sys.stdout.flush()

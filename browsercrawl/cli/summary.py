@@ -19,8 +19,8 @@ from ..profile.quantities import format_duration, format_size
 from ..report import overview
 from ..report.advice import advise
 from ..report.gaps import gap_rows
+from ..report.open_crawl import OpenCrawl, opening_crawl
 from ..report.time_spent import main_cause
-from ..report.view import View, viewing
 from ..report.wording import counted
 from ..scope.platforms import left_out_by_rule
 from .console import say
@@ -29,38 +29,40 @@ MOST_LINES = 5  # under one heading
 
 
 def print_summary(collection: Path, crawl: int, profile: Profile) -> None:
-    with viewing(collection, crawl) as view:
-        totals = overview.summary(view)
+    with opening_crawl(collection, crawl) as opened:
+        totals = overview.summary(opened)
         _print_headline(totals)
-        if is_unchecked := bool(totals["pages"]) and not _was_verified(view):
+        if is_unchecked := bool(totals["pages"]) and not _was_verified(opened):
             say("  It has not been checked in replay.")
-        _print_troubled_seeds(view, totals)
-        _print_misses(view)
-        if totals["pages"] and (why := nothing_processed(view)):
+        _print_troubled_seeds(opened, totals)
+        _print_misses(opened)
+        if totals["pages"] and (why := nothing_processed(opened)):
             say(f"\n{printable(why)}", "yellow")
-        if cause := main_cause(view, totals, profile):
+        if cause := main_cause(opened, totals, profile):
             say(f"\n{printable(cause)}")
-        for advice in advise(view, profile):
+        for advice in advise(opened, profile):
             say(f"\n{printable(advice.finding)}", "cyan")
             say(f"{printable(advice.remedy)}\n\n{advice.lines.rstrip()}")
-        archive = _near(collection / folder_of(view.crawl) / "archive")
+        archive = _near(collection / folder_of(opened.crawl) / "archive")
         say(f"\nThe WARC files are in {archive} ({format_size(totals['warc_bytes'])}). Next:")
-        commands = dict(_next_commands(view, totals, profile, is_unchecked=is_unchecked))
+        commands = dict(_next_commands(opened, totals, profile, is_unchecked=is_unchecked))
         for command, purpose in commands.items():
             say(f"  browsercrawl {command.ljust(max(map(len, commands)))}  # {purpose}")
 
 
-def nothing_processed(view: View) -> str | None:
+def nothing_processed(opened: OpenCrawl) -> str | None:
     """A sentence that names the rule, if the crawl has processed no page."""
-    if usage.get(view.ledger, view.crawl.id, usage.CRAWL).processed:
+    if usage.get(opened.ledger, opened.crawl.id, usage.CRAWL).processed:
         return None
-    rules = [f"{each.text} ({counted(each.urls, 'page')})" for each in troubles.unprocessed(view.ledger, view.crawl.id)]
+    rules = [
+        f"{each.text} ({counted(each.urls, 'page')})" for each in troubles.unprocessed(opened.ledger, opened.crawl.id)
+    ]
     return f"No page was processed: {'; '.join(rules[:MOST_LINES]) or 'none was captured'}."
 
 
-def _was_verified(view: View) -> bool:
+def _was_verified(opened: OpenCrawl) -> bool:
     """Since it last captured anything."""
-    verification = dashboard.verification(view.ledger, view.crawl.id)
+    verification = dashboard.verification(opened.ledger, opened.crawl.id)
     return bool(verification and verification["ended_at"] and not verification["is_outdated"])
 
 
@@ -78,23 +80,23 @@ def _print_headline(totals: Row) -> None:
     say(f"  Seeds      {', '.join(f'{count:,} {name}' for name, count in totals['seed_outcomes'].items())}")
 
 
-def _print_troubled_seeds(view: View, totals: Row) -> None:
+def _print_troubled_seeds(opened: OpenCrawl, totals: Row) -> None:
     counts = {outcome: totals["seed_outcomes"].get(outcome, 0) for outcome in TROUBLED}
     lines = [
         f"{url} {'redirected to' if outcome == SeedOutcome.REDIRECTED else f'{outcome}:'} {detail}"
         for outcome in TROUBLED
         if counts[outcome]
-        for url, detail in troubles.seeds_with(view.ledger, view.crawl.id, outcome, MOST_LINES)
+        for url, detail in troubles.seeds_with(opened.ledger, opened.crawl.id, outcome, MOST_LINES)
     ]
     _print_section("Seeds in trouble", lines, "red", total=sum(counts.values()))
 
 
-def _print_misses(view: View) -> None:
-    ledger, number = view.ledger, view.crawl.id
-    gaps = list(gap_rows(view))
+def _print_misses(opened: OpenCrawl) -> None:
+    ledger, number = opened.ledger, opened.crawl.id
+    gaps = list(gap_rows(opened))
     _print_gaps("Gaps in the seeds' own content", [gap for gap in gaps if gap["own_content"]], "yellow")
     _print_gaps("Other gaps", [gap for gap in gaps if not gap["own_content"]], None)
-    _print_left_out(overview.left_out(view))
+    _print_left_out(overview.left_out(opened))
     errors = troubles.error_statuses(ledger, number)
     lines = [f"{each.urls:>7,}  {each.text}, such as {each.example}" for each in errors]
     _print_section("Archived with an error status", lines, "yellow")
@@ -138,10 +140,12 @@ def _print_section(heading: str, lines: Sequence[str], colour: str | None, total
             say(f"  and {more:,} more")
 
 
-def _next_commands(view: View, totals: Row, profile: Profile, *, is_unchecked: bool) -> Iterator[tuple[str, str]]:
-    folder = shlex.quote(_near(view.collection))
+def _next_commands(
+    opened: OpenCrawl, totals: Row, profile: Profile, *, is_unchecked: bool
+) -> Iterator[tuple[str, str]]:
+    folder = shlex.quote(_near(opened.collection))
     if totals["state"] == State.LIMITED and profile.path:
-        output = "" if profile.output.resolve() == view.collection.resolve() else f" --output {folder}"
+        output = "" if profile.output.resolve() == opened.collection.resolve() else f" --output {folder}"
         yield f"run {shlex.quote(_near(profile.path))}{output} --continue", "go on, once you have raised the limit"
     if is_unchecked:
         yield f"verify {folder}", "what a reader of the archive would not get"

@@ -11,7 +11,7 @@ from .findings import (
     SampleOption,
     can_replay,
     exit_code,
-    only_view,
+    only_crawl,
     page_counter,
     parse_sample,
     patch_command,
@@ -82,8 +82,8 @@ def verify(
         except KeyboardInterrupt:
             say("Interrupted.")
             raise typer.Exit(130) from None
-        views = section.views() if section else only_view(collection, verified.crawl)
-        print_findings(views, verified, format, pages=pages, everything=not gaps)
+        open_crawls = section.open_crawls() if section else only_crawl(collection, verified.crawl)
+        print_findings(open_crawls, verified, format, pages=pages, everything=not gaps)
     print_verified(verified, section.snapshot.name if section else None)
     if verified.damaged:
         say("Restore the damaged files from a copy.")

@@ -26,8 +26,8 @@ from ..ledger.queries.hidden import Hidden
 from ..model.errors import UsageError
 from ..report.catalogue import REPORTS
 from ..report.formats import write_csv
+from ..report.open_crawl import OpenCrawl
 from ..report.packing import Packer
-from ..report.view import View
 
 _REPORTS_OF_CRAWL = ("summary", "seeds", "gaps", "review")
 # The names that the standard reserves for some Dublin Core elements.
@@ -38,8 +38,8 @@ _RESERVED = {
 }
 
 
-def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: bool = False) -> bool:
-    """Each view comes with the folder for its reports. Tells whether the bag holds private pages."""
+def export_bag(open_crawls: Iterable[tuple[str, OpenCrawl]], target: Path, *, every_crawl: bool = False) -> bool:
+    """Each crawl comes with the folder for its reports. Tells whether the bag holds private pages."""
     is_private, about = False, Description()
     with _drafted(target) as folder:
         bag = _Bag(folder)
@@ -47,12 +47,12 @@ def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: 
 
         def index_lines() -> Iterator[str]:
             nonlocal is_private, about
-            for reports, view in views:
-                crawl_ids = archived.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]
-                yield from (line for line, _ in packer.pack(view, crawl_ids, Hidden(view.ledger, ())))
-                _add_reports(bag, f"data/{reports}", view, crawl_ids)
-                is_private |= any(archived.was_signed_in(view.ledger, each) for each in crawl_ids)
-                about = about or {"title": [view.crawl.name]} | descriptions.of_collection(view.ledger)
+            for reports, opened in open_crawls:
+                crawl_ids = archived.kept_crawls(opened.ledger) if every_crawl else [opened.crawl.id]
+                yield from (line for line, _ in packer.pack(opened, crawl_ids, Hidden(opened.ledger, ())))
+                _add_reports(bag, f"data/{reports}", opened, crawl_ids)
+                is_private |= any(archived.was_signed_in(opened.ledger, each) for each in crawl_ids)
+                about = about or {"title": [opened.crawl.name]} | descriptions.of_collection(opened.ledger)
 
         bag.add("data/indexes/index.cdxj", sorted_lines(index_lines(), folder))
         if not packer.names:
@@ -61,19 +61,19 @@ def export_bag(views: Iterable[tuple[str, View]], target: Path, *, every_crawl: 
     return is_private
 
 
-def _add_reports(bag: "_Bag", reports: str, view: View, crawl_ids: Sequence[int]) -> None:
-    about = {"collection": descriptions.of_collection(view.ledger), "seeds": descriptions.of_seeds(view.ledger)}
+def _add_reports(bag: "_Bag", reports: str, opened: OpenCrawl, crawl_ids: Sequence[int]) -> None:
+    about = {"collection": descriptions.of_collection(opened.ledger), "seeds": descriptions.of_seeds(opened.ledger)}
     bag.add(f"{reports}/about.json", [json.dumps(about, indent=2, ensure_ascii=False).encode()])
-    _add_report(bag, reports, view, "withheld")
+    _add_report(bag, reports, opened, "withheld")
     for crawl_id in crawl_ids:
-        of_crawl = replace(view, crawl=crawls.chosen(view.ledger, crawl_id))
+        of_crawl = replace(opened, crawl=crawls.chosen(opened.ledger, crawl_id))
         for name in _REPORTS_OF_CRAWL:
             _add_report(bag, f"{reports}/crawl-{crawl_id}", of_crawl, name)
 
 
-def _add_report(bag: "_Bag", reports: str, view: View, name: str) -> None:
+def _add_report(bag: "_Bag", reports: str, opened: OpenCrawl, name: str) -> None:
     with tempfile.TemporaryFile() as file, io.TextIOWrapper(file, "utf-8", "replace", newline="") as text:
-        write_csv(REPORTS[name].rows(view), REPORTS[name].columns, text)
+        write_csv(REPORTS[name].rows(opened), REPORTS[name].columns, text)
         text.flush()
         file.seek(0)
         bag.add(f"{reports}/{name}.csv", file)

@@ -21,7 +21,7 @@ async def verify_section(
     manager = JobManager(section.registry, section.snapshot)
     counts: Counter[str] = Counter()
     with holding(section.registry, section.snapshot):
-        sizes = [checks.count_pages(view.ledger, view.crawl.id) for view in section.views()]
+        sizes = [checks.count_pages(opened.ledger, opened.crawl.id) for opened in section.open_crawls()]
         pages, passed, checked = sum(sizes), 0, 0
         wanted = sample.of(pages) if sample else pages
         for (row, folder), size in zip(section.begun(), sizes, strict=True):

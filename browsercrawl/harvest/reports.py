@@ -13,7 +13,7 @@ from ..archive.index import sorted_lines
 from ..ledger.selection import ALL_ROWS, Filter, Row, Window
 from ..report import tree
 from ..report.catalogue import Report
-from ..report.view import View
+from ..report.open_crawl import OpenCrawl
 from .names import domain_named, front_pages
 from .sections import SnapshotSection
 
@@ -25,12 +25,14 @@ def report_rows(section: SnapshotSection, report: Report, where: Filter, window:
     if where.seed and "seed" in report.filters:
         domain = domain_named(where.seed)
         section, where = section.job_with(domain), replace(where, seed=front_pages(domain)[0])
-    rows: Iterable[Row] = (row for view in section.views() for row in report.rows(view, where, ALL_ROWS))
+    rows: Iterable[Row] = (row for opened in section.open_crawls() for row in report.rows(opened, where, ALL_ROWS))
     match report.name:
         case "summary":
             rows = [_summary(section, report, list(rows))]
         case "crawls":
-            rows = (list(report.rows(view, where))[-1] | {"crawl": number} for number, view in section.numbered_views())
+            rows = (
+                list(report.rows(opened, where))[-1] | {"crawl": number} for number, opened in section.numbered_crawls()
+            )
         case "hosts" | "types":
             key = report.columns[0]
             sums = (_added(list(alike)) for _, alike in groupby(_sorted(rows, itemgetter(key)), itemgetter(key)))
@@ -38,7 +40,7 @@ def report_rows(section: SnapshotSection, report: Report, where: Filter, window:
         case "gaps":
             rows = _gaps(rows)
         case "tree":
-            rows = _tree(node for view in section.views() for node in _nodes(view, report, where, levels))
+            rows = _tree(node for opened in section.open_crawls() for node in _nodes(opened, report, where, levels))
     return window.of(rows)
 
 
@@ -75,12 +77,12 @@ def _sorted(rows: Iterable[Row], key: Callable[[Row], str]) -> Iterator[Row]:
     return (json.loads(line.partition(b" ")[2]) for line in sorted_lines(lines, Path(tempfile.gettempdir())))
 
 
-def _nodes(view: View, report: Report, where: Filter, levels: int) -> Iterator[Row]:
+def _nodes(opened: OpenCrawl, report: Report, where: Filter, levels: int) -> Iterator[Row]:
     """With what lies below skipped branches too, because another job may have captured some of it."""
-    where = report.checked(view, where)
+    where = report.checked(opened, where)
 
     def below(path: str, level: int) -> Iterator[Row]:
-        for node in tree.children(view, path, seed=where.seed, level=level):
+        for node in tree.children(opened, path, seed=where.seed, level=level):
             yield asdict(node)
             if node.branch and level + 1 < levels:
                 yield from below(node.path, level + 1)

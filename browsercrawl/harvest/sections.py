@@ -13,7 +13,7 @@ from ..ledger.registry.snapshots import Snapshot, Status
 from ..ledger.selection import ALL_ROWS
 from ..model.errors import UsageError
 from ..replay.catalogue import linked
-from ..report.view import View, viewing
+from ..report.open_crawl import OpenCrawl, opening_crawl
 from ..report.wording import counted
 from .job import has_begun
 from .locating import is_registry, locate
@@ -46,15 +46,15 @@ class SnapshotSection:
             ):
                 yield row, folder
 
-    def numbered_views(self) -> Iterator[tuple[int, View]]:
+    def numbered_crawls(self) -> Iterator[tuple[int, OpenCrawl]]:
         """One job is open at a time, so use each before asking for the next."""
         running = self.running
         for row, folder in self.begun():
-            with viewing(folder, running=running) as view:
-                yield row.number, view
+            with opening_crawl(folder, running=running) as opened:
+                yield row.number, opened
 
-    def views(self) -> Iterator[View]:
-        return (view for _, view in self.numbered_views())
+    def open_crawls(self) -> Iterator[OpenCrawl]:
+        return (opened for _, opened in self.numbered_crawls())
 
     def job_with(self, domain: str) -> "SnapshotSection":
         for row in history.of_domain(self.registry.database, domain, ALL_ROWS):

@@ -16,9 +16,9 @@ from ..model.urls import authority_of, domain_of, host_and_parents, host_of, pat
 from ..profile.addresses import parse_seed_url
 from ..profile.profile import Profile
 from ..profile.quantities import format_size
+from .open_crawl import OpenCrawl
 from .pasting import Document, Edit, as_list, extend, lines_for, section
 from .trap_advice import remedies
-from .view import View
 from .wording import counted
 
 MOST_NAMED = 5  # traps, seeds or hosts in one piece of advice
@@ -42,11 +42,11 @@ class Advice:
     edit: Edit  # makes the same change in a profile that ruamel.yaml has loaded
 
 
-def advise(view: View, profile: Profile) -> Iterator[Advice]:
+def advise(opened: OpenCrawl, profile: Profile) -> Iterator[Advice]:
     advisers = {"moved": _moved, "robots": _robots, "narrow": _narrow, "trap": _traps, "host": _hungry_host}
     earlier: set[str] = set()  # the sections that advice has touched so far
     for topic, adviser in advisers.items():
-        if suggestion := adviser(view, profile):
+        if suggestion := adviser(opened, profile):
             finding, purpose, edit = suggestion
             where, lines = lines_for(profile, edit)
             touched: Document = {}
@@ -57,9 +57,9 @@ def advise(view: View, profile: Profile) -> Iterator[Advice]:
             yield Advice(topic, finding, f"{purpose} {where}:", lines, edit)
 
 
-def _traps(view: View, profile: Profile) -> _Suggestion | None:
-    traps = list(listings.of_traps(view.ledger, view.crawl.id, window=Window(limit=MOST_NAMED)))
-    if not traps or not (found := remedies(view, profile, traps)):
+def _traps(opened: OpenCrawl, profile: Profile) -> _Suggestion | None:
+    traps = list(listings.of_traps(opened.ledger, opened.crawl.id, window=Window(limit=MOST_NAMED)))
+    if not traps or not (found := remedies(opened, profile, traps)):
         return None
     chosen = list(dict.fromkeys(found.values()))
 
@@ -77,8 +77,8 @@ def _traps(view: View, profile: Profile) -> _Suggestion | None:
     )
 
 
-def _hungry_host(view: View, profile: Profile) -> _Suggestion | None:
-    ledger, number = view.ledger, view.crawl.id
+def _hungry_host(opened: OpenCrawl, profile: Profile) -> _Suggestion | None:
+    ledger, number = opened.ledger, opened.crawl.id
     outcomes = seeds.outcome_counts(ledger, number)
     reached = next((unit for outcome, unit in _UNITS.items() if outcome in outcomes), None)
     unit = reached or "bytes"
@@ -110,8 +110,8 @@ def _is_seeds_domain(host: str, seed: str) -> bool:
     return domain_of(host) == domain_of(host_of(seed))
 
 
-def _moved(view: View, profile: Profile) -> _Suggestion | None:
-    found = troubles.seeds_with(view.ledger, view.crawl.id, SeedOutcome.REDIRECTED, MOST_NAMED)
+def _moved(opened: OpenCrawl, profile: Profile) -> _Suggestion | None:
+    found = troubles.seeds_with(opened.ledger, opened.crawl.id, SeedOutcome.REDIRECTED, MOST_NAMED)
     targets = {url: target for url, target in found if target}
     moved = [seed for seed in profile.seeds if seed.url in targets]
     if not moved:
@@ -140,8 +140,8 @@ def _moved(view: View, profile: Profile) -> _Suggestion | None:
     return f"{moves}. Only that page was captured.", purpose, edit
 
 
-def _robots(view: View, profile: Profile) -> _Suggestion | None:
-    refusals = troubles.robots_refusals(view.ledger, view.crawl.id)
+def _robots(opened: OpenCrawl, profile: Profile) -> _Suggestion | None:
+    refusals = troubles.robots_refusals(opened.ledger, opened.crawl.id)
     if not refusals or profile.rules.ignore_robots is True:
         return None
     named = {host_of(seed.url) for seed in profile.seeds}
@@ -166,10 +166,10 @@ def _robots(view: View, profile: Profile) -> _Suggestion | None:
     )
 
 
-def _narrow(view: View, profile: Profile) -> _Suggestion | None:
-    urls = [url for _, url in troubles.lone_seeds(view.ledger, view.crawl.id)]
+def _narrow(opened: OpenCrawl, profile: Profile) -> _Suggestion | None:
+    urls = [url for _, url in troubles.lone_seeds(opened.ledger, opened.crawl.id)]
     alone_on_purpose = _without_depth(profile, set(urls))
-    lone = ((url, _beside(view, url)) for url in urls if url not in alone_on_purpose)
+    lone = ((url, _beside(opened, url)) for url in urls if url not in alone_on_purpose)
     found = list(islice(((url, *beside) for url, beside in lone if beside), MOST_NAMED))
     if not found:
         return None
@@ -186,11 +186,11 @@ def _without_depth(profile: Profile, urls: set[str]) -> set[str]:
     return {seed.url for seed in profile.seeds if seed.url in urls and profile.scope_for(seed).max_depth == 0}
 
 
-def _beside(view: View, seed: str) -> tuple[str, str] | None:
+def _beside(opened: OpenCrawl, seed: str) -> tuple[str, str] | None:
     """The folder on the seed's domain that holds most of its refused links, and the rule that refused them."""
     where = Filter(seed=seed, outcome=Outcome.OUT_OF_SCOPE, kind=Kind.PAGE)
     by_site = defaultdict(list)
-    for link in listings.of_urls(view.ledger, view.crawl.id, where, Window(limit=1000)):
+    for link in listings.of_urls(opened.ledger, opened.crawl.id, where, Window(limit=1000)):
         if link["depth"] == 1 and _is_seeds_domain(host_of(link["url"]), seed):
             by_site[authority_of(link["url"])].append(link)
     if not by_site:

@@ -14,9 +14,9 @@ from ..model.judgement import Kind, Outcome, SeedOutcome
 from . import diff, gaps, overview, parameters, tree
 from .changes import CHANGES, CrawlComparison
 from .filters import given, one_of, tidy
-from .view import View
+from .open_crawl import OpenCrawl
 
-RowSource = Callable[[View, Filter, Window], Iterable[Row]]
+RowSource = Callable[[OpenCrawl, Filter, Window], Iterable[Row]]
 DEFAULT_LEVELS = 3
 COMPARED = (Kind.PAGE, Kind.FILE)
 
@@ -30,45 +30,45 @@ class Report:
     filters: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = tuple(Outcome)  # what its outcome filter takes
 
-    def checked(self, view: View, where: Filter) -> Filter:
+    def checked(self, opened: OpenCrawl, where: Filter) -> Filter:
         """A filter as typed, normalised. Raises UsageError for one that this report cannot apply."""
         if extra := sorted(given(where) - set(self.filters)):
             taken = f"It takes: {', '.join(self.filters)}" if self.filters else "It takes none"
             raise UsageError(f"The {self.name} report has no filter by {extra[0]}. {taken}.")
-        return tidy(view, where, self.outcomes)
+        return tidy(opened, where, self.outcomes)
 
-    def rows(self, view: View, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
-        return iter(self.source(view, self.checked(view, where), window))
+    def rows(self, opened: OpenCrawl, where: Filter = EVERYTHING, window: Window = ALL_ROWS) -> Iterator[Row]:
+        return iter(self.source(opened, self.checked(opened, where), window))
 
 
 def report_named(name: str) -> Report:
     return REPORTS[one_of(name, REPORTS, "report")]
 
 
-def count_urls(view: View, where: Filter) -> int | None:
+def count_urls(opened: OpenCrawl, where: Filter) -> int | None:
     """The urls report's length, or None where only reading it all would tell. It leaves out incomplete sitemaps."""
-    return figures.count_urls(view.ledger, view.crawl.id, REPORTS["urls"].checked(view, where))
+    return figures.count_urls(opened.ledger, opened.crawl.id, REPORTS["urls"].checked(opened, where))
 
 
-def tree_rows(view: View, where: Filter, window: Window, levels: int = DEFAULT_LEVELS) -> Iterator[Row]:
-    nodes = tree.walk(view, tree.branch_at(where.url) if where.url else "", seed=where.seed, depth=levels)
+def tree_rows(opened: OpenCrawl, where: Filter, window: Window, levels: int = DEFAULT_LEVELS) -> Iterator[Row]:
+    nodes = tree.walk(opened, tree.branch_at(where.url) if where.url else "", seed=where.seed, depth=levels)
     return window.of(map(asdict, nodes))
 
 
-def _host_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
+def _host_rows(opened: OpenCrawl, where: Filter, window: Window) -> Iterator[Row]:
     if where.text:  # it may be a pasted URL
         where = replace(where, text=re.sub(r"^://|(?<=\w)(:\d+)?/.*", "", where.text))
-    return figures.of_hosts(view.ledger, view.crawl.id, where, window)
+    return figures.of_hosts(opened.ledger, opened.crawl.id, where, window)
 
 
-def change_rows(view: View, where: Filter, window: Window, kinds: Iterable[str] = (Kind.PAGE,)) -> Iterator[Row]:
+def change_rows(opened: OpenCrawl, where: Filter, window: Window, kinds: Iterable[str] = (Kind.PAGE,)) -> Iterator[Row]:
     """`kinds` are compared unless the filter names one."""
     kinds = [one_of(where.kind, COMPARED, "comparison of the kind")] if where.kind else kinds
-    return window.of(row for kind in kinds for row in CrawlComparison(view, kind).rows(where))
+    return window.of(row for kind in kinds for row in CrawlComparison(opened, kind).rows(where))
 
 
 def _stored(query: Callable[[Ledger, int, Filter, Window], Iterable[Row]]) -> RowSource:
-    return lambda view, where, window: query(view.ledger, view.crawl.id, where, window)
+    return lambda opened, where, window: query(opened.ledger, opened.crawl.id, where, window)
 
 
 _CRAWL = ("crawl", "name", "state", "test", "started_at", "ended_at", "seconds", "seeds")
@@ -81,13 +81,13 @@ _TREE = ("path", "level", "branch", "state", "captured", "skipped", "queued", "b
 _ALL = (
     Report(
         "summary",
-        lambda view, _, window: window.of([overview.summary(view)]),
+        lambda opened, _, window: window.of([overview.summary(opened)]),
         (*_SUMMARY, *MISSED),
         (*_SUMMARY, *MISSED),
     ),
     Report(
         "crawls",
-        lambda view, _, window: window.of(overview.crawl_rows(view)),
+        lambda opened, _, window: window.of(overview.crawl_rows(opened)),
         (*_CRAWL, "pages", "processed", *_SIZES),
         ("crawl", "state", "test", "started_at", "seconds", "seeds", "pages", "bytes", "new_bytes"),
     ),
@@ -136,7 +136,7 @@ _ALL = (
     ),
     Report(
         "gaps",
-        lambda view, where, window: window.of(gaps.gap_rows(view, where)),
+        lambda opened, where, window: window.of(gaps.gap_rows(opened, where)),
         gaps.COLUMNS,
         ("reason", "count", "own_content", "example", "fix"),
         ("seed",),
@@ -145,7 +145,7 @@ _ALL = (
     Report("traps", _stored(listings.of_traps), _TRAPS, _TRAPS, ("seed", "host")),
     Report(
         "parameters",
-        lambda view, where, window: window.of(parameters.parameter_rows(view, where)),
+        lambda opened, where, window: window.of(parameters.parameter_rows(opened, where)),
         parameters.COLUMNS,
         ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued"),
         ("seed", "host"),
@@ -154,13 +154,13 @@ _ALL = (
     Report("tree", tree_rows, _TREE, _TREE, ("seed", "url")),
     Report(
         "withheld",
-        lambda view, _, window: window.of(takedowns.listed(view.ledger)),
+        lambda opened, _, window: window.of(takedowns.listed(opened.ledger)),
         takedowns.COLUMNS,
         takedowns.COLUMNS,
     ),
     Report(
         "review",
-        lambda view, _, window: window.of(reviews.listed(view.ledger, view.crawl.id)),
+        lambda opened, _, window: window.of(reviews.listed(opened.ledger, opened.crawl.id)),
         reviews.COLUMNS,
         reviews.COLUMNS,
     ),

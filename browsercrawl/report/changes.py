@@ -14,7 +14,7 @@ from ..ledger.queries import history
 from ..ledger.queries.history import Encounter
 from ..ledger.selection import EVERYTHING, Filter, Row
 from ..model.judgement import HELD, Kind, Outcome, SeedOutcome, Verdict
-from .view import View
+from .open_crawl import OpenCrawl
 
 CHANGES = ("new", "changed", "gone")
 _NO_LONGER_THERE = (404, 410)
@@ -23,13 +23,13 @@ _NO_LONGER_THERE = (404, 410)
 class CrawlComparison:
     """A crawl against the kept crawls before it, for pages or for files."""
 
-    def __init__(self, view: View, kind: str = Kind.PAGE) -> None:
-        self._ledger = view.ledger
-        self._crawl = view.crawl.id
+    def __init__(self, opened: OpenCrawl, kind: str = Kind.PAGE) -> None:
+        self._ledger = opened.ledger
+        self._crawl = opened.crawl.id
         self._kind = kind
-        self.earlier = history.kept_before(view.ledger, view.crawl.id)
-        self._standing = lru_cache(4096)(partial(history.standing, view.ledger))
-        self._sightings = lru_cache(4096)(partial(history.sightings, view.ledger))
+        self.earlier = history.kept_before(opened.ledger, opened.crawl.id)
+        self._standing = lru_cache(4096)(partial(history.standing, opened.ledger))
+        self._sightings = lru_cache(4096)(partial(history.sightings, opened.ledger))
 
     def rows(self, where: Filter = EVERYTHING) -> Iterator[Row]:
         """The filter's outcome is one of CHANGES. A URL that several seeds share appears once."""

@@ -12,7 +12,7 @@ from ..ledger.queries import history
 from ..ledger.selection import Filter, Row, Window
 from ..ledger.texts import Version
 from ..model.errors import UsageError
-from .view import View
+from .open_crawl import OpenCrawl
 
 COLUMNS = ("change", "line", "text", "crawl", "captured_at")
 MOST_PAIRS = 100_000  # of lines or words that difflib is given at once
@@ -39,29 +39,29 @@ class Comparison:
         return _align(self.before, self.after)
 
 
-def versions_of(view: View, url: str) -> list[Version]:
+def versions_of(opened: OpenCrawl, url: str) -> list[Version]:
     """The URL's text in the crawl, and then in the kept crawls before it, backwards. Empty if the crawl has none."""
-    versions = {version.crawl_id: version for version in texts.versions(view.ledger, url)}
-    numbers = [view.crawl.id, *reversed(history.kept_before(view.ledger, view.crawl.id))]
-    return [versions[number] for number in numbers if number in versions] if view.crawl.id in versions else []
+    versions = {version.crawl_id: version for version in texts.versions(opened.ledger, url)}
+    numbers = [opened.crawl.id, *reversed(history.kept_before(opened.ledger, opened.crawl.id))]
+    return [versions[number] for number in numbers if number in versions] if opened.crawl.id in versions else []
 
 
-def compare(view: View, url: str, since: int | None = None) -> Comparison:
+def compare(opened: OpenCrawl, url: str, since: int | None = None) -> Comparison:
     """With the latest earlier capture, or that of the crawl `since`."""
-    if not (versions := versions_of(view, url)):
-        raise UsageError(f"Crawl {view.crawl.id} has no text for {url}. The changes report lists what has changed.")
+    if not (versions := versions_of(opened, url)):
+        raise UsageError(f"Crawl {opened.crawl.id} has no text for {url}. The changes report lists what has changed.")
     later, *earlier = versions
     if not (chosen := next((each for each in earlier if since in (None, each.crawl_id)), None)):
-        which = f"Crawl {since} has no earlier" if since else f"No kept crawl before crawl {view.crawl.id} has a"
+        which = f"Crawl {since} has no earlier" if since else f"No kept crawl before crawl {opened.crawl.id} has a"
         raise UsageError(f"{which} text for {url}, so there is nothing to compare it with.")
-    return Comparison(chosen, later, _lines(view, chosen), _lines(view, later))
+    return Comparison(chosen, later, _lines(opened, chosen), _lines(opened, later))
 
 
-def diff_rows(view: View, where: Filter, window: Window) -> Iterator[Row]:
+def diff_rows(opened: OpenCrawl, where: Filter, window: Window) -> Iterator[Row]:
     """A row for each line that was removed or added. Line 0 is the title."""
     if not where.url:
         raise UsageError("Say which page to compare, with --url.")
-    found = compare(view, where.url)
+    found = compare(opened, where.url)
     rows = (
         dict(zip(COLUMNS, (change, number, lines[number], version.crawl_id, version.captured_at), strict=True))
         for stretch in found.stretches()
@@ -85,8 +85,8 @@ def marked_words(before: str, after: str) -> tuple[list[tuple[str, bool]], list[
     )
 
 
-def _lines(view: View, version: Version) -> list[str]:
-    text = texts.read(view.ledger, version.text_id).all_text
+def _lines(opened: OpenCrawl, version: Version) -> list[str]:
+    text = texts.read(opened.ledger, version.text_id).all_text
     return [version.title, *filter(str.strip, text.splitlines())]
 
 

@@ -12,8 +12,8 @@ from ..profile.profile import Profile, Seed
 from ..scope.judge import SeedScope
 from ..scope.processing import ProcessRules
 from .filters import url_forms
+from .open_crawl import OpenCrawl
 from .retrace import Retrace, paired, present_scope
-from .view import View
 
 COLUMNS = (
     *("url", "seed", "crawled", "verdict", "rule", "level", "basis", "processed", "process_rule", "embed_blocked_by"),
@@ -22,33 +22,33 @@ COLUMNS = (
 _CUT_OFF = Decision(Verdict.OUT_OF_SCOPE, "no page that is still followed links to it")
 
 
-def explain(profile: Profile, typed: str, view: View | None = None) -> Iterator[Row]:
-    """A row for each of the profile's seeds. With a view, also what that crawl made of the URL.
+def explain(profile: Profile, typed: str, opened: OpenCrawl | None = None) -> Iterator[Row]:
+    """A row for each of the profile's seeds. With an open crawl, also what that made of the URL.
 
     The verdict is the present profile's. robots.txt, limits and traps show only in the crawl's `outcome`.
     """
     forms = url_forms(typed)
-    met = {url: listings.seeds_that_met(view.ledger, view.crawl.id, url) for url in forms} if view else {}
+    met = {url: listings.seeds_that_met(opened.ledger, opened.crawl.id, url) for url in forms} if opened else {}
     own = {seed.url for seed in profile.seeds}
     url = next((url for url in forms if met.get(url) or url in own), forms[0])
-    enrolled = seeds.enrolled(view.ledger, view.crawl.id) if view else {}
+    enrolled = seeds.enrolled(opened.ledger, opened.crawl.id) if opened else {}
     fingerprints = {seed.id: seed.rules for seed in enrolled.values() if seed.active}
     for seed, seed_id in paired(profile, enrolled):
-        if not view or seed_id is None:
+        if not opened or seed_id is None:
             yield _unmet(profile, seed, profile.scope_for(seed), url)
             continue
-        scope = present_scope(view.ledger, profile, seed, seed_id)
+        scope = present_scope(opened.ledger, profile, seed, seed_id)
         row = _unmet(profile, seed, scope, url)
         if seed_id in met[url]:
-            path = listings.path_to(view.ledger, seed_id, url)
-            row |= _history(view, path)
+            path = listings.path_to(opened.ledger, seed_id, url)
+            row |= _history(opened, path)
             if path[-1]["role"] == Role.LINK:
                 edited = fingerprints.get(seed_id) != profile.scope_for(seed).fingerprint
-                decision = _by_stored_links(view, seed_id, scope, path[-1], edited)
+                decision = _by_stored_links(opened, seed_id, scope, path[-1], edited)
                 row |= _scope_facts(decision, "by the stored links")
                 row |= _process_facts(profile.process, url, decision, path[-1]["kind"])
                 if not edited and row["processed"] != "no":
-                    row |= _as_processed(view, seed_id, path[-1], row)
+                    row |= _as_processed(opened, seed_id, path[-1], row)
         yield row
 
 
@@ -91,28 +91,28 @@ def _process_facts(rules: ProcessRules, url: str, decision: Decision, kind: str)
     return {"processed": answer[0], "process_rule": answer[1]}
 
 
-def _as_processed(view: View, seed_id: int, last: Row, row: Row) -> Row:
+def _as_processed(opened: OpenCrawl, seed_id: int, last: Row, row: Row) -> Row:
     """What only the page itself could tell: its status, and whether its HTML held a pattern."""
-    read, refusal = troubles.refusal_to_process(view.ledger, seed_id, last["url_id"])
+    read, refusal = troubles.refusal_to_process(opened.ledger, seed_id, last["url_id"])
     if read and not 200 <= last["status"] < 300:
         return {"processed": "no", "process_rule": f"it answered HTTP {last['status']}"}
     if read and row["processed"] == "maybe":
         then = f"it was not processed ({refusal})" if refusal else "it was processed"
-        return {"process_rule": f"{row['process_rule']}; in crawl {view.crawl.id} {then}"}
+        return {"process_rule": f"{row['process_rule']}; in crawl {opened.crawl.id} {then}"}
     return {}
 
 
-def _by_stored_links(view: View, seed_id: int, scope: SeedScope, last: Row, edited: bool) -> Decision:
+def _by_stored_links(opened: OpenCrawl, seed_id: int, scope: SeedScope, last: Row, edited: bool) -> Decision:
     if not edited:
         return Decision(Verdict(last["verdict"]), last["rule"], Level(last["level"]))
-    if step := Retrace(view.ledger, seed_id, scope).steps.get(last["url_id"]):
+    if step := Retrace(opened.ledger, seed_id, scope).steps.get(last["url_id"]):
         return step.decision
     alone = scope.judge_link(last["url"], depth=last["depth"])
     return _CUT_OFF if alone.admits else alone
 
 
-def _history(view: View, path: Sequence[Row]) -> Row:
+def _history(opened: OpenCrawl, path: Sequence[Row]) -> Row:
     last = path[-1]
     facts = {name: last[name] for name in ("kind", "outcome", "status")}
     cause = last["cause"] or last["rule"]
-    return facts | {"crawl": view.crawl.id, "cause": cause, "path": [step["url"] for step in path]}
+    return facts | {"crawl": opened.crawl.id, "cause": cause, "path": [step["url"] for step in path]}

@@ -17,7 +17,7 @@ from ..model.judgement import Kind
 from ..scratch import Scratch
 from .changes import CrawlComparison
 from .formats import write_csv, write_jsonl
-from .view import View
+from .open_crawl import OpenCrawl
 
 COLUMNS = (
     *("url", "seed", "tags", "captured_at", "status", "title", "language"),
@@ -28,18 +28,18 @@ _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def processed_pages(view: View, *, changed: bool = False) -> Iterator[Row]:
+def processed_pages(opened: OpenCrawl, *, changed: bool = False) -> Iterator[Row]:
     """Pages and documents, once for each seed; with `changed`, only what earlier kept crawls lack."""
-    comparisons = {kind: CrawlComparison(view, kind) for kind in (Kind.PAGE, Kind.FILE)}
-    about = cache(partial(descriptions.of_seed, view.ledger))
+    comparisons = {kind: CrawlComparison(opened, kind) for kind in (Kind.PAGE, Kind.FILE)}
+    about = cache(partial(descriptions.of_seed, opened.ledger))
     about_collection = about("")
 
     def is_news(row: Row) -> bool:
         if row["embedded"]:
-            return not texts.is_as_before(view.ledger, row["seed_id"], row["url_id"])
+            return not texts.is_as_before(opened.ledger, row["seed_id"], row["url_id"])
         return comparisons[row["kind"]].is_news(row)
 
-    for row in listings.of_processed(view.ledger, view.crawl.id):
+    for row in listings.of_processed(opened.ledger, opened.crawl.id):
         if not changed or is_news(row):
             row |= {name: json.loads(row[name]) for name in ("tags", "metadata", "fields")}
             row["about"] = about_collection | about(row["seed"])
@@ -60,14 +60,16 @@ WRITERS: dict[str, Callable[[Iterable[Row], TextIO], None]] = {
 }
 
 
-def export_pages(views: View | Iterable[View], format: str, sink: TextIO, *, changed: bool = False) -> int:
+def export_pages(
+    open_crawls: OpenCrawl | Iterable[OpenCrawl], format: str, sink: TextIO, *, changed: bool = False
+) -> int:
     """Of one crawl, or of several in turn. Returns how many pages were written."""
     written = 0
 
     def counted() -> Iterator[Row]:
         nonlocal written
-        for view in [views] if isinstance(views, View) else views:
-            for page in processed_pages(view, changed=changed):
+        for opened in [open_crawls] if isinstance(open_crawls, OpenCrawl) else open_crawls:
+            for page in processed_pages(opened, changed=changed):
                 written += 1
                 yield page
 

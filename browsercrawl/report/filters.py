@@ -12,14 +12,14 @@ from ..model.judgement import Kind
 from ..model.reasons import Code
 from ..model.urls import normalize
 from ..profile.addresses import parse_host_name, parse_seed_url
-from .view import View
+from .open_crawl import OpenCrawl
 
 
 def given(where: Filter) -> set[str]:
     return {field.name for field in fields(where) if getattr(where, field.name) not in (None, False, "")}
 
 
-def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
+def tidy(opened: OpenCrawl, where: Filter, outcomes: Iterable[str]) -> Filter:
     """Normalises every value, and raises UsageError for one that could never match."""
     if not f"{where.text}{where.rule}{where.type}".isprintable():
         raise UsageError("Cannot filter by that text: it holds a control character, or bytes that are not UTF-8.")
@@ -29,13 +29,13 @@ def tidy(view: View, where: Filter, outcomes: Iterable[str]) -> Filter:
         raise UsageError(f"Cannot filter by that host: {error}") from None
     return replace(
         where,
-        seed=_seed(view, where.seed) if where.seed else None,
+        seed=_seed(opened, where.seed) if where.seed else None,
         host=host,
         outcome=one_of(where.outcome, outcomes, "outcome") if where.outcome else None,
         kind=one_of(where.kind, Kind, "kind") if where.kind else None,
         reason=one_of(where.reason, Code, "reason") if where.reason else None,
-        url=_as_met(view, where.url) if where.url else None,
-        page=_as_met(view, where.page) if where.page else None,
+        url=_as_met(opened, where.url) if where.url else None,
+        page=_as_met(opened, where.page) if where.page else None,
         text=_part_of_url(where.text) if where.text else None,
         type=where.type.lower() if where.type else None,
         rule=where.rule or None,
@@ -70,9 +70,9 @@ def _in_either_scheme(typed: str) -> list[str]:
     return list(dict.fromkeys([*forms, *others]))
 
 
-def _as_met(view: View, typed: str) -> str:
+def _as_met(opened: OpenCrawl, typed: str) -> str:
     forms = _in_either_scheme(typed)
-    return next((url for url in forms if listings.seeds_that_met(view.ledger, view.crawl.id, url)), forms[0])
+    return next((url for url in forms if listings.seeds_that_met(opened.ledger, opened.crawl.id, url)), forms[0])
 
 
 def _part_of_url(text: str) -> str:
@@ -80,8 +80,8 @@ def _part_of_url(text: str) -> str:
     return re.sub(r"(?i)^https?(?=://.)|(?<=.)#[^/!].*", "", text)
 
 
-def _seed(view: View, typed: str) -> str:
+def _seed(opened: OpenCrawl, typed: str) -> str:
     for url in _in_either_scheme(typed):
-        if figures.has_seed(view.ledger, view.crawl.id, url):
+        if figures.has_seed(opened.ledger, opened.crawl.id, url):
             return url
-    raise UsageError(f"Crawl {view.crawl.id} has no seed {typed}. The seeds report lists those that it has.")
+    raise UsageError(f"Crawl {opened.crawl.id} has no seed {typed}. The seeds report lists those that it has.")

@@ -8,7 +8,7 @@ from ..ledger.gaps import Tally
 from ..ledger.selection import EVERYTHING, Filter, Row
 from ..model.reasons import Code, Reason
 from ..model.urls import host_of
-from .view import View
+from .open_crawl import OpenCrawl
 from .wording import counted
 
 COLUMNS = ("reason", "count", "own_content", "example", "detail", "fix", "family", "fetched", "new", "block_regex")
@@ -17,17 +17,17 @@ _WHEN_SIGNED_IN = "Ask the owner. robots.txt often marks what a signed-in crawl 
 _OTHERS = {Code.LIMIT: "{}; all else that it stopped", Code.TRAP: "smaller families that were set aside"}
 
 
-def gap_rows(view: View, where: Filter = EVERYTHING) -> Iterator[Row]:
+def gap_rows(opened: OpenCrawl, where: Filter = EVERYTHING) -> Iterator[Row]:
     """Those in the seeds' own content first. `detail` is the reason in words, as it applies to the example."""
-    for tally in gaps.by_reason(view.ledger, view.crawl.id, where):
+    for tally in gaps.by_reason(opened.ledger, opened.crawl.id, where):
         code = Code(tally.reason)
-        waiting = _waiting(view, where, code) if code in _OTHERS else []
+        waiting = _waiting(opened, where, code) if code in _OTHERS else []
         yield from (_family_row(code, each, is_own=tally.own) for each in waiting)
         if (rest := tally.urls - sum(each.urls for each in waiting)) > 0:
             row = _row(tally._replace(urls=rest))
             yield row | {"detail": _OTHERS[code].format(row["detail"])} if waiting else row
-    closed = list(_robots_rows(view, where))
-    is_signed_in = closed and seeds.any_signed_in(view.ledger, view.crawl.id)
+    closed = list(_robots_rows(opened, where))
+    is_signed_in = closed and seeds.any_signed_in(opened.ledger, opened.crawl.id)
     yield from (row | {"fix": _WHEN_SIGNED_IN} if is_signed_in else row for row in closed)
 
 
@@ -37,8 +37,8 @@ def _row(tally: Tally) -> Row:
     return dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, values, strict=False))
 
 
-def _waiting(view: View, where: Filter, code: Code) -> list[Waiting]:
-    return list(families.waiting(view.ledger, view.crawl.id, where.seed, code, MOST_FAMILIES))
+def _waiting(opened: OpenCrawl, where: Filter, code: Code) -> list[Waiting]:
+    return list(families.waiting(opened.ledger, opened.crawl.id, where.seed, code, MOST_FAMILIES))
 
 
 def _family_row(code: Code, waiting: Waiting, *, is_own: bool) -> Row:
@@ -57,14 +57,14 @@ def _family_row(code: Code, waiting: Waiting, *, is_own: bool) -> Row:
     return row
 
 
-def _robots_rows(view: View, where: Filter) -> Iterator[Row]:
-    sections = gaps.closed_sections(view.ledger, view.crawl.id, where.seed)[:MOST_FAMILIES]
+def _robots_rows(opened: OpenCrawl, where: Filter) -> Iterator[Row]:
+    sections = gaps.closed_sections(opened.ledger, opened.crawl.id, where.seed)[:MOST_FAMILIES]
     for section in sections:
         row = _row(section)
         detail = f"{row['detail']}, although the site's menu leads there"
         yield row | {"detail": detail, "fix": _ignoring_robots(section.example)}
     named = tuple(section.example for section in sections)
-    waiting = families.waiting(view.ledger, view.crawl.id, where.seed, Code.ROBOTS, 10 * MOST_FAMILIES)
+    waiting = families.waiting(opened.ledger, opened.crawl.id, where.seed, Code.ROBOTS, 10 * MOST_FAMILIES)
     others = [each for each in waiting if not each.example.startswith(named)][:MOST_FAMILIES]
     yield from (_family_row(Code.ROBOTS, each, is_own=False) for each in others)
 

@@ -12,36 +12,36 @@ from ..ledger import crawls, descriptions, takedowns
 from ..ledger.queries import archived
 from ..ledger.queries.hidden import Hidden, ShownPage
 from ..model.errors import UsageError
+from .open_crawl import OpenCrawl
 from .packing import Packer
-from .view import View
 
 
 def export_wacz(
-    views: View | Iterable[View],
+    open_crawls: OpenCrawl | Iterable[OpenCrawl],
     sink: BinaryIO,
     *,
     every_crawl: bool = False,
     title: str | None = None,
     signed_in: bool = True,
 ) -> bool:
-    """Each view's crawl, or all that are not test crawls, as far as committed, and without what is withheld.
+    """Each open crawl, or all that are not test crawls, as far as committed, and without what is withheld.
 
     Tells whether it has private pages, which it has only with `signed_in`.
     """
     is_private = False
     package, description = Package(sink), dict[str, Any]()
     packer = Packer(package.add_warc, arc_as_warc=True)  # ReplayWeb.page reads no ARC
-    # The index and the list of pages come last, by when all views but one are closed.
+    # The index and the list of pages come last, by when all crawls but one are closed.
     with TemporaryFile("w+", encoding="utf-8") as index, TemporaryFile("w+", encoding="utf-8") as pages:
         try:
             hint = ""
-            for view in [views] if isinstance(views, View) else views:
-                if not (crawl_ids := archived.kept_crawls(view.ledger) if every_crawl else [view.crawl.id]):
+            for opened in [open_crawls] if isinstance(open_crawls, OpenCrawl) else open_crawls:
+                if not (crawl_ids := archived.kept_crawls(opened.ledger) if every_crawl else [opened.crawl.id]):
                     hint = " Test crawls are exported one at a time, without --all."
                     continue
-                is_private |= signed_in and any(archived.was_signed_in(view.ledger, each) for each in crawl_ids)
-                hidden = Hidden(view.ledger, takedowns.ranges(view.ledger), signed_in=not signed_in)
-                index.writelines(f"{json.dumps(line)}\n" for line in packer.pack(view, crawl_ids, hidden))
+                is_private |= signed_in and any(archived.was_signed_in(opened.ledger, each) for each in crawl_ids)
+                hidden = Hidden(opened.ledger, takedowns.ranges(opened.ledger), signed_in=not signed_in)
+                index.writelines(f"{json.dumps(line)}\n" for line in packer.pack(opened, crawl_ids, hidden))
                 listed = (_listed(page) for each in crawl_ids for page in hidden.shown_pages(each))
                 pages.writelines(f"{json.dumps(page)}\n" for page in listed)
                 description = _description(hidden, crawl_ids) | description

@@ -10,19 +10,19 @@ from ..model.judgement import HELD, Kind, Outcome
 from ..model.urls import authority_of
 from ..scope.home import site_of
 from ..scope.parameters import parameters_of
-from .view import View
+from .open_crawl import OpenCrawl
 
 COLUMNS = ("parameter", "host", "effect", "pages", "bytes", "skipped", "queued", "compared", "example")
 _EFFECTS = ("unknown", "none", "view", "content")  # where seeds disagree, the last one holds
 
 
-def parameter_rows(view: View, where: Filter) -> Iterator[Row]:
+def parameter_rows(opened: OpenCrawl, where: Filter) -> Iterator[Row]:
     """The costliest first."""
     compared: dict[tuple[str, str], list[Comparisons]] = defaultdict(list)
-    for site, name, counts in parameters.all_comparisons(view.ledger, view.crawl.id, where):
+    for site, name, counts in parameters.all_comparisons(opened.ledger, opened.crawl.id, where):
         compared[site, name].append(counts)
     rows: dict[tuple[str, str], Row] = {}
-    for url, kind, outcome, size in parameters.links_with_parameters(view.ledger, view.crawl.id, where):
+    for url, kind, outcome, size in parameters.links_with_parameters(opened.ledger, opened.crawl.id, where):
         for name in dict.fromkeys(parameter.name for parameter in parameters_of(url)):
             if (key := (site_of(url), name)) not in rows:
                 rows[key] = _first_row(name, url, compared[key])

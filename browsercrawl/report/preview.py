@@ -19,9 +19,9 @@ from ..profile.profile import Profile, Seed
 from ..scope.judge import NO_MEDIA
 from ..scope.rulebook import Rule
 from .limit_changes import RaisedLimits
+from .open_crawl import OpenCrawl
 from .retrace import Retrace, paired, present_scope
 from .rule_audit import Cancellation, Cancellations, unmatched
-from .view import View
 
 GAINED, LOST = "gained", "lost"
 _REFUSED = (Verdict.BLOCKED.value, Verdict.OUT_OF_SCOPE.value)
@@ -77,10 +77,10 @@ class Preview:
     cancellations: list[Cancellation]
 
 
-def preview(view: View, profile: Profile) -> Preview:
+def preview(opened: OpenCrawl, profile: Profile) -> Preview:
     audit = _RuleWatch(profile)
     effects: dict[tuple[str, str, str], Effect] = {}
-    for difference in _differences(view, profile, audit):
+    for difference in _differences(opened, profile, audit):
         key = difference.change, difference.decision.rule, difference.decision.level
         if key not in effects:
             effects[key] = Effect(*key, difference.url)
@@ -89,9 +89,9 @@ def preview(view: View, profile: Profile) -> Preview:
     return Preview(ordered, audit.idle_rules(), audit.cancellations.found())
 
 
-def differences(view: View, profile: Profile) -> Iterator[Difference]:
+def differences(opened: OpenCrawl, profile: Profile) -> Iterator[Difference]:
     """Each URL that a seed would gain or lose."""
-    return (each for each in _differences(view, profile, None) if each.certain)
+    return (each for each in _differences(opened, profile, None) if each.certain)
 
 
 class _RuleWatch:
@@ -133,9 +133,9 @@ def _host_blocks(rules: list[Rule]) -> set[Decision]:
     return {rule.decision for rule in rules if rule.key == "block_hosts"}
 
 
-def _differences(view: View, profile: Profile, audit: _RuleWatch | None) -> Iterator[Difference]:
-    ledger = view.ledger
-    enrolled = seeds.enrolled(ledger, view.crawl.id)
+def _differences(opened: OpenCrawl, profile: Profile, audit: _RuleWatch | None) -> Iterator[Difference]:
+    ledger = opened.ledger
+    enrolled = seeds.enrolled(ledger, opened.crawl.id)
     removed = {seed.id: url for (url, _), seed in enrolled.items() if seed.active}
     limits = RaisedLimits(profile, limit_rules.known(ledger))
     for seed, seed_id in paired(profile, enrolled):

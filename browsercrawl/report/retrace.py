@@ -101,7 +101,7 @@ class Retrace:
             step = LinkStep(decision, depth, via, on_leaf)
             if decision.admits and via is not Via.REDIRECT and (first := self._earlier_duplicate(url_id, step)):
                 self._offer(*first)
-                refusal = self.scope.judge_twin(self.urls[url_id], self.urls[first[0]])
+                refusal = self.scope.judge_duplicate(self.urls[url_id], self.urls[first[0]])
                 step = step._replace(decision=refusal or decision)
             self._offer(url_id, step)
 

@@ -5,16 +5,16 @@ from ..ledger.queries import figures
 from ..ledger.selection import Row
 from ..profile.profile import Profile
 from ..profile.quantities import format_duration
-from .view import View
+from .open_crawl import OpenCrawl
 from .wording import counted
 
 SHORTEST_CRAWL = 60  # seconds: a shorter one raises no question
 FEW_PAGES = 5
 
 
-def main_cause(view: View, totals: Row, profile: Profile) -> str | None:
+def main_cause(opened: OpenCrawl, totals: Row, profile: Profile) -> str | None:
     """`totals` is the crawl's summary."""
-    ledger, crawl, seconds, delay = view.ledger, view.crawl.id, totals["seconds"], profile.politeness.delay
+    ledger, crawl, seconds, delay = opened.ledger, opened.crawl.id, totals["seconds"], profile.politeness.delay
     if seconds < SHORTEST_CRAWL:
         return None
     busiest = max(figures.of_hosts(ledger, crawl), key=lambda host: host["pages"] + host["files"], default=None)

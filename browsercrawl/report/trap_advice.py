@@ -26,8 +26,8 @@ from ..scope.home import site_of
 from ..scope.parameters import identity, parameters_of
 from ..scope.rulebook import Rule, condition_rule
 from ..scope.rules import Condition
+from .open_crawl import OpenCrawl
 from .preview import LOST, differences
-from .view import View
 
 LEAST_SHARE = 0.9  # of a trap's URLs, for a rule to do the job
 SAMPLE_SIZE = 1000  # of the URLs that a trap had set aside
@@ -50,9 +50,9 @@ class Remedy(NamedTuple):
         return replace(profile, rules=replace(rules, block=(*rules.block, Condition(self.kind, self.text))))
 
 
-def remedies(view: View, profile: Profile, traps: Sequence[Row]) -> dict[str, Remedy]:
+def remedies(opened: OpenCrawl, profile: Profile, traps: Sequence[Row]) -> dict[str, Remedy]:
     """By the example of each trap that has one. `traps` are rows of the traps report."""
-    weigher = _Weigher(view, traps)
+    weigher = _Weigher(opened, traps)
     untried = {trap["example"]: weigher.candidates(trap["seed"], trap["block_regex"]) for trap in traps}
     chosen: dict[str, Remedy] = {}
     due = list(untried)
@@ -66,11 +66,11 @@ def remedies(view: View, profile: Profile, traps: Sequence[Row]) -> dict[str, Re
 
 
 class _Weigher:
-    def __init__(self, view: View, traps: Sequence[Row]) -> None:
-        self._view = view
-        self._ledger = view.ledger
-        self._crawl = view.crawl.id
-        self._seed_ids = {url: seed.id for (url, _), seed in seeds.enrolled(view.ledger, view.crawl.id).items()}
+    def __init__(self, opened: OpenCrawl, traps: Sequence[Row]) -> None:
+        self._opened = opened
+        self._ledger = opened.ledger
+        self._crawl = opened.crawl.id
+        self._seed_ids = {url: seed.id for (url, _), seed in seeds.enrolled(opened.ledger, opened.crawl.id).items()}
         self._touched = cache(self._find_touched)
         self._members = {
             (trap["seed"], trap["block_regex"]): [
@@ -112,7 +112,7 @@ class _Weigher:
             return set()
         for remedy in sorted(chosen):
             profile = remedy.added_to(profile)
-        lost = {(each.seed, each.url) for each in differences(self._view, profile) if each.change == LOST}
+        lost = {(each.seed, each.url) for each in differences(self._opened, profile) if each.change == LOST}
         return {
             remedy
             for remedy in doubtful

@@ -9,7 +9,7 @@ from ..ledger.queries import branches
 from ..ledger.queries.branches import BEYOND, Share
 from ..model.judgement import HELD, Outcome
 from ..model.urls import origin_of
-from .view import View
+from .open_crawl import OpenCrawl
 
 _STEP = re.compile(r"[^/?]*[/?]?")
 _NAME_STEP = re.compile(r"[^=]*=?")
@@ -35,13 +35,13 @@ class Node:
 
 
 def children(
-    view: View, under: str = "", *, seed: str | None = None, after: str = "", level: int = 0
+    opened: OpenCrawl, under: str = "", *, seed: str | None = None, after: str = "", level: int = 0
 ) -> Iterator[Node]:
     """One level in alphabetical order: the sites, or what lies directly under a branch's path.
 
     Nodes are counted as they are asked for. For the next page of them, give the last one's path as `after`.
     """
-    ledger, number = view.ledger, view.crawl.id
+    ledger, number = opened.ledger, opened.crawl.id
     cursor = _past(after, under) if after else under
     while url := branches.first_url(ledger, number, seed, cursor, under):
         path = _child(url, under)
@@ -52,18 +52,18 @@ def children(
         yield _node(path, path[len(under) :], level, branches.at(ledger, number, seed, path), below)
 
 
-def own_url(view: View, branch: str, *, seed: str | None = None) -> Node | None:
+def own_url(opened: OpenCrawl, branch: str, *, seed: str | None = None) -> Node | None:
     """The URL that is the branch's path itself, such as a folder's index page."""
-    shares = branches.at(view.ledger, view.crawl.id, seed, branch)
+    shares = branches.at(opened.ledger, opened.crawl.id, seed, branch)
     return _node(branch, "", 0, shares, []) if shares else None
 
 
-def walk(view: View, under: str = "", *, seed: str | None = None, depth: int, level: int = 0) -> Iterator[Node]:
+def walk(opened: OpenCrawl, under: str = "", *, seed: str | None = None, depth: int, level: int = 0) -> Iterator[Node]:
     """`depth` levels, each branch followed by what it holds, unless one rule skipped all of that."""
-    for node in children(view, under, seed=seed, level=level):
+    for node in children(opened, under, seed=seed, level=level):
         yield node
         if node.branch and level + 1 < depth and not (node.uniform and node.state == "skipped"):
-            yield from walk(view, node.path, seed=seed, depth=depth, level=level + 1)
+            yield from walk(opened, node.path, seed=seed, depth=depth, level=level + 1)
 
 
 def branch_at(url: str) -> str:

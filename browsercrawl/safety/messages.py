@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 from ..model.http import Headers, Request, header
 from ..model.phrases import any_of, split
 from ..model.urls import path_of
-from .addresses import READING_VERBS
+from .commands import READING_VERBS
 from .tokens import CURSOR_NAME, Field, query_of
 from .url_parts import OPERATION_FIELDS, bare
 

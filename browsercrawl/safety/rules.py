@@ -7,7 +7,7 @@ from functools import cache
 
 from ..model.policy import NOT_KNOWN_TO_READ, Ruling, Trigger
 from ..model.reasons import Code
-from . import addresses
+from . import commands
 from .administration import is_administration
 from .logouts import logs_out
 from .messages import Message
@@ -65,12 +65,12 @@ def _signs_out(attempt: Attempt) -> bool:
 
 def _is_command(attempt: Attempt) -> bool:
     """A link to `/elections/vote` leads to an article. A button that asks for the same address votes."""
-    return addresses.is_command(attempt.message.url, needs_object=attempt.cause is Trigger.FOLLOWING)
+    return commands.is_command(attempt.message.url, needs_object=attempt.cause is Trigger.FOLLOWING)
 
 
 def _is_operation_with_token(attempt: Attempt) -> bool:
     fields = attempt.message.fields
-    return addresses.names_unknown_operation(fields) and any(is_named_token(*field) for field in fields)
+    return commands.names_unknown_operation(fields) and any(is_named_token(*field) for field in fields)
 
 
 def _has_token_in_address(attempt: Attempt) -> bool:
@@ -79,7 +79,7 @@ def _has_token_in_address(attempt: Attempt) -> bool:
     is_passive = attempt.cause in (Trigger.SCROLLING, Trigger.PLAYING) and not attempt.may_be_late
     if tokens and (tokens.is_known_in(url) if is_passive else tokens.in_url(url)):
         return True
-    return not addresses.is_plain_asset(url) and any(is_named_token(*field) for field in attempt.message.fields)
+    return not commands.is_plain_asset(url) and any(is_named_token(*field) for field in attempt.message.fields)
 
 
 def _has_token_in_fields(attempt: Attempt) -> bool:
@@ -154,18 +154,18 @@ RULES = (
     Rule("token", Case.CAUSED_GET, _is_operation_with_token, Code.TOKEN),
     Rule("command", Case.CAUSED_GET, _is_command, WRITE),
     Rule("reading", Case.CAUSED_GET, _always, signed_in=False),
-    Rule("reading", Case.CAUSED_GET, lambda attempt: addresses.is_plain_asset(attempt.message.url)),
+    Rule("reading", Case.CAUSED_GET, lambda attempt: commands.is_plain_asset(attempt.message.url)),
     Rule(
         "administration",
         Case.CAUSED_GET,
         lambda attempt: is_administration(attempt.message.url),
         Code.ADMINISTRATION,
     ),
-    Rule("command", Case.CAUSED_GET, lambda attempt: addresses.does_harm(attempt.message.url), WRITE),
+    Rule("command", Case.CAUSED_GET, lambda attempt: commands.may_be_command(attempt.message.url), WRITE),
     Rule(
         "unknown-operation",
         Case.CAUSED_GET,
-        lambda attempt: addresses.names_unknown_operation(attempt.message.fields),
+        lambda attempt: commands.names_unknown_operation(attempt.message.fields),
         WRITE,
     ),
     Rule("reading", Case.CAUSED_GET, _always),

@@ -163,7 +163,7 @@ class SeedScope:
             return None
         return site_of(url) + identity(url, (each for each in parameters_of(url) if not self._ignoring(url, each)))
 
-    def judge_twin(self, url: str, first: str) -> Decision | None:
+    def judge_duplicate(self, url: str, first: str) -> Decision | None:
         """The refusal of a URL whose page key an earlier one has."""
         differing = set(parameters_of(url)) ^ set(parameters_of(first))
         return next(filter(None, (self._ignoring(url, each) for each in sorted(differing))), None)

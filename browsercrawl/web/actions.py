@@ -34,9 +34,9 @@ def start(here: OpenCollection) -> Response:
 
 def _resume(here: OpenCollection, number: int, flags: list[str]) -> None:
     """From a page that was left open, the crawl may have ended since. `run` would then start a new one."""
-    if crawls.chosen(here.view.ledger, number).state != State.UNFINISHED:
+    if crawls.chosen(here.opened.ledger, number).state != State.UNFINISHED:
         raise CannotContinue(f"Crawl {number} has ended since that page was shown, so there is nothing to resume.")
-    if patches.is_under_way(here.view.ledger, number):
+    if patches.is_under_way(here.opened.ledger, number):
         _run(here, "patch", "patching", number, "--failed")
     else:
         _go_on(here, number, flags)
@@ -45,7 +45,7 @@ def _resume(here: OpenCollection, number: int, flags: list[str]) -> None:
 def _go_on(here: OpenCollection, number: int, flags: list[str]) -> None:
     if not (here.last and here.last.id == number):
         raise CannotContinue(f"Crawl {number} is no longer the latest, and only the latest can go on.")
-    captured = crawls.total(here.view.ledger, number, Outcome.CAPTURED) if "--continue" in flags else None
+    captured = crawls.total(here.opened.ledger, number, Outcome.CAPTURED) if "--continue" in flags else None
     _crawl(here, here.collection, flags, captured)
 
 
@@ -67,11 +67,11 @@ def dismiss(here: OpenCollection) -> Response:
 
 
 def confirm_fresh(here: OpenCollection) -> Response:
-    return here.render("fresh.html", number=here.view.crawl.id)
+    return here.render("fresh.html", number=here.opened.crawl.id)
 
 
 def confirm_discard(here: OpenCollection) -> Response:
-    return here.render("discard.html", number=here.view.crawl.id)
+    return here.render("discard.html", number=here.opened.crawl.id)
 
 
 def keep(here: OpenCollection) -> Response:
@@ -84,25 +84,25 @@ def discard(here: OpenCollection) -> Response:
 
 def verify(here: OpenCollection) -> Response:
     sample = here.ask.number("sample")
-    _run(here, "verify", "verifying", here.view.crawl.id, *([f"--sample={sample}"] if sample else []))
+    _run(here, "verify", "verifying", here.opened.crawl.id, *([f"--sample={sample}"] if sample else []))
     return here.go("verification")
 
 
 def patch(here: OpenCollection) -> Response:
-    _run(here, "patch", "patching", here.view.crawl.id)
+    _run(here, "patch", "patching", here.opened.crawl.id)
     return here.go("verification")
 
 
 def retry(here: OpenCollection) -> Response:
     """All that failed, or one seed, whose answer may have been an error page that is no failure otherwise."""
-    view, seed = here.view, here.ask.text("seed")
-    meant = [seed] if seed else dashboard.seed_urls(view.ledger, view.crawl.id)
+    opened, seed = here.opened, here.ask.text("seed")
+    meant = [seed] if seed else dashboard.seed_urls(opened.ledger, opened.crawl.id)
     if here.profile and set(meant).isdisjoint(each.url for each in here.profile.seeds):
-        _go_on(here, view.crawl.id, ["--continue"])  # the seed was corrected, and only a run takes up the new one
-    elif seed and (urls := dashboard.last_hops(view.ledger, view.crawl.id, seed)):
-        _run(here, "patch", "patching", view.crawl.id, f"--seed={seed}", *urls)
+        _go_on(here, opened.crawl.id, ["--continue"])  # the seed was corrected, and only a run takes up the new one
+    elif seed and (urls := dashboard.last_hops(opened.ledger, opened.crawl.id, seed)):
+        _run(here, "patch", "patching", opened.crawl.id, f"--seed={seed}", *urls)
     else:
-        _run(here, "patch", "patching", view.crawl.id, "--failed")
+        _run(here, "patch", "patching", opened.crawl.id, "--failed")
     return here.go()
 
 
@@ -110,7 +110,7 @@ def _decide(here: OpenCollection, name: str, doing: str) -> Response:
     """The crawl is named by `number`: the latest may have changed since the page was shown, and this one be gone."""
     if (number := here.ask.number("number")) is None:
         raise UsageError(f"Say which crawl to {name}.")
-    is_test = {crawl["crawl"]: crawl["test"] for crawl in overview.crawl_rows(here.view)}
+    is_test = {crawl["crawl"]: crawl["test"] for crawl in overview.crawl_rows(here.opened)}
     is_done = is_test.get(number) is False if name == "keep" else number not in is_test
     if not is_done:
         with suppress(subprocess.TimeoutExpired):

@@ -12,8 +12,8 @@ from ..ledger.selection import Filter
 from ..model.urls import origin_of
 from ..report import tree
 from ..report.catalogue import REPORTS
+from ..report.open_crawl import OpenCrawl
 from ..report.tree import Node
-from ..report.view import View
 from .dashboard import OpenCollection
 from .proposals import for_node
 
@@ -23,11 +23,11 @@ NODES_OF_OPEN_SITE = 30
 
 
 def branch(here: OpenCollection) -> Response:
-    view, under, after = here.view, here.ask.text("under"), here.ask.text("after")
-    seed = REPORTS["tree"].checked(view, Filter(seed=here.ask.text("seed"))).seed
-    own = [] if under else _seed_sites(view, seed)
-    nodes = (node for node in _inside(view, under, seed, after) if node not in own)
-    unfolded = {site.path: _some(view, site.path, seed) for site in own[:1] if site.branch and not after}
+    opened, under, after = here.opened, here.ask.text("under"), here.ask.text("after")
+    seed = REPORTS["tree"].checked(opened, Filter(seed=here.ask.text("seed"))).seed
+    own = [] if under else _seed_sites(opened, seed)
+    nodes = (node for node in _inside(opened, under, seed, after) if node not in own)
+    unfolded = {site.path: _some(opened, site.path, seed) for site in own[:1] if site.branch and not after}
     return here.render(
         "nodes.html" if here.ask.text("part") else "tree.html",
         under=under,
@@ -41,24 +41,24 @@ def branch(here: OpenCollection) -> Response:
     )
 
 
-def _some(view: View, under: str, seed: str | None) -> list[Node]:
-    return list(islice(_inside(view, under, seed), NODES_OF_OPEN_SITE + 1))
+def _some(opened: OpenCrawl, under: str, seed: str | None) -> list[Node]:
+    return list(islice(_inside(opened, under, seed), NODES_OF_OPEN_SITE + 1))
 
 
-def _inside(view: View, under: str, seed: str | None, after: str = "") -> Iterator[Node]:
-    if not after and (itself := tree.own_url(view, under, seed=seed)):
+def _inside(opened: OpenCrawl, under: str, seed: str | None, after: str = "") -> Iterator[Node]:
+    if not after and (itself := tree.own_url(opened, under, seed=seed)):
         yield itself
-    yield from tree.children(view, under, seed=seed, after=after)
+    yield from tree.children(opened, under, seed=seed, after=after)
 
 
-def _seed_sites(view: View, seed: str | None) -> list[Node]:
+def _seed_sites(opened: OpenCrawl, seed: str | None) -> list[Node]:
     """They come first, or the alphabet would bury them among the sites that they merely link to."""
-    urls = [seed] if seed else dashboard.seed_urls(view.ledger, view.crawl.id, SITES_FIRST)
-    landings = [landing for url in urls for landing in dashboard.last_hops(view.ledger, view.crawl.id, url)]
+    urls = [seed] if seed else dashboard.seed_urls(opened.ledger, opened.crawl.id, SITES_FIRST)
+    landings = [landing for url in urls for landing in dashboard.last_hops(opened.ledger, opened.crawl.id, url)]
     sites = []
     for origin in dict.fromkeys(map(origin_of, [*landings, *urls])):  # a seed may have moved, or answer only by http
         just_before = f"{origin}.{BEYOND}"  # a full stop precedes a slash
-        node = next(tree.children(view, seed=seed, after=just_before), None)
+        node = next(tree.children(opened, seed=seed, after=just_before), None)
         if node and node.path == f"{origin}/":
             sites.append(node)
     return sites

@@ -28,15 +28,15 @@ class Pair(NamedTuple):
 
 
 def side_by_side(here: OpenCollection) -> Response:
-    if not (url := REPORTS["diff"].checked(here.view, Filter(url=here.ask.text("url"))).url):
+    if not (url := REPORTS["diff"].checked(here.opened, Filter(url=here.ask.text("url"))).url):
         raise UsageError("Say which page to compare.")
-    found, window = compare(here.view, url, here.ask.number("since")), here.ask.window(ROWS_PER_PAGE)
+    found, window = compare(here.opened, url, here.ask.number("since")), here.ask.window(ROWS_PER_PAGE)
     pairs = _pairs(found, whole=bool(here.ask.text("whole")))
     return here.render(
         "diff.html",
         url=url,
         found=found,
-        earlier=versions_of(here.view, url)[1:],
+        earlier=versions_of(here.opened, url)[1:],
         rows=list(islice(pairs, window.offset, window.offset + ROWS_PER_PAGE + 1)),
         window=window,
     )

@@ -22,7 +22,7 @@ from ..ledger.selection import Window
 from ..model.errors import CannotContinue, UsageError
 from ..model.judgement import SeedOutcome
 from ..profile.profile import Profile
-from ..report.view import View, viewing
+from ..report.open_crawl import OpenCrawl, opening_crawl
 from . import navigation
 from .advising import Adviser
 from .commands import Commands
@@ -99,13 +99,13 @@ class OpenCollection:
     collection: Collection
     activity: str | None
     last: Crawl | None
-    view_if_any: View | None
+    opened_if_any: OpenCrawl | None
 
     @property
-    def view(self) -> View:
-        if not self.view_if_any:
+    def opened(self) -> OpenCrawl:
+        if not self.opened_if_any:
             raise NoCrawl
-        return self.view_if_any
+        return self.opened_if_any
 
     @cached_property
     def profile(self) -> Profile | None:
@@ -120,14 +120,14 @@ class OpenCollection:
         if not (self.activity and self.last):
             return None
         command = self.ask.dashboard.commands.latest(self.collection.folder)
-        return (command.crawl if command else crawls.at_work(self.view.ledger)) or self.last.id
+        return (command.crawl if command else crawls.at_work(self.opened.ledger)) or self.last.id
 
     @property
     def state(self) -> str:
         """Of the crawl that is shown."""
-        if not self.view_if_any:
+        if not self.opened_if_any:
             return self.activity or "new"
-        crawl = self.view.crawl
+        crawl = self.opened.crawl
         if self.activity and crawl.id == self.crawl_at_work:
             if self.activity == "busy" and crawl.state == State.UNFINISHED:
                 return "patching" if self.is_under_patch else "running"
@@ -136,34 +136,34 @@ class OpenCollection:
 
     @property
     def is_under_patch(self) -> bool:
-        return patches.is_under_way(self.view.ledger, self.view.crawl.id)
+        return patches.is_under_way(self.opened.ledger, self.opened.crawl.id)
 
     @property
     def can_retry(self) -> bool:
         is_free = not (self.activity or self.collection.snapshot)
-        return is_free and self.view.crawl.state in (State.FINISHED, State.LIMITED)
+        return is_free and self.opened.crawl.state in (State.FINISHED, State.LIMITED)
 
     @property
     def can_continue(self) -> bool:
         """Whether the crawl that is shown has ended, and has more to do under the profile as it is now."""
-        if not (self.last and self.collection.profile) or self.view.crawl.id != self.last.id:
+        if not (self.last and self.collection.profile) or self.opened.crawl.id != self.last.id:
             return False
         if self.last.state == State.FINISHED and self.profile:
             question = "scope", self.collection, self.last
             return self.ask.dashboard.surveys.answer(
-                question, self.profile, partial(has_other_scope, self.view, self.profile)
+                question, self.profile, partial(has_other_scope, self.opened, self.profile)
             )
         return self.last.state == State.LIMITED
 
     @property
     def seed_outcomes(self) -> dict[str, int]:
         """How many seeds have come to each end."""
-        counts = seeds.outcome_counts(self.view.ledger, self.view.crawl.id)
+        counts = seeds.outcome_counts(self.opened.ledger, self.opened.crawl.id)
         return {outcome: count for outcome, count in counts.items() if outcome != SeedOutcome.UNFINISHED}
 
     @cached_property
     def setbacks(self) -> list[Tally]:
-        return gaps.awaiting_retry(self.view.ledger, self.view.crawl.id)
+        return gaps.awaiting_retry(self.opened.ledger, self.opened.crawl.id)
 
     @cached_property
     def tab_groups(self) -> dict[str, list[navigation.Tab]]:
@@ -178,9 +178,9 @@ class OpenCollection:
         return RedirectResponse(self.link(page, **query), 303)
 
     def render(self, template: str, /, **context: Any) -> HTMLResponse:
-        crawl = self.view_if_any.crawl if self.view_if_any else None
+        crawl = self.opened_if_any.crawl if self.opened_if_any else None
         command = self.ask.dashboard.commands.latest(self.collection.folder)
-        ending = ending_of(command, self.view_if_any, self.profile) if command and not self.activity else None
+        ending = ending_of(command, self.opened_if_any, self.profile) if command and not self.activity else None
         return self.ask.render(template, here=self, to=self.link, crawl=crawl, ending=ending, **context)
 
 
@@ -196,5 +196,9 @@ def opening(ask: PageRequest, collection: Collection | None = None) -> Iterator[
     except sqlite3.Error as error:
         cause = cause_of(error, collection.folder)
         raise CannotContinue(f"Cannot read the ledger in {collection.folder}: {cause}.") from error
-    with viewing(collection.folder, ask.number("crawl"), running=bool(activity)) if last else nullcontext() as view:
-        yield OpenCollection(ask, collection, activity, last, view)
+    with (
+        opening_crawl(collection.folder, ask.number("crawl"), running=bool(activity))
+        if last
+        else nullcontext() as opened
+    ):
+        yield OpenCollection(ask, collection, activity, last, opened)

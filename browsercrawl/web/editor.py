@@ -23,11 +23,11 @@ SEEDS_OFFERED = 200
 
 def show(here: OpenCollection) -> Response:
     if not (path := here.collection.profile):
-        seeds = dashboard.seed_urls(here.view.ledger, here.view.crawl.id, 1) if here.last else []
+        seeds = dashboard.seed_urls(here.opened.ledger, here.opened.crawl.id, 1) if here.last else []
         return here.render("no_profile.html", seeds=seeds)
     text, version = saving.read(path)
     if topic := here.ask.text("advice"):
-        for advice in here.ask.dashboard.adviser.about(here.view, path).result():
+        for advice in here.ask.dashboard.adviser.about(here.opened, path).result():
             try:
                 text = spliced(text, path, advice.edit) if advice.topic == topic else text
             except UsageError:
@@ -91,7 +91,7 @@ def _judged(here: OpenCollection, text: str) -> dict[str, Any]:
     path = _path(here)
     profile = parse_profile(text, path)
     return {
-        "result": here.ask.dashboard.previews.make(here.view, profile) if here.last else None,
+        "result": here.ask.dashboard.previews.make(here.opened, profile) if here.last else None,
         "warnings": [_near(warning, path) for warning in profile.warnings],
         "unsaved": _difference(saving.read(path).text, text),
     }

@@ -17,7 +17,7 @@ from ..profile.quantities import format_size
 from ..report import overview
 from ..report.advice import Advice
 from ..report.gaps import gap_rows
-from ..report.view import View
+from ..report.open_crawl import OpenCrawl
 from .charts import Chart, chart
 from .dashboard import OpenCollection, PageRequest, opening
 from .scheduling import outlook
@@ -48,7 +48,7 @@ def _entry(ask: PageRequest, collection: Collection) -> dict[str, Any]:
         entry.update(state=here.state, outlook=outlook(here))
         if here.last:
             entry.update(
-                crawls=overview.crawl_rows(here.view), seed_outcomes=here.seed_outcomes, setbacks=here.setbacks
+                crawls=overview.crawl_rows(here.opened), seed_outcomes=here.seed_outcomes, setbacks=here.setbacks
             )
     return entry
 
@@ -67,32 +67,32 @@ def front(here: OpenCollection) -> Response:
     about_profile = {"problem": problem, "rivals": rivals, "outlook": outlook(here)}
     if not here.last:
         return here.render("first.html", profile=profile, **about_profile)
-    view, deadline = here.view, time.monotonic() + ADVICE_SECONDS
+    opened, deadline = here.opened, time.monotonic() + ADVICE_SECONDS
     source = here.collection.profile if profile and not here.activity else None
-    advice = here.ask.dashboard.adviser.about(view, source) if source else None  # goes on beside the queries
-    ledger, number = view.ledger, view.crawl.id
-    totals, some = overview.summary(view), Window(limit=SEEDS_SHOWN)
+    advice = here.ask.dashboard.adviser.about(opened, source) if source else None  # goes on beside the queries
+    ledger, number = opened.ledger, opened.crawl.id
+    totals, some = overview.summary(opened), Window(limit=SEEDS_SHOWN)
     return here.render(
         "overview.html",
         **about_profile,
         totals=totals,
-        charts=_charts(view, totals["queued"]),
-        seeds=list(overview.seed_rows(view, Filter(), some)),
-        gaps=list(gap_rows(view)),
-        troubled=[seed for outcome in _TO_TRY_AGAIN for seed in _seeds_with(view, outcome)],
+        charts=_charts(opened, totals["queued"]),
+        seeds=list(overview.seed_rows(opened, Filter(), some)),
+        gaps=list(gap_rows(opened)),
+        troubled=[seed for outcome in _TO_TRY_AGAIN for seed in _seeds_with(opened, outcome)],
         sitemaps=troubles.failed_sitemaps(ledger, number),
         errors=troubles.error_statuses(ledger, number),
         certificates=troubles.bad_certificates(ledger, number),
-        left_out=overview.left_out(view),
+        left_out=overview.left_out(opened),
         verification=dashboard.verification(ledger, number),
         found=checks.counts(ledger, number),
         advice=_ready_by(deadline, advice) if advice else [],
     )
 
 
-def _seeds_with(view: View, outcome: SeedOutcome) -> list[dict[str, Any]]:
+def _seeds_with(opened: OpenCrawl, outcome: SeedOutcome) -> list[dict[str, Any]]:
     """Not those that have left the profile."""
-    found = troubles.seeds_with(view.ledger, view.crawl.id, outcome, SEEDS_SHOWN)
+    found = troubles.seeds_with(opened.ledger, opened.crawl.id, outcome, SEEDS_SHOWN)
     return [{"seed": url, "outcome": outcome, "detail": detail} for url, detail in found]
 
 
@@ -103,10 +103,10 @@ def _ready_by(deadline: float, advice: Future[list[Advice]]) -> list[Advice]:
     return []
 
 
-def _charts(view: View, queued: int) -> list[Chart]:
-    used = usage.get(view.ledger, view.crawl.id, usage.CRAWL)
+def _charts(opened: OpenCrawl, queued: int) -> list[Chart]:
+    used = usage.get(opened.ledger, opened.crawl.id, usage.CRAWL)
     now = {"seconds": used.seconds, "pages": used.pages, "bytes": used.bytes, "queued": queued}
-    samples = [*figures.progress(view.ledger, view.crawl.id), now]
+    samples = [*figures.progress(opened.ledger, opened.crawl.id), now]
     return [
         chart("Pages", samples, "pages", "{:,}".format),
         chart("Bytes", samples, "bytes", format_size),

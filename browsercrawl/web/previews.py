@@ -6,23 +6,23 @@ from pathlib import Path
 from ..ledger.database import Abandoned, abandoning
 from ..model.errors import CannotContinue
 from ..profile.profile import Profile
+from ..report.open_crawl import OpenCrawl
 from ..report.preview import Preview, preview
-from ..report.view import View
 
 
 class Previews:
     def __init__(self) -> None:
         self._one_at_a_time = threading.Lock()  # each takes much memory
-        self._wanted: dict[Path, View] = {}
+        self._wanted: dict[Path, OpenCrawl] = {}
 
-    def make(self, view: View, profile: Profile) -> Preview:
+    def make(self, opened: OpenCrawl, profile: Profile) -> Preview:
         def is_unwanted() -> bool:
-            return self._wanted.get(view.collection) is not view
+            return self._wanted.get(opened.collection) is not opened
 
-        self._wanted[view.collection] = view
+        self._wanted[opened.collection] = opened
         try:
-            with self._one_at_a_time, abandoning(view.ledger, when=is_unwanted):
-                return preview(view, profile)
+            with self._one_at_a_time, abandoning(opened.ledger, when=is_unwanted):
+                return preview(opened, profile)
         except Abandoned:
             raise CannotContinue("A newer preview of this collection took this one's place.") from None
 

@@ -15,11 +15,13 @@ from .dashboard import ROWS_PER_PAGE, OpenCollection
 
 def follow(here: OpenCollection) -> Response:
     """Sends the browser to pywb, which is started for the first link that is followed. By default, to a seed."""
-    view, url = here.view, here.ask.text("url")
+    opened, url = here.opened, here.ask.text("url")
     where = Filter(url=url) if url else Filter(kind=Kind.PAGE, outcome=Outcome.CAPTURED)
-    rows = [row for row in REPORTS["urls"].rows(view, where, Window(limit=ROWS_PER_PAGE)) if row["captured_at"]]
+    rows = [row for row in REPORTS["urls"].rows(opened, where, Window(limit=ROWS_PER_PAGE)) if row["captured_at"]]
     if not rows:
-        raise HTTPException(404, f"Crawl {view.crawl.id} did not capture {url or 'any page'}.")
+        raise HTTPException(404, f"Crawl {opened.crawl.id} did not capture {url or 'any page'}.")
     row = min(rows, key=itemgetter("depth"))
     target = f"{datetime.fromisoformat(row['captured_at']):%Y%m%d%H%M%S}/{row['url']}"
-    return RedirectResponse(here.ask.dashboard.replays.address(view.collection / folder_of(view.crawl)) + target, 303)
+    return RedirectResponse(
+        here.ask.dashboard.replays.address(opened.collection / folder_of(opened.crawl)) + target, 303
+    )

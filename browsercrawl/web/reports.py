@@ -17,7 +17,7 @@ from ..model.judgement import HELD, Kind
 from ..report.catalogue import COMPARED, REPORTS, change_rows, count_urls
 from ..report.diff import versions_of
 from ..report.formats import write_csv
-from ..report.view import View
+from ..report.open_crawl import OpenCrawl
 from .dashboard import OpenCollection, PageRequest
 from .proposals import for_url
 
@@ -48,8 +48,8 @@ def table(name: str, here: OpenCollection) -> Response:
         where = _filter(here.ask)
         if here.ask.text("format") == "csv":
             return _download(here, name, where)
-        rows = list(report.rows(here.view, where, window))
-        total = count_urls(here.view, where) if name == "urls" else None
+        rows = list(report.rows(here.opened, where, window))
+        total = count_urls(here.opened, where) if name == "urls" else None
     except UsageError as error:
         problem = str(error)
     return here.render(
@@ -67,12 +67,12 @@ def table(name: str, here: OpenCollection) -> Response:
 
 
 def one_url(here: OpenCollection) -> Response:
-    view, urls, links = here.view, REPORTS["urls"], REPORTS["links"]
-    where = urls.checked(view, Filter(url=here.ask.text("url"), seed=here.ask.text("seed")))
+    opened, urls, links = here.opened, REPORTS["urls"], REPORTS["links"]
+    where = urls.checked(opened, Filter(url=here.ask.text("url"), seed=here.ask.text("seed")))
     if not where.url:
         raise UsageError("Say which URL to show.")
-    rows, some = list(urls.rows(view, where, Window(limit=SEEDS_SHOWN))), Window(limit=LINKS_SHOWN + 1)
-    met = {url: seed_id for seed_id, url in listings.seeds_that_met(view.ledger, view.crawl.id, where.url).items()}
+    rows, some = list(urls.rows(opened, where, Window(limit=SEEDS_SHOWN))), Window(limit=LINKS_SHOWN + 1)
+    met = {url: seed_id for seed_id, url in listings.seeds_that_met(opened.ledger, opened.crawl.id, where.url).items()}
     # Without a seed, these listings would read through every seed's rows.
     seed = where.seed or (rows[0]["seed"] if rows else None)
     on_page = Filter(page=where.url, seed=seed)
@@ -86,18 +86,18 @@ def one_url(here: OpenCollection) -> Response:
         held=held,
         rows=rows,
         proposal=for_url(here.collection.profile, where.url, rows[0]["outcome"], rows[0]["rule"]) if rows else None,
-        paths=[_path_of(view, met[row["seed"]], row) for row in rows],
-        outward=list(links.rows(view, on_page, some)) if rows else [],
-        embeds=list(urls.rows(view, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],
-        findings=list(checks.findings(view.ledger, view.crawl.id, page=where.url))[::-1],
+        paths=[_path_of(opened, met[row["seed"]], row) for row in rows],
+        outward=list(links.rows(opened, on_page, some)) if rows else [],
+        embeds=list(urls.rows(opened, replace(on_page, kind=Kind.EMBED), some)) if is_page else [],
+        findings=list(checks.findings(opened.ledger, opened.crawl.id, page=where.url))[::-1],
         most=LINKS_SHOWN,
-        has_earlier=bool(versions_of(view, where.url)[1:]),
+        has_earlier=bool(versions_of(opened, where.url)[1:]),
     )
 
 
-def _path_of(view: View, seed_id: int, row: Row) -> list[Row]:
+def _path_of(opened: OpenCrawl, seed_id: int, row: Row) -> list[Row]:
     """A URL may have been linked and embedded, or posted to by several pages, each by a path of its own."""
-    before = listings.path_to(view.ledger, seed_id, row["parent"]) if row["parent"] else []
+    before = listings.path_to(opened.ledger, seed_id, row["parent"]) if row["parent"] else []
     return [*before, row]
 
 
@@ -105,7 +105,7 @@ def _telling(here: OpenCollection, name: str, rows: list[Row]) -> list[str]:
     """Without the outcomes that none of these rows had, and without the seed where there is only one."""
     idle = {column for column in _MISSED[1:] if not any(row.get(column) for row in rows)}
     if name != "seeds" and (
-        here.ask.text("seed") or len(dashboard.seed_urls(here.view.ledger, here.view.crawl.id, 2)) < 2
+        here.ask.text("seed") or len(dashboard.seed_urls(here.opened.ledger, here.opened.crawl.id, 2)) < 2
     ):
         idle.add("seed")
     return [column for column in _COLUMNS.get(name, REPORTS[name].brief) if column not in idle]
@@ -120,7 +120,7 @@ def _filter(ask: PageRequest) -> Filter:
 
 def _download(here: OpenCollection, name: str, where: Filter) -> Response:
     """Through a file, so that a slow reader does not hold the ledger open."""
-    rows = _REPORTS[name].rows(here.view, where)
+    rows = _REPORTS[name].rows(here.opened, where)
     # The byte order mark tells a spreadsheet that this is UTF-8.
     file = io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8-sig", newline="")  # noqa: SIM115
     write_csv(rows, REPORTS[name].columns, file)
@@ -128,6 +128,6 @@ def _download(here: OpenCollection, name: str, where: Filter) -> Response:
     return StreamingResponse(
         iter(partial(file.buffer.read, 1 << 16), b""),
         media_type="text/csv",
-        headers={"Content-Disposition": f'attachment; filename="crawl-{here.view.crawl.id}-{name}.csv"'},
+        headers={"Content-Disposition": f'attachment; filename="crawl-{here.opened.crawl.id}-{name}.csv"'},
         background=BackgroundTask(file.close),
     )

@@ -91,7 +91,7 @@ def _schedule(here: OpenCollection, profile: Profile) -> Schedule:
     target = here.collection.for_new_crawls()
     if target != here.collection:
         return Schedule.of(target.folder, profile)
-    return Schedule(here.view.ledger if here.last else None, profile, now())
+    return Schedule(here.opened.ledger if here.last else None, profile, now())
 
 
 def _is_long_ago(moment: str) -> bool:

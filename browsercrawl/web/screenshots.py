@@ -12,14 +12,14 @@ PICTURES_PER_PAGE = 24
 
 
 def gallery(here: OpenCollection) -> Response:
-    view, window = here.view, here.ask.window(PICTURES_PER_PAGE)
+    opened, window = here.opened, here.ask.window(PICTURES_PER_PAGE)
     where = Filter(text=here.ask.text("text") or None)
-    rows = dashboard.screenshots(view.ledger, view.crawl.id, where, window)
+    rows = dashboard.screenshots(opened.ledger, opened.crawl.id, where, window)
     return here.render("screenshots.html", rows=rows, window=window, text=where.text)
 
 
 def picture(here: OpenCollection) -> Response:
-    location = dashboard.screenshot_location(here.view.ledger, here.ask.number("capture") or 0)
+    location = dashboard.screenshot_location(here.opened.ledger, here.ask.number("capture") or 0)
     if not location:
         raise HTTPException(404, "There is no such screenshot.")
     content = read_screenshot(here.collection.folder / location[0], location[1])

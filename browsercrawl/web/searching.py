@@ -15,8 +15,8 @@ HITS_PER_PAGE = 20
 
 def results(here: OpenCollection) -> Response:
     query, window = here.ask.text("query"), here.ask.window(HITS_PER_PAGE)
-    hits = search(here.view.collection, query, limit=window.limit, offset=window.offset) if query else []
-    if is_in_registry(here.view.collection):  # there, a hit names its job, and is from the job's latest crawl
+    hits = search(here.opened.collection, query, limit=window.limit, offset=window.offset) if query else []
+    if is_in_registry(here.opened.collection):  # there, a hit names its job, and is from the job's latest crawl
         hits = [replace(hit, crawl=here.last.id) for hit in hits if here.last]
     return here.render("search.html", query=query, hits=hits, window=window, pieces=_pieces)
 

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 
 from ..ledger import seeds
 from ..profile.profile import Profile
-from ..report.view import View
+from ..report.open_crawl import OpenCrawl
 
 KEPT_SECONDS = 60  # what is due changes with the clock
 _Answer = TypeVar("_Answer")
@@ -29,11 +29,11 @@ class SeedSurveys:
         return answer
 
 
-def has_other_scope(view: View, profile: Profile) -> bool:
+def has_other_scope(opened: OpenCrawl, profile: Profile) -> bool:
     """Whether the profile's seeds or rules are other than those that the crawl ended with."""
-    if not view.crawl.profile_path:  # it was imported, or made without this profile
+    if not opened.crawl.profile_path:  # it was imported, or made without this profile
         return False
-    enrolled = seeds.enrolled(view.ledger, view.crawl.id)
+    enrolled = seeds.enrolled(opened.ledger, opened.crawl.id)
     judged = {(url, seed.rules) for (url, _), seed in enrolled.items() if seed.active}
-    concerned = (seed for seed in profile.seeds if (seed.url, 0) in enrolled or not view.crawl.due_only)
+    concerned = (seed for seed in profile.seeds if (seed.url, 0) in enrolled or not opened.crawl.due_only)
     return any((seed.url, profile.scope_for(seed).fingerprint) not in judged for seed in concerned)

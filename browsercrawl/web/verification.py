@@ -12,7 +12,7 @@ from .dashboard import ROWS_PER_PAGE, OpenCollection
 
 
 def show(here: OpenCollection) -> Response:
-    ledger, number, window = here.view.ledger, here.view.crawl.id, here.ask.window()
+    ledger, number, window = here.opened.ledger, here.opened.crawl.id, here.ask.window()
     result, counts = here.ask.text("result"), checks.counts(ledger, number)
     gravest_first = [each for each in reversed(Result) if each in counts]
     chosen = [one_of(result, Result, "result")] if result else gravest_first

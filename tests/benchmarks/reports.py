@@ -15,8 +15,8 @@ from browsercrawl.profile.load import parse_profile
 from browsercrawl.report import overview, tree
 from browsercrawl.report.advice import advise
 from browsercrawl.report.catalogue import REPORTS, count_urls
+from browsercrawl.report.open_crawl import opening_crawl
 from browsercrawl.report.preview import preview
-from browsercrawl.report.view import viewing
 from tests.benchmarks.ledgers import SITE, generate
 
 PAGE = 100
@@ -30,30 +30,30 @@ NEW_RULES = {
 
 
 def page_of(name, offset=0, **where):
-    return lambda view: list(REPORTS[name].rows(view, Filter(**where), Window(offset, PAGE)))
+    return lambda opened: list(REPORTS[name].rows(opened, Filter(**where), Window(offset, PAGE)))
 
 
 def level(under, seed=None):
-    return lambda view: list(islice(tree.children(view, under, seed=seed), PAGE))
+    return lambda opened: list(islice(tree.children(opened, under, seed=seed), PAGE))
 
 
 def cases(profile_path):
     edited = parse_profile(f"{profile_path.read_text()}scope: {NEW_RULES}".replace("\\\\", "\\"), profile_path)
     within_a_second = {
         **{name: page_of(name) for name in REPORTS if name != "tree"},
-        "reasons": lambda view: overview.reasons(view),
-        "progress": lambda view: list(figures.progress(view.ledger, view.crawl.id)),
-        "advice": lambda view: list(advise(view, edited)),
+        "reasons": lambda opened: overview.reasons(opened),
+        "progress": lambda opened: list(figures.progress(opened.ledger, opened.crawl.id)),
+        "advice": lambda opened: list(advise(opened, edited)),
         "hosts of a seed": page_of("hosts", seed=SITE),
-        "urls, counted": lambda view: [count_urls(view, Filter(outcome="captured"))],
+        "urls, counted": lambda opened: [count_urls(opened, Filter(outcome="captured"))],
         "urls, far page": page_of("urls", 900_000),
         "urls, rare outcome": page_of("urls", outcome="failed"),
         "urls, rare host": page_of("urls", host="other77.test"),
         "urls, rare text": page_of("urls", text="story-500001"),
         "urls, incomplete": page_of("urls", incomplete=True),
         "urls, one URL": page_of("urls", url=STORY),
-        "path to a URL": lambda view: [
-            listings.path_to(view.ledger, seed, STORY) for seed in listings.seeds_that_met(view.ledger, 2, STORY)
+        "path to a URL": lambda opened: [
+            listings.path_to(opened.ledger, seed, STORY) for seed in listings.seeds_that_met(opened.ledger, 2, STORY)
         ],
         "links from a page": page_of("links", page=STORY),
         "links to a URL": page_of("links", url=STORY),
@@ -64,7 +64,7 @@ def cases(profile_path):
         "tree, wide branch": level(f"{SITE}/shop/"),
     }
     yield from ((name, work, 1) for name, work in within_a_second.items())
-    yield "preview, 100 rules", lambda view: preview(view, edited).effects, 30
+    yield "preview, 100 rules", lambda opened: preview(opened, edited).effects, 30
 
 
 def main(folder):
@@ -72,8 +72,8 @@ def main(folder):
     missed = False
     for name, work, target in cases(profile_path):
         wall, cpu = time.perf_counter(), time.process_time()
-        with viewing(folder / "collection") as view:
-            rows = len(work(view))
+        with opening_crawl(folder / "collection") as opened:
+            rows = len(work(opened))
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         missed |= cpu > target
         print(

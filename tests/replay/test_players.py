@@ -14,8 +14,8 @@ from aiohttp import web
 from playwright.sync_api import expect
 
 from browsercrawl.archive import wacz
+from browsercrawl.report.open_crawl import opening_crawl
 from browsercrawl.report.package import export_wacz
-from browsercrawl.report.view import viewing
 from fixtures.content import anchors, image, page
 from fixtures.server import Server
 from tests.crawling import Crawler
@@ -81,11 +81,11 @@ def harbour(tmp_path_factory):
         crawler.run()
         crawler.run()
     crawler.command("export", crawler.collection, "--to", folder / "second.wacz")
-    with pytest.MonkeyPatch.context() as patch, viewing(crawler.collection) as view:
+    with pytest.MonkeyPatch.context() as patch, opening_crawl(crawler.collection) as opened:
         patch.setattr(wacz, "MOST_PLAIN_LINES", 5)
         patch.setattr(wacz, "LINES_PER_BLOCK", 5)
         with (folder / "all in blocks.wacz").open("wb") as file:
-            export_wacz(view, file, every_crawl=True)
+            export_wacz(opened, file, every_crawl=True)
     return SimpleNamespace(crawler=crawler, folder=folder, url=server.url)
 
 

@@ -10,8 +10,8 @@ from browsercrawl.model.errors import UsageError
 from browsercrawl.profile.limit_rules import stated_limits
 from browsercrawl.profile.load import parse_profile
 from browsercrawl.report.limit_changes import RaisedLimits
+from browsercrawl.report.open_crawl import opening_crawl
 from browsercrawl.report.preview import differences
-from browsercrawl.report.view import viewing
 from fixtures.content import anchors, image, page, words
 
 FOLDERS = ["/site/", "/site/a/", "/site/a/x/", "/site/b/", "/else/"]
@@ -100,8 +100,8 @@ def test_preview_and_a_real_crawl_agree_on_narrowing_rules(desk, server, case):
         rules = narrowing(chance)
         own = {key: rules.pop(key) for key in list(rules) if chance.random() < 0.3}
         desk.write(f"scope: {json.dumps(rules)}", [json.dumps(seed | {"scope": own})])
-        with viewing(desk.collection, 1) as view:
-            foreseen = {(each.change, each.url) for each in differences(view, desk.profile()) if each.kind != "embed"}
+        with opening_crawl(desk.collection, 1) as opened:
+            foreseen = {(each.change, each.url) for each in differences(opened, desk.profile()) if each.kind != "embed"}
         effects = desk.rows("preview", desk.profile_path, "--crawl", 1)
         desk.crawl()
         after = captured(desk)

@@ -11,7 +11,7 @@ from browsercrawl.ledger.selection import Filter, Window
 from browsercrawl.model.errors import UsageError
 from browsercrawl.report import tree
 from browsercrawl.report.catalogue import REPORTS, count_urls
-from browsercrawl.report.view import viewing
+from browsercrawl.report.open_crawl import opening_crawl
 from fixtures.content import image, page
 
 LISTINGS = {name: report for name, report in REPORTS.items() if name != "diff"}  # which is of one page
@@ -67,13 +67,13 @@ def test_filters_and_paging(crawled, server):
     assert found("--url", server.url("/lost"), name="links", column="page") == ["/"]
     assert found("--status", 404, name="links") == ["/lost"]
     assert found("--seed", server.url("").removeprefix("https://")) == found()
-    with viewing(crawled.collection) as view:
+    with opening_crawl(crawled.collection) as opened:
         for report in LISTINGS.values():
-            everything = list(report.rows(view))
-            pages = (report.rows(view, window=Window(start, 3)) for start in range(0, len(everything) + 3, 3))
+            everything = list(report.rows(opened))
+            pages = (report.rows(opened, window=Window(start, 3)) for start in range(0, len(everything) + 3, 3))
             assert [row for each in pages for row in each] == everything, report.name
-        assert count_urls(view, Filter(outcome="captured")) == len(found("--outcome", "captured"))
-        assert count_urls(view, Filter(text="news")) is None
+        assert count_urls(opened, Filter(outcome="captured")) == len(found("--outcome", "captured"))
+        assert count_urls(opened, Filter(text="news")) is None
 
 
 def test_filters_take_urls_as_an_address_bar_shows_them(desk, server):
@@ -141,10 +141,10 @@ def test_each_branch_of_the_tree_counts_the_urls_that_start_with_its_path(crawle
     assert by_path["/no/"]["rule"] == "block: contains /no/"
     queries = crawled.paths(crawled.report("tree", "--url", server.url("/find?")), "path")
     assert queries == ["/find?q=", "/find?q=a/b", "/find?q=c"]
-    with viewing(crawled.collection) as view:
-        level = list(tree.children(view, server.url("/")))
+    with opening_crawl(crawled.collection) as opened:
+        level = list(tree.children(opened, server.url("/")))
         for place, node in enumerate(level):
-            assert list(tree.children(view, server.url("/"), after=node.path)) == level[place + 1 :]
+            assert list(tree.children(opened, server.url("/"), after=node.path)) == level[place + 1 :]
 
 
 def test_a_page_that_a_limit_left_incomplete_is_visible(desk, server):

@@ -9,14 +9,14 @@ from browsercrawl.cli.summary import print_summary
 from browsercrawl.ledger.queries import rule_losses
 from browsercrawl.profile.load import load_profile, parse_profile
 from browsercrawl.report.advice import advise
+from browsercrawl.report.open_crawl import opening_crawl
 from browsercrawl.report.pasting import extend, lines_for
-from browsercrawl.report.view import viewing
 from fixtures.content import anchors, image, page
 
 
 def advice_for(desk):
-    with viewing(desk.collection) as view:
-        return {advice.topic: advice for advice in advise(view, desk.profile())}
+    with opening_crawl(desk.collection) as opened:
+        return {advice.topic: advice for advice in advise(opened, desk.profile())}
 
 
 def follow(desk, topic):
@@ -99,8 +99,8 @@ def test_only_a_sitemap_that_exists_is_at_stake(desk, server):
     server.add("/map.txt", server.url("/"), type="text/plain")
     desk.pages({"/": []})
     desk.crawl("")
-    with viewing(desk.collection) as view:
-        assert [wanted.url for wanted in rule_losses.containing(view.ledger, view.crawl.id, ".txt")] == [
+    with opening_crawl(desk.collection) as opened:
+        assert [wanted.url for wanted in rule_losses.containing(opened.ledger, opened.crawl.id, ".txt")] == [
             server.url("/map.txt")
         ]
 

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from browsercrawl.ledger.database import open_ledger
+from browsercrawl.report.open_crawl import opening_crawl
 from browsercrawl.report.time_spent import main_cause
-from browsercrawl.report.view import viewing
 from fixtures.content import anchors, page
 
 
@@ -20,9 +20,9 @@ def test_a_page_s_cost_is_listed_and_a_cause_that_took_most_of_the_time_is_named
         with ledger.conn:
             ledger.execute(f"update pages set (seconds, exploring_seconds, gestures) = ({costs})")
         ledger.close()
-        with viewing(desk.collection, None) as view:
+        with opening_crawl(desk.collection, None) as opened:
             profile = replace(profile, politeness=replace(profile.politeness, delay=delay))
-            return main_cause(view, {"seconds": seconds}, profile)
+            return main_cause(opened, {"seconds": seconds}, profile)
 
     assert "exploring: 600 gestures on 20 pages" in cause("5, 4, 30")
     assert cause("iif(rendered, 90, 1), 0, 0").endswith(f"The slowest is {front['url']}")

@@ -99,6 +99,6 @@ def test_urls_that_differ_only_in_ignored_parameters_share_a_key():
     scope = scope_of("/", ignore_parameters="&sid=, utm_*", own={"ignore_parameters": ["jsessionid", "f[]"]})
     first, *same = (SITE + each for each in ("/a?t=1&sid=x", "/a?t=1", "/a;jsessionid=4?utm_id=2&t=1&f%5B%5D=2"))
     assert {scope.page_key(url) for url in same} == {scope.page_key(first)}
-    assert scope.judge_twin(same[0], first).rule == "ignore_parameters: sid"
+    assert scope.judge_duplicate(same[0], first).rule == "ignore_parameters: sid"
     assert scope.page_key(first) not in (scope.page_key(SITE + each) for each in ("/a?t=2&sid=x", "/a?t=1&xsid=x"))
     assert scope_of("/").page_key(first) is None

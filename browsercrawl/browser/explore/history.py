@@ -91,9 +91,9 @@ class History:
         if is_beside and cause.repeats and control.repeats and cause.purpose is not Purpose.ONWARD:
             return True  # probably the way back
         is_idle = (control.shape, control.label) in self._idle
-        is_twin = is_beside and (control.shape == cause.shape or is_idle)
+        is_alike = is_beside and (control.shape == cause.shape or is_idle)
         # A carousel moves to a slide that gets the focus.
-        is_paging = control.label.isdigit() or control.is_key or is_twin or (is_idle and control.gesture == "hover")
+        is_paging = control.label.isdigit() or control.is_key or is_alike or (is_idle and control.gesture == "hover")
         return cause.repeats and is_paging
 
 

@@ -63,7 +63,7 @@ class Judge:
             for row in judgements.wanted_on(self.ledger, self.seed_id, site):
                 decision = self.scope.judge_link(row.url, depth=row.depth, via=Via(row.via))
                 if decision.admits and (first := self.stand_in(row.url, row.url_id)) and row.via != Via.REDIRECT:
-                    decision = self.scope.judge_twin(row.url, first.url) or decision
+                    decision = self.scope.judge_duplicate(row.url, first.url) or decision
                 if decision.verdict == Verdict.BLOCKED and row.depth and not row.capture_id:
                     ruling = {"verdict": decision.verdict, "rule": decision.rule, "level": decision.level}
                     judgements.change(
@@ -100,7 +100,7 @@ class Judge:
             decision = self.scope.judge_link(link.url, depth=depth, via=Via(link.via), on_leaf=on_leaf)
             if decision.admits and (first := self.stand_in(link.url, link.url_id)) and not redirect:
                 stand_ins.append(first._replace(via=link.via))
-                decision = self.scope.judge_twin(link.url, first.url) or decision
+                decision = self.scope.judge_duplicate(link.url, first.url) or decision
             if old and (_RANK[decision.verdict], -depth) <= (_RANK[old.verdict], -old.depth):
                 continue
             row = self._row(link, decision, depth=depth, parent_id=page.url_id)

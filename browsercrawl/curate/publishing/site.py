@@ -21,8 +21,8 @@ from ...ledger.queries.hidden import Hidden
 from ...ledger.queries.publication import Edition
 from ...model.errors import CannotContinue, UsageError
 from ...report.export import replacing
+from ...report.open_crawl import OpenCrawl, opening_crawl
 from ...report.package import export_wacz
-from ...report.view import View, viewing
 from ..targets import note_export
 from . import catalogue
 from .search import write_search_index
@@ -46,10 +46,10 @@ def publish(
     if is_in_registry(collection):
         raise UsageError(f"{collection} belongs to a snapshot, and only a collection can be published.")
     _check_player(player)
-    with viewing(collection) as view:
-        _claim(target.resolve(), view)
+    with opening_crawl(collection) as opened:
+        _claim(target.resolve(), opened)
         note_export(collection, exports.SITE, target)
-        return _Site(view, target.resolve(), on_progress).write(player)
+        return _Site(opened, target.resolve(), on_progress).write(player)
 
 
 def _check_player(player: Path | None) -> None:
@@ -57,15 +57,15 @@ def _check_player(player: Path | None) -> None:
         raise UsageError(f"{player} has no {missing[0]}. Give --player the folder of a ReplayWeb.page release.")
 
 
-def _claim(target: Path, view: View) -> None:
+def _claim(target: Path, opened: OpenCrawl) -> None:
     """Files are removed from the folder, so it must be one that holds only this collection's site."""
-    collection, mark = view.collection.resolve(), target / _MARK
+    collection, mark = opened.collection.resolve(), target / _MARK
     if target.is_relative_to(collection) or collection.is_relative_to(target):
         raise UsageError(f"{target} overlaps the collection, which a web server must not serve. Choose another folder.")
     if target.exists() and not (target / _MARK).exists() and (not target.is_dir() or any(target.iterdir())):
         raise UsageError(f"{target} holds other files. Give --to a new folder, or one that `publish` wrote.")
     # Either folder may have moved, so a collection is known by any of its WARC files, whose names are unique.
-    names = {hashlib.sha256(warc.path.encode()).hexdigest() for warc in warcs.every(view.ledger)}
+    names = {hashlib.sha256(warc.path.encode()).hexdigest() for warc in warcs.every(opened.ledger)}
     if mark.exists() and (earlier := mark.read_text("utf-8").split()) and names.isdisjoint(earlier):
         raise UsageError(f"{target} holds the site of another collection. Give --to a new folder.")
     target.mkdir(parents=True, exist_ok=True)
@@ -73,15 +73,15 @@ def _claim(target: Path, view: View) -> None:
 
 
 class _Site:
-    def __init__(self, view: View, folder: Path, on_progress: Callable[[str], None]) -> None:
-        self._view = view
+    def __init__(self, opened: OpenCrawl, folder: Path, on_progress: Callable[[str], None]) -> None:
+        self._opened = opened
         self._folder = folder
         self._on_progress = on_progress
-        self._hidden = Hidden(view.ledger, takedowns.ranges(view.ledger), signed_in=True)
+        self._hidden = Hidden(opened.ledger, takedowns.ranges(opened.ledger), signed_in=True)
         self._current: set[Path] = set()
 
     def write(self, player: Path | None) -> Published:
-        ledger = self._view.ledger
+        ledger = self._opened.ledger
         if takedowns.is_erasing(ledger):
             raise CannotContinue("`erase` has not finished with this collection. Wait for it, or run it again.")
         crawl_ids, rejected = publication.crawls_for_readers(self._hidden)
@@ -93,7 +93,7 @@ class _Site:
             self._pack(crawl_id, name)
         editions = [each for crawl_id in crawl_ids for each in publication.editions(self._hidden, crawl_id)]
         seeds = catalogue.seeds_of(editions, descriptions.of_seeds(ledger), self._picture)
-        about = {"title": [self._view.crawl.name]} | descriptions.of_collection(ledger)
+        about = {"title": [self._opened.crawl.name]} | descriptions.of_collection(ledger)
         self._index(crawl_ids, search)
         for asset in files(__package__).joinpath("static").iterdir():
             self._put(f"assets/{asset.name}", asset.read_bytes())
@@ -103,22 +103,22 @@ class _Site:
         return Published(len(seeds), crawl_ids, rejected)
 
     def _name_of_archive(self, crawl_id: int) -> str:
-        ledger = self._view.ledger
+        ledger = self._opened.ledger
         contents = [(warc.length, warc.sha256) for warc in warcs.every(ledger) if warc.crawl_id == crawl_id]
         facts = contents, publication.left_out(self._hidden, crawl_id), descriptions.of_collection(ledger)
         return f"archives/crawl-{crawl_id}-{_fingerprint([*facts, descriptions.of_seeds(ledger)])}.wacz"
 
     def _pack(self, crawl_id: int, name: str) -> None:
-        ledger = self._view.ledger
+        ledger = self._opened.ledger
         if not (self._folder / name).exists():
             self._on_progress(f"Packing crawl {crawl_id}")
             with replacing(self._folder / name) as draft, draft.open("wb") as file:
-                export_wacz(replace(self._view, crawl=crawls.chosen(ledger, crawl_id)), file, signed_in=False)
+                export_wacz(replace(self._opened, crawl=crawls.chosen(ledger, crawl_id)), file, signed_in=False)
 
     def _picture(self, edition: Edition) -> str | None:
         if edition.picture_path is None:
             return None
-        content = read_screenshot(self._view.collection / edition.picture_path, edition.picture_offset)
+        content = read_screenshot(self._opened.collection / edition.picture_path, edition.picture_offset)
         return self._put(f"pictures/{hashlib.sha256(content).hexdigest()[:16]}.jpg", content)
 
     def _index(self, crawl_ids: list[int], name: str) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 from selectolax.lexbor import LexborNode
 
 from ...model.judgement import Via
-from ...safety.addresses import does_harm, is_command
+from ...safety.commands import is_command, may_be_command
 from ..found import Found, Place
 from ..limits import MAX_FORM_URLS
 
@@ -40,7 +40,7 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
-            may_write = does_harm(target) or is_command(target, needs_object=False)
+            may_write = may_be_command(target) or is_command(target, needs_object=False)
             via = Via.ACTION if may_write else Via.FORM if place.via is Via.LINK else place.via
             found.link(target, replace(place, via=via))
         if next(queries, None) is not None:

@@ -18,7 +18,7 @@ from . import youtube
 MAX_VIDEOS = 10  # that one page holds itself; those of a channel or playlist have pages of their own
 SOCKET_TIMEOUT_SECONDS = 20
 # These take any URL, or only explain why a site is not supported.
-_NOT_PLATFORMS = ("Generic", "Known", "CommonMistakes", "UnicodeBOM", "YoutubeTruncated")
+_NOT_VIDEO_SITES = ("Generic", "Known", "CommonMistakes", "UnicodeBOM", "YoutubeTruncated")
 # yt-dlp has no type of error for this. These are its words, and YouTube's, whom it asks in English.
 _BOT_CHECK = re.compile(r"not a bot|captcha|rate-limited|TLS fingerprint|IP may be blocked|HTTP Error 429", re.I)
 _ADVICE = re.compile(r"\s*(?:Use --cookies|It is recommended|Install a required|; please report this issue).*")
@@ -200,4 +200,4 @@ def _media_urls(format: dict[str, Any]) -> Iterator[str]:
 def _extractors() -> list[Any]:
     from yt_dlp.extractor import gen_extractor_classes
 
-    return [extractor for extractor in gen_extractor_classes() if not extractor.ie_key().startswith(_NOT_PLATFORMS)]
+    return [extractor for extractor in gen_extractor_classes() if not extractor.ie_key().startswith(_NOT_VIDEO_SITES)]

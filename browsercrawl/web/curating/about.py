@@ -26,7 +26,7 @@ def show(here: OpenCollection) -> Response:
     profile, seed = _profile(here), here.ask.text("seed")
     about = _in_profile(profile, seed)
     if about is None:
-        about = about_of(descriptions.of_seed(here.view.ledger, seed))
+        about = about_of(descriptions.of_seed(here.opened.ledger, seed))
     return _page(here, profile, {element: "\n".join(texts) for element, texts in about})
 
 
@@ -58,8 +58,8 @@ def _in_profile(profile: Profile | None, url: str) -> About | None:
 
 def _page(here: OpenCollection, profile: Profile | None, values: dict[str, str], **more: Any) -> Response:
     seeds = [seed.url for seed in profile.seeds[:SEEDS_OFFERED]] if profile else []
-    if view := here.view_if_any:
-        seeds += dashboard.seed_urls(view.ledger, view.crawl.id, SEEDS_OFFERED)
+    if opened := here.opened_if_any:
+        seeds += dashboard.seed_urls(opened.ledger, opened.crawl.id, SEEDS_OFFERED)
     context = {
         "elements": ELEMENTS,
         "values": values,

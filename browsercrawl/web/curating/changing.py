@@ -13,8 +13,8 @@ from ..dashboard import OpenCollection
 def run(here: OpenCollection, doing: str, name: str, *arguments: str) -> None:
     """A command on the collection's folder. A short one has ended when the next page is shown."""
     folder = here.collection.folder
-    if here.view_if_any:
-        here.view.ledger.rollback()  # `erase` cannot empty the ledger's log while this request reads it
+    if here.opened_if_any:
+        here.opened.ledger.rollback()  # `erase` cannot empty the ledger's log while this request reads it
     command = here.ask.dashboard.commands.start(folder, doing, [name, str(folder), *arguments])
     with suppress(subprocess.TimeoutExpired):
         command.process.wait(AWAITED_SECONDS)

@@ -20,7 +20,7 @@ LONGEST_NOTE = 10_000
 
 def show(here: OpenCollection) -> Response:
     """`at` is a position in the order. Without it, the review opens at the first page that has no verdict."""
-    ledger, number = here.view.ledger, here.view.crawl.id
+    ledger, number = here.opened.ledger, here.opened.crawl.id
     verdicts = reviews.verdicts(ledger, number)
     at = here.ask.number("at")
     if at is None:
@@ -50,7 +50,7 @@ def show(here: OpenCollection) -> Response:
 
 def save(here: OpenCollection) -> Response:
     """The page is named by its URL's id, since verifying or patching may have changed the order meanwhile."""
-    ask, number = here.ask, here.view.crawl.id
+    ask, number = here.ask, here.opened.crawl.id
     url_id, at, chosen = ask.number("page") or WHOLE_CRAWL, ask.number("at") or 0, ask.text("verdict")
     if len(note := ask.text("note").replace("\r", "")) > LONGEST_NOTE:
         raise UsageError(f"A note may have at most {LONGEST_NOTE:,} characters. Go back and shorten it.")

@@ -15,7 +15,7 @@ from .changing import run
 
 
 def listing(here: OpenCollection, **more: Any) -> Response:
-    ledger = here.view.ledger
+    ledger = here.opened.ledger
     return here.render(
         "curating/withheld.html", rows=list(takedowns.listed(ledger)), exports=exports.every(ledger), **more
     )

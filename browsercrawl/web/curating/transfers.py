@@ -11,7 +11,7 @@ from .changing import run
 
 
 def imported(here: OpenCollection) -> Response:
-    return here.render("curating/import.html", rows=list(imports.files(here.view.ledger)) if here.last else [])
+    return here.render("curating/import.html", rows=list(imports.files(here.opened.ledger)) if here.last else [])
 
 
 def import_files(here: OpenCollection) -> Response:
@@ -21,7 +21,7 @@ def import_files(here: OpenCollection) -> Response:
 
 
 def exported(here: OpenCollection) -> Response:
-    made = exports.every(here.view.ledger)
+    made = exports.every(here.opened.ledger)
     site = next((each.destination for each in reversed(made) if each.format == exports.SITE), "")
     return here.render("curating/publish.html", exports=made, site=site)
 
@@ -33,7 +33,7 @@ def publish(here: OpenCollection) -> Response:
 
 
 def bag(here: OpenCollection) -> Response:
-    which = "--all" if here.ask.text("all") else f"--crawl={here.view.crawl.id}"
+    which = "--all" if here.ask.text("all") else f"--crawl={here.opened.crawl.id}"
     run(here, "exporting", "export", "--format=bagit", which, f"--to={_path(here, here.ask.text('to'))}")
     return here.go("publish")
 

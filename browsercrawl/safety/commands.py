@@ -1,6 +1,6 @@
 """Addresses that are commands. Words here can refuse a request, and never admit one.
 
-`is_command` holds for every crawl, so it takes only what is unmistakable. `does_harm` takes all that might be a
+`is_command` holds for every crawl, so it takes only what is unmistakable. `may_be_command` takes all that might be a
 command, and is asked where a mistake costs more: when signed in, and before a form's choices are tried.
 """
 
@@ -53,7 +53,7 @@ def is_plain_asset(url: str) -> bool:
     return names_asset(url) and not names_unknown_operation(query_of(url))
 
 
-def does_harm(url: str) -> bool:
+def may_be_command(url: str) -> bool:
     """Whether it reads as a command to delete, switch, vote or buy."""
     fields = query_of(url)
     return _query_commands(fields) or _path_commands(url, fields)

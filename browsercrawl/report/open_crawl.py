@@ -13,7 +13,7 @@ from ..model.errors import CannotContinue
 
 
 @dataclass(frozen=True)
-class View:
+class OpenCrawl:
     collection: Path
     ledger: Ledger
     crawl: Crawl
@@ -21,7 +21,7 @@ class View:
 
 
 @contextmanager
-def viewing(collection: Path, crawl: int | None = None, *, running: bool = False) -> Iterator[View]:
+def opening_crawl(collection: Path, crawl: int | None = None, *, running: bool = False) -> Iterator[OpenCrawl]:
     """The given or latest crawl as it stands at one instant, whatever a run writes meanwhile.
 
     Rows are read as they are asked for, so use them before leaving the block.
@@ -29,7 +29,7 @@ def viewing(collection: Path, crawl: int | None = None, *, running: bool = False
     with closing(open_ledger(collection)) as ledger:
         try:
             ledger.begin()
-            yield View(collection, ledger, crawls.chosen(ledger, crawl), running)
+            yield OpenCrawl(collection, ledger, crawls.chosen(ledger, crawl), running)
         except sqlite3.DatabaseError as error:
             raise CannotContinue(f"Cannot read {collection / LEDGER_NAME}: {cause_of(error, collection)}.") from error
 
