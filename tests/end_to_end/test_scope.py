@@ -51,6 +51,8 @@ def test_sitemaps_are_read_only_as_their_entries_are_needed(crawler, server):
     maps = [sitemap(0, 10_100), sitemap(1, 2), sitemap(2, 2)]
     server.add("/robots.txt", "".join(f"Sitemap: {url}\n" for url in maps))
     server.add("/", page("Home"))
+    for entry in range(10):  # after entries that hold nothing, the other sitemaps would rightly come first
+        server.add(f"/0-{entry}", page(words(entry)))
     crawler.run(limits={"objects": 6})
     assert [len(server.hits(url)) for url in maps] == [1, 0, 0]
     crawler.run(scope={"block": [{"contains": "/0-"}], "sitemaps": False}, flags=["--continue"])
