@@ -201,6 +201,7 @@ class Appraiser:
 
     def _render_others_like(self, row: Judgement) -> None:
         """Its source said nothing new, and its scripts did. So may those of the pages that went without a browser."""
+        browser_use.note_drawn(self.ledger, row)
         for url_id in appraisals.unrendered_in_family(self.ledger, row.seed_id, row.family_id):
             other = judgements.link(self.ledger, row.seed_id, url_id)
             if other and other.outcome == Outcome.CAPTURED and not other.reason and url_id != row.url_id:

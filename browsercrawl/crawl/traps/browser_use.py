@@ -53,7 +53,7 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     interactive = _Mark.INTERACTIVE.of(family.id)
     known = fingerprints.first_shown(ledger, row.seed_id, [*rendered, *drawn, interactive])
     # Another order or selection of held rows has the controls that those rows had before.
-    shows_held_rows = family.barren > 0 and not is_of_records(family)
+    shows_held_rows = family.barren > 0 and not is_of_records(family) and _Mark.DRAWN.of(family.id) not in known
     if interactive in known and not shows_held_rows:
         return Effort.WHOLE
     if rendered.isdisjoint(known):
@@ -94,6 +94,11 @@ def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Compar
     return bool(fetched)
 
 
+def note_drawn(ledger: Ledger, row: Judgement) -> None:
+    """From now on, no page of its family goes without a browser."""
+    fingerprints.add(ledger, row.seed_id, row.url_id, [_Mark.DRAWN.of(row.family_id)], lasting=True)
+
+
 def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Novelty, comparison: Comparison) -> bool:
     """For a page that had less than a whole visit."""
     if not novelty.is_barren:
@@ -101,6 +106,8 @@ def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Nove
     if not captured.skipped_browser:
         return False
     if comparison.has_new_scripts or (novelty is Novelty.ALIKE and comparison.has_new_data):
+        return True
+    if fingerprints.first_shown(ledger, row.seed_id, [_Mark.DRAWN.of(row.family_id)]):  # learnt while it was on its way
         return True
     # If the server made nothing of the query, a script may. One page of the family tells.
     marks = _Mark.BEING_RENDERED.of(row.family_id), _Mark.RENDERED.of(row.family_id)
