@@ -100,6 +100,11 @@ def names_unknown_operation(fields: list[Field]) -> bool:
     return any(words and (words[0] not in READING_VERBS or not _HARMFUL.isdisjoint(words)) for words in operations)
 
 
+def presses_submit_button(fields: list[Field]) -> bool:
+    """A site reads a button's name to tell a form that was sent from one that is only shown, often to save it."""
+    return any("submit" in words_in(name) for name, _ in fields)
+
+
 def _query_commands(fields: list[Field]) -> bool:
     """Such as `?delete=7`, `?disable` or `?route=cart/add`. The title in `?title=Purchase` is no command."""
     names = [name or value for name, value in fields if value.lower() not in ("0", "false", "no")]

@@ -168,6 +168,9 @@ RULES = (
         lambda attempt: commands.names_unknown_operation(attempt.message.fields),
         WRITE,
     ),
+    Rule(
+        "submit-button", Case.CAUSED_GET, lambda attempt: commands.presses_submit_button(attempt.message.fields), WRITE
+    ),
     Rule("reading", Case.CAUSED_GET, _always),
     # A POST is sent only on a sign in the request itself. What its control says can forbid it, and is never enough.
     Rule("unreadable-body", Case.CAUSED_POST, lambda attempt: attempt.message.body is None, Code.UNREADABLE_BODY),

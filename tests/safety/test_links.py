@@ -19,12 +19,12 @@ WRITES = """bills/123/vote roll.cfm?session=1&vote=231 wiki/Spezial:Abmelden peo
     index.php?title=X&action=rollback&from=U doku.php?id=start&do=zorblat themes.php?sesskey=abcdefghij
     plugins?disable=7 @@mail-controlpanel abmeldung/hund salir/restaurantes exhibitions/log-out elections/2024/vote
     wp-admin/ wp-admin/post-new.php Admin/Users admin.php doku.php?do=admin posts/5/edit wiki/Wiki/edit
-    index.php?title=X&action=edit
+    index.php?title=X&action=edit activity?show_news=1&submit=Apply list.aspx?year=2024&btnSubmit=Go
     index.php/Special:Preferences index.php?title=Special:Preferences user/settings file.pdf?action=zap"""
 HARMLESS = """blog/how-to-logout-safely icons/logout.png js/logout.js search?q=logout login?next=/logout ?logout=0
     catalogoutlet blog/why-we-delete-old-posts deleted-scenes img/delete.svg search?q=buy index.php/Louisiana_Purchase
     index.php/Cancel_culture index.php?title=Cancel_culture&action=history index.php?title=Purchase wiki/Delete
-    wiki/Edit
+    wiki/Edit issues?submitter=ann search?q=submit
     index.php/Purchase 2019/05/cancel-culture/ 2019/05/trash/ news/cancel-culture?page=2 tag/vote author/admin/page/2/
     index.php/User:Admin index.php/Settings about/administration doku.php?id=remove wp-admin/css/site.css
     list?pageToken=CkEKF2RhdGE search?query=mutation+(gene) search?query=mutation blog/sign-off 2019/05/vote/
