@@ -47,6 +47,11 @@ def without_fragment(url: str) -> str:
     return url.partition("#")[0]
 
 
+def has_route(url: str) -> bool:
+    """Whether its fragment names one of a script's views, as `#/3/1` or `#!about` does."""
+    return "#/" in url or "#!" in url
+
+
 def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
 

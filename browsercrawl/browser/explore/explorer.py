@@ -213,8 +213,7 @@ class Explorer:
 
     def _note(self, step: Step) -> None:
         control, brought = step.control, _yield_of(step)
-        step.is_known_to_site = self.yields.are_known(brought)
-        self.log.note(step)
+        self.log.note(step, is_known=self.yields.are_known(brought))
         self.lost.discard(control.key)
         self._stranded.discard(control.key)
         if step.opened_lightbox:

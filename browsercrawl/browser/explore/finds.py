@@ -1,13 +1,12 @@
 """The one judge of what a gesture brought that the page did not have."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from ...model.gestures import Answer
 from ...model.third_parties import third_party_of
 from ...model.traffic import Traffic, Transfer
-from ...model.urls import without_fragment
+from ...model.urls import has_route, without_fragment
 from ...model.values import without_volatile
 from ..settle.transfers import Transfers
 
@@ -69,7 +68,7 @@ class Finds:
         return {url for url in urls if not third_party_of(url, self._page)}
 
     def _counts(self, url: str) -> bool:
-        is_part_of_page = url.startswith(f"{without_fragment(self._page)}#") and not re.search("#[/!]", url)
+        is_part_of_page = url.startswith(f"{without_fragment(self._page)}#") and not has_route(url)
         return not (is_part_of_page or third_party_of(url, self._page) or self._transfers.is_noise(url))
 
     def _has_ended(self, transfer: Transfer) -> bool:

@@ -1,13 +1,12 @@
 """Makes one gesture, waits for what it sets off, and tells what came of it."""
 
-import re
 from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
 from ...model.policy import Trigger
 from ...model.traffic import Traffic
-from ...model.urls import normalize, without_fragment
+from ...model.urls import has_route, normalize, without_fragment
 from ...model.values import without_volatile
 from ..driver.cookies import cookies_of
 from ..driver.frames import Frame, Frames
@@ -178,7 +177,7 @@ class Operator:
         step.strayed = is_elsewhere and not await self._leads_on(control)
         step.redrawn = step.strayed and report["target_is_gone"]
         is_link = control.destination and not self._is_in_lightbox
-        step.route = address if re.search("#[/!]", address) and not (step.strayed or is_link) else None
+        step.route = address if has_route(address) and not (step.strayed or is_link) else None
 
     async def _leads_on(self, control: Control) -> bool:
         """Whether the view that it led to is a further page. A pager is still there, unlike a row's "Read more"."""

@@ -27,7 +27,6 @@ class Step:
     only_left: bool = False  # it did nothing but try to go to another page
     retraced: bool = False  # the page shows an answer that it has shown before
     rearranged: bool = False  # or a new one with only the same rows
-    is_known_to_site: bool = False  # earlier pages have brought all that it did
 
     @property
     def text(self) -> list[str]:

@@ -209,6 +209,7 @@ const markup = (() => {
     inventions: 0, // rises with each picture whose URL a script made up
     references,
     styles,
+    isChange,
     roots: () => [document, ...[...shadows].filter((shadow) => shadow.isConnected)],
     note: (element) => noteElement(element, page.base()),
 

@@ -25,8 +25,7 @@ const textView = (() => {
   let slots = 0;
 
   const forget = guarded((records) => {
-    for (const { target, attributeName, oldValue } of records) {
-      if (attributeName && oldValue === attribute(target, attributeName)) continue;
+    for (const { target, attributeName } of records.filter(markup.isChange)) {
       const changed = attributeName && attributeName !== "style" ? [target, nextOf(target)] : [];
       for (const element of changed) if (element) restyled.add(element);
       for (let node = nodeTypeOf(target) === 11 ? target.host : target; node; node = parentOf(node)) parts.delete(node);
