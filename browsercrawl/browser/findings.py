@@ -92,7 +92,8 @@ class Findings:
             if is_main or self._markup <= MOST_MARKUP:
                 base = fields["base"] if normalize(fields["base"]) else self.url
                 url = normalize(fields["url"]) or normalize(base) or self.url
-                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main, seen))
+                is_explored = fields.get("is_explored", False)
+                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main, seen, is_explored))
 
     def add_link(self, url: str, frame: Frame) -> None:
         target, source = normalize(url), normalize(frame.url) or self.url

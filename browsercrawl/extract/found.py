@@ -44,6 +44,7 @@ class Place:
     charset: str = "utf-8"
     via: Via = Via.LINK
     frame: str = ""  # the URL of another site's frame, whose requests get no more credentials than a browser sends
+    is_explored: bool = False  # in markup that the crawler's gestures may have changed
 
     def resolve(self, reference: str) -> str | None:
         address, _, fragment = reference.strip(_SPACE).partition("#")
@@ -62,6 +63,7 @@ class Found:
     def __init__(self, url: str, max_resources: int = MAX_RESOURCES) -> None:
         self.incomplete: str | None = None
         self.frames: dict[str, None] = {}
+        self.forms: set[tuple[str, ...]] = set()  # those that were read, by their action and hidden values
         self.spellings: dict[str, set[str]] = {}
         self.url = url
         self._characters = 0

@@ -129,7 +129,7 @@ def _read_snapshots(
     main = None
     leftovers: list[Reason] = []
     room = MAX_HTML_SIZE
-    for snapshot in sorted(dict.fromkeys(snapshots), key=lambda snapshot: not snapshot.is_main):
+    for snapshot in sorted(dict.fromkeys(snapshots), key=lambda each: (each.is_explored, not each.is_main)):
         if not snapshot.is_main and (room := room - len(snapshot.html)) < 0:
             found.fell_short(too_large(MAX_HTML_SIZE))
             break
@@ -137,7 +137,7 @@ def _read_snapshots(
         here, there = host_of(url), host_of(address)
         foreign = not snapshot.is_main and here != there and domain_of(here) != domain_of(there)
         document = parse(snapshot.html, normalize(snapshot.base) or address, follow_base=False)
-        place = Place(document.base, charset if here == there else "utf-8")
+        place = Place(document.base, charset if here == there else "utf-8", is_explored=snapshot.is_explored)
         if foreign:
             place = replace(place, via=Via.FOREIGN_FRAME, frame=address)
         read_markup(document, place, found)

@@ -13,6 +13,7 @@ class DomSnapshot:
     html: str
     is_main: bool = False  # the top document as it finally stood, whose content is the page's
     seen: str = ""  # what a reader saw in the frame over the whole visit; only one of a frame's snapshots has it
+    is_explored: bool = False  # gestures may have changed it, and another snapshot has the page as it was before
 
 
 class ReplyForm(NamedTuple):

@@ -97,12 +97,14 @@ const markup = (() => {
 
   const isNew = (state) => !states.has(state) && Boolean(states.add(state));
 
-  function noteState({ type, target, attributeName, addedNodes, removedNodes }) {
+  function noteState({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
     if (restless.get(target) > RESTLESS || states.size > MOST_REFERENCES) return;
     if (attributeName) {
       const name = nameOf(target);
-      if (isNew(hash(`${name} ${attributeName} ${attribute(target, attributeName)}`.slice(0, 20000))))
-        news.moved = true;
+      const stateWith = (value) => hash(`${name} ${attributeName} ${value ?? ""}`.slice(0, 20000));
+      // A toggle's second click only brings back the state that it began in.
+      if (isNew(`${name} ${attributeName}`) && !isMade(target)) states.add(stateWith(oldValue));
+      if (isNew(stateWith(attribute(target, attributeName)))) news.moved = true;
       if (!isMade(target) && isNew(`${name}`)) news.advanced = true;
       return;
     }

@@ -69,7 +69,8 @@ const snapshots = (() => {
 
   function views() {
     if (!original) return [present()];
-    return isStillThePage() ? [present(), original.snapshot] : [original.snapshot, present()];
+    const explored = { ...present(), is_explored: true };
+    return isStillThePage() ? [explored, original.snapshot] : [original.snapshot, explored];
   }
 
   /** The first of the list is the frame's content. */

@@ -42,7 +42,7 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     if row.counted:
         return _effort_again(ledger, row, family)
     is_doubtful = row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE
-    if not is_doubtful or (family.finds and family.barren < TRIAL):
+    if not is_doubtful or (2 * family.finds >= family.pages > 0 and family.barren < TRIAL):
         return Effort.WHOLE
     address = _address(row.url)
     kin = family.id, address

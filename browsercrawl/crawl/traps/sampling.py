@@ -12,6 +12,7 @@ from ...ledger.families import Family, FamilyKind, Member, Rank
 from ...ledger.judgements import QueueId
 from ...model.judgement import Link, Outcome, Via
 from ...model.urls import origin_of
+from ...scope.parameters import Parameter
 from .filing import rule_for_strays
 from .shapes import far_beyond, goes_on, shape_of
 from .tallies import LONG_LOOK, holds_back, is_of_records
@@ -108,8 +109,8 @@ class _Review:
     def _sample(self) -> list[Member]:
         """The members that are still to be looked at. A family that grows is looked at again, ever more rarely."""
         family = self._family
-        offered = [each for each in self._members if self._is_offered(each)]
-        candidates = [each for each in self._waiting if self._is_offered(each)]
+        offered = self._offered()
+        candidates = [each for each in offered if each.outcome == Outcome.QUEUED]
         is_known_view = self._is_known_view((offered or self._members)[0])
         # A form that looks something up, such as a street's collection day, answers in known words alone.
         if candidates and not is_known_view and is_of_records(family) and candidates[0].via == Via.FORM:
@@ -134,9 +135,22 @@ class _Review:
             return False
         return family.kind == FamilyKind.EXPORTS or lists_held_pages(self._ledger, family.seed_id, member.url)
 
-    def _is_offered(self, member: Member) -> bool:
-        """What pages with content offer is finite, and likelier to matter than what barren pages make of it."""
-        return not member.suspect or (member.via == Via.FORM and member.parent_family_id != self._family.id)
+    def _offered(self) -> list[Member]:
+        """What pages with content offer is finite, and likelier to matter than what barren pages make of it.
+
+        Every view of a list repeats its form, so each of a form's choices counts once.
+        """
+        offered: list[Member] = []
+        choices: set[tuple[str, Parameter]] = set()
+        for member in self._members:
+            if not member.suspect:
+                offered.append(member)
+            elif member.via == Via.FORM and member.parent_family_id != self._family.id:
+                shape = shape_of(member.url)
+                if own := {(shape.path, each) for each in shape.parameters} - choices:
+                    choices |= own
+                    offered.append(member)
+        return offered
 
     def _go_on_if_finite(self, *, hangs_on_trap: bool) -> set[QueueId]:
         """Ask for one page far beyond the series. Unless that leads further still, the series has an end."""

@@ -37,6 +37,10 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         action = found.resolve(_attribute(form, "action").strip() or url, place)
         if not action or not _only_chooses(form, own := controls.get(form.mem_id, [])):
             continue
+        name = action, *(_attribute(control, "value") for control in own if _kind(control) == "hidden")
+        if place.is_explored and name in found.forms:
+            continue  # exploring has left every box ticked and every filter added, which no visitor would ask for
+        found.forms.add(name)
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
