@@ -1,5 +1,6 @@
 """Setting the command's process up to run unattended."""
 
+import atexit
 import gc
 import io
 import os
@@ -26,6 +27,7 @@ def prepare_process() -> None:
     _prepare_streams()
     _raise_open_files_limit()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or every object is scanned several times on the way out
     # A shell starts background jobs with Ctrl-C ignored, and service managers stop them with SIGTERM.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))

@@ -160,4 +160,10 @@ def now() -> str:
 
 
 def _run_script(script: Path, database: Database) -> None:
-    database.executescript(script.read_text(encoding="utf-8"))
+    """Within a transaction, `executescript` looks for a statement's end after each letter, which is slow."""
+    statement = ""
+    for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            database.execute(statement)
+            statement = ""
+    database.execute(statement)

@@ -5,11 +5,11 @@ Every function but `normalize` and `typed_url` expects a normalised URL, which l
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from typing import Any
 
 import ada_url
+from publicsuffixlist import PublicSuffixList
 
 from .errors import UsageError
 
@@ -102,10 +102,7 @@ def domain_of(host: str) -> str:
     host = host.removesuffix(".")
     if is_address(host):
         return host
-    parts = _suffix_list()(host)
-    if not parts.suffix:
-        return ".".join(host.split(".")[-2:])
-    return f"{parts.domain}.{parts.suffix}" if parts.domain else host
+    return _suffix_list().privatesuffix(host) or host
 
 
 def schemeful_site_of(url: str) -> str:
@@ -115,7 +112,5 @@ def schemeful_site_of(url: str) -> str:
 
 
 @cache
-def _suffix_list() -> Callable[[str], Any]:
-    import tldextract  # slow to import, and many commands never need it
-
-    return tldextract.TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
+def _suffix_list() -> PublicSuffixList:
+    return PublicSuffixList()

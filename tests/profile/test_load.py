@@ -228,7 +228,7 @@ def test_loading_imports_nothing_heavy():
         f"parse_profile({SEEDS!r}, pathlib.Path('p')); print(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert {"tldextract", "selectolax", "playwright", "protego"}.isdisjoint(modules.split())
+    assert {"selectolax", "playwright", "protego"}.isdisjoint(modules.split())
 
 
 KEYS = st.sampled_from(sorted({name for _, section in sections_in(PROFILE) for name in section.keys}))

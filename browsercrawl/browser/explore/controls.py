@@ -225,6 +225,11 @@ class Control:
         return bool(vocabulary.AGREEING.search(split(self.label)) and vocabulary.PRIVACY.search(split(self.overlay)))
 
     @property
+    def is_in_banner(self) -> bool:
+        """One that asks for consent. Its other answers would take back what exploring began by giving."""
+        return bool(self.overlay) and self.frame.is_top and self.speaks_of_consent
+
+    @property
     def _is_about_consent(self) -> bool:
         label = split(self.label)
         if (self.comes_late or vocabulary.EXPRESSIVE.search(label)) and not vocabulary.AGREEING.search(label):

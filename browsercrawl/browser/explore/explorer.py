@@ -11,6 +11,7 @@ from ...model.urls import normalize
 from ...model.values import is_random
 from ..driver.frames import Frame
 from ..findings import Findings
+from ..reports import Report
 from ..settings import BrowserSettings, Screen
 from .agenda import Agenda
 from .controls import Control, Purpose
@@ -71,6 +72,7 @@ class Explorer:
         self.lightbox_openers: set[int] = set()  # elements
         self.reopening: Opening | None = None
         self._turns = 0
+        self._surveyed: dict[Frame, Report | None] = {}  # each frame's report at its latest survey
         self._finds_at_last_use: dict[str, int] = {}
         self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
         self._stranded: set[str] = set()  # had yet to get their turn when another view replaced the page's
@@ -232,12 +234,15 @@ class Explorer:
         """The controls that are new since the last survey and worth trying, best first."""
         wanted = []
         for frame in self.operator.frames_with("controls"):
+            if (report := self.operator.report(frame)) is self._surveyed.get(frame) and not frame.stirred:
+                continue  # nothing has happened in it since
+            self._surveyed[frame] = report
             for fields in await self.operator.ask(frame, "survey", unexplored=self.settings.unexplored_selector) or ():
                 control = Control(frame, comes_late=self.findings.has_explored, **fields)
                 if control.purpose is Purpose.DESTRUCTIVE:
                     self.log.pass_over([control], Result.LEFT_ALONE)
-                elif control.in_editor and not control.visible:
-                    continue  # it is reported again if it comes to be shown
+                elif not control.visible and (control.in_editor or control.is_in_banner):
+                    self.log.pass_over([control])  # it is reported again if it comes to be shown
                 elif self.yields.is_worth_trying(*control.signatures):
                     wanted.append(control)
                 else:

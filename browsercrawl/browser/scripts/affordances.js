@@ -25,7 +25,7 @@ const affordances = (() => {
     if (matches(element, "summary")) return own || listeners.anyOf("toggle", "click") || scrolling.hasObservers();
     if (matches(element, "[type=checkbox], [type=radio]"))
       return isHeard(element, "change") || isHeard(element, "click");
-    if (onlyHoldsCheckbox(element)) return false;
+    if (onlyHoldsCheckbox(element) || (own && onlyHoldsAdvertisement(element))) return false;
     if (own || runsScript(element) || listeners.has(element, "double")) return true;
     if (matches(element, "label") && (element.control || matches(element, "[for]"))) return false; // its field is the control
     if (matches(element, "[popovertarget], [commandfor]") && listeners.anyOf("toggle")) return true;
@@ -51,6 +51,13 @@ const affordances = (() => {
   function onlyHoldsCheckbox(element) {
     const boxes = element.childElementCount === 1 ? select(element, "label [type=checkbox]") : [];
     return boxes.length === 1 && textOf(closest(boxes[0], "label")).trim() === textOf(element).trim();
+  }
+
+  /** A site counts the clicks on an advertisement with a listener of its own. */
+  function onlyHoldsAdvertisement(element) {
+    const links = [...select(element, "a[href^=http]")].filter((link) => thirdParties.owns(attribute(link, "href")));
+    const lettersIn = (nodes) => nodes.map(textOf).join("").replace(/\s+/g, "");
+    return lettersIn(links) !== "" && lettersIn(links) === lettersIn([element]);
   }
 
   const runsScript = (link) =>

@@ -2,7 +2,7 @@
 //
 // Each kind of timer has a budget, which firing uses up and finding something new refills. One that has used it up is a
 // ticker (a clock, an endless animation), and keeps its real pace. So does a poll: the server's time cannot be hurried, and
-// the page may give up after so many tries.
+// the page may give up after so many tries. Once exploring has begun, nothing that a third party does is hurried either.
 
 const clock = (() => {
   const BUDGET = 60;
@@ -17,7 +17,7 @@ const clock = (() => {
   let isUnprompted = false;
 
   const now = () => realNow() + skew;
-  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls;
+  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls || timer.isStrangers;
 
   function arm(timer) {
     const run = (time) => fire(timer, time);
@@ -37,6 +37,7 @@ const clock = (() => {
       args: [],
       causes: options.repeats ? [] : effects.causesFor(delay),
       gesture: isUnprompted ? -1 : gestures,
+      isStrangers: requests.isHolding() && thirdParties.made(thirdParties.callers()),
       ...options,
     };
     arm(timer);
@@ -114,7 +115,8 @@ const clock = (() => {
     }
   });
 
-  const watchers = guarded(() => [...timers.values()].filter((t) => isTicker(t) && t.delay <= 2000 && !t.kind.polls));
+  const isWatcher = (timer) => isTicker(timer) && timer.delay <= 2000 && !timer.kind.polls && !timer.isStrangers;
+  const watchers = guarded(() => [...timers.values()].filter(isWatcher));
 
   const schedule = (repeats) =>
     guarded((original, self, args) => {

@@ -16,6 +16,10 @@ interface Performance {
   memory?: { usedJSHeapSize: number };
 }
 
+interface ErrorConstructor {
+  prepareStackTrace?: Function;
+}
+
 interface WheelEventInit {
   wheelDeltaY?: number;
 }

@@ -20,11 +20,16 @@ const thirdParties = (() => {
   }
   const owns = guarded((url) => (patterns ??= compile()).any.test(url));
 
+  /** Names are enough. For a stack's lines and columns, V8 would have to parse the page's functions again. */
+  const namesIn = (_, calls) => calls.map((call) => call.getFileName() ?? call.getEvalOrigin()).join("# ") + "#";
+
   function scriptsOnStack(depth) {
-    const pagesOwn = Error.stackTraceLimit;
+    const { stackTraceLimit, prepareStackTrace } = Error; // the page's own
     Reflect.set(Error, "stackTraceLimit", depth); // which fails quietly where a page has frozen it
+    Reflect.set(Error, "prepareStackTrace", namesIn);
     const { stack } = new Error();
-    Reflect.set(Error, "stackTraceLimit", pagesOwn);
+    Reflect.set(Error, "stackTraceLimit", stackTraceLimit);
+    Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
     return [...(String(stack).match(SCRIPT_URL) ?? [])];
   }
 
