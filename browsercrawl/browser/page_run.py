@@ -182,7 +182,7 @@ class PageRun:
         started = time.monotonic()
         try:
             if explorer.has_work:
-                await self._frames.ask(explorer.top, "keepOriginal")
+                await self._frames.ask(explorer.top, "beginExploring")
             await explore(explorer, self._behaviours)
         finally:
             self._findings.visit.exploring_seconds += time.monotonic() - started

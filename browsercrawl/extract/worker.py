@@ -1,6 +1,7 @@
 """The other end of an Extractor: a process that answers pickled jobs on its standard input and output."""
 
 import ctypes
+import gc
 import logging
 import os
 import pickle
@@ -28,6 +29,7 @@ def serve(parent: int) -> None:
             return
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # a library's print must not end up among the answers
+    gc.set_threshold(20_000)  # at the default, importing the parsers and building a tree mostly collect in vain
     logging.disable()  # parsers complain about every sloppy file
     warnings.simplefilter("ignore")
     while size := int.from_bytes(sys.stdin.buffer.read(PREFIX_SIZE)):

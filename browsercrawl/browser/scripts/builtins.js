@@ -25,6 +25,7 @@ const bare = (object) => (setPrototypeOf(object, null), object);
 const unbound = (method) => Function.prototype.call.bind(method);
 const getter = (holder, name) => unbound(getOwnPropertyDescriptor(holder, name).get);
 const listen = unbound(EventTarget.prototype.addEventListener);
+const unlisten = unbound(EventTarget.prototype.removeEventListener);
 const dispatch = unbound(EventTarget.prototype.dispatchEvent);
 const sourceOf = unbound(Function.prototype.toString);
 const then = unbound(Promise.prototype.then);

@@ -15,9 +15,10 @@ const clock = (() => {
   let lastFired = null;
   let gestures = 0;
   let isUnprompted = false;
+  let sparesThirdParties = false;
 
   const now = () => realNow() + skew;
-  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls || timer.isStrangers;
+  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls || timer.byThirdParty;
 
   function arm(timer) {
     const run = (time) => fire(timer, time);
@@ -37,7 +38,7 @@ const clock = (() => {
       args: [],
       causes: options.repeats ? [] : effects.causesFor(delay),
       gesture: isUnprompted ? -1 : gestures,
-      isStrangers: requests.isHolding() && thirdParties.made(thirdParties.callers()),
+      byThirdParty: sparesThirdParties && thirdParties.made(thirdParties.callers()),
       ...options,
     };
     arm(timer);
@@ -115,7 +116,7 @@ const clock = (() => {
     }
   });
 
-  const isWatcher = (timer) => isTicker(timer) && timer.delay <= 2000 && !timer.kind.polls && !timer.isStrangers;
+  const isWatcher = (timer) => isTicker(timer) && timer.delay <= 2000 && !timer.kind.polls && !timer.byThirdParty;
   const watchers = guarded(() => [...timers.values()].filter(isWatcher));
 
   const schedule = (repeats) =>
@@ -158,6 +159,7 @@ const clock = (() => {
     now,
     /** Whether the running timer stems from before the latest gesture, and so is no reaction to it. */
     isUnprompted: () => isUnprompted,
+    spareThirdParties: () => void (sparesThirdParties = true),
     noteGesture: () => gestures++,
     hasDue: (horizon) => earliest(horizon) !== null,
     /** Whether timers are left that could be run early, given more budget or a longer horizon. */

@@ -199,6 +199,13 @@ const commands = (() => {
       return router.follow(url);
     }),
 
+    /** Any consent has been given by now, and what waited for it has loaded. */
+    beginExploring() {
+      snapshots.keepOriginal();
+      listeners.dropTrackers();
+      clock.spareThirdParties();
+    },
+
     review: settling(() => (scrolling.revisit(), answers.review())),
     links: router.links,
     screens: screens.report,
@@ -208,7 +215,6 @@ const commands = (() => {
     survey: controls.survey,
     remains: controls.remains,
     toTop: scrolling.toTop,
-    keepOriginal: snapshots.keepOriginal,
     soFar: snapshots.soFar,
     hold: requests.hold,
     clearStorage: storage.clear,

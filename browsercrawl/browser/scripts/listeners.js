@@ -45,14 +45,17 @@ const listeners = (() => {
 
   const strangers = new WeakSet(); // elements that a share, chat or translation widget listens on
 
+  const trackers = []; // their listeners on the whole page
+
   /** A tracker listens for every click, which makes nothing a control. */
-  const noteListener = guarded((target, type, handler) => {
+  const noteListener = guarded((target, type, handler, options) => {
     if (!handler || typeof type !== "string" || !(gestureOf[type] || DRAGS[type])) return;
     const scripts = thirdParties.callers();
     if (thirdParties.made(scripts) && gestureOf[type] !== "animation") {
       if (gestureOf[type] === "scroll")
         record(target, "scroll", handler); // its lazy parts load as for a visitor
       else if (scripts.some(thirdParties.isWidget)) strangers.add(target);
+      else if (target === window || target === document) trackers.push([target, type, handler, options]);
       return;
     }
     if (gestureOf[type]) record(target, gestureOf[type], handler);
@@ -61,7 +64,7 @@ const listeners = (() => {
 
   intercept(EventTarget.prototype, "addEventListener", (original, self, args) => {
     const result = apply(original, self, args);
-    noteListener(self ?? window, args[0], args[1]);
+    noteListener(self ?? window, args[0], args[1], args[2]);
     if (args[0] === "contentvisibilityautostatechange") scrolling.watch(self, args[1]);
     return result;
   });
@@ -174,6 +177,8 @@ const listeners = (() => {
     count: (target, gesture) => handlers.get(target)?.[gesture]?.length ?? 0,
     isStrangers: (target) => strangers.has(target) && !handlers.has(target),
     onlyDelegates,
+    /** The crawler's gestures are no visitor's, so trackers are not to hear of them. */
+    dropTrackers: guarded(() => trackers.splice(0).forEach((listener) => unlisten(...listener))),
     hasAny: (target) => handlers.has(target),
     anyOf: (...gestures) => gestures.some((gesture) => heard.has(gesture)),
     has: (target, gesture) => handlers.get(target)?.[gesture] !== undefined,
