@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from ..model.gestures import Gesture, Result
 from ..model.judgement import Link, Via
-from ..model.page import Cookie, DomSnapshot
+from ..model.page import Cookie, RenderedDom
 from ..model.reasons import Code, Omission, Reason
 from ..model.urls import domain_of, host_of, normalize
 from ..safety.commands import is_command
 from .driver.frames import Frame, Message
 
 REDIRECT_WITHIN = 6000  # milliseconds on the page's clock: a page that leaves later was there to be read
-MOST_MARKUP = 60_000_000  # characters, in all snapshots
+MOST_MARKUP = 60_000_000  # characters, in all rendered DOMs
 
 
 @dataclass
 class Visit:
-    snapshots: list[DomSnapshot] = field(default_factory=list)
+    doms: list[RenderedDom] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)  # only those that are not in the markup
     redirect: str | None = None  # where the page sent itself, unprompted
     cookies: list[Cookie] = field(default_factory=list)  # changed, or deleted (expires 0)
@@ -70,7 +70,7 @@ class Findings:
         if message["kind"] == "navigation":
             self._note_navigation(frame, message)
         elif message["kind"] == "farewell":
-            self.add_snapshots(message["snapshots"])
+            self.add_doms(message["doms"])
         elif message["kind"] == "storage":
             self.storage_users.append((frame, message))
         elif message["kind"] == "date picker":
@@ -80,9 +80,9 @@ class Findings:
         elif message["kind"] == "broken" and frame.is_top:
             self.omit(Reason(Code.SCRIPT_BROKEN, message["problem"]))
 
-    def add_snapshots(self, taken: list[Message], *, first_is_main: bool = False) -> None:
+    def add_doms(self, taken: list[Message], *, first_is_main: bool = False) -> None:
         if first_is_main and taken:  # the page was opened again for another screen, and explored there
-            self.visit.snapshots = [replace(snapshot, is_main=False) for snapshot in self.visit.snapshots]
+            self.visit.doms = [replace(dom, is_main=False) for dom in self.visit.doms]
         for position, fields in enumerate(taken):
             is_main = first_is_main and position == 0
             seen = fields.get("seen", "")
@@ -93,7 +93,7 @@ class Findings:
                 base = fields["base"] if normalize(fields["base"]) else self.url
                 url = normalize(fields["url"]) or normalize(base) or self.url
                 is_explored = fields.get("is_explored", False)
-                self.visit.snapshots.append(DomSnapshot(url, base, fields["html"], is_main, seen, is_explored))
+                self.visit.doms.append(RenderedDom(url, base, fields["html"], is_main, seen, is_explored))
 
     def add_link(self, url: str, frame: Frame) -> None:
         target, source = normalize(url), normalize(frame.url) or self.url

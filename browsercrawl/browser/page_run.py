@@ -99,7 +99,7 @@ class PageRun:
         is_content = is_content and self._opening.controls is None
         for frame in self._frames:
             if taken := await self._frames.ask(frame, "finish"):
-                self._findings.add_snapshots(taken["snapshots"], first_is_main=is_content and frame is self._top)
+                self._findings.add_doms(taken["doms"], first_is_main=is_content and frame is self._top)
                 self.heap = max(self.heap, taken["heap"])
 
     async def take_screenshot(self) -> None:
@@ -210,4 +210,4 @@ class PageRun:
             while True:
                 await asyncio.sleep(CHECKPOINT_EVERY)
                 if self._top:
-                    self._findings.add_snapshots(await self._frames.ask(self._top, "soFar") or [])
+                    self._findings.add_doms(await self._frames.ask(self._top, "soFar") or [])

@@ -39,7 +39,7 @@ PARTS = (
     "screens",
     "text_view",
     "text",
-    "snapshots",
+    "doms",
     "scrolling",
     "players",
     "canvases",

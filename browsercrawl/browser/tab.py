@@ -144,5 +144,5 @@ class Tab:
             finishing.cancel()
             with contextlib.suppress(asyncio.CancelledError, asyncio.InvalidStateError):
                 finishing.exception()
-        if not any(snapshot.is_main for snapshot in findings.visit.snapshots):
+        if not any(dom.is_main for dom in findings.visit.doms):
             findings.visit.failure = "the tab stopped answering"

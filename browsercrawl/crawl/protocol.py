@@ -243,10 +243,10 @@ class Ticket:
 
 
 @dataclass(frozen=True, slots=True)
-class TurnWanted:
-    """Each time that a request is sent, it needs a turn with its host."""
+class PermitWanted:
+    """Each time that a request is sent, it needs a permit for its host."""
 
-    number: int  # chosen by the worker, which can thus give up a turn that it is still waiting for
+    number: int  # chosen by the worker, which can thus give up a permit that it is still waiting for
     url: str
     kind: Kind
     is_exploring: bool  # a data request that scrolling or a gesture caused
@@ -259,12 +259,12 @@ class Admission(Protocol):
     async def claim(self, lease_id: int, request: Request, kind: Kind, reuse: Reuse) -> Ticket | HeldCapture | Miss:
         """Get leave to send a request, or a capture that answers it."""
 
-    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | bool:
-        """True when the request may be sent. False, with no turn taken, if it `stops_clock` and the host is stuck."""
+    async def take_permit(self, lease_id: int, wanted: PermitWanted) -> Miss | bool:
+        """True when the request may be sent. False, with no permit taken, if it `stops_clock` and the host is stuck."""
 
     def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None: ...
 
-    def end_turn(self, lease_id: int, number: int) -> None: ...
+    def end_permit(self, lease_id: int, number: int) -> None: ...
 
     async def admit(self, ticket_id: int, kind: Kind, length: int | None, shareable: bool) -> Miss | None:
         """Reserve room for the body whose head has arrived."""

@@ -125,7 +125,7 @@ class Found:
         )
 
 
-# A page's source and its snapshots mostly name the same URLs.
+# A page's source and its DOMs mostly name the same URLs.
 _resolved = lru_cache(maxsize=4096)(normalize)
 
 

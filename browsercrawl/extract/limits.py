@@ -1,6 +1,6 @@
 """How much of anything is read. Sizes are in bytes after decompression. Whatever passes a limit is reported."""
 
-MAX_HTML_SIZE = 16_000_000  # also for SVG, and for all of a page's snapshots but the main one together
+MAX_HTML_SIZE = 16_000_000  # also for SVG, and for all of a page's DOMs but the main one together
 MAX_TAGS = 500_000  # a document
 MAX_NESTING = 4000  # the parser's time grows with the square of this
 MAX_INNER_DOCUMENTS = 8  # srcdoc or noscript within one another

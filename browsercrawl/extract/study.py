@@ -1,4 +1,4 @@
-"""Everything that is read from one page: its served source, and its snapshots if it was rendered."""
+"""Everything that is read from one page: its served source, and its DOMs if it was rendered."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..model.errors import UsageError
 from ..model.http import Body, Response, header
 from ..model.judgement import Link, Resource, Via
-from ..model.page import Content, DomSnapshot
+from ..model.page import Content, RenderedDom
 from ..model.reasons import Reason
 from ..model.urls import domain_of, host_of, normalize, without_fragment
 from ..scope.processing import ProcessRules
@@ -50,14 +50,14 @@ class Study:
 
 
 def study_page(
-    url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot], rules: ProcessRules | None
+    url: str, response: Response, body: Body, doms: Sequence[RenderedDom], rules: ProcessRules | None
 ) -> Study:
     """With no `rules`, the page is not processed."""
     found = Found(url)
     source, charset, document = read_source(url, response, body, found)
     redirect = _quick_refresh(url, response, document, charset)
     rendered, served = source, document
-    main, leftovers = _read_snapshots(url, snapshots, charset, found)
+    main, leftovers = _read_doms(url, doms, charset, found)
     if main:
         rendered, document = main
     refusal = None
@@ -74,7 +74,7 @@ def study_page(
     text, content, text_failure = "", None, None
     try:
         with cpu_limit(MAX_TEXT_SECONDS):
-            seen = seen_document(snapshots) or document
+            seen = seen_document(doms) or document
             if rules and not refusal:
                 text, content = page_content(document, seen, title, response, rules.fields, charset)
                 if main and (whole := before_wiping(source, rendered, url, text)):
@@ -122,27 +122,27 @@ def read_source(url: str, response: Response, body: Body, found: Found) -> tuple
     return source, charset, document
 
 
-def _read_snapshots(
-    url: str, snapshots: Sequence[DomSnapshot], charset: str, found: Found
+def _read_doms(
+    url: str, doms: Sequence[RenderedDom], charset: str, found: Found
 ) -> tuple[tuple[str, Document] | None, list[Reason]]:
     """Add what they name to `found`. Gives the main one's markup and tree, and the frames' leftovers."""
     main = None
     leftovers: list[Reason] = []
     room = MAX_HTML_SIZE
-    for snapshot in sorted(dict.fromkeys(snapshots), key=lambda each: (each.is_explored, not each.is_main)):
-        if not snapshot.is_main and (room := room - len(snapshot.html)) < 0:
+    for dom in sorted(dict.fromkeys(doms), key=lambda each: (each.is_explored, not each.is_main)):
+        if not dom.is_main and (room := room - len(dom.html)) < 0:
             found.fell_short(too_large(MAX_HTML_SIZE))
             break
-        address = normalize(snapshot.url) or url
+        address = normalize(dom.url) or url
         here, there = host_of(url), host_of(address)
-        foreign = not snapshot.is_main and here != there and domain_of(here) != domain_of(there)
-        document = parse(snapshot.html, normalize(snapshot.base) or address, follow_base=False)
-        place = Place(document.base, charset if here == there else "utf-8", is_explored=snapshot.is_explored)
+        foreign = not dom.is_main and here != there and domain_of(here) != domain_of(there)
+        document = parse(dom.html, normalize(dom.base) or address, follow_base=False)
+        place = Place(document.base, charset if here == there else "utf-8", is_explored=dom.is_explored)
         if foreign:
             place = replace(place, via=Via.FOREIGN_FRAME, frame=address)
         read_markup(document, place, found)
-        if snapshot.is_main:
-            main = snapshot.html, document
+        if dom.is_main:
+            main = dom.html, document
         elif address != url:
             found.frames[address] = None
             leftovers += leftovers_in(document.tree)

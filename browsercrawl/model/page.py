@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
-class DomSnapshot:
+class RenderedDom:
     """Markup taken from one frame of a rendered page."""
 
     url: str  # the frame's own URL, or its parent's if it has none
     base: str  # what relative URLs resolve against
     html: str
     is_main: bool = False  # the top document as it finally stood, whose content is the page's
-    seen: str = ""  # what a reader saw in the frame over the whole visit; only one of a frame's snapshots has it
-    is_explored: bool = False  # gestures may have changed it, and another snapshot has the page as it was before
+    seen: str = ""  # what a reader saw in the frame over the whole visit; only one of a frame's DOMs has it
+    is_explored: bool = False  # gestures may have changed it, and another DOM has the page as it was before
 
 
 class ReplyForm(NamedTuple):

@@ -56,62 +56,62 @@ class Pace:
 
 
 @dataclass(eq=False, slots=True)
-class RequestTurn:
+class Permit:
     """One request's place, from before it is sent until its body ends."""
 
     origin: str
     path: str
     is_download: bool = False
-    distance: float = 0  # seconds before the next turn that has one too
+    distance: float = 0  # seconds before the next permit that has one too
     started: float = 0
     granted: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Throttle:
-    """Turns are granted in order. Downloads get half of the connections at most, so that they hold up no page."""
+    """Permits are granted in order. Downloads get half of the connections at most, so that they hold up no page."""
 
     def __init__(self, connections: int) -> None:
         self._connections = connections
         self._loop = asyncio.get_running_loop()
         self._pace = Pace()
         self._multiplexed: set[str] = set()  # origins where all requests share one connection
-        self._waiting: dict[RequestTurn, None] = {}
-        self._connected: set[RequestTurn] = set()
+        self._waiting: dict[Permit, None] = {}
+        self._connected: set[Permit] = set()
         self._spaced_until = -math.inf
         self._answered_at = -math.inf
         self._alarm: asyncio.TimerHandle | None = None
 
-    def ask(self, turn: RequestTurn) -> None:
-        self._waiting[turn] = None
+    def ask(self, permit: Permit) -> None:
+        self._waiting[permit] = None
         self._grant()
 
-    async def wait(self, turn: RequestTurn, *, unless_stuck: bool = False) -> bool:
-        """Whether the turn was granted."""
-        while not turn.granted.is_set():
+    async def wait(self, permit: Permit, *, unless_stuck: bool = False) -> bool:
+        """Whether the permit was granted."""
+        while not permit.granted.is_set():
             if unless_stuck and self._is_stuck():
                 return False
             with suppress(TimeoutError):
                 async with asyncio.timeout(STUCK_AFTER / 4 if unless_stuck else None):
-                    await turn.granted.wait()
+                    await permit.granted.wait()
         return True
 
-    def end(self, turn: RequestTurn) -> None:
-        """Give up a turn, whether or not it was granted."""
-        self._waiting.pop(turn, None)
-        self._connected.discard(turn)
+    def end(self, permit: Permit) -> None:
+        """Give up a permit, whether or not it was granted."""
+        self._waiting.pop(permit, None)
+        self._connected.discard(permit)
         self._grant()
 
-    def note_answer(self, turn: RequestTurn, status: int, *, multiplexed: bool) -> None:
+    def note_answer(self, permit: Permit, status: int, *, multiplexed: bool) -> None:
         self._answered_at = self._loop.time()
         if status in SLOW_DOWN_STATUSES:
-            self._pace.refuse(turn.path, turn.started, self._loop.time())
+            self._pace.refuse(permit.path, permit.started, self._loop.time())
         else:
-            self._pace.accept(turn.path, turn.started)
+            self._pace.accept(permit.path, permit.started)
         if multiplexed:
-            self._multiplexed.add(turn.origin)
-            self._connected.discard(turn)
+            self._multiplexed.add(permit.origin)
+            self._connected.discard(permit)
         else:
-            self._multiplexed.discard(turn.origin)
+            self._multiplexed.discard(permit.origin)
         self._grant()
 
     def pause(self, seconds: float) -> None:
@@ -121,31 +121,32 @@ class Throttle:
         if self._alarm:
             self._alarm.cancel()
         now, wake = self._loop.time(), math.inf
-        for turn in list(self._waiting):
-            if not self._has_room(turn):
+        for permit in list(self._waiting):
+            if not self._has_room(permit):
                 continue
-            if now < (start := max(self._pace.next_start, self._spaced_until if turn.distance else now)):
+            if now < (start := max(self._pace.next_start, self._spaced_until if permit.distance else now)):
                 wake = min(wake, start)
                 continue
-            del self._waiting[turn]
-            if turn.origin not in self._multiplexed:
-                self._connected.add(turn)
-            if turn.distance:
-                self._spaced_until = now + turn.distance
+            del self._waiting[permit]
+            if permit.origin not in self._multiplexed:
+                self._connected.add(permit)
+            if permit.distance:
+                self._spaced_until = now + permit.distance
             self._pace.start(now)
-            turn.started = now
-            turn.granted.set()
+            permit.started = now
+            permit.granted.set()
         if wake < math.inf:
             self._alarm = self._loop.call_at(wake, self._grant)
 
     def _is_stuck(self) -> bool:
         if len(self._connected) < self._connections:
             return False
-        return self._loop.time() - max(self._answered_at, min(turn.started for turn in self._connected)) > STUCK_AFTER
+        oldest = min(permit.started for permit in self._connected)
+        return self._loop.time() - max(self._answered_at, oldest) > STUCK_AFTER
 
-    def _has_room(self, turn: RequestTurn) -> bool:
-        if turn.origin in self._multiplexed:
+    def _has_room(self, permit: Permit) -> bool:
+        if permit.origin in self._multiplexed:
             return True
         if len(self._connected) >= self._connections:
             return False
-        return not turn.is_download or 2 * sum(other.is_download for other in self._connected) < self._connections
+        return not permit.is_download or 2 * sum(other.is_download for other in self._connected) < self._connections

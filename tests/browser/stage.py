@@ -138,7 +138,7 @@ class Stage:
         self.server.log.clear()
         visit = self.wait(self.visiting(url, **options))
         response = Response(200, (("Content-Type", "text/html"),))
-        study = study_page(url, response, Body(0, "", b""), visit.snapshots, None)
+        study = study_page(url, response, Body(0, "", b""), visit.doms, None)
         links = [*study.links, *visit.links]
         return Seen(visit, _names(self.server.log), _names(links), _names(study.resources), study.text)
 

@@ -24,11 +24,11 @@ def walk(controls, respond, slice_of_time=1000, *, is_known_barren=False):
     agenda, used = Agenda(slice_of_time, lambda _: is_known_barren), []
     agenda.add(controls)
     while agenda.peek():
-        turn = agenda.take()
-        used.append(turn.control.label)
-        fields = respond(turn.control.label, used.count(turn.control.label)) or {}
+        item = agenda.take()
+        used.append(item.control.label)
+        fields = respond(item.control.label, used.count(item.control.label)) or {}
         changes = Changes(found={str(len(used))} if fields.pop("finds", False) else set(), **fields.pop("changes", {}))
-        agenda.follow_up(turn, Step(turn.control, changes, **fields))
+        agenda.follow_up(item, Step(item.control, changes, **fields))
     return used, agenda
 
 

@@ -100,7 +100,7 @@ def test_a_picture_that_goes_by_the_window_is_taken_at_other_widths_before_explo
     seen = stage.show("""<img id=i style="width: 100%; height: 9px"><button onclick="this.after('Further words')">More</button>
         <script>i.src = `w${[480, 800, 1280, 1600, 2048].find(width => width >= i.clientWidth)}.png`</script>""")
     assert not seen.lacks("w480.png w800.png w1280.png w1600.png w2048.png")
-    [content] = [snapshot.html for snapshot in seen.visit.snapshots if snapshot.is_main]
+    [content] = [dom.html for dom in seen.visit.doms if dom.is_main]
     assert "w1280.png" in content
     assert "</button>Further words" in content
     assert {gesture.opening for gesture in seen.visit.gestures} == {5}

@@ -156,7 +156,7 @@ def test_chromium_gets_neither_root_nor_secrets_and_a_frozen_driver_is_replaced(
         _, alive = psutil.wait_procs([process for process in started if process != driver], timeout=5)
         assert not [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
         stage.tab = None
-        assert stage.wait(stage.visiting(server.add("/after", document("After")))).snapshots
+        assert stage.wait(stage.visiting(server.add("/after", document("After")))).doms
         assert not driver.is_running()
 
 

@@ -247,7 +247,7 @@ def test_the_content_grows_with_more_rows_but_is_not_replaced_by_another_view(st
         f"{article}<button onclick=\"make('p', {{textContent: 'A further row'}}, m); this.remove()\">More</button>"
     )
     replaced = stage.show(f"{article}<button onclick=\"m.textContent = 'Something else'\">Other</button>")
-    contents = [next(s.html for s in seen.visit.snapshots if s.is_main) for seen in (grown, replaced)]
+    contents = [next(s.html for s in seen.visit.doms if s.is_main) for seen in (grown, replaced)]
     assert "<p>A further row" in contents[0]
     assert "The article" in contents[1]
 

@@ -82,6 +82,38 @@ def test_answers_that_an_earlier_page_brought_do_not_hide_new_ones(stage):
 
 def test_a_tracker_s_post_to_the_site_itself_is_held_back_and_put_on_record_once(stage):
     script = stage.server.url("/analytics.js", "www.google-analytics.com")
-    stage.server.add(script, "document.addEventListener('click', () => post('/collect', 'click'))")
+    stage.server.add(script, "document.body.addEventListener('click', () => post('/collect', 'click'))")
     seen = stage.show(f"<script src={script}></script><b onclick=get('a')>a</b><i onclick=get('b')>b</i>")
     assert (seen.lacks("a.json b.json collect"), len(stage.traffic.held_back)) == (["collect"], 1)
+
+
+def test_a_tracker_hears_of_no_gesture_while_the_page_s_own_listeners_and_timers_behind_its_wrappers_work(stage):
+    script = stage.server.add(
+        stage.server.url("/analytics.js", "www.google-analytics.com"),
+        """document.addEventListener('click', () => document.body.append('Heard'));
+        const [listen, later] = [document.addEventListener, setTimeout];
+        document.addEventListener = (type, handler) => listen.call(document, type, (event) => handler(event));
+        window.setTimeout = (callback, delay) => later(() => callback(), delay);""",
+    )
+    seen = stage.show(f"""<script src={script}></script><button>a</button>
+        <script>document.addEventListener('click', () => setTimeout(() => get('late'), 3000))</script>""")
+    assert (seen.lacks("late.json"), "Heard" in seen.text) == ([], False)
+
+
+def test_a_box_that_only_holds_an_advertisement_is_not_clicked(stage):
+    advertisement = "<a href=https://ad.doubleclick.net/click>Cheap ferries</a>"
+    seen = stage.show(f"""<p onclick=get('counted')>{advertisement}</p>
+        <div onclick=get('story')>The harbour's history {advertisement}</div>""")
+    assert seen.lacks("counted.json story.json") == ["counted.json"]
+
+
+def test_a_banner_that_has_had_its_answer_gets_no_other(stage):
+    seen = stage.show("""<div id=banner style="position: fixed">We use cookies
+        <button onclick="banner.hidden = true; get('all')">Accept</button>
+        <button onclick=get('preferences')>Preferences</button></div><b hidden onclick=get('phone')>Menu</b>""")
+    assert seen.lacks("all.json preferences.json phone.json") == ["preferences.json"]
+
+
+def test_a_toggle_is_left_alone_once_it_is_back_where_it_began(stage):
+    seen = stage.show("<b onclick=\"one('p').classList.toggle('wide')\">Layout</b><p class=text>Words</p>")
+    assert seen.visit.gesture_count == 2

@@ -150,7 +150,7 @@ def test_frames_of_every_kind_are_settled_and_read(stage):
         <script>const early = make('iframe', {{src: '/own'}}); early.contentWindow.name;
         const paper = make('iframe').contentDocument; paper.write('<a href=written.html>x</a>'); paper.close()</script>""")
     assert not seen.lacks("foreign.html own.html inert.html inline.html written.html")
-    assert [snapshot.is_main for snapshot in seen.visit.snapshots].count(True) == 1
+    assert [dom.is_main for dom in seen.visit.doms].count(True) == 1
 
 
 def test_markup_that_came_and_went_and_script_made_styles_are_kept(stage):

@@ -185,4 +185,4 @@ def test_a_frame_that_is_never_closed_is_read(stage):
 
 def test_a_page_that_is_opened_again_has_one_content(stage):
     seen = stage.show(CASES["pager whose rows replace a placeholder"][0])
-    assert [snapshot.is_main for snapshot in seen.visit.snapshots].count(True) == 1
+    assert [dom.is_main for dom in seen.visit.doms].count(True) == 1

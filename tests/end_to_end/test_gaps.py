@@ -125,14 +125,17 @@ def test_what_has_to_be_written_in_is_noted_once_with_or_without_a_browser(crawl
         <form method=post><textarea name=comment></textarea><select name=stars></select></form>"""
     framed = server.add("/form", page("<form method=post><input name=parcel></form>"))
     index = """<input type=search id=s><script>s.onfocus = () => fetch('engine' + '.json');
-        s.oninput = () => s.value && fetch('index' + '.json')</script>"""
+        s.oninput = () => s.value && fetch('index' + '.json').then(() => s.after('One result'))</script>"""
+    suggesting = server.add("/suggesting/", page("<input type=search onfocus=\"fetch('popular' + '.json')\">"))
+    server.add("/suggesting/popular.json", "[]")
     plain = server.add("/plain/", page(fields + anchors("next")))
     server.add("/plain/next", page(words(1) + fields))
     scripted = server.add("/scripted/", page(f"{index}<iframe src={framed}></iframe>"))
     files = {server.add(f"/scripted/{name}.json", "{}") for name in ("engine", "index")}
-    crawler.run(plain, scripted)
+    crawler.run(plain, scripted, suggesting)
     assert set(crawler.query("select url, reason, detail from omissions join urls on urls.id = url_id")) == {
         (plain, "search-box", ""),
+        (suggesting, "search-box", ""),
         (plain, "date-picker", ""),
         (plain, "form-left", "comment, stars"),
         (scripted, "form-left", "parcel"),

@@ -253,6 +253,19 @@ def test_a_catalogue_keeps_its_rows_and_single_filters_but_not_their_combination
     assert len(order) <= 3 * 60
 
 
+def test_a_form_s_sample_does_not_grow_with_the_views_that_repeat_the_form(crawler, server):
+    def register(request):
+        order = request.query.get("sort", "")
+        rows = "".join(f"<p>{name}" for name in random.Random(order).sample(NAMES[:9], 9))
+        columns = "".join(f"<option>{name}" for name in NAMES[60:100])
+        form = f"<form action=/><input type=hidden name=sort value='{order}'><select name=add>{columns}</select></form>"
+        return rows + form + anchors(*(f"/?sort={name}" for name in NAMES[100:125])) * (not request.query)
+
+    root = serve(server, register)
+    crawler.run(root, **ONE_BY_ONE, **PLAIN)
+    assert 10 <= sum("add=" in url for url in fetched(server, root)) <= 20  # of 1,040
+
+
 def test_a_limit_is_shared_among_families_and_gaps_says_what_waits(crawler, server):
     def office(request):
         if request.path == "/":

@@ -14,8 +14,8 @@ def served(content, type="text/html; charset=utf-8", status=200, **headers):
     return Response(status, tuple(fields)), Body(len(data), "", data)
 
 
-def study(content, snapshots=(), rules=PROCESS_ALL, url=HOME + "page", **more):
-    return study_page(url, *served(content, **more), snapshots, rules)
+def study(content, doms=(), rules=PROCESS_ALL, url=HOME + "page", **more):
+    return study_page(url, *served(content, **more), doms, rules)
 
 
 def references(name, content, type, max_height=1080, **more):

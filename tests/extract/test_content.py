@@ -4,7 +4,7 @@ import pytest
 
 from browsercrawl.extract.study import will_process_source
 from browsercrawl.model.errors import UsageError
-from browsercrawl.model.page import DomSnapshot
+from browsercrawl.model.page import RenderedDom
 from browsercrawl.scope.processing import ProcessRules
 from fixtures.content import anchors, words
 from tests.extract.samples import HOME, served, study
@@ -104,7 +104,7 @@ def test_a_bad_selector_names_its_field():
 
 
 def test_which_pages_are_processed():
-    rendered = [DomSnapshot(HOME, HOME, "<p>made by script", is_main=True)]
+    rendered = [RenderedDom(HOME, HOME, "<p>made by script", is_main=True)]
     raw, after = (ProcessRules(html_patterns=("made",), html_source=source) for source in ("raw", "rendered"))
     assert "html_patterns" in study("<p>", rendered, raw).unprocessed_by
     assert study("<p>", rendered, after).content.text == "made by script"
@@ -117,7 +117,7 @@ def test_which_pages_are_processed():
 
 def test_a_failure_of_the_text_extractor_costs_the_text_only(monkeypatch):
     monkeypatch.setattr("browsercrawl.extract.text.content.metadata_of", lambda *_: {}["key"])
-    found = study("<p>", [DomSnapshot(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
+    found = study("<p>", [RenderedDom(HOME, HOME, "<a href=drawn>Drawn</a>", is_main=True)])
     assert (found.text_failure, found.content) == ("KeyError: 'key'", None)
     assert [link.url for link in found.links] == [HOME + "drawn"]
 
@@ -238,11 +238,11 @@ def test_a_formula_appears_once(formula):
 
 def test_the_served_text_stands_in_where_a_script_wiped_the_page():
     def text_after(rendered):
-        return study(STORY * 2, [DomSnapshot(HOME, HOME, rendered, is_main=True)]).content.text
+        return study(STORY * 2, [RenderedDom(HOME, HOME, rendered, is_main=True)]).content.text
 
     assert words(1, 80) in text_after("<h1>Something went wrong</h1>")
     assert text_after("<h1>Heading</h1>") == "Heading"  # as one slide of many
-    drawn_beside = DomSnapshot(HOME, HOME, f"{STORY * 2}<p>Drawn", True, seen="<p>Drawn")
+    drawn_beside = RenderedDom(HOME, HOME, f"{STORY * 2}<p>Drawn", True, seen="<p>Drawn")
     assert study(STORY * 2, [drawn_beside]).text == "Drawn"  # a style hides the rest
     fallback = f"<body><noscript>{STORY * 2}</noscript>"
-    assert words(1, 80) in study(fallback, [DomSnapshot(HOME, HOME, fallback, is_main=True)]).content.text
+    assert words(1, 80) in study(fallback, [RenderedDom(HOME, HOME, fallback, is_main=True)]).content.text

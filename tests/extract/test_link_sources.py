@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from browsercrawl.model.judgement import Via
+from browsercrawl.model.page import RenderedDom
 from tests.extract.samples import HOME, names, references, study
 
 FILTERS = """<form action="list?dropped"><input type=hidden name=h value="a b~*"><input name=q>
@@ -21,6 +22,17 @@ def test_form_changes_one_field_at_a_time():
     assert names(study(FILTERS.format(b="", c="")).links) == expected
     result = study(FILTERS.format(b="selected", c="checked"), url=HOME + "list?s=b+c&r=1&c=on")
     assert names(result.links) == expected
+
+
+def test_a_form_is_read_as_the_page_offered_it_unless_exploring_brought_it():
+    def dom(html, **flags):
+        return RenderedDom(HOME + "page", HOME, html, **flags)
+
+    offered = "<form action=list><input type=checkbox name=a>{}</form>"
+    revealed = "<form action=list><input type=hidden name=tab value=2><input type=checkbox name=a></form>"
+    explored = offered.format("<input type=checkbox name=added checked>") + revealed
+    doms = [dom(explored, is_main=True, is_explored=True), dom(offered.format(""))]
+    assert names(study("", doms).links) == ["list?a=on", "list?tab=2&a=on"]
 
 
 @pytest.mark.parametrize(

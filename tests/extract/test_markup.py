@@ -10,7 +10,7 @@ from browsercrawl.extract.found import Found, Place
 from browsercrawl.extract.html.document import parse
 from browsercrawl.extract.html.markup import read_markup
 from browsercrawl.model.judgement import Link, Via
-from browsercrawl.model.page import DomSnapshot
+from browsercrawl.model.page import RenderedDom
 from fixtures.content import image
 from tests.extract.samples import HOME, names, references, study
 
@@ -105,13 +105,13 @@ def test_empty_tags_in_xhtml_swallow_nothing():
     assert names(study('<title/><script src="a"/><img src="b"/>', type="application/xhtml+xml").resources) == ["a", "b"]
 
 
-def test_snapshots_add_to_the_source_and_foreign_frames_are_marked():
-    snapshots = [
-        DomSnapshot("https://other.test/", "https://other.test/", f"<a href=x></a><a href={HOME}b></a><img src=i>"),
-        DomSnapshot("https://cdn.site.test/", "https://cdn.site.test/", "<a href=y></a>"),
-        DomSnapshot(HOME + "page", HOME + "sub/", "<base href=sub/><a href=../b>\ud800</a>", is_main=True),
+def test_rendered_doms_add_to_the_source_and_foreign_frames_are_marked():
+    doms = [
+        RenderedDom("https://other.test/", "https://other.test/", f"<a href=x></a><a href={HOME}b></a><img src=i>"),
+        RenderedDom("https://cdn.site.test/", "https://cdn.site.test/", "<a href=y></a>"),
+        RenderedDom(HOME + "page", HOME + "sub/", "<base href=sub/><a href=../b>\ud800</a>", is_main=True),
     ]
-    found = study("<a href=a></a>", snapshots)
+    found = study("<a href=a></a>", doms)
     assert found.links == [
         Link(HOME + "a"),
         Link(HOME + "b"),

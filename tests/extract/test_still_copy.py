@@ -1,13 +1,13 @@
 from browsercrawl.extract.html.still_copy import still_copy
 from browsercrawl.model.http import Body, Response
-from browsercrawl.model.page import DomSnapshot
+from browsercrawl.model.page import RenderedDom
 
 URL = "https://www.site.test/"
 
 
 def still(source, rendered):
-    snapshot = DomSnapshot(URL, URL, f"<!doctype html><body>{rendered}</body>", is_main=True)
-    return still_copy(URL, Response(200, (("Content-Type", "text/html"),)), Body.of(source.encode()), [snapshot])
+    dom = RenderedDom(URL, URL, f"<!doctype html><body>{rendered}</body>", is_main=True)
+    return still_copy(URL, Response(200, (("Content-Type", "text/html"),)), Body.of(source.encode()), [dom])
 
 
 def test_a_page_whose_text_was_served_has_none():

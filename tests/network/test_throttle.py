@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from browsercrawl.network.throttle import Pace, RequestTurn, Throttle
+from browsercrawl.network.throttle import Pace, Permit, Throttle
 from tests.network.support import run
 
 
@@ -51,15 +51,15 @@ def test_a_path_that_is_always_refused_lowers_the_rate_only_once():
 
 
 def test_connections_are_limited_until_http2_is_seen_and_downloads_leave_room():
-    def granted(turns):
-        return [turn.granted.is_set() for turn in turns]
+    def granted(permits):
+        return [permit.granted.is_set() for permit in permits]
 
     async def scenario():
         throttle = Throttle(4)
-        downloads = [RequestTurn("https://a.test", "/", is_download=True) for _ in range(3)]
-        embeds = [RequestTurn("https://a.test", "/") for _ in range(5)]
-        for turn in downloads + embeds:
-            throttle.ask(turn)
+        downloads = [Permit("https://a.test", "/", is_download=True) for _ in range(3)]
+        embeds = [Permit("https://a.test", "/") for _ in range(5)]
+        for permit in downloads + embeds:
+            throttle.ask(permit)
         assert granted(downloads + embeds) == [True, True, False, True, True, False, False, False]
         throttle.end(embeds[2])
         throttle.end(embeds[0])
@@ -67,7 +67,7 @@ def test_connections_are_limited_until_http2_is_seen_and_downloads_leave_room():
         throttle.note_answer(embeds[1], 200, multiplexed=True)
         assert granted([downloads[2], embeds[4]]) == [True, True]
         throttle.pause(0.01)
-        throttle.ask(late := RequestTurn("https://a.test", "/"))
+        throttle.ask(late := Permit("https://a.test", "/"))
         await late.granted.wait()
         assert late.started >= embeds[4].started + 0.01
 
@@ -78,10 +78,10 @@ def test_a_wait_behind_requests_that_get_no_answer_is_told_from_a_polite_one(mon
     monkeypatch.setattr("browsercrawl.network.throttle.STUCK_AFTER", 0.01)
 
     async def scenario():
-        throttle, first, second = Throttle(1), RequestTurn("https://a.test", "/"), RequestTurn("https://a.test", "/")
+        throttle, first, second = Throttle(1), Permit("https://a.test", "/"), Permit("https://a.test", "/")
         throttle.pause(0.05)
         throttle.ask(first)
         throttle.ask(second)
-        return [await throttle.wait(turn, unless_stuck=True) for turn in (first, second)]
+        return [await throttle.wait(permit, unless_stuck=True) for permit in (first, second)]
 
     assert run(scenario()) == [True, False]

@@ -37,7 +37,7 @@ async def explore(explorer: Explorer, behaviours: list[Behaviour]) -> None:
         if behaviour := next((each for each in behaviours if each.applies(explorer)), None):
             await behaviour.run(explorer)
         elif explorer.has_work:
-            await explorer.take_turn()
+            await explorer.take_next()
         else:
             explorer.note_set_aside()
             return

@@ -31,6 +31,8 @@ class SearchBoxes:
         answers = [*focused.answers, *(typed.answers if typed else ())]
         asked = focused.asked | (typed.asked if typed else set())
         is_asked_by_word = any(re.search(rf'[=":/]{re.escape(word)}\b', name) for name in asked)
-        if any(answer.status == 200 and answer.digest != NO_BODY for answer in answers) and not is_asked_by_word:
+        has_loaded = any(answer.status == 200 and answer.digest != NO_BODY for answer in answers)
+        # What came on focus may only be suggestions, so the word has to bring something on screen too.
+        if has_loaded and typed and typed.changes.worded and not is_asked_by_word:
             explorer.memory.note_done(Reason(Code.SEARCH_BOX))  # its index is archived, and it asks no server
         await explorer.look_again()

@@ -15,11 +15,11 @@ from ..reports import Report
 from ..settings import BrowserSettings, Screen
 from .agenda import Agenda
 from .controls import Control, Purpose
+from .items import Item
 from .log import GestureLog
 from .memory import ControlMemory, PageYields
 from .operator import Operator
 from .steps import Step
-from .turns import Turn
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ class Explorer:
         self.routes: set[str] = set()  # that gestures have shown
         self.lightbox_openers: set[int] = set()  # elements
         self.reopening: Opening | None = None
-        self._turns = 0
+        self._items = 0
         self._surveyed: dict[Frame, Report | None] = {}  # each frame's report at its latest survey
         self._finds_at_last_use: dict[str, int] = {}
         self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
@@ -104,24 +104,24 @@ class Explorer:
             control = self.agenda.peek()
             if not control or control.purpose is not Purpose.CONSENT or self.is_interrupted:
                 break
-            await self.take_turn()
+            await self.take_next()
 
-    async def take_turn(self) -> None:
+    async def take_next(self) -> None:
         """Operate the agenda's next control, and plan what follows."""
         self.last = None
-        self._turns += 1
-        if self._turns > MOST_GESTURES:
+        self._items += 1
+        if self._items > MOST_GESTURES:
             self._stop(Reason(Code.EXPLORING_BOUND, f"exploring stopped after {MOST_GESTURES} gestures"))
             return
         if self.is_out_of_time:
             self._stop(OUT_OF_TIME)
             return
-        turn = self.agenda.take()
-        made = await self._sweep(turn) or await self._operate(turn)
+        item = self.agenda.take()
+        made = await self._sweep(item) or await self._operate(item)
         if not made:
-            self.agenda.note_absence(turn)
+            self.agenda.note_absence(item)
             return
-        turn, step = made[-1]
+        item, step = made[-1]
         step.revealed = await self._survey()
         if step.redrawn and self.opening.controls is not None:  # the rest of the page has had its turn
             step.revealed = [control for control in step.revealed if control.is_in_content]
@@ -129,8 +129,8 @@ class Explorer:
             self._note(each)
             if each.control.gesture == "choose":  # any of a menu's choices may have named one of the links
                 self.yields.note(step.asked, *each.control.signatures)
-        self._note_way(turn, step)
-        self.agenda.follow_up(turn, step, len(made))
+        self._note_way(item, step)
+        self.agenda.follow_up(item, step, len(made))
         if self.agenda.bound:
             self.findings.omit(Reason(Code.EXPLORING_BOUND, self.agenda.bound))
         self.last = step
@@ -181,34 +181,34 @@ class Explorer:
         options.setdefault("afresh", self._finds_at_last_use.get(control.key) != len(self.fruitful))
         return await self.operator.use(control, **options)
 
-    async def _operate(self, turn: Turn) -> list[tuple[Turn, Step]]:
-        may_return = not turn.repeats or turn.fruitful > 0
-        step = await self._use(turn.control, mayReturn=may_return) or await self._retrace(turn)
-        return [(turn, step)] if step else []
+    async def _operate(self, item: Item) -> list[tuple[Item, Step]]:
+        may_return = not item.repeats or item.fruitful > 0
+        step = await self._use(item.control, mayReturn=may_return) or await self._retrace(item)
+        return [(item, step)] if step else []
 
-    async def _sweep(self, turn: Turn) -> list[tuple[Turn, Step]]:
+    async def _sweep(self, item: Item) -> list[tuple[Item, Step]]:
         """Hurry through controls of a kind that has been barren. Only the last may have brought something."""
-        turns = self.agenda.look_alikes(turn)
-        if len(turns) < 2:
+        items = self.agenda.look_alikes(item)
+        if len(items) < 2:
             return []
-        steps, absent = await self.operator.sweep([each.control for each in turns])
-        self.agenda.drop([turns[position] for position in (*steps, *absent)])
-        return [(turns[position], step) for position, step in steps.items()]
+        steps, absent = await self.operator.sweep([each.control for each in items])
+        self.agenda.drop([items[position] for position in (*steps, *absent)])
+        return [(items[position], step) for position, step in steps.items()]
 
-    async def _retrace(self, turn: Turn) -> Step | None:
+    async def _retrace(self, item: Item) -> Step | None:
         """Bring back and operate a control that went when coming back from another view reset the page."""
-        control, way = turn.control, self._ways.get(turn.control.key)
+        control, way = item.control, self._ways.get(item.control.key)
         if not (way and control.key in self._stranded and control.is_worth_a_return):
             return None
         for earlier in way:
             if await self.use(earlier) and (step := await self._use(control, mayReturn=True)):
                 return step
-        if not turn.repeats:
+        if not item.repeats:
             self.findings.omit(Reason(Code.CONTROLS_VANISHED))
         return None
 
-    def _note_way(self, turn: Turn, step: Step) -> None:
-        way = self._ways.setdefault(turn.control.key, ()) + (turn.control,) * (turn.repeats + 1)
+    def _note_way(self, item: Item, step: Step) -> None:
+        way = self._ways.setdefault(item.control.key, ()) + (item.control,) * (item.repeats + 1)
         self._ways = {control.key: way for control in step.revealed if control.key not in self.lost} | self._ways
         if step.redrawn:
             self._stranded.update(control.key for control in self.agenda.pending())

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from .controls import PICTURE, Control, Purpose
+from .items import Item
 from .steps import Step
-from .turns import Turn
 
 # How many look-alike controls in a row may bring nothing new before the rest are hurried through.
 SAME_SHAPE_PATIENCE = 6
@@ -30,14 +30,14 @@ class History:
     def note_swept(self, controls: list[Control]) -> None:
         self._used_elements.update(control.element for control in controls)
 
-    def note(self, turn: Turn, step: Step) -> None:
-        cause, found = turn.control, bool(step.changes.found)
+    def note(self, item: Item, step: Step) -> None:
+        cause, found = item.control, bool(step.changes.found)
         self._barren[cause.shape] = 0 if found else self._barren[cause.shape] + 1
         if step.strayed and cause.destination:
             self._routers.add(cause.handler)
         if step.only_left and cause.gesture == "choose":
             self._barren[cause.shape] = SAME_SHAPE_PATIENCE  # hurrying misses none of such a menu's links
-        if found or turn.fruitful:
+        if found or item.fruitful:
             self._idle.discard((cause.shape, cause.label))
             self._flipping.discard(cause.shape)
         else:
@@ -48,7 +48,7 @@ class History:
         self._last_uses[cause.key] = self._progress
         self._used_elements.add(cause.element)
 
-    def is_worth_repeating(self, again: Turn, step: Step) -> bool:
+    def is_worth_repeating(self, again: Item, step: Step) -> bool:
         control = again.control
         if again.is_out_of_patience and not control.leads_on:
             self._futile.add((control.shape, control.label))

@@ -1,8 +1,8 @@
 """A page's pagers, which have other rows to go through under each filter, tab and sort order."""
 
 from .controls import Control, Purpose
+from .items import Item
 from .steps import Step
-from .turns import Turn
 
 MOST_COMBINATIONS = 60  # of choices that show the same content in other ways
 
@@ -15,7 +15,7 @@ class Pagers:
         self._length = 0  # of the longest, in pages
         self._orders = 0
 
-    def note(self, step: Step, again: Turn | None) -> None:
+    def note(self, step: Step, again: Item | None) -> None:
         cause = step.control
         if cause.heads_column:
             return
@@ -32,12 +32,12 @@ class Pagers:
         is_other = not (cause.filters or cause.discloses or cause.leads_on or self._is_pager(cause))
         return is_other and (step.rearranged or cause.heads_column) and bool(step.changes.found)
 
-    def after(self, turn: Turn, step: Step, *, is_original: bool) -> list[Turn]:
-        """Turns to go through the list that `step` may have put in place. One barren use shows that it did not."""
+    def after(self, item: Item, step: Step, *, is_original: bool) -> list[Item]:
+        """Items to go through the list that `step` may have put in place. One barren use shows that it did not."""
         cause, is_sorting = step.control, self.is_sorting(step)
         if not step.changes.found or self._is_pager(cause) or cause.purpose >= Purpose.BACKWARD:
             return []
-        if not is_sorting and (turn.repeats or not (cause.filters or step.changes.removed)):
+        if not is_sorting and (item.repeats or not (cause.filters or step.changes.removed)):
             return []
         self._orders += is_sorting
         if is_sorting and self._orders * self._length > MOST_COMBINATIONS:
@@ -46,7 +46,7 @@ class Pagers:
         pagers = [*self._buttons.values()][-3:]
         if is_original and not pagers:
             pagers = sorted(self._numbered.values(), key=lambda page: (page.label == "1", len(page.label), page.label))
-        return [Turn(pager, repeats=1, is_probe=True) for pager in pagers if pager.frame is cause.frame]
+        return [Item(pager, repeats=1, is_probe=True) for pager in pagers if pager.frame is cause.frame]
 
     def _is_pager(self, control: Control) -> bool:
         return control.key in self._buttons or control.label.isdigit()

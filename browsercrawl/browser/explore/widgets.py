@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from ..sampling import is_spot_check
 from .controls import WAYS_ON, Control, Purpose
+from .items import Item
 from .steps import Step
-from .turns import Turn
 
 PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a kind or a widget is only sampled
 
@@ -19,7 +19,7 @@ class _Kind:
     barren: int = 0  # gestures in a row
     finds: int = 0
     met_while_barren: int = 0
-    set_aside: list[Turn] = field(default_factory=list)
+    set_aside: list[Item] = field(default_factory=list)
 
 
 @dataclass(eq=False)
@@ -64,22 +64,22 @@ class Widgets:
         is_unlikely = self._is_known_barren(control) or self.of(control).barren >= PATIENCE
         return (1 if is_unlikely and not kind.finds else PATIENCE * (1 + kind.finds.bit_length())) - kind.barren
 
-    def admits(self, turn: Turn) -> bool:
-        """Ask once for each turn. One that is refused is kept, in case its kind yields after all."""
-        if turn.repeats or turn.is_planned or self.is_required(turn.control) or self.patience_left(turn.control) > 0:
+    def admits(self, item: Item) -> bool:
+        """Ask once for each item. One that is refused is kept, in case its kind yields after all."""
+        if item.repeats or item.is_planned or self.is_required(item.control) or self.patience_left(item.control) > 0:
             return True
-        kind = self._kind_of(turn.control)
+        kind = self._kind_of(item.control)
         kind.met_while_barren += 1
         if not (is_admitted := is_spot_check(kind.met_while_barren, 2)):
-            kind.set_aside.append(turn)
+            kind.set_aside.append(item)
         return is_admitted
 
-    def note(self, turn: Turn, step: Step, gestures: int = 1) -> list[Turn]:
-        """Returns the turns that were set aside wrongly."""
-        widget, kind = self.of(turn.control), self._kind_of(turn.control)
+    def note(self, item: Item, step: Step, gestures: int = 1) -> list[Item]:
+        """Returns the items that were set aside wrongly."""
+        widget, kind = self.of(item.control), self._kind_of(item.control)
         widget.seconds += step.seconds
         if not step.is_fruitful:
-            wasted = 0 if turn.repeats and turn.control.leads_on else gestures
+            wasted = 0 if item.repeats and item.control.leads_on else gestures
             widget.barren += wasted
             kind.barren += wasted
             return []
@@ -91,7 +91,7 @@ class Widgets:
 
     def set_aside(self) -> list[Control]:
         kinds = (kind for widget in self._by_name.values() for kind in widget.kinds.values())
-        return [turn.control for kind in kinds for turn in kind.set_aside]
+        return [item.control for kind in kinds for item in kind.set_aside]
 
     def _kind_of(self, control: Control) -> _Kind:
         return self.of(control).kinds[control.likeness]

@@ -194,14 +194,14 @@ const commands = (() => {
     }),
 
     follow: settling(({ url }) => {
-      snapshots.keepFinal();
+      doms.keepFinal();
       prepareGesture();
       return router.follow(url);
     }),
 
     /** Any consent has been given by now, and what waited for it has loaded. */
     beginExploring() {
-      snapshots.keepOriginal();
+      doms.keepOriginal();
       listeners.dropTrackers();
       clock.spareThirdParties();
     },
@@ -215,14 +215,14 @@ const commands = (() => {
     survey: controls.survey,
     remains: controls.remains,
     toTop: scrolling.toTop,
-    soFar: snapshots.soFar,
+    soFar: doms.soFar,
     hold: requests.hold,
     clearStorage: storage.clear,
 
     finish() {
-      const taken = snapshots.final();
+      const taken = doms.final();
       fallSilent();
-      return { snapshots: taken, heap: performance.memory?.usedJSHeapSize ?? 0 };
+      return { doms: taken, heap: performance.memory?.usedJSHeapSize ?? 0 };
     },
   };
 })();
@@ -236,7 +236,7 @@ function greet() {
     activity.stir();
   });
   listen(document, "DOMContentLoaded", () => isTop && tell("parsed"));
-  listen(window, "pagehide", () => activity.over || tell("farewell", { snapshots: snapshots.final() }));
+  listen(window, "pagehide", () => activity.over || tell("farewell", { doms: doms.final() }));
   // What a page stores as it is left would reach the tab's next page.
   for (const type of ["beforeunload", "pagehide", "visibilitychange", "unload"])
     listen(window, type, (event) => activity.over && event.stopImmediatePropagation(), true);

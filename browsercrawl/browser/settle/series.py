@@ -12,7 +12,7 @@ PROMPT = 1.0  # seconds within which one request follows from another, and beyon
 HELD = 5.0  # seconds: a server that takes so long to say nothing, and is asked the same again, serves a long poll
 HELD_IN_ALL = 15.0  # before that is believed of requests that differ, which may be the parts of a slow list
 LITTLE = 1000  # bytes
-LAST_TURN = 3  # and all after it
+LAST_ORDINAL = 3  # and all after it
 
 
 @dataclass(slots=True, eq=False)
@@ -22,7 +22,7 @@ class Watch:
     transfer: Transfer
     series: "Series"
     # The address and the place in the series: a long poll often begins with a few quick answers that matter.
-    turn: tuple[str, int]
+    ordinal: tuple[str, int]
     question: int
     is_foreign: bool
     is_awaited: bool = True
@@ -39,8 +39,8 @@ class Watch:
     def awaited(self) -> Hashable:
         """The name under which the site's evidence has what this one lacks now."""
         if self.answered is not None:
-            return "end", self.turn
-        return "answer", place_of(self.url.partition("?")[0]) if self.is_foreign else self.turn
+            return "end", self.ordinal
+        return "answer", place_of(self.url.partition("?")[0]) if self.is_foreign else self.ordinal
 
     @property
     def seconds(self) -> float:
@@ -81,7 +81,7 @@ class Series:
         # A second asking may be a retry, or another part of the page.
         self.repeats = is_polled or self._is_long_poll or self._questions[question] > 1
         self._open += 1
-        return Watch(transfer, self, (self.address, min(self.answers, LAST_TURN)), question, is_foreign)
+        return Watch(transfer, self, (self.address, min(self.answers, LAST_ORDINAL)), question, is_foreign)
 
     def end(self, watch: Watch, now: float) -> None:
         watch.ended, self.latest = now, watch
@@ -100,8 +100,8 @@ class Series:
             return
         self.since, self._was_useful = now, True
         self._evidence.note_useful_poll(watch.question)
-        if self._holds or self._evidence.is_idle_poll(watch.turn):
-            self._evidence.note_useful_poll(watch.turn)
+        if self._holds or self._evidence.is_idle_poll(watch.ordinal):
+            self._evidence.note_useful_poll(watch.ordinal)
             self._holds.clear()
             self._is_long_poll = self.repeats = False
         if self.answers > 1:
@@ -127,8 +127,8 @@ class Series:
         if not (self.repeats and self.latest and self.is_idle(now)) or self.is_unheard:
             return
         if self._is_long_poll and self._holds:
-            for turn in range(self._holds[0].turn[1], LAST_TURN + 1):
-                self._evidence.note_idle_poll((self.address, turn))
+            for ordinal in range(self._holds[0].ordinal[1], LAST_ORDINAL + 1):
+                self._evidence.note_idle_poll((self.address, ordinal))
             for watch in self._holds:
                 self._evidence.note_empty_answer(self.address, watch.transfer.received)
             return

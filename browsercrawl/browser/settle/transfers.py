@@ -192,7 +192,7 @@ class Transfers:
         elif transfer.response and transfer.response.media_type in ENDLESS_TYPES:
             transfer.is_background = True
             left = (watch.answered or now) + GLANCE - now
-        elif watch.series.is_idle(now) or any(map(self._evidence.is_idle_poll, (watch.turn, watch.question))):
+        elif watch.series.is_idle(now) or any(map(self._evidence.is_idle_poll, (watch.ordinal, watch.question))):
             transfer.is_background = not watch.series.is_given_up
             left = 0
         elif self._evidence.never_comes(watch.awaited):

@@ -22,9 +22,9 @@ from ..protocol import (
     LARGEST_UNKNOWN_SIZE,
     Event,
     Miss,
+    PermitWanted,
     Reuse,
     Ticket,
-    TurnWanted,
 )
 from ..store.recorder import Entry, meters_of
 from ..worker.reuse import answers
@@ -82,7 +82,7 @@ class CrawlAdmission:
         self._leases.pop(assignment.id, None)
         for ticket_id in list(assignment.tickets):
             self._abandon(ticket_id)
-        self._state.turns.end_all(assignment.id)
+        self._state.permits.end_all(assignment.id)
         self.release_page(assignment)
 
     async def all_recorded(self) -> None:
@@ -155,16 +155,16 @@ class CrawlAdmission:
         metered = self._profile.limits.file_size is not None or any(m.limits.bytes is not None for m in meters)
         return Ticket(ticket_id, metered and bool(meters), self._to_revalidate(assignment, request, reuse))
 
-    async def take_turn(self, lease_id: int, wanted: TurnWanted) -> Miss | bool:
+    async def take_permit(self, lease_id: int, wanted: PermitWanted) -> Miss | bool:
         if not (assignment := self._leases.get(lease_id)):
             return _CLOSED
-        return await self._state.turns.take(assignment, wanted)
+        return await self._state.permits.take(assignment, wanted)
 
     def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None:
-        self._state.turns.note_answer(lease_id, number, status, multiplexed)
+        self._state.permits.note_answer(lease_id, number, status, multiplexed)
 
-    def end_turn(self, lease_id: int, number: int) -> None:
-        self._state.turns.end(lease_id, number)
+    def end_permit(self, lease_id: int, number: int) -> None:
+        self._state.permits.end(lease_id, number)
 
     def _to_revalidate(self, assignment: Assignment, request: Request, reuse: Reuse) -> HeldCapture | None:
         if request.method != "GET" or reuse == Reuse.NONE:

@@ -17,10 +17,10 @@ from .connectivity import Connectivity
 from .health import HostHealth
 from .hosts import HostQueues
 from .peers import SharedSlots
+from .permits import Permits
 from .robots import RobotsCache
 from .screening import Screen
 from .seeds import SeedStates
-from .turns import Turns
 from .workload import Workload
 
 
@@ -36,7 +36,7 @@ class CrawlState:
     queues: HostQueues
     workload: Workload
     robots: RobotsCache
-    turns: Turns
+    permits: Permits
     health: HostHealth
     connectivity: Connectivity
     screen: Screen
@@ -67,7 +67,7 @@ def build_state(
         queues=queues,
         workload=Workload(queues, tabs),
         robots=robots,
-        turns=Turns(profile.politeness, queues, robots),
+        permits=Permits(profile.politeness, queues, robots),
         health=health,
         connectivity=Connectivity(client, tasks),
         screen=Screen(crawl.id, reader, writer, client, robots, health),

@@ -123,7 +123,7 @@ class _RemoteAdmission:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self.note_answer = partial(channel.notify, "note_answer")
-        self.end_turn = partial(channel.notify, "end_turn")
+        self.end_permit = partial(channel.notify, "end_permit")
 
     def __getattr__(self, method: str) -> Callable[..., Awaitable[Any]]:
         return partial(self._channel.call, method)

@@ -22,8 +22,8 @@ from ...scope.judge import SeedScope
 from ..protocol import Admission, Lease, Miss, Missed, Throttled, WriteJudged
 from ..retry import quick_pause
 from .chunks import send_in_chunks
+from .permits import with_permit
 from .signing_in import Password
-from .turns import in_turn
 
 _EMBEDS = (Kind.EMBED, Kind.MEDIA)
 
@@ -73,7 +73,7 @@ class Sender:
             return await self._client.open(request, self._lease.reach, verified_only=is_secret)
 
         self._refuse_if_silent(request.url, kind)
-        return await in_turn(self._admission, self._lease.id, request, kind, transfer, go)
+        return await with_permit(self._admission, self._lease.id, request, kind, transfer, go)
 
     async def open_socket(self, request: Request) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         request, is_secret = self._with_secrets(request)

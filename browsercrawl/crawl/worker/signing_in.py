@@ -8,7 +8,7 @@ from ...extract.detect.signed_in import Marks, read_marks
 from ...extract.pool import ExtractionFailed, Extractor
 from ...model.http import Body, Request, Response, header
 from ...model.judgement import Kind, Link, Via
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.policy import Trigger
 from ...model.urls import authority_of, domain_of, host_of, normalize, without_fragment
 from ...profile.auth import Credentials
@@ -65,11 +65,9 @@ class SignedInPage:
             frozenset({domain_of(host_of(lease.seed.url)), *login_domains(credentials)}), scope.allows
         )
 
-    async def read(
-        self, extractor: Extractor, response: Response, body: Body, snapshots: Sequence[DomSnapshot]
-    ) -> None:
+    async def read(self, extractor: Extractor, response: Response, body: Body, doms: Sequence[RenderedDom]) -> None:
         with suppress(ExtractionFailed):  # without evidence, every random value is taken for a token
-            marks = await extractor.run(read_marks, self._url, response, body, snapshots, self._session_values)
+            marks = await extractor.run(read_marks, self._url, response, body, doms, self._session_values)
             self.session = replace(self.session, tokens=marks.tokens, guarded_links=marks.guarded_links)
             self.marks = marks
 

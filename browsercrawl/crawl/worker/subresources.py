@@ -23,8 +23,8 @@ from ..protocol import EmbedsFound, Miss, Missed, Omitted, RequestMissed, Reuse
 from .documents import process_embed
 from .download import Download
 from .fetch import Fetcher, redirect_target
+from .permits import is_by_script
 from .reuse import is_asset
-from .turns import is_by_script
 
 # Seconds after a page has closed, until its audio and video are left to their own lane,
 HANDOVER_SECONDS = 2

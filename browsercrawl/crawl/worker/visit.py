@@ -20,7 +20,7 @@ from ...extract.study import Study, study_page, will_process_source
 from ...ledger.pages import Cost, Page
 from ...model.http import SLOW_DOWN_STATUSES, Body, Response, Truncation, header, is_trouble
 from ...model.judgement import Kind, Link, Resource, Via
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.reasons import Code, Omission, Reason
 from ...model.urls import origin_of
 from ...network.proxy import Proxy
@@ -182,9 +182,9 @@ class _Visitor:
             return await self._checks.of_source(await self._read_marks(response, body, ()))
         return None
 
-    async def _read_marks(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Marks | None:
+    async def _read_marks(self, response: Response, body: Body, doms: Sequence[RenderedDom]) -> Marks | None:
         if signed_in := self._fetcher.signed_in:
-            await signed_in.read(self._extractor, response, body, snapshots)
+            await signed_in.read(self._extractor, response, body, doms)
         return signed_in.marks if signed_in else None
 
     async def _take_file(self, download: Download, body: Body) -> Captured:
@@ -218,12 +218,12 @@ class _Visitor:
         elif needs_tab and not skipped_browser:
             visit, document = await self._render(document)
             response, body = document.response, document.spool.body or body
-            if miss := self._checks.of_rendered(await self._read_marks(response, body, visit.snapshots)):
+            if miss := self._checks.of_rendered(await self._read_marks(response, body, visit.doms)):
                 raise Missed(miss)
         if (signed_in := self._fetcher.signed_in) and (doubt := self._checks.doubt(signed_in.marks)):
             self._omissions.append(Omission(doubt))
         links, page = list(visit.links) if visit else [], None
-        study = await self._study(response, body, visit.snapshots if visit else ())
+        study = await self._study(response, body, visit.doms if visit else ())
         if redirect := (visit and visit.redirect) or (study and study.redirect):
             links.append(Link(redirect, Via.REDIRECT))
         if study:
@@ -237,7 +237,7 @@ class _Visitor:
                 await self._want_embeds(study, links, was_rendered=visit is not None)
         screenshot = visit.screenshot if visit else None
         hints = study.hints if study else None
-        still = await self._still_copy(response, body, visit.snapshots) if visit and page else None
+        still = await self._still_copy(response, body, visit.doms) if visit and page else None
         return Captured(
             Kind.PAGE,
             truncated,
@@ -253,9 +253,9 @@ class _Visitor:
             still_copy=still,
         )
 
-    async def _still_copy(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> bytes | None:
+    async def _still_copy(self, response: Response, body: Body, doms: Sequence[RenderedDom]) -> bytes | None:
         try:
-            still = await self._extractor.run(still_copy, self._lease.url, response, body, snapshots)
+            still = await self._extractor.run(still_copy, self._lease.url, response, body, doms)
         except ExtractionFailed as failure:
             self._omit(Code.PARTLY_READ, f"no still copy could be made: {failure}")
             return None
@@ -290,13 +290,13 @@ class _Visitor:
     def _needs_tab(self, response: Response, body: Body) -> bool:
         return body.size <= MOST_MARKUP and (self._is_tab_asked_for or needs_browser(response, body))
 
-    async def _study(self, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> Study | None:
+    async def _study(self, response: Response, body: Body, doms: Sequence[RenderedDom]) -> Study | None:
         """If the reader dies, give up the text first, then the rendered markup, and the source's links last."""
-        attempts: list[tuple[Sequence[DomSnapshot], ProcessRules | None]] = [
-            (snapshots, self._profile.process),
-            (snapshots, None),
+        attempts: list[tuple[Sequence[RenderedDom], ProcessRules | None]] = [
+            (doms, self._profile.process),
+            (doms, None),
         ]
-        if snapshots:
+        if doms:
             attempts.append(((), None))
         for markup, rules in attempts:
             try:

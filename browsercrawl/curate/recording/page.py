@@ -25,7 +25,7 @@ from ...ledger.judgements import Judgement, because
 from ...ledger.pages import Page
 from ...model.http import Request, is_trouble, without
 from ...model.judgement import HELD, Kind, Outcome
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.policy import Ruling, Trigger
 from ...model.traffic import Transfer
 from ...network.guard import Reach
@@ -105,9 +105,9 @@ class RecordedPage:
         download = await asyncio.shield(head)
         return _reply_with(download) if download else None
 
-    async def note_shown(self, snapshot: DomSnapshot, screenshot: bytes | None) -> None:
-        """The snapshot of a page that has settled comes with a screenshot."""
-        await self._read([snapshot], screenshot)
+    async def note_shown(self, dom: RenderedDom, screenshot: bytes | None) -> None:
+        """The DOM of a page that has settled comes with a screenshot."""
+        await self._read([dom], screenshot)
 
     async def close(self) -> None:
         """What its style sheets and playlists name, and what is still on its way, gets a place in the queue."""
@@ -150,7 +150,7 @@ class RecordedPage:
         else:
             self._equipment.state.writer.post(lambda ledger: recordings.note_captured(ledger, row, **values))
 
-    async def _read(self, snapshots: list[DomSnapshot], screenshot: bytes | None) -> None:
+    async def _read(self, doms: list[RenderedDom], screenshot: bytes | None) -> None:
         if not (document := self._document):
             return
         state, extractor = self._equipment.state, self._equipment.reading.extractor
@@ -160,14 +160,12 @@ class RecordedPage:
                 if document.kind == Kind.FILE:
                     self._save((await process_document(extractor, rules, *source))[0])
                     return
-                study = await extractor.run(study_page, *source, snapshots, rules)
-                page = Page(study.title, study.text, bool(snapshots), study.content, study.unprocessed_by)
+                study = await extractor.run(study_page, *source, doms, rules)
+                page = Page(study.title, study.text, bool(doms), study.content, study.unprocessed_by)
                 # Rendered markup may hold the tokens of a login, and those of one made by hand are not known.
                 wants_still = screenshot and not self._equipment.seed.seed.auth
-                self._save(
-                    page, screenshot, await extractor.run(still_copy, *source, snapshots) if wants_still else None
-                )
-                if snapshots:
+                self._save(page, screenshot, await extractor.run(still_copy, *source, doms) if wants_still else None)
+                if doms:
                     await self._subresources.want(study.resources, spare=True)
 
     def _save(self, page: Page | None, screenshot: bytes | None = None, still: bytes | None = None) -> None:

@@ -11,7 +11,7 @@ from ...crawl.worker.fetch import redirect_target
 from ...ledger import recordings
 from ...model.http import Request, Response, header, without
 from ...model.judgement import Level, Outcome, Verdict
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.urls import normalize, without_fragment
 from ...network.client import Stream
 from ...network.failures import FetchFailure
@@ -43,9 +43,9 @@ class Session:
         if not seed.seed.auth:
             seed.seed = replace(seed.seed, auth=Auth())
 
-    async def note_shown(self, snapshot: DomSnapshot, screenshot: bytes | None) -> None:
-        if page := self._by_url.get(_address(snapshot.url)):
-            await page.note_shown(snapshot, screenshot)
+    async def note_shown(self, dom: RenderedDom, screenshot: bytes | None) -> None:
+        if page := self._by_url.get(_address(dom.url)):
+            await page.note_shown(dom, screenshot)
 
     async def answer(self, request: Request) -> Reply | None:
         if not (url := _address(request.url)):

@@ -17,7 +17,7 @@ from ...browser.driver.chromium import SHELLS, crawling_switches
 from ...browser.driver.launch import Launch
 from ...browser.settings import BrowserSettings
 from ...model.errors import CannotContinue
-from ...model.page import Cookie, DomSnapshot
+from ...model.page import Cookie, RenderedDom
 from ...profile.auth import Credentials
 
 _NOT_FOR_A_PERSON = ("--block-new-web-contents", "--disable-smooth-scrolling", "--js-flags")
@@ -30,7 +30,7 @@ class Observer(Protocol):
 
     def note_password(self, field: str, value: str) -> None: ...
 
-    async def note_shown(self, snapshot: DomSnapshot, screenshot: bytes | None) -> None: ...
+    async def note_shown(self, dom: RenderedDom, screenshot: bytes | None) -> None: ...
 
 
 def choose_chromium(settings: BrowserSettings) -> ChromiumChoice:
@@ -106,11 +106,11 @@ async def _observe(context: BrowserContext, observer: Observer) -> None:
             case {"field": str(field), "password": str(value)} if value:
                 observer.note_password(field, value)
             case {"base": str(base), "html": str(html), "isSettled": is_settled} if source["frame"] is page.main_frame:
-                snapshot, screenshot = DomSnapshot(page.url, base, html, is_main=True), None
+                dom, screenshot = RenderedDom(page.url, base, html, is_main=True), None
                 with suppress(PlaywrightError):
                     if is_settled:
                         screenshot = await page.screenshot(type="jpeg", quality=80, timeout=SCREENSHOT_SECONDS * 1000)
-                await observer.note_shown(snapshot, screenshot if page.url == snapshot.url else None)
+                await observer.note_shown(dom, screenshot if page.url == dom.url else None)
 
     await context.expose_binding("__browsercrawlReport", receive)
     await context.add_init_script(files(__package__).joinpath("watcher.js").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from ...model.http import Body, Response
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.phrases import any_of, split
 from ...model.urls import normalize, path_of
 from ...safety.logouts import logs_out, says_log_out
@@ -47,15 +47,15 @@ class Marks:
 
 
 def read_marks(
-    url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot], session_values: Sequence[str]
+    url: str, response: Response, body: Body, doms: Sequence[RenderedDom], session_values: Sequence[str]
 ) -> Marks:
     """`session_values` are those of the seed's cookies and local storage."""
     documents = [main := parse(html_text(response, decoded(response, body, MAX_HTML_SIZE).data)[1], url)]
     room = MAX_HTML_SIZE
-    for snapshot in dict.fromkeys(snapshots):
-        if (room := room - len(snapshot.html)) >= 0:
-            documents.append(parse(snapshot.html, normalize(snapshot.base) or url, follow_base=False))
-            main = documents[-1] if snapshot.is_main else main
+    for dom in dict.fromkeys(doms):
+        if (room := room - len(dom.html)) >= 0:
+            documents.append(parse(dom.html, normalize(dom.base) or url, follow_base=False))
+            main = documents[-1] if dom.is_main else main
     fields = [field for document in documents for field in _hidden_fields(document)]
     links = [link for document in documents for link in _links(document, "a[href]")]
     tokens = Tokens.of_page(url, fields, links, session_values)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from html import escape, unescape
 
 from ...model.http import Body, Response
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.words import tokens
 from ..decoding import decoded, html_text
 from ..limits import MAX_HTML_SIZE
@@ -22,15 +22,15 @@ _LEFT_OUT = (
 )
 
 
-def still_copy(url: str, response: Response, body: Body, snapshots: Sequence[DomSnapshot]) -> bytes | None:
+def still_copy(url: str, response: Response, body: Body, doms: Sequence[RenderedDom]) -> bytes | None:
     """None unless a script drew the page's text. The byte order mark says its charset."""
-    if not (main := next((snapshot for snapshot in snapshots if snapshot.is_main), None)):
+    if not (main := next((dom for dom in doms if dom.is_main), None)):
         return None
     rendered, served = _words(main.html), _words(html_text(response, decoded(response, body, MAX_HTML_SIZE).data)[1])
     if (rendered - served).total() <= LEAST_DRAWN * rendered.total():
         return None
-    # Rules that a script added to a style sheet are not in the markup, but in snapshots of their own.
-    parts = (each for each in snapshots if each.url == main.url and not each.html.startswith("<!doctype"))
+    # Rules that a script added to a style sheet are not in the markup, but in DOMs of their own.
+    parts = (each for each in doms if each.url == main.url and not each.html.startswith("<!doctype"))
     styles = (style.html or "" for part in parts for style in parse(part.html, url).tree.css("style"))
     markup = f'<!doctype html><base href="{escape(main.base)}">{_without_scripts(main)}{"".join(styles)}'
     return markup.encode("utf-8-sig", "replace")
@@ -40,8 +40,8 @@ def _words(html: str) -> Counter[str]:
     return Counter(tokens(unescape(_NOT_TEXT.sub(" ", html))).split())
 
 
-def _without_scripts(snapshot: DomSnapshot) -> str:
-    tree = parse(_TEMPLATE.sub(r"<\1still-template", snapshot.html), snapshot.base).tree
+def _without_scripts(dom: RenderedDom) -> str:
+    tree = parse(_TEMPLATE.sub(r"<\1still-template", dom.html), dom.base).tree
     for element in reversed(tree.css(_LEFT_OUT)):
         element.decompose()
     for element in tree.css("*"):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from ...model.page import DomSnapshot
+from ...model.page import RenderedDom
 from ...model.third_parties import third_party_of
 from ...model.urls import normalize, without_fragment
 from ..html.document import Document, parse
@@ -23,32 +23,32 @@ _MOST_LINKS_IN_DIALOG = 10
 
 class _Frame(NamedTuple):
     place: str  # in the tree of frames
-    snapshot: DomSnapshot
+    dom: RenderedDom
 
 
-def seen_document(snapshots: Sequence[DomSnapshot]) -> Document | None:
+def seen_document(doms: Sequence[RenderedDom]) -> Document | None:
     """With each frame's content where the frame stands. None if the browser saw no text."""
-    main = next((snapshot for snapshot in snapshots if snapshot.is_main and snapshot.seen), None)
+    main = next((dom for dom in doms if dom.is_main and dom.seen), None)
     if not main:
         return None
     frames = [
-        _Frame(place[1], snapshot)
-        for snapshot in snapshots
-        if (place := _PLACE.match(snapshot.seen)) and place[1] and not third_party_of(snapshot.url, main.url)
+        _Frame(place[1], dom)
+        for dom in doms
+        if (place := _PLACE.match(dom.seen)) and place[1] and not third_party_of(dom.url, main.url)
     ]
     document = _with_frames(main, frames)
     return document if document.tree.body and length_of(document.tree.body) else None
 
 
-def _with_frames(snapshot: DomSnapshot, frames: list[_Frame]) -> Document:
+def _with_frames(dom: RenderedDom, frames: list[_Frame]) -> Document:
     """Takes the frames that it uses out of the list."""
-    document = parse(snapshot.seen, snapshot.base, follow_base=False)
+    document = parse(dom.seen, dom.base, follow_base=False)
     for holder in document.tree.css(f"iframe[{FRAME}]") if frames else ():
         source = normalize(holder.attributes.get("src") or "about:blank", document.base)
         if not (frame := _frame_in(holder.attributes[FRAME] or "", source, frames)):
             continue
         frames.remove(frame)
-        inner = _with_frames(frame.snapshot, frames)
+        inner = _with_frames(frame.dom, frames)
         if (body := inner.tree.body) and _is_reading_matter(body, has_address=source is not None):
             _resolve_references(body, inner.base)
             wrapper = document.tree.create_node("div")
@@ -59,10 +59,10 @@ def _with_frames(snapshot: DomSnapshot, frames: list[_Frame]) -> Document:
 
 
 def _frame_in(place: str, source: str | None, frames: list[_Frame]) -> _Frame | None:
-    """A redirect changes a frame's URL, and the removal of another its place. The later snapshot is the fuller."""
+    """A redirect changes a frame's URL, and the removal of another its place. The later DOM is the fuller."""
 
     def agreement(frame: _Frame) -> tuple[bool, bool]:
-        is_source = source is not None and without_fragment(frame.snapshot.url) == without_fragment(source)
+        is_source = source is not None and without_fragment(frame.dom.url) == without_fragment(source)
         return is_source, frame.place == place
 
     best = max(reversed(frames), key=agreement, default=None)

@@ -5,24 +5,24 @@ from cachetools import LRUCache
 from ...model.judgement import Kind
 from ...model.reasons import Code
 from ...model.urls import host_of, origin_of, path_of
-from ...network.throttle import CONNECTIONS_A_PAGE, RequestTurn, Throttle
+from ...network.throttle import CONNECTIONS_A_PAGE, Permit, Throttle
 from ...profile.profile import Politeness
-from ..protocol import Miss, TurnWanted
+from ..protocol import Miss, PermitWanted
 from ..retry import LONGEST_QUICK_PAUSE
 from .hosts import HostQueues
 from .robots import RobotsCache
 from .workload import Assignment
 
 
-class Turns:
+class Permits:
     def __init__(self, politeness: Politeness, queues: HostQueues, robots: RobotsCache) -> None:
         self._connections = CONNECTIONS_A_PAGE * politeness.pages_per_host
         self._queues = queues
         self._robots = robots
         self._throttles: LRUCache[str, Throttle] = LRUCache(5000)
-        self._taken: dict[int, dict[int, tuple[Throttle, RequestTurn]]] = {}  # by lease and number
+        self._taken: dict[int, dict[int, tuple[Throttle, Permit]]] = {}  # by lease and number
 
-    async def take(self, assignment: Assignment, wanted: TurnWanted) -> Miss | bool:
+    async def take(self, assignment: Assignment, wanted: PermitWanted) -> Miss | bool:
         """An embed does not wait out a long Retry-After, since a tab may be waiting with it."""
         url, host = wanted.url, host_of(wanted.url)
         is_embed, is_download = wanted.kind in (Kind.EMBED, Kind.MEDIA), wanted.kind in (Kind.FILE, Kind.MEDIA)
@@ -33,10 +33,10 @@ class Turns:
             throttle = self._throttles[host] = Throttle(self._connections)
         while (pause := self._queues.asked_pause(host)) <= LONGEST_QUICK_PAUSE or not is_embed:
             throttle.pause(min(pause, LONGEST_QUICK_PAUSE))
-            turn = RequestTurn(origin_of(url), path_of(url), is_download, distance)
-            self._taken.setdefault(assignment.id, {})[wanted.number] = throttle, turn
-            throttle.ask(turn)
-            if not await throttle.wait(turn, unless_stuck=wanted.stops_clock):
+            permit = Permit(origin_of(url), path_of(url), is_download, distance)
+            self._taken.setdefault(assignment.id, {})[wanted.number] = throttle, permit
+            throttle.ask(permit)
+            if not await throttle.wait(permit, unless_stuck=wanted.stops_clock):
                 self.end(assignment.id, wanted.number)
                 return False
             if not self._queues.asked_pause(host):  # which it may have asked for meanwhile
@@ -46,14 +46,14 @@ class Turns:
 
     def note_answer(self, lease_id: int, number: int, status: int, multiplexed: bool) -> None:
         if taken := self._taken.get(lease_id, {}).get(number):
-            throttle, turn = taken
-            throttle.note_answer(turn, status, multiplexed=multiplexed)
+            throttle, permit = taken
+            throttle.note_answer(permit, status, multiplexed=multiplexed)
 
     def end(self, lease_id: int, number: int) -> None:
         if taken := self._taken.get(lease_id, {}).pop(number, None):
-            throttle, turn = taken
-            throttle.end(turn)
+            throttle, permit = taken
+            throttle.end(permit)
 
     def end_all(self, lease_id: int) -> None:
-        for throttle, turn in self._taken.pop(lease_id, {}).values():
-            throttle.end(turn)
+        for throttle, permit in self._taken.pop(lease_id, {}).values():
+            throttle.end(permit)

@@ -1,4 +1,4 @@
-"""A request's turn with its host, as the worker holds it: from before it is sent until its body has ended."""
+"""A request's permit for its host, as the worker holds it: from before it is sent until its body has ended."""
 
 import itertools
 from collections.abc import Awaitable, Callable
@@ -11,12 +11,12 @@ from ...model.policy import Trigger
 from ...model.traffic import Transfer
 from ...model.urls import extension_of
 from ...network.client import Stream
-from ..protocol import Admission, Miss, Missed, TurnWanted
+from ..protocol import Admission, Miss, Missed, PermitWanted
 
 _numbers = itertools.count()
 
 
-async def in_turn(
+async def with_permit(
     admission: Admission,
     lease_id: int,
     request: Request,
@@ -27,22 +27,22 @@ async def in_turn(
     """Wait until the host may be asked, and then `send`. `transfer` is given if a tab made the request."""
     is_prompted = transfer is not None and transfer.trigger != Trigger.PAGE
     is_exploring = is_prompted and kind == Kind.EMBED and is_by_script(request)
-    wanted = TurnWanted(next(_numbers), request.url, kind, is_exploring)
-    end = partial(admission.end_turn, lease_id, wanted.number)
+    wanted = PermitWanted(next(_numbers), request.url, kind, is_exploring)
+    end = partial(admission.end_permit, lease_id, wanted.number)
     try:
         answer: Miss | bool = False
         if transfer:
             with transfer.clock.holding(transfer):
-                answer = await admission.take_turn(lease_id, replace(wanted, stops_clock=True))
+                answer = await admission.take_permit(lease_id, replace(wanted, stops_clock=True))
         # Waiting behind requests that get no answer is not politeness, and counts against the page's time.
-        if isinstance(answer := answer or await admission.take_turn(lease_id, wanted), Miss):
+        if isinstance(answer := answer or await admission.take_permit(lease_id, wanted), Miss):
             raise Missed(answer)
         stream = await send()
     except BaseException:
         end()
         raise
     admission.note_answer(lease_id, wanted.number, stream.response.status, stream.response.protocol == "HTTP/2")
-    return _StreamInTurn(stream, end)
+    return _PermittedStream(stream, end)
 
 
 def is_by_script(request: Request) -> bool:
@@ -54,7 +54,7 @@ def is_by_script(request: Request) -> bool:
     return extension_of(request.url) in ("", "json", "php") and "image/" not in header(request.headers, "accept")
 
 
-class _StreamInTurn:
+class _PermittedStream:
     def __init__(self, stream: Stream, end: Callable[[], None]) -> None:
         self.response = stream.response
         self._stream = stream

@@ -1,4 +1,4 @@
-"""A control's turn, and whether it gets another."""
+"""An item of the agenda: one use of a control, and whether another follows."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ LAP_PATIENCE = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
+class Item:
     control: Control
     repeats: int = 0
     barren: int = 0  # uses in a row
@@ -43,28 +43,28 @@ class Turn:
         return None
 
 
-def next_turn(turn: Turn, step: Step) -> Turn | None:
-    """The control's next turn, with `step` counted in, unless it has plainly come to its end."""
-    control, changes = turn.control, step.changes
-    if turn.behind and changes.moved and not changes.found:
-        return replace(turn, behind=turn.behind - 1)
-    again = _counted(turn, step)
+def next_item(item: Item, step: Step) -> Item | None:
+    """The control's next item, with `step` counted in, unless it has plainly come to its end."""
+    control, changes = item.control, step.changes
+    if item.behind and changes.moved and not changes.found:
+        return replace(item, behind=item.behind - 1)
+    again = _counted(item, step)
     is_row = control.is_in_row and not control.leads_on  # which a second click would only fold
     has_effect = changes.found or (changes.moved and not (is_row or again.is_probe))
     only_enlarges = control.magnifies and again.repeats >= ZOOM_PATIENCE and not again.fruitful
     return again if control.repeats and has_effect and not only_enlarges and again.lapped < LAP_PATIENCE else None
 
 
-def _counted(turn: Turn, step: Step) -> Turn:
+def _counted(item: Item, step: Step) -> Item:
     changes, found = step.changes, bool(step.changes.found)
     is_lapping = step.retraced or (changes.recurred and not (changes.unseen or changes.advanced))
-    is_further = found and (turn.control.purpose is Purpose.ONWARD or not step.rearranged)
+    is_further = found and (item.control.purpose is Purpose.ONWARD or not step.rearranged)
     return replace(
-        turn,
-        repeats=turn.repeats + 1,
+        item,
+        repeats=item.repeats + 1,
         behind=0,
-        barren=0 if found or changes.advanced or changes.unseen else turn.barren + 1,
-        fruitful=turn.fruitful + is_further,
-        lapped=turn.lapped + 1 if is_lapping and not found else 0,
-        is_probe=turn.is_probe and not found,
+        barren=0 if found or changes.advanced or changes.unseen else item.barren + 1,
+        fruitful=item.fruitful + is_further,
+        lapped=item.lapped + 1 if is_lapping and not found else 0,
+        is_probe=item.is_probe and not found,
     )

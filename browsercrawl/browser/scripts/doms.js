@@ -1,6 +1,6 @@
 // Writes out the frame's markup: as it stands, and whatever came and went.
 
-const snapshots = (() => {
+const doms = (() => {
   const LONGEST = 20_000_000;
   const getHTML = unbound(Element.prototype.getHTML);
   const innerText = getter(HTMLElement.prototype, "innerText");
@@ -15,7 +15,7 @@ const snapshots = (() => {
     return `<${tagOf(element)}${[...pairs].map(([key, text]) => ` ${key}="${escape(text)}"`).join("")}>`;
   }
 
-  const snapshotOf = (html, base = page.base()) => ({
+  const domOf = (html, base = page.base()) => ({
     url: location.href,
     base,
     html: html.slice(0, LONGEST),
@@ -24,10 +24,10 @@ const snapshots = (() => {
 
   function present() {
     const root = page.root();
-    if (!root) return snapshotOf("");
+    if (!root) return domOf("");
     markup.elements();
     const inner = getHTML(root, { shadowRoots: markup.roots().slice(1) });
-    return snapshotOf(`<!doctype html>${openingTag(root)}${inner}</${tagOf(root)}>`);
+    return domOf(`<!doctype html>${openingTag(root)}${inner}</${tagOf(root)}>`);
   }
 
   /** With `all`, also the references that are still in the document. Each is written once. */
@@ -47,7 +47,7 @@ const snapshots = (() => {
     }
     for (const rules of markup.styles) add(current, `<style>${rules.replaceAll("</", "<\\/")}</style>`);
     markup.styles.clear();
-    return [...byBase].map(([base, parts]) => snapshotOf(parts.join(""), base));
+    return [...byBase].map(([base, parts]) => domOf(parts.join(""), base));
   }
 
   const lines = () =>
@@ -63,14 +63,14 @@ const snapshots = (() => {
     const size = (some) => some.reduce((sum, line) => sum + line.length, 0);
     const lost = original.lines.filter((line) => !now.has(line));
     const grew = size([...now]) > size(original.lines);
-    const isSamePath = location.href.split(/[?#]/)[0] === original.snapshot.url.split(/[?#]/)[0];
+    const isSamePath = location.href.split(/[?#]/)[0] === original.dom.url.split(/[?#]/)[0];
     return isSamePath && size(lost) <= size(original.lines) / 10 + (grew && lost.length === 1 ? 30 : 0);
   }
 
   function views() {
     if (!original) return [present()];
     const explored = { ...present(), is_explored: true };
-    return isStillThePage() ? [explored, original.snapshot] : [original.snapshot, explored];
+    return isStillThePage() ? [explored, original.dom] : [original.dom, explored];
   }
 
   /** The first of the list is the frame's content. */
@@ -88,7 +88,7 @@ const snapshots = (() => {
     keepFinal: guarded(() => void (kept = final())),
     keepOriginal: guarded(() => {
       seenText.beforeExploring();
-      original = { snapshot: present(), lines: lines() };
+      original = { dom: present(), lines: lines() };
     }),
     soFar: guarded(() => (kept ? [] : past(true))),
     final,
