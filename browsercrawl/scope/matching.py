@@ -13,6 +13,8 @@ from ..model.errors import UsageError
 from ..model.urls import authority_of, host_and_parents, host_of, is_address, path_of
 from .regexes import RUNAWAY, TIME_LIMIT, compile_regex, required_text
 
+ESCAPE_WITH_LETTER = re.compile(r"%(?:[A-Fa-f][0-9A-Fa-f]|[0-9][A-Fa-f])")
+
 
 class Matcher(Protocol):
     needle: str  # text that every matching URL contains; may be empty
@@ -109,8 +111,22 @@ class AsTyped:
         return ("%" in url or "xn--" in url) and self._matcher.matches(_readable(url))
 
 
+class EscapesInEitherCase:
+    """Lets a rule with %C3%A9, as copied from a browser, match a site's %c3%a9, and the other way round."""
+
+    needle = ""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+
+    def matches(self, url: str) -> bool:
+        upper = ESCAPE_WITH_LETTER.sub(lambda escape: escape[0].upper(), url)
+        lower = ESCAPE_WITH_LETTER.sub(lambda escape: escape[0].lower(), url)
+        return any(map(self._matcher.matches, {url, upper, lower}))
+
+
 def host_keys(authority: str) -> Iterator[str]:
-    """The key of every `Host` that covers this host and port."""
+    """The key of every `HostPattern` that covers this host and port."""
     host, colon, port = authority.rpartition(":")
     if not colon or "]" in port:
         host, port = authority, ""

@@ -8,7 +8,19 @@ from functools import cached_property, partial
 
 from ..model.judgement import Decision, Level, Verdict
 from ..model.urls import authority_of
-from .matching import AsTyped, Contains, HostPattern, Matcher, PathGlob, Pattern, Regex, Surt, host_keys
+from .matching import (
+    ESCAPE_WITH_LETTER,
+    AsTyped,
+    Contains,
+    EscapesInEitherCase,
+    HostPattern,
+    Matcher,
+    PathGlob,
+    Pattern,
+    Regex,
+    Surt,
+    host_keys,
+)
 from .rules import Condition, Rules
 
 
@@ -39,6 +51,8 @@ class Rule:
 
 def text_rule(key: str, label: str, text: str, build: Callable[[str], Matcher], verdict: Verdict, level: Level) -> Rule:
     matcher = build(unicodedata.normalize("NFC", text))
+    if ESCAPE_WITH_LETTER.search(text):
+        matcher = EscapesInEitherCase(matcher)
     if not text.isascii() or " " in text:
         matcher = AsTyped(matcher)
     return Rule(key, Decision(verdict, f"{key}: {label}", level), matcher)
