@@ -99,6 +99,9 @@ def _parse_json(text: str, path: Path, what: str, remedy: str) -> tuple[list[Coo
 
 def _json_cookie(entry: dict[str, Any]) -> Cookie:
     partition = entry.get("partitionKey") or ""  # Playwright saves a site, and browser extensions an object
+    same_site = _SAME_SITE.get(str(entry.get("sameSite") or "").lower(), "")
+    if same_site == "None" and not entry.get("secure"):  # other browsers keep such a cookie, but Chromium drops it
+        same_site = ""
     return Cookie(
         _string(entry["name"]),
         _string(entry["value"]),
@@ -107,7 +110,7 @@ def _json_cookie(entry: dict[str, Any]) -> Cookie:
         _expiry(entry.get("expires", entry.get("expirationDate"))),
         bool(entry.get("secure")),
         bool(entry.get("httpOnly")),
-        _SAME_SITE.get(str(entry.get("sameSite") or "").lower(), ""),
+        same_site,
         _string(partition.get("topLevelSite") or "" if isinstance(partition, dict) else partition),
     )
 

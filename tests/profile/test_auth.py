@@ -63,3 +63,9 @@ def test_basic_authentication(monkeypatch):
     monkeypatch.delenv("SITE_PASSWORD")
     with pytest.raises(UsageError, match="is not set"):
         load_credentials(auth)
+
+
+def test_an_exported_cookie_that_chromium_would_drop_loses_only_its_same_site(tmp_path):
+    cookie = {"name": "a", "value": "b", "domain": "a.test", "sameSite": "no_restriction"}
+    (tmp_path / "export.json").write_text(json.dumps([cookie, cookie | {"name": "c", "secure": True}]))
+    assert [each.same_site for each in load_credentials(Auth(cookies=tmp_path / "export.json")).cookies] == ["", "None"]
