@@ -44,12 +44,12 @@ def import_domains(registry: Registry, path: Path, on_problem: Callable[[int, st
     """Keeps every good line. `on_problem` gets the number of each other line, and what is wrong with it."""
     bad = 0
 
-    def title(line: int, text: str) -> None:
-        on_problem(line, f"`{text[:100]}` is taken to be a title")
+    def passed_over(line: int, text: str, kind: str) -> None:
+        on_problem(line, f"`{text[:100]}` is taken to be a {kind}")
 
     def names() -> Iterator[str]:
         nonlocal bad
-        for row in read_rows(path, {"domain": _HEADINGS}, title):
+        for row in read_rows(path, {"domain": _HEADINGS}, passed_over):
             try:
                 domain = _listed_domain(row.cells["domain"])
                 yield domain

@@ -94,7 +94,7 @@ class Store:
         try:
             yield
         except Exception as error:  # each kind of store raises its own library's errors
-            raise CannotContinue(f"Cannot use the store {self.url}: {error or type(error).__name__}.") from error
+            raise CannotContinue(f"Cannot use the store {self.url}: {str(error) or type(error).__name__}.") from error
 
 
 @dataclass(frozen=True)

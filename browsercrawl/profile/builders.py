@@ -5,14 +5,17 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
 from ..scope.limits import Limits
 from ..scope.processing import ProcessRules
 from ..scope.rules import NO_RULES, Condition, Rules
 from .addresses import parse_seed_url
 from .places import ABSENT, YamlPlace
-from .profile import Auth, ProfileLimits, Seed
+from .profile import Auth, ExploreExceptions, ProfileLimits, Seed
 
 Values = dict[str, Any]
+_ID_AS_COMMENT = re.compile(r":?[ \t]+(#[^\W\d]\S*)")
 
 
 def plain(model: Callable[..., Any]) -> Callable[[Values, YamlPlace], Any]:
@@ -50,7 +53,31 @@ def process(values: Values, place: YamlPlace) -> ProcessRules:
     if any("||" in pattern for pattern in values.get("html_patterns", ())):
         place.child("html_patterns").warn("|| is looked for as it stands. For several patterns, write a list")
     _warn_of_stars(values.get("patterns", ()), place.child("patterns"))
+    for key, node in place.node.value:
+        if key.value == "fields":
+            _warn_of_lost_ids(place.at(key, "fields"), node)
     return ProcessRules(**values)
+
+
+def explore(values: Values, place: YamlPlace) -> ExploreExceptions:
+    for key, node in place.node.value:
+        if key.value == "except_selectors":
+            _warn_of_lost_ids(place.at(key, "except_selectors"), node)
+    return ExploreExceptions(**values)
+
+
+def _warn_of_lost_ids(before: YamlPlace, selectors: Node) -> None:
+    """YAML takes ` #price` for a comment, which leaves a selector empty or cuts it short."""
+    if isinstance(selectors, MappingNode):
+        for key, node in selectors.value:
+            _warn_of_lost_ids(before.at(key), node)
+    elif isinstance(selectors, SequenceNode):
+        for node in selectors.value:
+            _warn_of_lost_ids(before.at(node), node)
+    elif isinstance(selectors, ScalarNode) and not selectors.style:  # not in quotes
+        place = before.at(selectors) if selectors.value else before  # an empty value has no position of its own
+        if lost := _ID_AS_COMMENT.match(place.source.text, place.node.end_mark.index):
+            place.warn(f"YAML reads `{lost[1]}` as a comment. If it belongs to the selector, put that in quotes")
 
 
 def _warn_of_stars(texts: Iterable[str], place: YamlPlace) -> None:

@@ -9,7 +9,7 @@ from ..scope.regexes import check_regex
 from . import builders, values
 from .addresses import parse_host, parse_host_name, parse_seed_url
 from .forms import Either, ListOf, Located, MapOf, PathValue, Section, Setting, Value
-from .profile import BrowserOptions, ExploreExceptions, NetworkOptions, Politeness
+from .profile import BrowserOptions, NetworkOptions, Politeness
 from .quantities import parse_count, parse_duration, parse_size
 
 
@@ -164,7 +164,7 @@ POLITENESS = Section(
 
 EXPLORE = Section(
     "explore",
-    builders.plain(ExploreExceptions),
+    builders.explore,
     {
         "except_urls": Setting(_CONDITIONS, "Pages whose controls are left alone. They are still scrolled."),
         "except_selectors": Setting(

@@ -48,9 +48,9 @@ def parse_profile(text: str, path: Path) -> Profile:
     return replace(_build(stated, path, problems), seeds=seeds)
 
 
-def load_settings(path: Path | None) -> Profile:
-    """A profile without seeds, as snapshots take. None gives the defaults."""
-    return Profile() if path is None else parse_settings(_read(path), path)
+def load_settings(path: Path) -> Profile:
+    """A profile without seeds, as snapshots take."""
+    return parse_settings(_read(path), path)
 
 
 def parse_settings(text: str, path: Path) -> Profile:

@@ -37,8 +37,8 @@ _CLOSING = f"""\
 | path | `lists/seeds.csv`, `~/crawls` | A relative path starts at the profile's folder |
 | list | `[a, b]`, or one value alone | Patterns may be joined with `\\|\\|`; tags, hosts and globs with a comma and a space |
 
-An empty key is the same as an absent one. Quote any value that starts with `!`, `*`, `&` or `#`, and put regexes in
-single quotes. Anchors, aliases and `<<` let seeds share settings.
+An empty key is the same as an absent one. Quote any value that starts with `!`, `*`, `&` or `#`, or that has a space before a `#`,
+as in `'main #price'`. Put regexes in single quotes. Anchors, aliases and `<<` let seeds share settings.
 
 ## Seed lists
 
@@ -52,11 +52,11 @@ example.net/story,One Page,
 
 - Commas, semicolons, tabs or bars may separate the columns, in any order.
 - A column named like a key of `about`, other than `type`, fills that key. `||` separates several values. Other columns are ignored.
-- Title rows, blank rows and lines that start with `#` are passed over.
+- Title rows, blank rows and rows that start with `#` are passed over. To keep a row whose first cell is like `#MeToo`, put that cell in quotes.
 - The URL column may be headed {", ".join(f"`{name}`" for name in COLUMNS["url"])}, in any letter case and with spaces.
 - An accent saved as a separate character is joined to its letter. To keep it apart in a URL, write it escaped.
-- Files are UTF-8, or UTF-16 with a byte order mark. A value in another encoding is refused, with its line.
-- A URL given twice is crawled once, with the tags of both. If the two differ in type, rules, limits or `auth`, that is an error.
+- Files are UTF-8, or UTF-16 with a byte order mark. A URL, type or tag in another encoding is refused, with its line. A description is left out, with a warning.
+- A URL given twice is crawled once, with the tags of both. If the two differ in `type`, `scope`, `limits`, `every`, `auth` or `headers_env`, that is an error.
 
 ## Errors and size limits
 

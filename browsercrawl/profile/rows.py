@@ -18,9 +18,11 @@ _LINES_THAT_SET_LAYOUT = 100
 _DELIMITERS = "\t;,|"
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[\t;,|]|$)')
 _HINT_OF_ADDRESS = re.compile(r"//|\bwww[.,]|\w\.[^\W\d]{2}|\d\.\d{1,3}\.\d{1,3}\.\d|localhost")
+_COMMENT = re.compile(r"\s*#(?![\t;,|])")  # a spreadsheet's column of row numbers is often headed "#"
 _PADDING = " \t\r\n\u00a0\u200b\ufeff"
 
 Columns = Mapping[str, Collection[str]]
+OnPassedOver = Callable[[int, str, str], None]  # gets a line's number, its text, and "title" or "comment"
 
 
 class Row(NamedTuple):
@@ -36,31 +38,23 @@ class _Layout(NamedTuple):
     first_line: int
 
 
-def read_rows(path: Path, columns: Columns, on_title: Callable[[int, str], None] | None = None) -> Iterator[Row]:
+def read_rows(path: Path, columns: Columns, on_passed_over: OnPassedOver = lambda *_: None) -> Iterator[Row]:
     """Streams the rows of a list. Raises UsageError if the file cannot be read as one.
 
     `columns` maps each wanted column to the headings that may name it, in lower case and without spaces. The first
     holds the addresses: without a header it is found by its content. Other columns, blank rows, comments (#) and
-    titles are passed over; `on_title` hears of titles, since one might be a mistyped address.
+    titles are passed over. `on_passed_over` hears of titles, since one might be a mistyped address, and of comments
+    that might be rows.
     """
-    lines = _lines(path)
-    sample = list(islice(lines, _LINES_THAT_SET_LAYOUT))
+    lines = (_SPACE_AFTER_QUOTE.sub('"', line) if '"' in line else line for line in read_lines(path, MAX_LINE_LENGTH))
+    first_lines = list(islice(lines, _LINES_THAT_SET_LAYOUT))
+    sample = ["\n" if _COMMENT.match(line) else line for line in first_lines]
     layout = _with_header(sample, columns, path) or _without_header(sample, next(iter(columns)), path)
     for number, line in enumerate(sample[: layout.first_line - 1 - bool(layout.header)], 1):
-        if on_title and (title := line.strip(_PADDING + _DELIMITERS)) and not title.startswith("sep="):
-            on_title(number, title)
-    body = chain(sample[layout.first_line - 1 :], lines)
-    yield from _table_rows(body, layout, path) if layout.delimiter else _list_rows(body, layout)
-
-
-def _lines(path: Path) -> Iterator[str]:
-    """Comments become blank lines, which keeps the numbering."""
-    for line in read_lines(path, MAX_LINE_LENGTH):
-        if '"' in line:
-            line = _SPACE_AFTER_QUOTE.sub('"', line)
-        # A spreadsheet's column of row numbers is often headed "#".
-        is_comment = "#" in line and re.match(r"\s*#(?![\t;,|])", line)
-        yield "\n" if is_comment else line
+        if (title := line.strip(_PADDING + _DELIMITERS)) and not title.startswith("sep="):
+            on_passed_over(number, title, "title")
+    body = chain(first_lines[layout.first_line - 1 :], lines)
+    yield from _table_rows(body, layout, path, on_passed_over) if layout.delimiter else _list_rows(body, layout)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -74,9 +68,11 @@ def _heading(cell: str) -> str:
 def _with_header(sample: list[str], columns: Columns, path: Path) -> _Layout | None:
     """The header is the last line before the data that names the first column."""
     key, found = next(iter(columns)), None
+    dublin_core = {f"dc{element}" for element in ELEMENTS}  # `dc.title` looks like a host name
     for number, line in enumerate(sample, 1):
         splits = {delimiter: _split(line, delimiter) for delimiter in _DELIMITERS}
-        if any(looks_like_address(cell) for cells in splits.values() for cell in cells[: None if found else 1]):
+        telling = (cell for cells in splits.values() for cell in cells[: None if found else 1])
+        if any(looks_like_address(cell) and _heading(cell) not in dublin_core for cell in telling):
             break
         for delimiter, cells in sorted(splits.items(), key=lambda split: len(split[1])):
             if any(_heading(cell) in columns[key] for cell in cells):
@@ -128,21 +124,31 @@ def _list_rows(lines: Iterable[str], layout: _Layout) -> Iterator[Row]:
     for number, line in enumerate(lines, layout.first_line):
         text = line.strip(_PADDING).rstrip(_PADDING + ",;")
         if "#" in text:
-            text = re.split(r"\s#", text)[0].rstrip()
+            text = "" if _COMMENT.match(line) else re.split(r"\s#", text)[0].rstrip()
         if text.startswith('"') and text.endswith('"'):
             text = text[1:-1].replace('""', '"').strip(_PADDING)
         if text and [text] != layout.header:
             yield Row(number, {key: text})
 
 
-def _table_rows(lines: Iterable[str], layout: _Layout, path: Path) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=layout.delimiter or ",", skipinitialspace=True, strict=True)
+def _table_rows(lines: Iterable[str], layout: _Layout, path: Path, on_passed_over: OnPassedOver) -> Iterator[Row]:
+    delimiter, address_column = layout.delimiter or ",", next(iter(layout.positions.values()))
+    number = layout.first_line  # where the row that is being read starts
+
+    def uncommented() -> Iterator[str]:
+        """Comments become blank lines, which keeps the numbering. A quoted cell's further lines are no comments."""
+        for current, line in enumerate(lines, layout.first_line):
+            is_comment = current == number and _COMMENT.match(line)
+            if is_comment and address_column and any(map(looks_like_address, _split(line, delimiter)[1:])):
+                on_passed_over(number, line.strip(_PADDING), "comment")  # it may be a row with a title like #MeToo
+            yield "\n" if is_comment else line
+
+    reader = csv.reader(uncommented(), delimiter=delimiter, skipinitialspace=True, strict=True)
     positions = layout.positions.items()
     named = set(layout.positions.values())
     if layout.header:  # unheaded columns on the left hold row numbers
         named = set(range(max(index for index, heading in enumerate(layout.header) if heading) + 1))
     width = max(named) + 1
-    number = layout.first_line
     try:
         for raw in reader:
             cells = [cell.strip(_PADDING) for cell in raw]

@@ -112,7 +112,7 @@ class SeedGatherer:
     def add_list(self, path: Path) -> None:
         """Call it after the profile's own seeds are added."""
         self._path, rows = path, 0
-        for row in read_rows(path, COLUMNS, self._pass_over_title):
+        for row in read_rows(path, COLUMNS, self._warn_of_passed_over):
             if (rows := rows + 1) > MAX_SEEDS:
                 raise UsageError(f"{path} has more than the limit of {MAX_SEEDS:,} seeds. Split it.")
             if row.stray:
@@ -139,8 +139,8 @@ class SeedGatherer:
                 stated[column] = text.split("||")
         return about_of(stated) if stated else ()
 
-    def _pass_over_title(self, line: int, title: str) -> None:
-        self._problems.warn(self._path, line, "", f"`{title}` is taken for a title, not a seed")
+    def _warn_of_passed_over(self, line: int, text: str, kind: str) -> None:
+        self._problems.warn(self._path, line, "", f"`{text}` is taken for a {kind}, not a seed")
 
     def _cell(self, row: Row, column: str, parse: Callable[[str], Any]) -> Any:
         text = row.cells.get(column, "")

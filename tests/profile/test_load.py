@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from browsercrawl.model.errors import UsageError
 from browsercrawl.profile.forms import sections_in
 from browsercrawl.profile.keys import PROFILE
-from browsercrawl.profile.load import load_profile, load_settings, parse_profile, parse_settings
-from browsercrawl.profile.profile import Profile, Seed
+from browsercrawl.profile.load import load_profile, parse_profile, parse_settings
+from browsercrawl.profile.profile import Seed
 from browsercrawl.scope.limits import Limits
 
 SEEDS = "seeds: https://example.org/\n"
@@ -209,7 +209,6 @@ def test_a_url_stands_for_a_profile(tmp_path, monkeypatch):
 
 
 def test_settings_have_no_seeds():
-    assert load_settings(None) == Profile()
     assert parse_settings("", Path("s.yml")).politeness.delay == 0.5
     with pytest.raises(UsageError, match=r"s\.yml:1: seeds: .*Remove"):
         parse_settings(SEEDS, Path("s.yml"))
@@ -243,3 +242,18 @@ def test_no_slip_gives_a_traceback(position, deleted, noise):
     with contextlib.suppress(UsageError):
         profile = parse(FULL[:position] + "".join(noise) + FULL[position + deleted :])
         assert all(profile.scope_for(seed).fingerprint for seed in profile.seeds)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("process:\n  fields:\n    price: #id\n    title: h1 # the headline\n    body: 'a #b' #quoted\n", 4),
+        ("process:\n  fields: #comment\n    price: main #id\n", 4),
+        ("browser:\n  explore:\n    except_selectors: #id\n", 4),
+        ("browser:\n  explore:\n    except_selectors:\n      - #id\n      #- .old\n      - .chat\n", 5),
+    ],
+)
+def test_a_selectors_id_that_yaml_takes_for_a_comment_is_reported(text, line):
+    (warning,) = parse_profile(SEEDS + text, Path("p.yml")).warnings
+    assert warning.startswith(f"p.yml:{line}: ")
+    assert "`#id` as a comment" in warning

@@ -125,3 +125,11 @@ def test_rows_of_other_lists(tmp_path, saved):
     (tmp_path / "domains.txt").write_text(saved)
     rows = read_rows(tmp_path / "domains.txt", {"domain": ("domain", "domainname")})
     assert [row.cells["domain"] for row in rows] == ["a.test", "b.test"]
+
+
+def test_a_hashtag_in_a_table_is_kept_or_reported(load):
+    profile = load('dc.title,url,description\n#MeToo,a.test,\n# a remark, no more\n"#Vote",b.test,"Tags:\n#vote"\n')
+    assert [dict(seed.about) for seed in profile.seeds] == [{"title": ("#Vote",), "description": ("Tags:\n#vote",)}]
+    (warning,) = profile.warnings
+    assert "seeds.csv:2: `#MeToo,a.test,` is taken for a comment" in warning
+    assert load("url,tags\n#a.test,b.test\nc.test,\n").warnings == ()
