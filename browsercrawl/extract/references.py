@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ..model.http import Body, Response, header
+from ..model.urls import extension_of
 from .decoding import decoded, html_text
 from .files.feeds import read_feed, read_json_feed
 from .files.lenient_xml import BadXml, name_of, xml_root
@@ -20,6 +21,7 @@ from .images.iiif import read_iiif
 from .images.pyramids import read_deep_zoom, read_deep_zoom_json, read_zoomify
 from .limits import MAX_CSS_SIZE, MAX_DOCUMENT_SIZE, MAX_HTML_SIZE, MAX_MANIFEST_SIZE, MAX_RESOURCES, MAX_SET_SIZE
 from .media import vimeo
+from .media.m3u import read_m3u
 from .sniff import Format, format_of
 from .study import read_source
 
@@ -84,10 +86,13 @@ def _read(format: Format, url: str, response: Response, data: bytes, found: Foun
 def _stream(format: Format, url: str, response: Response, data: bytes, max_height: int) -> References:
     if format is Format.VIMEO_PLAYLIST:
         return vimeo.read_playlist(url, data, max_height)
-    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"#"):
+    text = data.decode("utf-8-sig", "replace").lstrip()
+    if text.startswith("#") and "#EXT-X-" in text:  # HLS requires such a tag in every playlist
         from .media.hls import read_hls
 
-        return read_hls(url, data.decode("utf-8-sig", "replace"), max_height)
+        return read_hls(url, text, max_height)
+    if text.startswith("#") or (extension_of(url) == "m3u" and not text.startswith("<")):
+        return read_m3u(url, text)
     from .media.dash import read_dash
 
     return read_dash(url, data, max_height, header(response.headers, "date"))

@@ -16,7 +16,7 @@ class Format(Enum):
     CSS = auto()
     SVG = auto()
     WEB_MANIFEST = auto()
-    STREAM = auto()  # HLS or DASH
+    STREAM = auto()  # HLS, DASH or a plain M3U list
     VIMEO_PLAYLIST = auto()
     IIIF = auto()
     TILED_IMAGE = auto()  # Deep Zoom or Zoomify
@@ -45,6 +45,7 @@ _BY_EXTENSION = {
     "css": Format.CSS,
     "svg": Format.SVG,
     "webmanifest": Format.WEB_MANIFEST,
+    "m3u": Format.STREAM,
     "m3u8": Format.STREAM,
     "mpd": Format.STREAM,
     "pdf": Format.PDF,
@@ -66,6 +67,7 @@ _JSON_MARKS = {
 _ROOT = rb"\A(?:[^<]|<\?.*?\?>|<!--.*?-->|<![A-Z][^<>]*+>?)*+<(?:[\w.-]+:)?"
 _XML_MARKS = {
     Format.TILED_IMAGE: re.compile(_ROOT + rb"(?:IMAGE_PROPERTIES|Image\s[^>]*TileSize)", re.S),
+    Format.STREAM: re.compile(_ROOT + rb"MPD\s", re.S),
     Format.FEED: re.compile(_ROOT + rb"(?:rss[\s>]|feed[\s>]|RDF\s[^>]*purl\.org/rss)", re.S),
     Format.STYLED_XML: re.compile(rb"<\?xml-stylesheet|w3\.org/1999/XSL/Transform"),
     Format.XML: re.compile(rb"<\?xml"),
@@ -148,9 +150,8 @@ def manifest_of_tile(url: str) -> str | None:
         return f"{tile[1]}.dzi{mark}{query}"
     if tile := _IIIF_TILE.fullmatch(address):
         x, y, side, size = map(int, tile.groups()[1:])
-        if (
-            x % side == y % side == 0 and size and side % size == 0 and (side // size).bit_count() == 1
-        ):  # not a mere crop
+        is_halved = size and side % size == 0 and (side // size).bit_count() == 1
+        if x % side == y % side == 0 and is_halved:  # and so no mere crop
             return f"{tile[1]}info.json"
     return None
 
@@ -176,6 +177,8 @@ def _format_by_content(response: Response, body: Body) -> Format | None:
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         start = start.decode("utf-16", "replace").encode()
     start = start.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith(b"#EXTM3U"):
+        return Format.STREAM
     if start.startswith(b"{"):
         return next((format for format, mark in _JSON_MARKS.items() if mark.search(start)), None)
     if start.startswith(b"<"):

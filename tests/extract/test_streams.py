@@ -75,8 +75,23 @@ def test_media_playlist():
 
 
 def test_live_playlist_gives_its_last_minutes():
-    found = hls("#EXTM3U\n" + "".join(f"#EXTINF:100,\n{n}\n" for n in range(50)))
+    found = hls("#EXTM3U\n#EXT-X-TARGETDURATION:100\n" + "".join(f"#EXTINF:100,\n{n}\n" for n in range(50)))
     assert (names(found.resources), found.live) == (["47", "48", "49"], True)
+
+
+@pytest.mark.parametrize(("head", "line"), [("#EXTM3U\n", "#EXTINF:400,Tape\n"), ("#EXTM3U\n", ""), ("\ufeff", "")])
+def test_a_plain_playlist_gives_every_recording_and_only_links_to_stations(head, line):
+    entries = "1.mp3", "side b.mp3", "radio", "tv.m3u8"
+    found = references("a.m3u", head + "".join(f"{line}{entry}\r\n" for entry in entries), "audio/x-mpegurl")
+    assert (names(found.resources), names(found.links)) == (["1.mp3", "side%20b.mp3"], ["radio", "tv.m3u8"])
+    assert not found.live and not found.incomplete
+
+
+def test_a_manifest_is_known_by_its_content():
+    assert names(hls(MASTER, "play.php").resources) == names(hls(MASTER).resources)
+    segments = period('<SegmentTemplate media="$Number$" duration="2"/>')
+    manifest = f'<?xml version="1.0"?><MPD mediaPresentationDuration="PT4S">{segments}</MPD>'
+    assert names(references("manifest", manifest, "application/xml").resources) == ["1", "2"]
 
 
 @pytest.mark.parametrize(
