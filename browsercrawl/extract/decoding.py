@@ -67,7 +67,7 @@ def too_large(limit: int) -> str:
 
 
 def html_text(response: Response, data: bytes) -> tuple[str, str]:
-    """The charset and the text, by byte order mark, header, <meta>, or else as a browser would guess."""
+    """The charset and the text, by byte order mark, header, <meta>, or else as UTF-8."""
     from w3lib.encoding import html_to_unicode
 
     return html_to_unicode(header(response.headers, "content-type"), data)

@@ -236,6 +236,26 @@ def test_a_formula_appears_once(formula):
     assert found.text == found.content.text == "So x^2=(a+b)/√(2) holds"
 
 
+@pytest.mark.parametrize(
+    ("math", "line"),
+    [
+        ("<mroot><mi>x</mi><mn>3</mn></mroot>", "(x)^(1/3)"),
+        ("<mn>2</mn><mfenced><mi>a</mi><mi>b</mi></mfenced><mfenced open=[ close=''><mi>c</mi></mfenced>", "2(a,b)[c"),
+        (f"<mtable>{'<mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr>' * 2}</mtable>", "1 2; 1 2"),
+    ],
+)
+def test_the_parts_of_a_formula_do_not_run_together(math, line):
+    assert study(f"<p>So <math>{math}</math> holds").text == f"So {line} holds"
+
+
+@pytest.mark.parametrize(
+    ("directives", "is_refused"),
+    [("none", True), ("max-snippet:-1 noindex", True), ("max-image-preview: none", False), ("bingbot: noindex", False)],
+)
+def test_noindex(directives, is_refused):
+    assert study(f'<meta name=robots content="{directives}"><p>Text').hints.noindex is is_refused
+
+
 def test_the_served_text_stands_in_where_a_script_wiped_the_page():
     def text_after(rendered):
         return study(STORY * 2, [RenderedDom(HOME, HOME, rendered, is_main=True)]).content.text

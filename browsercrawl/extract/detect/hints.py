@@ -14,6 +14,8 @@ from ..html.document import Document
 from .fingerprints import fingerprint_of
 from .platform_marks import platforms_of
 
+_AFTER_COLON = re.compile(r":\s*[^\s,]*")
+
 
 @dataclass(frozen=True, slots=True)
 class CrawlHints:
@@ -30,7 +32,8 @@ def hints_of(url: str, response: Response, document: Document, served: Document,
     tree, place = document.tree, Place(document.base, charset)
     stated = [node.attributes.get("content") or "" for node in tree.css("meta[name=robots i]")]
     stated += [value for name, value in response.headers if name.lower() == "x-robots-tag"]
-    directives = set(re.split(r"[\s,]+", ",".join(stated).lower()))
+    # What follows a colon is a value or is meant for another crawler: `max-image-preview: none`, `bingbot: noindex`.
+    directives = set(re.split(r"[\s,]+", _AFTER_COLON.sub("", ",".join(stated).lower())))
     canonical = next(_targets(tree, "link[rel~=canonical i]", place), None)
     nofollow = "a[rel~=nofollow i]" if directives.isdisjoint({"nofollow", "none"}) else "a[href]"
     return CrawlHints(

@@ -3,6 +3,7 @@
 from selectolax.lexbor import LexborNode
 
 _SIGNS = {"mfrac": "/", "msup": "^", "msub": "_", "msubsup": "_^", "munder": "_", "munderover": "_^"}
+_GAP = "\x05"  # stands for a space, which would be stripped with those of the markup
 
 
 def write_formulas(body: LexborNode) -> None:
@@ -10,10 +11,12 @@ def write_formulas(body: LexborNode) -> None:
     for formula in reversed(body.css("math")):
         for source in reversed(formula.css("annotation,annotation-xml")):
             source.decompose()
-        for node in formula.css(f"{','.join(_SIGNS)},msqrt"):
+        for node in formula.css(",".join(_SIGNS)):
             _write_signs(node)
+        for node in formula.css("msqrt,mroot,mfenced,mtable,mtr"):
+            _write_brackets(node)
         space = " " if formula.attributes.get("display") == "block" else ""
-        line = f"{space}{formula.text(strip=True)}{space}"
+        line = f"{space}{formula.text(strip=True).replace(_GAP, ' ')}{space}"
         wrapper = formula.parent
         is_alone = wrapper and wrapper.tag != "body" and len(_elements(wrapper)) == 1
         if is_alone and wrapper and not wrapper.text(deep=False).strip() and (drawings := _drawings_beside(wrapper)):
@@ -24,10 +27,6 @@ def write_formulas(body: LexborNode) -> None:
 
 
 def _write_signs(node: LexborNode) -> None:
-    if node.tag == "msqrt":
-        node.insert_before("√(")
-        node.insert_after(")")
-        return
     parts = _elements(node)
     for sign, part in zip(_SIGNS[node.tag or ""], parts[1:], strict=False):
         part.insert_before(sign)
@@ -35,6 +34,21 @@ def _write_signs(node: LexborNode) -> None:
         if len(part.css("mi,mn,mo")) > 1:
             part.insert_before("(")
             part.insert_after(")")
+
+
+def _write_brackets(node: LexborNode) -> None:
+    """Those that the browser draws, and what keeps the parts within them apart."""
+    opening, between, closing = {
+        "msqrt": ("√(", "", ")"),
+        "mroot": ("(", ")^(1/", ")"),
+        "mfenced": (node.attributes.get("open", "("), ",", node.attributes.get("close", ")")),
+        "mtable": ("", f";{_GAP}", ""),
+        "mtr": ("", _GAP, ""),
+    }[node.tag or ""]
+    for part in _elements(node)[1:]:
+        part.insert_before(between)
+    node.insert_before(opening or "")
+    node.insert_after(closing or "")
 
 
 def _drawings_beside(wrapper: LexborNode) -> list[LexborNode]:
