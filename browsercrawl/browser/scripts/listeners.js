@@ -48,7 +48,7 @@ const listeners = (() => {
   const trackers = []; // their listeners on the whole page
 
   /** A tracker listens for every click, which makes nothing a control. */
-  const noteListener = guarded((target, type, handler, options) => {
+  const noteListener = guarded((target, type, handler, options = false) => {
     if (!handler || typeof type !== "string" || !(gestureOf[type] || DRAGS[type])) return;
     const scripts = thirdParties.callers();
     if (thirdParties.made(scripts) && gestureOf[type] !== "animation") {
