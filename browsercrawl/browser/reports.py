@@ -47,6 +47,7 @@ class Report(TypedDict):
 
     result: Any  # the command's own
     address: str
+    has_size: bool  # unlike a frame in a hidden part of its page
     third_party: bool
     # What it waits for.
     waits: list[Wait]

@@ -5,6 +5,7 @@
 
 from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.gestures import Result
+from tests.browser.stage import document
 
 MADE = (Result.FRUITFUL, Result.CHANGED, Result.IDLE)
 
@@ -117,3 +118,42 @@ def test_a_banner_that_has_had_its_answer_gets_no_other(stage):
 def test_a_toggle_is_left_alone_once_it_is_back_where_it_began(stage):
     seen = stage.show("<b onclick=\"one('p').classList.toggle('wide')\">Layout</b><p class=text>Words</p>")
     assert seen.visit.gesture_count == 2
+
+
+def test_what_only_resembles_an_advertisement_a_banner_or_a_tracker_is_operated(stage):
+    tag = "document.addEventListener('click', (event) => event.target.matches('.offer') && get('offer'))"
+    manager = stage.server.url("/gtm.js", "www.google-analytics.com")
+    stage.server.add(manager, f"make('script', {{text: {tag!r}}})")
+    seen = stage.show(f"""<div style="position: fixed">We use cookies<ul hidden><li onclick=get('year')>1998</ul></div>
+        <p onclick=get('enlarged') style="margin-top: 99px"><a href=https://www.addtoany.com/share>Share</a></p>
+        <button class=offer>Offer</button><script src={manager}></script>""")
+    assert seen.lacks("year.json enlarged.json offer.json") == []
+
+
+def test_slides_that_only_lose_their_hidden_attribute_are_walked_to_the_end(stage):
+    seen = stage.show("""<p>One<p hidden>Two<p hidden>Three<p hidden>Four</p><button id=next>Next</button><script>
+        let slide = one('p');
+        next.onclick = () => {
+            if (slide.nextElementSibling == next) return get('end');
+            slide.hidden = true; slide = slide.nextElementSibling; slide.hidden = false }</script>""")
+    assert seen.lacks("end.json") == []
+
+
+def test_a_frame_is_looked_at_again_when_a_tab_brings_it_into_view(stage):
+    more = "<button>More</button><script>document.addEventListener('click', () => get('rows'))</script>"
+    frame = stage.server.add("/table/", document(more), type="text/html")
+    seen = stage.show(f"<b onclick=\"one('p').hidden = false\">Table</b><p hidden><iframe src={frame}></iframe>")
+    assert seen.lacks("rows.json") == []
+
+
+def test_a_list_s_form_is_passed_over_on_its_results_unless_it_brings_each_something_of_its_own(stage):
+    memory = ControlMemory()
+    body = """<form><select name=f onchange="get('filter' + value)"><option>1<option>2</select></form>
+        <form><input type=hidden name=h><button type=button onclick="get('chart' + location.search.slice(1))">Chart</button></form>"""
+    stage.show(body, path="/list", memory=memory)
+    visits = [stage.show(body, path=f"/list?sort={n}", memory=memory) for n in range(5)]
+    assert [seen.lacks(f"filter2.json chartsort={n}.json") for n, seen in enumerate(visits)] == [
+        *[[]] * 3,
+        *[["filter2.json"]] * 2,
+    ]
+    assert stage.show(body, path="/other?sort=1", memory=memory).lacks("filter2.json") == []

@@ -24,15 +24,13 @@ def test_form_changes_one_field_at_a_time():
     assert names(result.links) == expected
 
 
-def test_a_form_is_read_as_the_page_offered_it_unless_exploring_brought_it():
-    def dom(html, **flags):
-        return RenderedDom(HOME + "page", HOME, html, **flags)
-
-    offered = "<form action=list><input type=checkbox name=a>{}</form>"
-    revealed = "<form action=list><input type=hidden name=tab value=2><input type=checkbox name=a></form>"
-    explored = offered.format("<input type=checkbox name=added checked>") + revealed
-    doms = [dom(explored, is_main=True, is_explored=True), dom(offered.format(""))]
-    assert names(study("", doms).links) == ["list?a=on", "list?tab=2&a=on"]
+@pytest.mark.parametrize(("added", "expected"), [(2, True), (20, False)])
+def test_the_fields_that_exploring_adds_to_a_form_are_read_unless_it_is_a_query_builder(added, expected):
+    form = "<form action=list><input type=checkbox name=a>{}</form>"
+    fields = "".join(f"<input type=checkbox name=more{n}>" for n in range(added))
+    explored = RenderedDom(HOME + "page", HOME, form.format(fields), is_main=True, is_explored=True)
+    links = names(study("", [explored, RenderedDom(HOME + "page", HOME, form.format(""))]).links)
+    assert (links[0], "list?more1=on" in links) == ("list?a=on", expected)
 
 
 @pytest.mark.parametrize(

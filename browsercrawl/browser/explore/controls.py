@@ -77,9 +77,11 @@ class Control:
     form_is_answered: bool = False  # the page is a result of that form
     in_furniture: bool = False  # in the site's header, footer or navigation, or outside the page's main part
     overlay: str = ""  # the text of the dialog or banner that it is in
+    overlay_is_hidden: bool = False
     blocks_page: bool = False
     has_title: bool = False
     comes_late: bool = False  # after exploring has begun, when a consent wall has been passed
+    is_on_plain_page: bool = False  # the page's address has it too, just the same, when it is asked without a query
     wants_trust: bool = False  # its handler ignores events made by scripts
 
     @cached_property
@@ -183,6 +185,8 @@ class Control:
         """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
+        if self.is_on_plain_page and self.form_fields and self.purpose not in WAYS_ON:
+            return [Signature(("form on its results", self.shape), BARREN_PAGES)]
         if self.is_for_every_page or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
@@ -225,9 +229,9 @@ class Control:
         return bool(vocabulary.AGREEING.search(split(self.label)) and vocabulary.PRIVACY.search(split(self.overlay)))
 
     @property
-    def is_in_banner(self) -> bool:
-        """One that asks for consent. Its other answers would take back what exploring began by giving."""
-        return bool(self.overlay) and self.frame.is_top and self.speaks_of_consent
+    def is_in_closed_banner(self) -> bool:
+        """One that asked for consent. Its other answers would take back what exploring began by giving."""
+        return self.overlay_is_hidden and self.speaks_of_consent
 
     @property
     def _is_about_consent(self) -> bool:

@@ -1,7 +1,7 @@
 """Works through a page's controls, depth first, for as long as they bring something new."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -233,22 +233,35 @@ class Explorer:
     async def _survey(self) -> list[Control]:
         """The controls that are new since the last survey and worth trying, best first."""
         wanted = []
-        for frame in self.operator.frames_with("controls"):
-            if (report := self.operator.report(frame)) is self._surveyed.get(frame) and not frame.stirred:
-                continue  # nothing has happened in it since
-            self._surveyed[frame] = report
+        for frame in filter(self._may_have_changed, self.operator.frames_with("controls")):
+            self._surveyed[frame] = self.operator.report(frame)
             for fields in await self.operator.ask(frame, "survey", unexplored=self.settings.unexplored_selector) or ():
-                control = Control(frame, comes_late=self.findings.has_explored, **fields)
+                control = self._recognised(Control(frame, comes_late=self.findings.has_explored, **fields))
+                # A hidden one is reported again if it comes to be shown.
+                is_put_away = not control.visible and (control.in_editor or control.is_in_closed_banner)
                 if control.purpose is Purpose.DESTRUCTIVE:
                     self.log.pass_over([control], Result.LEFT_ALONE)
-                elif not control.visible and (control.in_editor or control.is_in_banner):
-                    self.log.pass_over([control])  # it is reported again if it comes to be shown
-                elif self.yields.is_worth_trying(*control.signatures):
+                elif not is_put_away and self.yields.is_worth_trying(*control.signatures):
                     wanted.append(control)
                 else:
                     self.log.pass_over([control])
         self.met += wanted
         return sorted(wanted, key=lambda control: control.rank)
+
+    def _may_have_changed(self, frame: Frame) -> bool:
+        """Since its latest survey. A frame does not notice when the page around it brings it into view."""
+        report = self.operator.report(frame)
+        return frame.stirred or report is not self._surveyed.get(frame) or not (report and report["has_size"])
+
+    def _recognised(self, control: Control) -> Control:
+        """A list shows its form again under every filter and sort order."""
+        if not (control.form_fields and control.is_for_every_page):
+            return control
+        address, _, query = self.findings.url.partition("?")
+        sighting = "control", address, control.shape, control.label
+        if not query:
+            self.memory.note_done(*sighting)
+        return replace(control, is_on_plain_page=True) if query and self.memory.is_done(*sighting) else control
 
 
 def _yield_of(step: Step) -> set[str]:

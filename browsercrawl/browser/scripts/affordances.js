@@ -55,7 +55,8 @@ const affordances = (() => {
 
   /** A site counts the clicks on an advertisement with a listener of its own. */
   function onlyHoldsAdvertisement(element) {
-    const links = [...select(element, "a[href^=http]")].filter((link) => thirdParties.owns(attribute(link, "href")));
+    const isAdvertisers = (url) => thirdParties.owns(url) && !thirdParties.isWidget(url);
+    const links = [...select(element, "a[href^=http]")].filter((link) => isAdvertisers(attribute(link, "href")));
     const lettersIn = (nodes) => nodes.map(textOf).join("").replace(/\s+/g, "");
     return lettersIn(links) !== "" && lettersIn(links) === lettersIn([element]);
   }

@@ -2,7 +2,7 @@
 //
 // Each kind of timer has a budget, which firing uses up and finding something new refills. One that has used it up is a
 // ticker (a clock, an endless animation), and keeps its real pace. So does a poll: the server's time cannot be hurried, and
-// the page may give up after so many tries. Once exploring has begun, nothing that a third party does is hurried either.
+// the page may give up after so many tries.
 
 const clock = (() => {
   const BUDGET = 60;
@@ -15,10 +15,9 @@ const clock = (() => {
   let lastFired = null;
   let gestures = 0;
   let isUnprompted = false;
-  let sparesThirdParties = false;
 
   const now = () => realNow() + skew;
-  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls || timer.byThirdParty;
+  const isTicker = (timer) => timer.kind.spent > BUDGET || timer.kind.polls;
 
   function arm(timer) {
     const run = (time) => fire(timer, time);
@@ -38,7 +37,6 @@ const clock = (() => {
       args: [],
       causes: options.repeats ? [] : effects.causesFor(delay),
       gesture: isUnprompted ? -1 : gestures,
-      byThirdParty: sparesThirdParties && thirdParties.made(thirdParties.callers()),
       ...options,
     };
     arm(timer);
@@ -116,8 +114,7 @@ const clock = (() => {
     }
   });
 
-  const isWatcher = (timer) => isTicker(timer) && timer.delay <= 2000 && !timer.kind.polls && !timer.byThirdParty;
-  const watchers = guarded(() => [...timers.values()].filter(isWatcher));
+  const watchers = guarded(() => [...timers.values()].filter((t) => isTicker(t) && t.delay <= 2000 && !t.kind.polls));
 
   const schedule = (repeats) =>
     guarded((original, self, args) => {
@@ -159,7 +156,6 @@ const clock = (() => {
     now,
     /** Whether the running timer stems from before the latest gesture, and so is no reaction to it. */
     isUnprompted: () => isUnprompted,
-    spareThirdParties: () => void (sparesThirdParties = true),
     noteGesture: () => gestures++,
     hasDue: (horizon) => earliest(horizon) !== null,
     /** Whether timers are left that could be run early, given more budget or a longer horizon. */

@@ -74,6 +74,7 @@ const commands = (() => {
       covered: hasRoute() && Boolean(descriptions.isCovered(opener?.element)),
       lines: lines.report(),
       third_party: thirdParties.ownFrame,
+      has_size: innerWidth > 0 && innerHeight > 0,
       reads_screen: screens.mayMatter(),
       steerings: media.steerings(),
       errands: background.errands(),
@@ -203,7 +204,6 @@ const commands = (() => {
     beginExploring() {
       doms.keepOriginal();
       listeners.dropTrackers();
-      clock.spareThirdParties();
     },
 
     review: settling(() => (scrolling.revisit(), answers.review())),

@@ -141,7 +141,7 @@ const descriptions = (() => {
     const isModal = matches(overlay, ":modal, [aria-modal=true]") || width * height > 0.8 * innerWidth * innerHeight;
     const isSmall = select(overlay, "button, [role=button]").length <= 4 && select(overlay, "a[href]").length <= 6;
     const text = `${attribute(overlay, "id") ?? ""} ${attribute(overlay, "class") ?? ""} ${tidy(textOf(overlay), 1500)}`;
-    return { text, covers: isModal && isSmall && !select(overlay, TYPED).length };
+    return { text, covers: isModal && isSmall && !select(overlay, TYPED).length, isHidden: !isVisible(overlay) };
   }
 
   /** Whether the page is still there, with `element` in it, beneath something that fills the window. */
@@ -246,6 +246,7 @@ const descriptions = (() => {
       form_is_answered: form !== null && isAnswered(form),
       in_furniture: isFurniture(element),
       overlay: overlay.text,
+      overlay_is_hidden: overlay.isHidden ?? false,
       blocks_page: overlay.covers && closest(element, FURNITURE) === null,
       player: video ? numberOf(video) : 0,
     };

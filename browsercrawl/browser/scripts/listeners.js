@@ -51,7 +51,9 @@ const listeners = (() => {
   const noteListener = guarded((target, type, handler, options = false) => {
     if (!handler || typeof type !== "string" || !(gestureOf[type] || DRAGS[type])) return;
     const scripts = thirdParties.callers();
-    if (thirdParties.made(scripts) && gestureOf[type] !== "animation") {
+    // An inline script has no name on the stack. One that a tag manager has put in is the site's own.
+    const isInline = document.currentScript?.["src"] === "";
+    if (thirdParties.made(scripts) && !isInline && gestureOf[type] !== "animation") {
       if (gestureOf[type] === "scroll")
         record(target, "scroll", handler); // its lazy parts load as for a visitor
       else if (scripts.some(thirdParties.isWidget)) strangers.add(target);

@@ -101,7 +101,8 @@ const markup = (() => {
     if (restless.get(target) > RESTLESS || states.size > MOST_REFERENCES) return;
     if (attributeName) {
       const name = nameOf(target);
-      const stateWith = (value) => hash(`${name} ${attributeName} ${value ?? ""}`.slice(0, 20000));
+      const absent = /^(class|style)$/.test(attributeName) ? "" : null; // an empty `hidden` is not an absent one
+      const stateWith = (value) => hash(`${name} ${attributeName} ${value ?? absent}`.slice(0, 20000));
       // A toggle's second click only brings back the state that it began in.
       if (isNew(`${name} ${attributeName}`) && !isMade(target)) states.add(stateWith(oldValue));
       if (isNew(stateWith(attribute(target, attributeName)))) news.moved = true;

@@ -244,9 +244,11 @@ const scrolling = (() => {
     return { scrolled: stop.element ? void moveToElement(stop) : moveAlong(stop) };
   });
 
-  /** As a dialog is, which stays where it is when the window scrolls. */
   const isFixed = (element) =>
     element !== null && (getComputedStyle(element).position === "fixed" || isFixed(parentOf(element)));
+
+  /** As a dialog does, which scrolling the window would not move. */
+  const staysInView = (element) => boxOf(element).top >= 0 && boxOf(element).bottom <= innerHeight && isFixed(element);
 
   function announce(target) {
     dispatch(target, new Event("scroll", { bubbles: target === document }));
@@ -273,7 +275,7 @@ const scrolling = (() => {
       isNewContent ||= arrivals.length > 0;
       const track = tracks.get(windowPane())?.[0];
       if (!track || !arrivals.length || rangeOf(track) <= 4) return;
-      const boxes = arrivals.filter((element) => !isFixed(element)).map((element) => boxOf(element));
+      const boxes = arrivals.filter((element) => !staysInView(element)).map((element) => boxOf(element));
       const top = Math.min(...boxes.map((box) => box.top)) + scrollY;
       const bottom = Math.min(Math.max(...boxes.map((box) => box.bottom)) + scrollY, track.reached);
       for (let stop = Math.max(1, top); stop < bottom; stop += strideOf(track)) track.stops.push(stop);

@@ -12,6 +12,7 @@ from ...safety.commands import is_command, may_be_command
 from ..found import Found, Place
 from ..limits import MAX_FORM_URLS
 
+MOST_DEPENDENT_FIELDS = 8  # that one choice may add to a form, as a region adds its towns
 _CONTROLS = "input,select,textarea,button"
 _TAKES_WRITING = ("password", "file", "email", "textarea")  # such a form sends a message, whatever its method
 
@@ -37,10 +38,11 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         action = found.resolve(_attribute(form, "action").strip() or url, place)
         if not action or not _only_chooses(form, own := controls.get(form.mem_id, [])):
             continue
-        name = action, *(_attribute(control, "value") for control in own if _kind(control) == "hidden")
-        if place.is_explored and name in found.forms:
-            continue  # exploring has left every box ticked and every filter added, which no visitor would ask for
-        found.forms.add(name)
+        names = {_attribute(control, "name") for control in own}
+        if not place.is_explored:
+            found.forms[action] = names
+        elif action in found.forms and _is_built_up(found.forms[action], names):
+            continue
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
@@ -49,6 +51,11 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
             found.link(target, replace(place, via=via))
         if next(queries, None) is not None:
             found.fell_short(f"a form offers more than the {MAX_FORM_URLS:,} choices that are followed")
+
+
+def _is_built_up(offered: set[str], explored: set[str]) -> bool:
+    """Whether exploring has left a query builder with all of its filters at once, which no visitor would ask for."""
+    return offered < explored and len(explored - offered) > MOST_DEPENDENT_FIELDS
 
 
 def _controls_by_form(root: LexborNode) -> dict[int, list[LexborNode]]:
