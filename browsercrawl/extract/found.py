@@ -63,7 +63,7 @@ class Found:
     def __init__(self, url: str, max_resources: int = MAX_RESOURCES) -> None:
         self.incomplete: str | None = None
         self.frames: dict[str, None] = {}
-        self.forms: dict[str, set[str]] = {}  # the names of the fields in those that were read, by their action
+        self.forms: dict[tuple[str, ...], int] = {}  # how many controls each had before the page was explored
         self.spellings: dict[str, set[str]] = {}
         self.url = url
         self._characters = 0

@@ -266,6 +266,23 @@ def test_a_form_s_sample_does_not_grow_with_the_views_that_repeat_the_form(crawl
     assert 10 <= sum("add=" in url for url in fetched(server, root)) <= 20  # of 1,040
 
 
+def test_an_export_is_a_find_only_if_it_has_a_cell_that_earlier_exports_lacked(crawler, server):
+    def hours(request):
+        if request.path == "/":
+            return anchors("/hours")
+        desk = int(request.query.get("desk", 0))
+        rows = [NAMES[desk]] if desk else NAMES[:9]
+        if request.path == "/hours.csv":
+            note = f",{words('note')}" * (desk == 5)
+            return web.Response(text="\n".join(f"{name},{desk}{note}" for name in rows), content_type="text/csv")
+        desks = anchors(*(f"/hours?desk={number}" for number in range(1, 9))) * (not desk)
+        return "<p>".join(["Hours", *rows]) + anchors(f"/hours.csv?{request.query_string}".rstrip("?")) + desks
+
+    root = serve(server, hours)
+    crawler.run(root, **ONE_BY_ONE)
+    assert crawler.query("select url from appraisals join urls on id = url_id where led") == [(f"{root}hours?desk=5",)]
+
+
 def test_a_limit_is_shared_among_families_and_gaps_says_what_waits(crawler, server):
     def office(request):
         if request.path == "/":

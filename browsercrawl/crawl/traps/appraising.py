@@ -24,6 +24,7 @@ from .sampling import lists_held_pages
 from .shapes import shape_of
 
 MOST_INDEX_LEVELS = 4  # such as decade, year, month and day
+MOST_CELLS = 2000  # the rest of a longer export is one cell
 SECOND_LOOKS = (5, 40, 320, 2560)  # after so many of a family's pages whose figures were all that was new
 
 
@@ -168,17 +169,19 @@ class Appraiser:
         is_list_in_format = file.is_namesake_of(page) or bool(family and family.kind == FamilyKind.FILTERS)
         if is_list_in_format and file.parameters and lists_held_pages(self.ledger, row.seed_id, parent.url):
             return Novelty.LIST, True
+        has_new_words = captured.page is not None and self._says_more(row, captured.page.visible_text)
         if not row.suspect:
             return Novelty.NEW, True
-        if not captured.page:
-            return Novelty.ALIKE, True
-        words = [
-            each for each in re.findall(r"[^\W\d_]+", captured.page.visible_text.lower()) if each not in DATE_WORDS
-        ]
-        wording = hash_of("file", *words)
-        is_said = words and fingerprints.first_shown(self.ledger, row.seed_id, [wording])  # a scan has no words
-        fingerprints.add(self.ledger, row.seed_id, row.url_id, [wording])
-        return (Novelty.ALIKE, True) if is_said else (Novelty.NEW, False)
+        return (Novelty.NEW, False) if has_new_words else (Novelty.ALIKE, True)
+
+    def _says_more(self, row: Judgement, text: str) -> bool:
+        """Than the seed's earlier exports, whose cells another export only selects from and rearranges."""
+        cells = re.split(r'[\n\t,;"]+', text.lower(), maxsplit=MOST_CELLS)
+        wordings = ([word for word in re.findall(r"[^\W\d_]+", cell) if word not in DATE_WORDS] for cell in cells)
+        pieces = {hash_of("cell", *words) for words in wordings if words}
+        unknown = pieces - fingerprints.first_shown(self.ledger, row.seed_id, pieces).keys()
+        fingerprints.add(self.ledger, row.seed_id, row.url_id, unknown)
+        return bool(unknown) or not pieces  # a scan has no words
 
     def _appraise_again(
         self, row: Judgement, family: Family | None, captured: Captured, comparison: Comparison, page: Appraisal

@@ -38,11 +38,11 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
         action = found.resolve(_attribute(form, "action").strip() or url, place)
         if not action or not _only_chooses(form, own := controls.get(form.mem_id, [])):
             continue
-        names = {_attribute(control, "name") for control in own}
+        name = action, _attribute(form, "id"), _attribute(form, "class")
         if not place.is_explored:
-            found.forms[action] = names
-        elif action in found.forms and _is_built_up(found.forms[action], names):
-            continue
+            found.forms[name] = len(own)
+        elif len(own) > found.forms.get(name, len(own)) + MOST_DEPENDENT_FIELDS:
+            continue  # exploring has left a query builder with all of its filters at once, which nobody would ask for
         queries = _queries(_fields(own, set(parse_qs(urlsplit(url).query))), place.charset)
         for query in islice(queries, MAX_FORM_URLS):
             target = f"{action.partition('#')[0].partition('?')[0]}?{query}"
@@ -51,11 +51,6 @@ def read_forms(root: LexborNode, place: Place, found: Found) -> None:
             found.link(target, replace(place, via=via))
         if next(queries, None) is not None:
             found.fell_short(f"a form offers more than the {MAX_FORM_URLS:,} choices that are followed")
-
-
-def _is_built_up(offered: set[str], explored: set[str]) -> bool:
-    """Whether exploring has left a query builder with all of its filters at once, which no visitor would ask for."""
-    return offered < explored and len(explored - offered) > MOST_DEPENDENT_FIELDS
 
 
 def _controls_by_form(root: LexborNode) -> dict[int, list[LexborNode]]:
