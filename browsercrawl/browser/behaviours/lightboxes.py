@@ -34,13 +34,13 @@ class Lightboxes:
         await explorer.operator.close_lightbox(step.control.frame)
 
     async def _walk(self, explorer: Explorer, way: Control, start: str | None) -> None:
-        for items in range(MOST_REPEATS):
+        for advances in range(MOST_REPEATS):
             # Neighbours are loaded ahead, so a new route counts as much as a new URL.
             routes = len(explorer.routes)
             if not (turned := await explorer.use(way)):
                 return
             if not (turned.changes.found or len(explorer.routes) > routes):
-                if not items and start and turned.route == start and not turned.changes.moved:
+                if not advances and start and turned.route == start and not turned.changes.moved:
                     self._dead_ends.add((way.shape, start))
                 return
         explorer.findings.omit(Reason(Code.EXPLORING_BOUND, f"a lightbox had more than {MOST_REPEATS} pictures"))

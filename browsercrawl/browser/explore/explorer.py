@@ -71,7 +71,7 @@ class Explorer:
         self.routes: set[str] = set()  # that gestures have shown
         self.lightbox_openers: set[int] = set()  # elements
         self.reopening: Opening | None = None
-        self._items = 0
+        self._items_taken = 0
         self._surveyed: dict[Frame, Report | None] = {}  # each frame's report at its latest survey
         self._finds_at_last_use: dict[str, int] = {}
         self._ways: dict[str, tuple[Control, ...]] = {}  # the gestures that led to each revealed control
@@ -109,8 +109,8 @@ class Explorer:
     async def take_next(self) -> None:
         """Operate the agenda's next control, and plan what follows."""
         self.last = None
-        self._items += 1
-        if self._items > MOST_GESTURES:
+        self._items_taken += 1
+        if self._items_taken > MOST_GESTURES:
             self._stop(Reason(Code.EXPLORING_BOUND, f"exploring stopped after {MOST_GESTURES} gestures"))
             return
         if self.is_out_of_time:

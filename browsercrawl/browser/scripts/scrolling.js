@@ -248,7 +248,7 @@ const scrolling = (() => {
     element !== null && (getComputedStyle(element).position === "fixed" || isFixed(parentOf(element)));
 
   /** As a dialog does, which scrolling the window would not move. */
-  const staysInView = (element) => boxOf(element).top >= 0 && boxOf(element).bottom <= innerHeight && isFixed(element);
+  const staysInView = (element, box) => box.top >= 0 && box.bottom <= innerHeight && isFixed(element);
 
   function announce(target) {
     dispatch(target, new Event("scroll", { bubbles: target === document }));
@@ -275,7 +275,7 @@ const scrolling = (() => {
       isNewContent ||= arrivals.length > 0;
       const track = tracks.get(windowPane())?.[0];
       if (!track || !arrivals.length || rangeOf(track) <= 4) return;
-      const boxes = arrivals.filter((element) => !staysInView(element)).map((element) => boxOf(element));
+      const boxes = arrivals.map((element) => boxOf(element)).filter((box, n) => !staysInView(arrivals[n], box));
       const top = Math.min(...boxes.map((box) => box.top)) + scrollY;
       const bottom = Math.min(Math.max(...boxes.map((box) => box.bottom)) + scrollY, track.reached);
       for (let stop = Math.max(1, top); stop < bottom; stop += strideOf(track)) track.stops.push(stop);
