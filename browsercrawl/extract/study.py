@@ -132,7 +132,7 @@ def _read_doms(
     for dom in sorted(dict.fromkeys(doms), key=lambda each: (each.is_explored, not each.is_main)):
         if not dom.is_main and (room := room - len(dom.html)) < 0:
             found.fell_short(too_large(MAX_HTML_SIZE))
-            break
+            continue  # the main one may be yet to come
         address = normalize(dom.url) or url
         here, there = host_of(url), host_of(address)
         foreign = not dom.is_main and here != there and domain_of(here) != domain_of(there)

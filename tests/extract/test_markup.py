@@ -204,3 +204,10 @@ def test_only_an_empty_hidden_nofollow_link_is_taken_for_bait(anchor, via):
     found = Found("https://example.org/")
     read_markup(parse(f'<a href="/a" {anchor}</a>', found.url), Place(found.url), found)
     assert [link.via for link in found.references().links] == [via]
+
+
+def test_an_explored_page_is_read_although_its_frames_are_too_large(monkeypatch):
+    monkeypatch.setattr("browsercrawl.extract.study.MAX_HTML_SIZE", 100)
+    main = RenderedDom(HOME + "page", HOME, "<a href=drawn>Drawn</a>", is_main=True, is_explored=True)
+    result = study("", [main, RenderedDom(HOME + "frame", HOME, "<p>" * 50)])
+    assert (names(result.links), bool(result.incomplete)) == (["drawn"], True)
