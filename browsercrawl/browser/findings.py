@@ -28,6 +28,7 @@ class Visit:
     gestures: list[Gesture] = field(default_factory=list)
     seconds: float = 0
     exploring_seconds: float = 0
+    is_static: bool = False  # its own content has no controls, its scripts asked for no data, and nothing was left
 
     @property
     def gesture_count(self) -> int:
@@ -51,6 +52,7 @@ class Findings:
         self.wants_reload = False
         self.has_service_worker = False
         self.has_date_picker = False
+        self.may_have_own_controls = False
         self.storage_users: list[tuple[Frame, Message]] = []
         self.wants_screenshot = False
         self.has_user_script = False

@@ -9,6 +9,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from ..model.policy import Trigger
 from ..model.reasons import Code, Reason
+from ..model.third_parties import third_party_of
 from ..model.traffic import Traffic
 from ..model.urls import without_fragment
 from ..tasks import alongside
@@ -22,6 +23,7 @@ from .explore.operator import Operator
 from .findings import Findings
 from .page_scripts import UserScript
 from .settings import BrowserSettings, Screen
+from .settle.addresses import is_for_script
 from .settle.settler import GESTURE_HORIZON, Settler
 from .settle.transfers import Transfers
 from .settle.web_workers import WebWorkers
@@ -67,6 +69,7 @@ class PageRun:
                 await self._set_screen(self._settings.screen)
         finally:
             self._findings.visit.gestures = self._expedition.log.close(self._expedition.yields.remember())
+        self._findings.visit.is_static = self._is_static()
 
     async def _make_ready_for(self, reopening: Opening | None) -> bool:
         """Whether the page is to be loaded again, as it has asked or as a behaviour has."""
@@ -137,12 +140,14 @@ class PageRun:
         assert self._top
         url = self._findings.url
         web_workers = WebWorkers(self._memory.waiting.errands, self._traffic)
+        explores = self._findings.may_explore and self._settings.explores(url) and not self._memory.has_shown(url)
+        self._findings.may_have_own_controls |= not explores
         settler = Settler(
             self._frames,
             self._traffic,
             self._transfers,
             web_workers,
-            explore=self._findings.may_explore and self._settings.explores(url) and not self._memory.has_shown(url),
+            explore=explores,
             page_timeout=self._settings.page_timeout,
         )
         settler.is_interrupted = lambda: self._must_reload() or self._top is None or self._top.gone
@@ -200,6 +205,13 @@ class PageRun:
                 )
             await settler.run(self._top, "rest")
             await settler.settle()
+
+    def _is_static(self) -> bool:
+        findings, requests = self._findings, (transfer.request for transfer in self._traffic.transfers)
+        asks_for_data = any(is_for_script(each) and not third_party_of(each.url, findings.url) for each in requests)
+        is_interactive = findings.may_have_own_controls or any(gesture.finds for gesture in findings.visit.gestures)
+        is_whole = self._top is not None and not (findings.visit.incomplete or findings.visit.redirect)
+        return is_whole and not (self._returns or asks_for_data or is_interactive)
 
     def _must_reload(self) -> bool:
         return self._findings.wants_reload and self._reloads < MOST_RELOADS

@@ -215,7 +215,9 @@ class Explorer:
 
     def _note(self, step: Step) -> None:
         control, brought = step.control, _yield_of(step)
-        self.log.note(step, is_known=self.yields.are_known(brought))
+        has_new = self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
+        step.is_known = bool(brought) and not has_new
+        self.log.note(step)
         self.lost.discard(control.key)
         self._stranded.discard(control.key)
         if step.opened_lightbox:
@@ -223,7 +225,6 @@ class Explorer:
         if step.changes.found:
             self.fruitful.append(step)
         self._finds_at_last_use[control.key] = len(self.fruitful)
-        self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top:
             self.routes.add(route)
@@ -237,6 +238,7 @@ class Explorer:
             self._surveyed[frame] = self.operator.report(frame)
             for fields in await self.operator.ask(frame, "survey", unexplored=self.settings.unexplored_selector) or ():
                 control = self._recognised(Control(frame, comes_late=self.findings.has_explored, **fields))
+                self.findings.may_have_own_controls |= control.is_in_content
                 # A hidden one is reported again if it comes to be shown.
                 is_put_away = not control.visible and (control.in_editor or control.is_in_closed_banner)
                 if control.purpose is Purpose.DESTRUCTIVE:
@@ -254,14 +256,11 @@ class Explorer:
         return frame.stirred or report is not self._surveyed.get(frame) or not (report and report["has_size"])
 
     def _recognised(self, control: Control) -> Control:
-        """A list shows its form again under every filter and sort order."""
-        if not (control.form_fields and control.is_for_every_page):
+        """Lists show the same form on many pages, and again under every filter and sort order."""
+        if not control.form_fields or self.findings.is_thorough:
             return control
-        address, _, query = self.findings.url.partition("?")
-        sighting = "control", address, control.shape, control.label
-        if not query:
-            self.memory.note_done(*sighting)
-        return replace(control, is_on_plain_page=True) if query and self.memory.is_done(*sighting) else control
+        sighting = "control", control.shape, control.label, control.surroundings
+        return control if self.memory.is_first_with(sighting, self.findings.url) else replace(control, is_shared=True)
 
 
 def _yield_of(step: Step) -> set[str]:

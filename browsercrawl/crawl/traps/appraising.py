@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ...extract.detect.fingerprints import words_of
 from ...extract.detect.hints import CrawlHints
 from ...ledger import appraisals, families, fingerprints, judgements
 from ...ledger.appraisals import Appraisal, Novelty
@@ -11,7 +12,6 @@ from ...ledger.database import Ledger
 from ...ledger.families import Family, FamilyKind, Rank
 from ...ledger.judgements import Judgement, QueueId, Role
 from ...ledger.links import StoredLink
-from ...model.dates import DATE_WORDS
 from ...model.fingerprint import hash_of
 from ...model.judgement import Kind, Outcome, Via
 from ...model.urls import path_of
@@ -89,6 +89,9 @@ class Appraiser:
             self._appraise_again(row, family, captured, comparison, earlier)
         else:
             self._appraise_page(row, family, captured, hints, comparison, may_be_copy=not brought_data)
+        page = appraisals.get(ledger, row.seed_id, row.url_id)
+        if page and browser_use.learn_parts(ledger, row, captured, page.novelty):
+            self._render_others_like(row)
         if hints.served:  # what pages that go without a browser will be compared with
             source = Comparison(hints.served, shown)
             fingerprints.add(ledger, row.seed_id, row.url_id, source.unknown_pieces() - pieces)
@@ -176,9 +179,8 @@ class Appraiser:
 
     def _says_more(self, row: Judgement, text: str) -> bool:
         """Than the seed's earlier exports, whose cells another export only selects from and rearranges."""
-        cells = re.split(r'[\n\t,;"]+', text.lower(), maxsplit=MOST_CELLS)
-        wordings = ([word for word in re.findall(r"[^\W\d_]+", cell) if word not in DATE_WORDS] for cell in cells)
-        pieces = {hash_of("cell", *words) for words in wordings if words}
+        cells = re.split(r'[\n\t,;"]+', text, maxsplit=MOST_CELLS)
+        pieces = {hash_of("cell", *words) for cell in cells if (words := words_of(cell))}
         unknown = pieces - fingerprints.first_shown(self.ledger, row.seed_id, pieces).keys()
         fingerprints.add(self.ledger, row.seed_id, row.url_id, unknown)
         return bool(unknown) or not pieces  # a scan has no words

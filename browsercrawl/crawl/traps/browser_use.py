@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from ...browser.sampling import FIRST_SPOT_CHECK, is_spot_check
 from ...ledger import appraisals, families, fingerprints, judgements
 from ...ledger.appraisals import Novelty
 from ...ledger.database import Ledger
@@ -31,6 +32,7 @@ class _Mark(Enum):
     DRAWN = auto()  # loading that page showed something new that its source lacks
     INTERACTIVE = auto()  # exploring that page did
     BEING_RENDERED = auto()
+    STATIC = auto()  # one of its barren pages had a whole visit that added nothing to its source
 
     def of(self, family_or_address: int | str | None) -> int:
         return hash_of(self.name, family_or_address)
@@ -41,8 +43,9 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
         return Effort.WHOLE
     if row.counted:
         return _effort_again(ledger, row, family)
-    is_doubtful = row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE
-    if not is_doubtful or (2 * family.finds >= family.pages > 0 and family.barren < TRIAL):
+    if not _is_doubtful(row):
+        return Effort.SOURCE if family.barren >= TRIAL and _may_be_static(ledger, row) else Effort.WHOLE
+    if 2 * family.finds >= family.pages > 0 and family.barren < TRIAL:
         return Effort.WHOLE
     address = _address(row.url)
     kin = family.id, address
@@ -61,6 +64,14 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     return Effort.SOURCE if drawn.isdisjoint(known) else Effort.LOADING
 
 
+def _is_doubtful(row: Judgement) -> bool:
+    return bool(row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE)
+
+
+def _has(ledger: Ledger, row: Judgement, mark: _Mark) -> bool:
+    return bool(fingerprints.first_shown(ledger, row.seed_id, [mark.of(row.family_id)]))
+
+
 def _is_variant(ledger: Ledger, row: Judgement) -> bool:
     shape = shape_of(row.url)
     return bool(shape.parameters) and has_plain_address(ledger, row.seed_id, shape)
@@ -68,7 +79,7 @@ def _is_variant(ledger: Ledger, row: Judgement) -> bool:
 
 def _effort_again(ledger: Ledger, row: Judgement, family: Family) -> Effort:
     page = appraisals.get(ledger, row.seed_id, row.url_id)
-    if not page or page.whole_visit or page.is_fruitful:
+    if not page or page.whole_visit or page.is_fruitful or not _is_doubtful(row):
         return Effort.WHOLE
     # The server made nothing of a linked query. If the address has controls that fetch, their script may.
     is_for_script = page.novelty is not Novelty.LIST and family.kind == FamilyKind.SHAPE and not row.suspect
@@ -94,6 +105,31 @@ def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Compar
     return bool(fetched)
 
 
+def learn_parts(ledger: Ledger, row: Judgement, captured: Captured, novelty: Novelty) -> bool:
+    """Note which parts need no browser. Returns whether a page of only such parts has needed one after all."""
+    if _is_doubtful(row) or captured.skipped_browser or not (captured.hints and captured.hints.served):
+        return False
+    if captured.is_static and novelty.is_barren:
+        parts = _parts_in_family(row, captured)
+        fingerprints.add(ledger, row.seed_id, row.url_id, [*parts, _Mark.STATIC.of(row.family_id)])
+        return False
+    is_as_expected = captured.is_static or not _may_be_static(ledger, row)
+    return not is_as_expected and _has_only_static_parts(ledger, row, captured)
+
+
+def _may_be_static(ledger: Ledger, row: Judgement) -> bool:
+    return _has(ledger, row, _Mark.STATIC) and not _has(ledger, row, _Mark.DRAWN)
+
+
+def _parts_in_family(row: Judgement, captured: Captured) -> set[int]:
+    return {hash_of("part", row.family_id, part) for part in (captured.hints.parts if captured.hints else ())}
+
+
+def _has_only_static_parts(ledger: Ledger, row: Judgement, captured: Captured) -> bool:
+    parts = _parts_in_family(row, captured)
+    return 0 < len(parts) == len(fingerprints.first_shown(ledger, row.seed_id, parts))
+
+
 def note_drawn(ledger: Ledger, row: Judgement) -> None:
     """From now on, no page of its family goes without a browser."""
     fingerprints.add(ledger, row.seed_id, row.url_id, [_Mark.DRAWN.of(row.family_id)], lasting=True)
@@ -107,8 +143,12 @@ def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Nove
         return False
     if comparison.has_new_scripts or (novelty is Novelty.ALIKE and comparison.has_new_data):
         return True
-    if fingerprints.first_shown(ledger, row.seed_id, [_Mark.DRAWN.of(row.family_id)]):  # learnt while it was on its way
+    if _has(ledger, row, _Mark.DRAWN):  # learnt while it was on its way
         return True
+    if not _is_doubtful(row):
+        family = families.get(ledger, row.family_id)
+        is_due = family is not None and is_spot_check(family.pages, FIRST_SPOT_CHECK)
+        return is_due or not _has_only_static_parts(ledger, row, captured)
     # If the server made nothing of the query, a script may. One page of the family tells.
     marks = _Mark.BEING_RENDERED.of(row.family_id), _Mark.RENDERED.of(row.family_id)
     if novelty is Novelty.LIST or fingerprints.first_shown(ledger, row.seed_id, marks):

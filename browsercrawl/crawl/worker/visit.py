@@ -250,6 +250,7 @@ class _Visitor:
             explored_answers=self._explored_answers,
             skipped_browser=skipped_browser,
             skipped_exploring=bool(visit and lease.without_exploring and self._profile.browser.explore),
+            is_static=bool(visit and visit.is_static and not visit.failure),
             still_copy=still,
         )
 

@@ -12,6 +12,7 @@ from ...scope.platforms import Sighting
 from ..found import Place
 from ..html.document import Document
 from .fingerprints import fingerprint_of
+from .parts import parts_of
 from .platform_marks import platforms_of
 
 _AFTER_COLON = re.compile(r":\s*[^\s,]*")
@@ -25,6 +26,7 @@ class CrawlHints:
     canonical: str | None = None  # if it names another URL
     noindex: bool = False
     nofollow: frozenset[str] = frozenset()  # links
+    parts: frozenset[int] = frozenset()  # of its source. A page with a query is not judged by them
 
 
 def hints_of(url: str, response: Response, document: Document, served: Document, charset: str) -> CrawlHints:
@@ -43,6 +45,7 @@ def hints_of(url: str, response: Response, document: Document, served: Document,
         canonical=None if canonical == url else canonical,
         noindex=not directives.isdisjoint({"noindex", "none"}),
         nofollow=frozenset(_targets(tree, nofollow, place)),
+        parts=frozenset() if "?" in url else parts_of(served.tree),
     )
 
 
