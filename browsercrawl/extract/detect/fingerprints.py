@@ -40,7 +40,7 @@ class _Role(Enum):
     UNSEEN = auto()
 
 
-_ROLES = dict.fromkeys(("script", "style", "noscript", "template", "textarea", "iframe"), _Role.UNSEEN)
+_ROLES = dict.fromkeys(("script", "style", "noscript", "template", "textarea", "iframe", "desc"), _Role.UNSEEN)
 _ROLES |= dict.fromkeys(("select", "datalist", "label", "button", "legend"), _Role.CHOICE)
 
 
@@ -56,10 +56,16 @@ class _Setting(NamedTuple):
     role: _Role
     row: _TableRow | None = None
     target: str = ""
+    is_date: bool = False  # its markup says so, as for "37 minutes ago"
 
 
 def fingerprint_of(url: str, tree: LexborHTMLParser, place: Place) -> Fingerprint:
     return _Reader(url, place).read(tree)
+
+
+def words_of(text: str) -> list[str]:
+    """Without its figures, dates and random tokens."""
+    return [token for token in _tokens(text.lower()) if _is_word(token)]
 
 
 class _Reader:
@@ -121,6 +127,9 @@ class _Reader:
         tag = element.tag or ""
         if tag in _ROLES:
             return around._replace(role=_ROLES[tag])
+        if tag in ("time", "abbr"):
+            meaning = element.attributes.get("datetime") or element.attributes.get("title") or ""
+            return around._replace(is_date=bool(_DATE.search(meaning)))
         if tag == "tr":
             return around._replace(row=_TableRow())
         if tag != "a" or not (target := self._place.resolve(element.attributes.get("href") or "#")):
@@ -140,6 +149,7 @@ class _Reader:
             return
         words = [token for token in tokens if _is_word(token)]
         figures = self._own_figures(text, tokens) if len(words) < len(tokens) else []
+        figures = [each for each in figures if not (setting.is_date and each.isdecimal())]
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
             self._text.append(" ".join(token for token in tokens if token not in figures))
