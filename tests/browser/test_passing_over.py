@@ -122,6 +122,16 @@ def test_a_toggle_is_left_alone_once_it_is_back_where_it_began(stage):
     assert seen.visit.gesture_count == 2
 
 
+def test_an_animated_toggle_is_judged_by_where_it_comes_to_rest(stage):
+    seen = stage.show("""<b id=toggle>Reply</b><p id=panel style="height: 9px">Words</p><script>
+        let isOpen = false;
+        toggle.onclick = () => { isOpen = !isOpen; slide(5) };
+        function slide(left) {
+            panel.style.height = `${left ? 9 + Math.random() : isOpen ? 90 : 9}px`;
+            if (left) setTimeout(slide, 13, left - 1) }</script>""")
+    assert seen.visit.gesture_count <= 3
+
+
 def test_what_only_resembles_an_advertisement_a_banner_or_a_tracker_is_operated(stage):
     tag = "document.addEventListener('click', (event) => event.target.matches('.offer') && get('offer'))"
     manager = stage.server.url("/gtm.js", "www.google-analytics.com")

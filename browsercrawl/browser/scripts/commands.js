@@ -55,17 +55,18 @@ const commands = (() => {
     const waits = activity.waits();
     if (isFetched && document.readyState !== "complete" && !isHeldOpen()) waits.push({ id: 0, url: "" });
     const held = requests.report();
+    const timers = isDriven && clock.hasDue(horizon);
     activity.looked();
     return {
       waits,
       held,
       effects: effects.report(waits.length > 0),
       arrived: background.takeArrived(),
-      ...markup.takeNews(),
+      ...markup.takeNews(!timers),
       discoveries: markup.discoveries,
       // A page that never holds still is taken as it is.
       working: !isCalm && !thirdParties.ownFrame && ++restlessRounds <= 10,
-      timers: isDriven && clock.hasDue(horizon),
+      timers,
       scrollable: isDriven && scrolling.hasMore(),
       reviewable: answers.hasAny() || markup.hasArrivals(),
       strayed: navigations.hasStrayed(),

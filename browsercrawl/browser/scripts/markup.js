@@ -27,6 +27,7 @@ const markup = (() => {
   });
   const news = noNews();
   const loadingFrames = new Map();
+  const restyled = new Map(); // element -> its name, since the page was last at rest
   let states = new Set();
   let since = 0;
   let arrivals = [];
@@ -97,15 +98,24 @@ const markup = (() => {
 
   const isNew = (state) => !states.has(state) && Boolean(states.add(state));
 
+  function stateOf(name, attributeName, value) {
+    const absent = /^(class|style)$/.test(attributeName) ? "" : null; // an empty `hidden` is not an absent one
+    return hash(`${name} ${attributeName} ${value ?? absent}`.slice(0, 20000));
+  }
+
+  function noteValue(element, name, attributeName) {
+    if (isNew(stateOf(name, attributeName, attribute(element, attributeName)))) news.moved = true;
+  }
+
   function noteState({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
     if (restless.get(target) > RESTLESS || states.size > MOST_REFERENCES) return;
     if (attributeName) {
       const name = nameOf(target);
-      const absent = /^(class|style)$/.test(attributeName) ? "" : null; // an empty `hidden` is not an absent one
-      const stateWith = (value) => hash(`${name} ${attributeName} ${value ?? absent}`.slice(0, 20000));
       // A toggle's second click only brings back the state that it began in.
-      if (isNew(`${name} ${attributeName}`) && !isMade(target)) states.add(stateWith(oldValue));
-      if (isNew(stateWith(attribute(target, attributeName)))) news.moved = true;
+      if (isNew(`${name} ${attributeName}`) && !isMade(target)) states.add(stateOf(name, attributeName, oldValue));
+      // The frames of an animation are never the same twice, so only where it comes to rest counts.
+      if (attributeName === "style") restyled.set(target, name);
+      else noteValue(target, name, attributeName);
       if (!isMade(target) && isNew(`${name}`)) news.advanced = true;
       return;
     }
@@ -252,7 +262,11 @@ const markup = (() => {
     }),
     /** For a change that only the caller can see. */
     noteLook: guarded((look) => void (news.moved ||= isNew(look))),
-    takeNews() {
+    takeNews(isAtRest) {
+      if (isAtRest) {
+        restyled.forEach((name, element) => noteValue(element, name, "style"));
+        restyled.clear();
+      }
       const taken = { ...news };
       Object.assign(news, noNews());
       return taken;
