@@ -180,10 +180,13 @@ def test_finite_sites_are_whole_however_alike_their_pages(hasty, server):
             f"{kinds}<form action=/day><input type=hidden name=v value=2><select name=street>{options}</select></form>"
         )
 
-    roots = {
-        site: serve(server, site)
-        for site in (archive, permits, politely, script, figures, gazette, book, turnout, charts, welsh, bins)
-    }
+    def author(request):
+        """The pages of its list are numbered within a long name."""
+        number = int(re.sub(r"\D", "", request.path) or 0)
+        return "Posts by Ann Lee" + onward(number, f"/by/ann-lee{number + 1}.html") if number <= last else None
+
+    sites = archive, permits, politely, script, figures, gazette, book, turnout, charts, welsh, bins, author
+    roots = {site: serve(server, site) for site in sites}
     hasty.run(*roots.values(), **PLAIN)
 
     def count(site, text):
@@ -194,6 +197,7 @@ def test_finite_sites_are_whole_however_alike_their_pages(hasty, server):
     assert [count(gazette, "scan"), count(book, "leaf"), count(turnout, "station")] == [last + 1, last, last]
     assert [count(script, "deed"), count(figures, "area=")] == [last + 2, last]
     assert [count(charts, "id="), count(bins, "street=")] == [last, last]
+    assert f"by/ann-lee{last}.html" in fetched(server, roots[author])
     assert {f"news/{name}?lang=cy" for name in NAMES[60:72]} <= set(fetched(server, roots[welsh]))
     assert {row["seed"] for row in hasty.rows("report", hasty.collection, "traps")} <= {roots[welsh]}
     assert set(hasty.seed_outcomes().values()) == {"complete"}

@@ -54,7 +54,8 @@ class Filer:
         link, suspect = shape_of(url), not self.is_fruitful
         if via == Via.SITEMAP:
             return by_shape(url, suspect=False)
-        if suspect and (link.nests or not (link.parameters or link.has_variable_path or self._has_yielded(link))):
+        has_shape = link.parameters or link.has_variable_path or link.renumbers(self._page)
+        if suspect and (link.nests or not (has_shape or self._has_yielded(link))):
             return self._among_strays(link)
         if link.parameters and link.path != self._page.path and self._exports_page(link):
             return _among_exports(link)

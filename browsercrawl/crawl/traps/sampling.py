@@ -97,9 +97,11 @@ class _Review:
         family, shape = self._family, shape_of(member.url)
         if family.kind == FamilyKind.STRAYS:
             return True
-        if family.kind in (FamilyKind.COPIES, FamilyKind.EXPORTS) or not shape.is_numbered:
+        if family.kind in (FamilyKind.COPIES, FamilyKind.EXPORTS):
             return False
         parent = shape_of(judgements.url_of(self._ledger, member.parent_id) if member.parent_id else member.url)
+        if not shape.is_numbered:
+            return shape.renumbers(parent)
         is_step = shape.is_step_from(parent)
         if family.kind == FamilyKind.SHAPE:  # a number that stays while the sort order changes counts nothing
             return is_step or shape.is_dated or shape.path != parent.path or not parent.parameters

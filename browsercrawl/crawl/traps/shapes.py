@@ -105,6 +105,11 @@ class Shape:
             return all(is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
         return len(changed) == 1 and not self.is_dated and is_number(changed.pop().value)
 
+    def renumbers(self, other: "Shape") -> bool:
+        """Whether its path is that of `other` with another number, as `/ann-lee3.html` is of `/ann-lee2.html`."""
+        is_alike = re.sub(r"\d+", "", self.address) == re.sub(r"\d+", "", other.address)
+        return is_alike and self.path != other.path and not self.parameters
+
     def is_namesake_of(self, other: "Shape") -> bool:
         return other.path.rstrip("/") in (self.path, self.path.rpartition(".")[0])
 
