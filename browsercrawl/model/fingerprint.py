@@ -19,7 +19,8 @@ class Phrase(NamedTuple):
     words: int
     own_words: int  # without those of the page's URL
     size: int  # in letters
-    quotes_query: bool  # it is short and has a word of the URL's query, as "Ships sorted by size" does
+    # It is short, and has a word of the URL's query, as "Ships sorted by size" does, or heads a group of a list's rows.
+    describes_view: bool
 
 
 class Figure(NamedTuple):
@@ -28,7 +29,7 @@ class Figure(NamedTuple):
     value: int  # with the words that say what they are
     caption: int  # those words alone
     in_table: bool
-    quotes_query: bool
+    describes_view: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,6 +80,33 @@ def test_a_filtered_list_has_new_figures_only_in_its_rows():
     assert novelties(*pages, is_variant=True)[1:] == [Novelty.LIST, Novelty.FIGURES]
 
 
+def ticket(number, *cells, query=""):
+    return "<tr><td>" + "<td>".join([*map(str, cells), f"<a href='/t{number}{query}'>{words(number, 3)}</a>"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "novelty"),
+    [
+        (ticket(8, 40, "open", query="?back=sorted") + ticket(7, 17, "open", query="?back=sorted"), Novelty.LIST),
+        (ticket(8, 8, 40) + ticket(7, 7, 17), Novelty.LIST),
+        ("<tr><th colspan=3>open Ann 61" + ticket(8, 40) + "<tr><th colspan=3>open Bo" + ticket(7, 17), Novelty.LIST),
+        ("<tr><td colspan=3>open: 12<tr><th>open<th>open" + ticket(8, 40), Novelty.LIST),
+        (ticket(8, 17) + ticket(7, 40), Novelty.FIGURES),
+        (ticket(8, 40) + f"<tr><td colspan=3>{words('abstract', 30)}" + ticket(7, 17), Novelty.NEW),
+        ("<tr><td colspan=3>Closed today<tr><td>open<td>open", Novelty.NEW),
+    ],
+    ids=["other columns", "a column of ids", "groups", "a group with column names", "other figures", "an abstract", "a notice"],
+)
+def test_a_list_s_rows_are_known_by_the_pages_that_they_lead_to(rows, novelty):
+    first = ticket(7, "open", 17) + ticket(8, "open", 40)
+    assert novelties(("/list", f"<table>{first}"), ("/list?view=a", f"<table>{rows}"), is_variant=True)[1] == novelty
+
+
+def test_a_sentence_keeps_its_figures_wherever_it_stands():
+    sentence = f"{words('minutes', 30)} 730"
+    assert novelties(("/a", sentence), ("/b", table(("", sentence))))[1].is_barren
+
+
 def test_month_grids_with_week_numbers_beside_a_sidebar_with_figures_are_barren():
     def month(number):
         year, month = 2000 + number // 12, number % 12 + 1

@@ -71,7 +71,7 @@ class Comparison:
     def novelty(self, *, is_variant: bool, may_add_label: bool) -> Novelty:
         """A variant asks for a known page in another way, as a filter does. `COPY` takes an original, too."""
         page, known = self._page, self._known
-        phrases = [each for each in self._new_phrases if not (is_variant and each.quotes_query)]
+        phrases = [each for each in self._new_phrases if not (is_variant and each.describes_view)]
         if sum(each.size for each in phrases) > (LABEL_SIZE if may_add_label else 0):
             return Novelty.NEW
         if not page.addresses <= known.keys():
@@ -81,7 +81,7 @@ class Comparison:
             return Novelty.NEW
         # Beside the rows of a filtered list, or the words of its filter, a new figure is only the number of rows.
         if any(
-            each.in_table or not (is_variant and (self.is_new_list or each.quotes_query)) for each in self.new_figures
+            each.in_table or not (is_variant and (self.is_new_list or each.describes_view)) for each in self.new_figures
         ):
             return Novelty.FIGURES
         return Novelty.LIST if self.is_new_list or self.is_reordered else Novelty.ALIKE

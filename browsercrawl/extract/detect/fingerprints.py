@@ -6,7 +6,6 @@ The pieces are the text between tags. They stay the same when a list puts them t
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from ...model.third_parties import third_party_of
 from ...model.urls import authority_of, path_of
 from ...model.values import is_random, without_volatile
 from ..found import Place
+from .table_rows import TableRow, relate, row_of
 
 MOST_PIECES = 5000  # the rest of a longer page is one piece
 _DATE_REACH = 3  # tokens, as in "6th of May" and "6 de mayo de 2024"
@@ -44,17 +44,11 @@ _ROLES = dict.fromkeys(("script", "style", "noscript", "template", "textarea", "
 _ROLES |= dict.fromkeys(("select", "datalist", "label", "button", "legend"), _Role.CHOICE)
 
 
-@dataclass(eq=False, slots=True)
-class _TableRow:
-    heading: str | None = None  # its first piece
-    refines_page: bool = False  # it offers a filter, whose figure only says how much that would leave
-
-
 class _Setting(NamedTuple):
     """What the elements around a piece of text make of it."""
 
     role: _Role
-    row: _TableRow | None = None
+    row: TableRow | None = None
     target: str = ""
     is_date: bool = False  # its markup says so, as for "37 minutes ago"
 
@@ -86,10 +80,12 @@ class _Reader:
         self._links: list[str] = []
         self._text: list[str] = []
         self._last_words = ""
+        self._rows: list[TableRow] = []
 
     def read(self, tree: LexborHTMLParser) -> Fingerprint:
         pieces = list(self._pieces(tree.body)) if tree.body else []
         pieces[MOST_PIECES:] = [(" ".join(text for text, _ in pieces[MOST_PIECES:]), _Setting(_Role.TEXT))]
+        relate(self._rows)
         self._shows_grid = _counting_steps([text for text, _ in pieces]) >= (3 if self._is_dated else 20)
         for text, setting in pieces:
             self._take(text, setting)
@@ -131,7 +127,8 @@ class _Reader:
             meaning = element.attributes.get("datetime") or element.attributes.get("title") or ""
             return around._replace(is_date=bool(_DATE.search(meaning)))
         if tag == "tr":
-            return around._replace(row=_TableRow())
+            self._rows.append(row_of(element))
+            return around._replace(row=self._rows[-1])
         if tag != "a" or not (target := self._place.resolve(element.attributes.get("href") or "#")):
             return around
         if authority_of(target) != authority_of(self._url):
@@ -140,6 +137,8 @@ class _Reader:
         self._link_labels.setdefault(target, None)
         if path_of(target) != self._path:
             self._links.append(path_of(target))
+            if around.row and (label := " ".join(_tokens(element.text().lower()))):
+                around.row.links.setdefault(label, target)
         elif around.row:
             around.row.refines_page = True
         return _Setting(_Role.LINK, around.row, target)
@@ -149,11 +148,12 @@ class _Reader:
             return
         words = [token for token in tokens if _is_word(token)]
         figures = self._own_figures(text, tokens) if len(words) < len(tokens) else []
-        figures = [each for each in figures if not (setting.is_date and each.isdecimal())]
+        row_ids = setting.row.ids if setting.row else ()
+        figures = [each for each in figures if not (each in row_ids or (setting.is_date and each.isdecimal()))]
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
             self._text.append(" ".join(token for token in tokens if token not in figures))
-            self._take_phrase(words, is_teaser=text.rstrip("])").endswith(("...", "…")))
+            self._take_phrase(words, setting.row, is_teaser=text.rstrip("])").endswith(("...", "…")))
             self._take_figures(figures, caption, setting.row)
         else:
             self._labels.setdefault(label := hash_of(caption), 0)
@@ -167,28 +167,31 @@ class _Reader:
             setting.row.heading = " ".join([caption, *figures])
         self._last_words = caption or self._last_words
 
-    def _take_phrase(self, words: list[str], *, is_teaser: bool) -> None:
+    def _take_phrase(self, words: list[str], row: TableRow | None, *, is_teaser: bool) -> None:
         """A teaser is cut from a longer text, at a place that each list chooses for itself."""
         whole, own_words = hash_of(*words), [word for word in words if word not in self._echoes]
         if own_words and not is_teaser:
             own = whole if len(own_words) == len(words) else hash_of(*own_words)
-            self._phrases[Phrase(whole, own, sum(map(len, words)), self._quotes_query(words))] = None
+            self._phrases[Phrase(whole, own, sum(map(len, words)), self._describes_view(words, row))] = None
         else:
             self._labels.setdefault(whole, 0)
 
-    def _take_figures(self, figures: list[str], words: str, row: _TableRow | None) -> None:
+    def _take_figures(self, figures: list[str], words: str, row: TableRow | None) -> None:
         """A figure that stands alone is known by its row, or by the words before it."""
         if not figures:
             return
-        caption = f"{row.heading or ''}|{words}" if row else words or self._last_words
-        quotes_query = self._quotes_query(words.split())
-        in_table = row is not None and not row.refines_page
+        caption = words or self._last_words
+        if row and len(words) < LABEL_SIZE:
+            caption = f"{row.subject or row.heading or ''}|{words}"
+        describes_view = self._describes_view(words.split(), row)
+        in_table = row is not None and not (row.refines_page or row.heads_group)
         self._figures[
-            Figure(hash_of("figure", caption, *figures), hash_of("caption", caption), in_table, quotes_query)
+            Figure(hash_of("figure", caption, *figures), hash_of("caption", caption), in_table, describes_view)
         ] = None
 
-    def _quotes_query(self, words: list[str]) -> bool:
-        return not self._asked.isdisjoint(words) and sum(map(len, words)) < LABEL_SIZE
+    def _describes_view(self, words: list[str], row: TableRow | None) -> bool:
+        is_related = bool(row and row.heads_group) or not self._asked.isdisjoint(words)
+        return is_related and sum(map(len, words)) < LABEL_SIZE
 
     def _own_figures(self, text: str, tokens: list[str]) -> list[str]:
         ends = {last for first, last in _RANGE.findall(text) if first in self._echoes}  # of the rows on a list's page

@@ -1,0 +1,37 @@
+"""What the rows of a page's tables stand for, so that a figure is known again in another arrangement."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from selectolax.lexbor import LexborNode
+
+
+@dataclass(eq=False, slots=True)
+class TableRow:
+    spans_table: bool  # it is one wide cell
+    names_columns: bool
+    heading: str | None = None  # its first piece of text
+    refines_page: bool = False  # it offers a filter, whose figure only says how much that would leave
+    links: dict[str, str] = field(default_factory=dict)  # to the site's other pages, by their text
+    subject: str = ""  # the text of the first of those that no other row has. Its URL may vary with the list's
+    ids: Collection[str] = ()  # the numbers in that link's URL, which a column often repeats
+    heads_group: bool = False  # of rows that have a subject
+
+
+def row_of(element: LexborNode) -> TableRow:
+    cells = list(element.iter())
+    spans_table = len(cells) == 1 and "colspan" in cells[0].attributes
+    return TableRow(spans_table, names_columns=len(cells) > 1 and all(cell.tag == "th" for cell in cells))
+
+
+def relate(rows: Sequence[TableRow]) -> None:
+    """Once all of the page's rows have their links."""
+    counts = Counter(text for row in rows for text in row.links)
+    for row in rows:
+        row.subject = next((text for text in row.links if counts[text] == 1), "")
+        row.ids = re.findall(r"\d+", row.links.get(row.subject, "").rpartition("/")[2])
+    for row, following in pairwise(row for row in rows if not row.names_columns):
+        row.heads_group = row.spans_table and bool(following.subject) and not following.spans_table
