@@ -95,7 +95,7 @@ def ticket(number, *cells, query=""):
         (ticket(8, 40) + f"<tr><td colspan=3>{words('abstract', 30)}" + ticket(7, 17), Novelty.NEW),
         ("<tr><td colspan=3>Closed today<tr><td>open<td>open", Novelty.NEW),
     ],
-    ids=["other columns", "a column of ids", "groups", "a group with column names", "other figures", "an abstract", "a notice"],
+    ids=["other columns", "a column of ids", "groups", "column names", "other figures", "abstract", "notice"],
 )
 def test_a_list_s_rows_are_known_by_the_pages_that_they_lead_to(rows, novelty):
     first = ticket(7, "open", 17) + ticket(8, "open", 40)
