@@ -28,7 +28,7 @@ class Visit:
     gestures: list[Gesture] = field(default_factory=list)
     seconds: float = 0
     exploring_seconds: float = 0
-    is_static: bool = False  # its own content has no controls, its scripts asked for no data, and nothing was left
+    is_static: bool = False  # it has no controls of its own, and asked for no data and for nothing that is new
 
     @property
     def gesture_count(self) -> int:

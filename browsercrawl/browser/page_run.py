@@ -207,11 +207,13 @@ class PageRun:
             await settler.settle()
 
     def _is_static(self) -> bool:
-        findings, requests = self._findings, (transfer.request for transfer in self._traffic.transfers)
-        asks_for_data = any(is_for_script(each) and not third_party_of(each.url, findings.url) for each in requests)
+        findings, page = self._findings, without_fragment(self._findings.url)
+        requests = (transfer.request for transfer in self._traffic.transfers)
+        own = [each for each in requests if each.url != page and not third_party_of(each.url, page)]
+        asks_as_others_do = self._memory.note_requests([each.url for each in own]) and not any(map(is_for_script, own))
         is_interactive = findings.may_have_own_controls or any(gesture.finds for gesture in findings.visit.gestures)
         is_whole = self._top is not None and not (findings.visit.incomplete or findings.visit.redirect)
-        return is_whole and not (self._returns or asks_for_data or is_interactive)
+        return is_whole and asks_as_others_do and not (self._returns or is_interactive)
 
     def _must_reload(self) -> bool:
         return self._findings.wants_reload and self._reloads < MOST_RELOADS

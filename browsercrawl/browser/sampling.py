@@ -1,6 +1,6 @@
 """Tallies by which something that a site's pages share is passed over, and spot checks by which that is undone."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -48,22 +48,24 @@ class Sampler:
             return Advice.TRY
         return Advice.SPOT_CHECK if is_spot_check(tally.met, FIRST_SPOT_CHECK) else Advice.PASS_OVER
 
-    def take_new(self, found: Iterable[str]) -> set[str]:
-        """Those that no page has yielded before, not even one that is still open."""
-        found = set(found)
-        new = {item for item in found if hash(item) not in self._yields}
-        self._yields.update((hash(item), True) for item in found)
-        return new
+    def has_seen(self, item: str) -> bool:
+        return self._yields.get(hash(item), False)
 
-    def record(self, signature: Signature, *, is_fruitful: bool) -> None:
-        """Once a page."""
-        tally = self._tallies.setdefault(hash(signature.key), _Tally())
-        if is_fruitful:
-            was_passed_over = tally.barren >= signature.patience
-            tally.fruitful += 2 if was_passed_over else 1
-            tally.barren = 0
-        else:
-            tally.barren += 1
+    def record(self, yields: Mapping[Signature, Collection[str]], *, is_fruitful: bool = False) -> set[Signature]:
+        """Note all that each signature yielded on one page. Returns those that yielded something new to the site."""
+        fruitful = {
+            signature for signature, found in yields.items() if is_fruitful or not all(map(self.has_seen, found))
+        }
+        for signature in yields:
+            tally = self._tallies.setdefault(hash(signature.key), _Tally())
+            if signature in fruitful:
+                was_passed_over = tally.barren >= signature.patience
+                tally.fruitful += 2 if was_passed_over else 1
+                tally.barren = 0
+            else:
+                tally.barren += 1
+        self._yields.update((hash(item), True) for found in yields.values() for item in found)
+        return fruitful
 
 
 def is_spot_check(number: int, first: int = 1) -> bool:

@@ -202,7 +202,7 @@ class Captured:
     explored_answers: frozenset[str] = frozenset()  # the digests of what controls fetched, unlike loading or scrolling
     skipped_browser: bool = False  # the page needs a tab, and its lease said to do without
     skipped_exploring: bool = False
-    is_static: bool = False  # a whole visit found no controls in its own content, and its scripts asked for no data
+    is_static: bool = False  # as in a `Visit`
     still_copy: bytes | None = None  # of a page whose text a script drew
 
     def has_omission(self, *codes: Code) -> bool:

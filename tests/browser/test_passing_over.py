@@ -3,8 +3,6 @@
 # Sample pages are easier to read unbroken.
 # ruff: noqa: E501
 
-import pytest
-
 from browsercrawl.browser.explore.memory import ControlMemory
 from browsercrawl.model.gestures import Result
 from tests.browser.stage import document
@@ -158,26 +156,14 @@ def test_a_frame_is_looked_at_again_when_a_tab_brings_it_into_view(stage):
     assert seen.lacks("rows.json") == []
 
 
-def shared_form(request):
-    """A menu of 30 choices, each of which asks for what the script `request` makes of its number."""
-    options = "".join(f"<option value={n}>Field {chr(97 + n % 26) * (1 + n // 26)}" for n in range(30))
-    return f'<main><form><select name=f onchange="get({request})">{options}</select></form></main>'
-
-
-def test_a_form_that_brings_what_it_did_on_another_page_is_sampled(stage):
-    memory, body = ControlMemory(), shared_form("'filter' + value")
-    visits = [stage.show(body, path=path, memory=memory) for path in ("/list", "/list?sort=1", "/other")]
-    assert [gestures(seen, "select") for seen in visits] == [30, 12, 12]
-
-
-@pytest.mark.parametrize("own", ["true", "value > 0", "value > 9"])
-def test_a_shared_form_is_tried_whole_where_it_brings_something_of_the_page_s_own(stage, own):
-    memory, body = ControlMemory(), shared_form(f"({own} ? location.search.slice(-1) : '') + 'chart' + value")
-    stage.show(body, path="/charts?port=a", memory=memory)
-    assert gestures(stage.show(body, path="/charts?port=b", memory=memory), "select") == 30
-
-
-def test_choices_that_do_nothing_are_no_evidence_against_a_shared_form(stage):
+def test_a_list_s_form_is_passed_over_on_its_results_unless_it_brings_each_something_of_its_own(stage):
     memory = ControlMemory()
-    body = shared_form("").replace("get()", "value == 14 && get('picture' + location.pathname.slice(-1))")
-    assert [stage.show(body, path=f"/goods/{n}", memory=memory).lacks(f"picture{n}.json") for n in range(2)] == [[], []]
+    body = """<form><select name=f onchange="get('filter' + value)"><option>1<option>2</select></form>
+        <form><input type=hidden name=h><button type=button onclick="get('chart' + location.search.slice(1))">Chart</button></form>"""
+    stage.show(body, path="/list", memory=memory)
+    visits = [stage.show(body, path=f"/list?sort={n}", memory=memory) for n in range(5)]
+    assert [seen.lacks(f"filter2.json chartsort={n}.json") for n, seen in enumerate(visits)] == [
+        *[[]] * 3,
+        *[["filter2.json"]] * 2,
+    ]
+    assert stage.show(body, path="/other?sort=1", memory=memory).lacks("filter2.json") == []

@@ -49,7 +49,7 @@ def table(*rows):
         (*(f'<abbr title="05/03/2024 09:13 PM">{n} hours</abbr> ago' for n in (7, 9)), Novelty.ALIKE),
         ("<p>Chart", "<p>Chart<svg><desc>Made with Plotter 2.3</desc></svg>", Novelty.ALIKE),
         (*(f'<time datetime="2024-05-03">{time}</time>' for time in ("100:15", "120:45")), Novelty.FIGURES),
-        (*(f"<abbr title=tonnes>{n} t</abbr>" for n in (37, 38)), Novelty.FIGURES),
+        (*(f"<abbr title='measured 2024-05-01'>{n}</abbr>" for n in (37, 38)), Novelty.FIGURES),
         ("Turnout: 512", "Turnout: 730", Novelty.FIGURES),
         (table(("Ann", 17), ("Bo", 40)), table(("Bo", 17)), Novelty.FIGURES),
         ("<p>For<p>10<p>Against<p>20", "<p>For<p>20<p>Against<p>10", Novelty.FIGURES),
@@ -90,12 +90,13 @@ def ticket(number, *cells, query=""):
         (ticket(8, 40, "open", query="?back=sorted") + ticket(7, 17, "open", query="?back=sorted"), Novelty.LIST),
         (ticket(8, 8, 40) + ticket(7, 7, 17), Novelty.LIST),
         ("<tr><th colspan=3>open Ann 61" + ticket(8, 40) + "<tr><th colspan=3>open Bo" + ticket(7, 17), Novelty.LIST),
-        ("<tr><td colspan=3>open: 12<tr><th>open<th>open" + ticket(8, 40), Novelty.LIST),
+        ("<tr><td colspan=3>open: 12<tr><th>open<th>open" + ticket(8, 40) + ticket(7, 17), Novelty.LIST),
         (ticket(8, 17) + ticket(7, 40), Novelty.FIGURES),
         (ticket(8, 40) + f"<tr><td colspan=3>{words('abstract', 30)}" + ticket(7, 17), Novelty.NEW),
+        (f"<tr><td colspan=3>{'<br>'.join(words(n, 4) for n in range(20, 32))}" + ticket(8) + ticket(7), Novelty.NEW),
         ("<tr><td colspan=3>Closed today<tr><td>open<td>open", Novelty.NEW),
     ],
-    ids=["other columns", "a column of ids", "groups", "column names", "other figures", "abstract", "notice"],
+    ids=["other columns", "a column of ids", "groups", "column names", "other figures", "abstract", "poem", "notice"],
 )
 def test_a_list_s_rows_are_known_by_the_pages_that_they_lead_to(rows, novelty):
     first = ticket(7, "open", 17) + ticket(8, "open", 40)

@@ -37,7 +37,12 @@ def test_lists_with_the_parts_of_static_ones_get_only_spot_checks(crawler, serve
     root, rendered = crawl_blog(crawler, server, lambda number: "")
     assert {f"{root}list/{n}" for n in LISTS} <= crawler.archived()
     assert {1, 2, 8, 16} <= rendered
-    assert len(rendered) <= 8
+    assert len(rendered) <= 10
+
+
+def test_a_list_that_is_longer_than_the_static_ones_gets_a_whole_visit(crawler, server):
+    root, _ = crawl_blog(crawler, server, lambda number: f"<script>document.links.length > 3 && {MORE}</script>")
+    assert {f"{root}rows/list/{n}" for n in (15, 23)} <= crawler.archived()
 
 
 @pytest.mark.parametrize(
@@ -57,10 +62,11 @@ def test_a_list_with_a_part_of_its_own_gets_a_whole_visit(crawler, server, own):
     [
         f'<button onclick="location.pathname.endsWith(21) && {MORE}">Menu</button>',
         f"<script>/(16|11|21)$/.test(location.pathname) && {MORE}</script>",
+        "<script>new Image().src = '/rows' + location.pathname</script>",
     ],
-    ids=["a control that does nothing on most", "a script that a spot check meets"],
+    ids=["a control that does nothing on most", "a script that a spot check meets", "a request of each page's own"],
 )
 def test_all_lists_get_a_browser_once_their_parts_are_known_to_need_one(crawler, server, extra):
-    root, rendered = crawl_blog(crawler, server, lambda number: extra)
+    root, rendered = crawl_blog(crawler, server, lambda number: extra + words("introduction") * (number == 2))
     assert f"{root}rows/list/21" in crawler.archived()
     assert rendered == set(LISTS)

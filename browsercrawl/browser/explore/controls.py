@@ -81,7 +81,7 @@ class Control:
     blocks_page: bool = False
     has_title: bool = False
     comes_late: bool = False  # after exploring has begun, when a consent wall has been passed
-    is_shared: bool = False  # it is in a form, and another page has shown it just so
+    is_on_plain_page: bool = False  # it is in a form, which the page's address also shows without a query
     wants_trust: bool = False  # its handler ignores events made by scripts
 
     @cached_property
@@ -185,6 +185,8 @@ class Control:
         """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
+        if self.is_on_plain_page and self.purpose not in WAYS_ON:
+            return [Signature(("form on its results", self.shape), BARREN_PAGES)]
         if self.is_for_every_page or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
             return []
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):

@@ -215,9 +215,7 @@ class Explorer:
 
     def _note(self, step: Step) -> None:
         control, brought = step.control, _yield_of(step)
-        has_new = self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
-        step.is_known = bool(brought) and not has_new
-        self.log.note(step)
+        self.log.note(step, is_known=self.yields.are_known(brought))
         self.lost.discard(control.key)
         self._stranded.discard(control.key)
         if step.opened_lightbox:
@@ -225,6 +223,7 @@ class Explorer:
         if step.changes.found:
             self.fruitful.append(step)
         self._finds_at_last_use[control.key] = len(self.fruitful)
+        self.yields.note(brought, *control.signatures, *self.origin_of(control).signatures, control.look)
         route = step.route and normalize(step.route)
         if route and route != self.findings.url and control.frame.is_top:
             self.routes.add(route)
@@ -256,11 +255,14 @@ class Explorer:
         return frame.stirred or report is not self._surveyed.get(frame) or not (report and report["has_size"])
 
     def _recognised(self, control: Control) -> Control:
-        """Lists show the same form on many pages, and again under every filter and sort order."""
-        if not control.form_fields or self.findings.is_thorough:
+        """A list shows its form again under every filter and sort order."""
+        if not (control.form_fields and control.is_for_every_page):
             return control
-        sighting = "control", control.shape, control.label, control.surroundings
-        return control if self.memory.is_first_with(sighting, self.findings.url) else replace(control, is_shared=True)
+        address, _, query = self.findings.url.partition("?")
+        sighting = "control", address, control.shape, control.label
+        if not query:
+            self.memory.note_done(*sighting)
+        return replace(control, is_on_plain_page=True) if query and self.memory.is_done(*sighting) else control
 
 
 def _yield_of(step: Step) -> set[str]:

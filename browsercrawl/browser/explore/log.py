@@ -17,7 +17,8 @@ class GestureLog:
         self._used: set[tuple[str, str]] = set()
         self._left: dict[tuple[str, str], Gesture] = {}
 
-    def note(self, step: Step, *, is_repeatable: bool = True) -> None:
+    def note(self, step: Step, *, is_repeatable: bool = True, is_known: bool = False) -> None:
+        """With `is_known`, the site's earlier pages have brought all that the gesture did."""
         changes, text = step.changes, step.text
         # What a repeated answer is asked by is new all the same, and replay has to know it.
         has_brought = bool(step.asked or text) and is_repeatable
@@ -28,7 +29,7 @@ class GestureLog:
             came_back=step.strayed,
             answers=tuple(step.answers[:MOST_ANSWERS]),
             text=_whole_lines(text),
-            finds=0 if step.is_known else len(changes.found) + bool(text),
+            finds=0 if is_known else len(changes.found) + bool(text),
             seconds=step.seconds,
         )
         self._made.append((gesture, step.control.signatures))

@@ -1,10 +1,11 @@
 """What earlier pages of a site taught about its controls and its background requests."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 
 from cachetools import LRUCache
 
+from ...model.reasons import Reason
 from ..sampling import Advice, Sampler, Signature
 from ..settle.evidence import SiteEvidence
 
@@ -15,6 +16,7 @@ class ControlMemory:
     def __init__(self) -> None:
         self.controls = Sampler()
         self._done: LRUCache[int, bool] = LRUCache(50_000)
+        self._requested: LRUCache[int, bool] = LRUCache(20_000)
         self.waiting = SiteEvidence()
 
     def is_done(self, *deed: Hashable) -> bool:
@@ -24,12 +26,18 @@ class ControlMemory:
     def note_done(self, *deed: Hashable) -> None:
         self._done[hash(deed)] = True
 
-    def is_first_with(self, shared: Hashable, page: str) -> bool:
-        """Whether `page` was the first with what many pages share. It stays so: a new visit replaces its notes."""
-        if not self.is_done(shared):
-            self.note_done(shared)
-            self.note_done(shared, page)
-        return self.is_done(shared, page)
+    def is_first_with(self, left: Reason, page: str) -> bool:
+        """Whether `page` is the one to note what many pages share. It stays so: a new visit replaces its notes."""
+        if not self.is_done(left):
+            self.note_done(left)
+            self.note_done(left, page)
+        return self.is_done(left, page)
+
+    def note_requests(self, urls: Collection[str]) -> bool:
+        """Returns whether earlier pages had asked for all of them."""
+        are_known = all(hash(url) in self._requested for url in urls)
+        self._requested.update((hash(url), True) for url in urls)
+        return are_known
 
     def has_shown(self, route: str) -> bool:
         """Whether exploring has been at a route such as a deck's `#/3/1`, which then needs no visit of its own."""
@@ -46,8 +54,7 @@ class PageYields:
         self._sampler = sampler
         self._is_thorough = is_thorough
         self._advice: dict[Signature, Advice] = {}
-        self._new: set[str] = set()  # what this visit was the first to yield
-        self._is_fruitful: defaultdict[Signature, bool] = defaultdict(bool)
+        self._found: defaultdict[Signature, set[str]] = defaultdict(set)
 
     def is_worth_trying(self, *signatures: Signature) -> bool:
         """A spot check by one signature overrules the others, whose own may never fall on the same page."""
@@ -57,20 +64,18 @@ class PageYields:
     def is_barren(self, signature: Signature) -> bool:
         return self._advice_on(signature) is not Advice.TRY
 
-    def note(self, found: Collection[str], *signatures: Signature) -> bool:
-        """Returns whether any of `found` is new to the site."""
-        self._new |= self._sampler.take_new(found)
-        has_new = not self._new.isdisjoint(found)
+    def are_known(self, found: Collection[str]) -> bool:
+        """Whether the site's earlier pages have yielded all of them."""
+        return bool(found) and all(map(self._sampler.has_seen, found))
+
+    def note(self, found: Iterable[str], *signatures: Signature) -> None:
         for signature in signatures:
-            self._is_fruitful[signature] |= has_new
-        return has_new
+            self._found[signature].update(found)
 
     def remember(self) -> set[Signature]:
         """Returns the signatures that had been given up, and have now yielded."""
-        for signature, is_fruitful in self._is_fruitful.items():
-            self._sampler.record(signature, is_fruitful=is_fruitful)
-        given_up = {signature for signature, advice in self._advice.items() if advice is not Advice.TRY}
-        return {signature for signature in given_up if self._is_fruitful.get(signature)}
+        fruitful = self._sampler.record(self._found)
+        return {signature for signature in fruitful if self._advice.get(signature, Advice.TRY) is not Advice.TRY}
 
     def _advice_on(self, signature: Signature) -> Advice:
         if signature not in self._advice:

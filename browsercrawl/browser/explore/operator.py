@@ -94,6 +94,7 @@ class Operator:
         frame = control.frame
         by_hand = control.wants_trust and frame.is_top and control.visible and control.gesture == "click"
         options |= {"key": control.key, "evenHidden": not control.visible, "byHand": by_hand}
+        options["leadsOn"] = control.leads_on
         before = self.report(frame)
         made: Operated | None = await self._settler.run(
             frame, "operate", watchesCanvas=control.purpose is Purpose.ONWARD, **options

@@ -27,7 +27,6 @@ class Step:
     only_left: bool = False  # it did nothing but try to go to another page
     retraced: bool = False  # the page shows an answer that it has shown before
     rearranged: bool = False  # or a new one with only the same rows
-    is_known: bool = False  # the site's other pages have brought all that it did
 
     @property
     def text(self) -> list[str]:
@@ -36,8 +35,4 @@ class Step:
 
     @property
     def is_fruitful(self) -> bool:
-        return bool(self.changes.found or self.text) and not self.repeats_other_page
-
-    @property
-    def repeats_other_page(self) -> bool:
-        return self.is_known and self.control.is_shared
+        return bool(self.changes.found or self.text)

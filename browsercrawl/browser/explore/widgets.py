@@ -10,7 +10,6 @@ from .items import Item
 from .steps import Step
 
 PATIENCE = 8  # gestures in a row that bring nothing, after which the rest of a kind or a widget is only sampled
-REPETITIONS = 3  # that show a kind in a page's own content to be one that the site's pages share
 
 
 @dataclass(eq=False)
@@ -19,7 +18,6 @@ class _Kind:
 
     barren: int = 0  # gestures in a row
     finds: int = 0
-    repetitions: int = 0  # gestures that brought just what they bring on other pages
     met_while_barren: int = 0
     set_aside: list[Item] = field(default_factory=list)
 
@@ -58,9 +56,7 @@ class Widgets:
         return self._by_key.get(control.key) or self._by_name.setdefault(control.widget, Widget())
 
     def is_required(self, control: Control) -> bool:
-        kind = self._kind_of(control)
-        is_sampled = control.is_shared and kind.repetitions >= REPETITIONS and not kind.finds
-        return (control.key in self._required and not is_sampled) or control.purpose in WAYS_ON
+        return control.key in self._required or control.purpose in WAYS_ON
 
     def patience_left(self, control: Control) -> int:
         """How many more of its kind may bring nothing. A kind that has yielded may have longer barren stretches."""
@@ -86,7 +82,6 @@ class Widgets:
             wasted = 0 if item.repeats and item.control.leads_on else gestures
             widget.barren += wasted
             kind.barren += wasted
-            kind.repetitions += step.repeats_other_page
             return []
         restored, kind.set_aside = kind.set_aside, []
         widget.barren = kind.barren = kind.met_while_barren = 0

@@ -154,11 +154,11 @@ const commands = (() => {
     }),
 
     operate: settling(
-      async ({ key, evenHidden, byHand, mayReturn, afresh, watchesCanvas, ...manner }, needsNetwork) => {
+      async ({ key, evenHidden, byHand, mayReturn, afresh, leadsOn, watchesCanvas, ...manner }, needsNetwork) => {
         const control = controls.find(key, evenHidden, mayReturn);
         if (!control) return null;
         target = control.element;
-        markup.turnTo(key, afresh);
+        markup.turnTo(key, afresh, leadsOn);
         prepareGesture();
         const centre = gestures.approach(control);
         const path = locators.pathTo(target);

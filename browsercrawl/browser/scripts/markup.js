@@ -30,6 +30,7 @@ const markup = (() => {
   const restyled = new Map(); // element -> its name, since the page was last at rest
   let states = new Set();
   let since = 0;
+  let isTurningPages = false;
   let arrivals = [];
   let watched = null;
   let isByScript = true; // false while what the parser made is noted
@@ -114,7 +115,8 @@ const markup = (() => {
       // A toggle's second click only brings back the state that it began in.
       if (isNew(`${name} ${attributeName}`) && !isMade(target)) states.add(stateOf(name, attributeName, oldValue));
       // The frames of an animation are never the same twice, so only where it comes to rest counts.
-      if (attributeName === "style") restyled.set(target, name);
+      // But they may be all that shows of a page's being turned.
+      if (attributeName === "style" && !isTurningPages) restyled.set(target, name);
       else noteValue(target, name, attributeName);
       if (!isMade(target) && isNew(`${name}`)) news.advanced = true;
       return;
@@ -255,7 +257,8 @@ const markup = (() => {
     },
 
     isOverflowing: () => references.size >= MOST_REFERENCES || styles.size >= MOST_REFERENCES,
-    turnTo: guarded((key, afresh) => {
+    turnTo: guarded((key, afresh, leadsOn) => {
+      isTurningPages = leadsOn;
       if (!histories.has(key)) histories.set(key, { states: new Set(), since: histories.size + 1 });
       ({ states, since } = histories.get(key));
       if (afresh) states.clear();

@@ -30,8 +30,8 @@ class WebWorkers:
     def remember(self) -> None:
         """Call once the page has loaded. All that happened since an errand began is put down to it."""
         for errand, before in self._requested_before.items():
-            found = self._errands.take_new(self._traffic.requested - before)
-            self._errands.record(_signature(errand), is_fruitful=bool(found) or errand in self._mattered)
+            found = self._traffic.requested - before
+            self._errands.record({_signature(errand): found}, is_fruitful=errand in self._mattered)
         self._requested_before.clear()
 
 

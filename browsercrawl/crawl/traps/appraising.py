@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...extract.detect.fingerprints import words_of
 from ...extract.detect.hints import CrawlHints
 from ...ledger import appraisals, families, fingerprints, judgements
 from ...ledger.appraisals import Appraisal, Novelty
@@ -12,13 +11,15 @@ from ...ledger.database import Ledger
 from ...ledger.families import Family, FamilyKind, Rank
 from ...ledger.judgements import Judgement, QueueId, Role
 from ...ledger.links import StoredLink
+from ...model.dates import DATE_WORDS
 from ...model.fingerprint import hash_of
 from ...model.judgement import Kind, Outcome, Via
 from ...model.urls import path_of
 from ..protocol import Captured
-from . import browser_use, tallies
+from . import browser_use, static_lists, tallies
 from .comparing import Comparison, clock_mark, hashes_to_look_up
 from .filing import has_plain_address
+from .marks import Mark
 from .originals import Neighbours, is_plainer, original_of
 from .sampling import lists_held_pages
 from .shapes import shape_of
@@ -84,13 +85,15 @@ class Appraiser:
         shown = fingerprints.first_shown(ledger, row.seed_id, hashes_to_look_up(hints.fingerprint))
         comparison = Comparison(hints.fingerprint, shown, unknown_links)
         fingerprints.add(ledger, row.seed_id, row.url_id, pieces := comparison.unknown_pieces())
+        was_static = static_lists.is_family_static(ledger, row)
         brought_data = browser_use.learn(ledger, row, captured, comparison)
         if earlier:
             self._appraise_again(row, family, captured, comparison, earlier)
         else:
             self._appraise_page(row, family, captured, hints, comparison, may_be_copy=not brought_data)
         page = appraisals.get(ledger, row.seed_id, row.url_id)
-        if page and browser_use.learn_parts(ledger, row, captured, page.novelty):
+        static_lists.learn(ledger, row, captured, is_barren=page is not None and page.novelty.is_barren)
+        if was_static and not static_lists.is_family_static(ledger, row):
             self._render_others_like(row)
         if hints.served:  # what pages that go without a browser will be compared with
             source = Comparison(hints.served, shown)
@@ -179,8 +182,9 @@ class Appraiser:
 
     def _says_more(self, row: Judgement, text: str) -> bool:
         """Than the seed's earlier exports, whose cells another export only selects from and rearranges."""
-        cells = re.split(r'[\n\t,;"]+', text, maxsplit=MOST_CELLS)
-        pieces = {hash_of("cell", *words) for cell in cells if (words := words_of(cell))}
+        cells = re.split(r'[\n\t,;"]+', text.lower(), maxsplit=MOST_CELLS)
+        wordings = ([word for word in re.findall(r"[^\W\d_]+", cell) if word not in DATE_WORDS] for cell in cells)
+        pieces = {hash_of("cell", *words) for words in wordings if words}
         unknown = pieces - fingerprints.first_shown(self.ledger, row.seed_id, pieces).keys()
         fingerprints.add(self.ledger, row.seed_id, row.url_id, unknown)
         return bool(unknown) or not pieces  # a scan has no words
@@ -205,8 +209,8 @@ class Appraiser:
         appraisals.save(self.ledger, row.seed_id, page)
 
     def _render_others_like(self, row: Judgement) -> None:
-        """Its source said nothing new, and its scripts did. So may those of the pages that went without a browser."""
-        browser_use.note_drawn(self.ledger, row)
+        """Its scripts added to its source. So may those of the pages that went without a browser."""
+        Mark.DRAWN.put_on_family(self.ledger, row)
         for url_id in appraisals.unrendered_in_family(self.ledger, row.seed_id, row.family_id):
             other = judgements.link(self.ledger, row.seed_id, url_id)
             if other and other.outcome == Outcome.CAPTURED and not other.reason and url_id != row.url_id:

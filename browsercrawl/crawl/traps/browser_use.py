@@ -1,20 +1,20 @@
-"""How much of a visit a doubtful page gets. It has a whole one only once it turns out to hold something new."""
+"""How much of a visit a page gets. A doubtful one has a whole visit only once it turns out to hold something new."""
 
 from enum import Enum, auto
 
-from ...browser.sampling import FIRST_SPOT_CHECK, is_spot_check
 from ...ledger import appraisals, families, fingerprints, judgements
 from ...ledger.appraisals import Novelty
 from ...ledger.database import Ledger
 from ...ledger.families import Family, FamilyKind
 from ...ledger.judgements import Judgement, Role
-from ...model.fingerprint import hash_of
 from ...model.gestures import Result
 from ...model.judgement import Kind, Via
 from ...model.urls import origin_of, path_of
 from ..protocol import Captured
+from . import static_lists
 from .comparing import Comparison
 from .filing import has_plain_address
+from .marks import Mark
 from .shapes import shape_of
 from .tallies import TRIAL, is_of_records
 
@@ -25,38 +25,25 @@ class Effort(Enum):
     WHOLE = auto()
 
 
-class _Mark(Enum):
-    """What is known of a family, or of an address under any query. It is kept among the seed's fingerprints."""
-
-    RENDERED = auto()  # one of its pages has had a browser, if it needed one
-    DRAWN = auto()  # loading that page showed something new that its source lacks
-    INTERACTIVE = auto()  # exploring that page did
-    BEING_RENDERED = auto()
-    STATIC = auto()  # one of its barren pages had a whole visit that added nothing to its source
-
-    def of(self, family_or_address: int | str | None) -> int:
-        return hash_of(self.name, family_or_address)
-
-
 def effort_for(ledger: Ledger, row: Judgement) -> Effort:
     if row.role != Role.LINK or row.kind != Kind.PAGE or not (family := families.get(ledger, row.family_id)):
         return Effort.WHOLE
     if row.counted:
         return _effort_again(ledger, row, family)
     if not _is_doubtful(row):
-        return Effort.SOURCE if family.barren >= TRIAL and _may_be_static(ledger, row) else Effort.WHOLE
+        return Effort.SOURCE if family.barren >= TRIAL and static_lists.is_family_static(ledger, row) else Effort.WHOLE
     if 2 * family.finds >= family.pages > 0 and family.barren < TRIAL:
         return Effort.WHOLE
     address = _address(row.url)
     kin = family.id, address
-    rendered, drawn = {_Mark.RENDERED.of(each) for each in kin}, {_Mark.DRAWN.of(each) for each in kin}
+    rendered, drawn = {Mark.RENDERED.of(each) for each in kin}, {Mark.DRAWN.of(each) for each in kin}
     parent = judgements.url_of(ledger, row.parent_id) if row.parent_id else row.url
     if path_of(parent) != "/" and address.startswith(_address(parent)):  # as a calendar's first page is to its months
-        drawn.add(_Mark.DRAWN.of(_address(parent)))
-    interactive = _Mark.INTERACTIVE.of(family.id)
+        drawn.add(Mark.DRAWN.of(_address(parent)))
+    interactive = Mark.INTERACTIVE.of(family.id)
     known = fingerprints.first_shown(ledger, row.seed_id, [*rendered, *drawn, interactive])
     # Another order or selection of held rows has the controls that those rows had before.
-    shows_held_rows = family.barren > 0 and not is_of_records(family) and _Mark.DRAWN.of(family.id) not in known
+    shows_held_rows = family.barren > 0 and not is_of_records(family) and Mark.DRAWN.of(family.id) not in known
     if interactive in known and not shows_held_rows:
         return Effort.WHOLE
     if rendered.isdisjoint(known):
@@ -66,10 +53,6 @@ def effort_for(ledger: Ledger, row: Judgement) -> Effort:
 
 def _is_doubtful(row: Judgement) -> bool:
     return bool(row.suspect or shape_of(row.url).parameters or row.via == Via.PROBE)
-
-
-def _has(ledger: Ledger, row: Judgement, mark: _Mark) -> bool:
-    return bool(fingerprints.first_shown(ledger, row.seed_id, [mark.of(row.family_id)]))
 
 
 def _is_variant(ledger: Ledger, row: Judgement) -> bool:
@@ -83,7 +66,7 @@ def _effort_again(ledger: Ledger, row: Judgement, family: Family) -> Effort:
         return Effort.WHOLE
     # The server made nothing of a linked query. If the address has controls that fetch, their script may.
     is_for_script = page.novelty is not Novelty.LIST and family.kind == FamilyKind.SHAPE and not row.suspect
-    has_controls = fingerprints.first_shown(ledger, row.seed_id, [_Mark.INTERACTIVE.of(_address(row.url))])
+    has_controls = fingerprints.first_shown(ledger, row.seed_id, [Mark.INTERACTIVE.of(_address(row.url))])
     return Effort.WHOLE if is_for_script and has_controls else Effort.LOADING
 
 
@@ -94,45 +77,15 @@ def learn(ledger: Ledger, row: Judgement, captured: Captured, comparison: Compar
     served, kin = captured.hints.served, (row.family_id, _address(row.url))
     fetched = appraisals.new_data_of(ledger, row) if served else set()
     results = {gesture.result for gesture in captured.gestures}
-    marks = [_Mark.RENDERED.of(each) for each in kin]
+    marks = [Mark.RENDERED.of(each) for each in kin]
     if any(gesture.finds for gesture in captured.gestures) and not row.suspect:
-        marks += [_Mark.INTERACTIVE.of(each) for each in kin]
+        marks += [Mark.INTERACTIVE.of(each) for each in kin]
     # Once gestures have changed the page, its markup no longer tells what loading alone drew.
     is_as_loaded = results.isdisjoint((Result.FRUITFUL, Result.CHANGED))
     if fetched - captured.explored_answers or (served and is_as_loaded and comparison.was_drawn_by_script(served)):
-        marks += [_Mark.DRAWN.of(each) for each in kin]
+        marks += [Mark.DRAWN.of(each) for each in kin]
     fingerprints.add(ledger, row.seed_id, row.url_id, marks, lasting=True)
     return bool(fetched)
-
-
-def learn_parts(ledger: Ledger, row: Judgement, captured: Captured, novelty: Novelty) -> bool:
-    """Note which parts need no browser. Returns whether a page of only such parts has needed one after all."""
-    if _is_doubtful(row) or captured.skipped_browser or not (captured.hints and captured.hints.served):
-        return False
-    if captured.is_static and novelty.is_barren:
-        parts = _parts_in_family(row, captured)
-        fingerprints.add(ledger, row.seed_id, row.url_id, [*parts, _Mark.STATIC.of(row.family_id)])
-        return False
-    is_as_expected = captured.is_static or not _may_be_static(ledger, row)
-    return not is_as_expected and _has_only_static_parts(ledger, row, captured)
-
-
-def _may_be_static(ledger: Ledger, row: Judgement) -> bool:
-    return _has(ledger, row, _Mark.STATIC) and not _has(ledger, row, _Mark.DRAWN)
-
-
-def _parts_in_family(row: Judgement, captured: Captured) -> set[int]:
-    return {hash_of("part", row.family_id, part) for part in (captured.hints.parts if captured.hints else ())}
-
-
-def _has_only_static_parts(ledger: Ledger, row: Judgement, captured: Captured) -> bool:
-    parts = _parts_in_family(row, captured)
-    return 0 < len(parts) == len(fingerprints.first_shown(ledger, row.seed_id, parts))
-
-
-def note_drawn(ledger: Ledger, row: Judgement) -> None:
-    """From now on, no page of its family goes without a browser."""
-    fingerprints.add(ledger, row.seed_id, row.url_id, [_Mark.DRAWN.of(row.family_id)], lasting=True)
 
 
 def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Novelty, comparison: Comparison) -> bool:
@@ -143,14 +96,12 @@ def needs_more(ledger: Ledger, row: Judgement, captured: Captured, novelty: Nove
         return False
     if comparison.has_new_scripts or (novelty is Novelty.ALIKE and comparison.has_new_data):
         return True
-    if _has(ledger, row, _Mark.DRAWN):  # learnt while it was on its way
+    if Mark.DRAWN.is_on_family(ledger, row):  # learnt while it was on its way
         return True
     if not _is_doubtful(row):
-        family = families.get(ledger, row.family_id)
-        is_due = family is not None and is_spot_check(family.pages, FIRST_SPOT_CHECK)
-        return is_due or not _has_only_static_parts(ledger, row, captured)
+        return not static_lists.can_stay_unrendered(ledger, row, captured)
     # If the server made nothing of the query, a script may. One page of the family tells.
-    marks = _Mark.BEING_RENDERED.of(row.family_id), _Mark.RENDERED.of(row.family_id)
+    marks = Mark.BEING_RENDERED.of(row.family_id), Mark.RENDERED.of(row.family_id)
     if novelty is Novelty.LIST or fingerprints.first_shown(ledger, row.seed_id, marks):
         return False
     fingerprints.add(ledger, row.seed_id, row.url_id, marks[:1])

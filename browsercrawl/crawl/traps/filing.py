@@ -54,7 +54,7 @@ class Filer:
         link, suspect = shape_of(url), not self.is_fruitful
         if via == Via.SITEMAP:
             return by_shape(url, suspect=False)
-        has_shape = link.parameters or link.has_variable_path or link.renumbers(self._page)
+        has_shape = link.parameters or link.has_variable_path or link.is_next_to(self._page)
         if suspect and (link.nests or not (has_shape or self._has_yielded(link))):
             return self._among_strays(link)
         if link.parameters and link.path != self._page.path and self._exports_page(link):

@@ -101,7 +101,7 @@ class _Review:
             return False
         parent = shape_of(judgements.url_of(self._ledger, member.parent_id) if member.parent_id else member.url)
         if not shape.is_numbered:
-            return shape.renumbers(parent)
+            return shape.is_next_to(parent)
         is_step = shape.is_step_from(parent)
         if family.kind == FamilyKind.SHAPE:  # a number that stays while the sort order changes counts nothing
             return is_step or shape.is_dated or shape.path != parent.path or not parent.parameters

@@ -18,6 +18,7 @@ _FARTHEST_YEAR = 9000  # for a number that may be a year, and must stay one
 _TOKEN = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?:%[0-9A-Fa-f]{2}|[A-Za-z0-9])+|.")
 _PIECE = re.compile(r"(?:%[0-9A-Fa-f]{2}|[A-Za-z])+|\d+|.")
 _NUMBER = re.compile(r"%[0-9A-Fa-f]{2}|(?P<number>(?<==)-\d+|\d+)")
+_DIGITS = re.compile(r"\d{1,18}")
 _SCRIPT_EXTENSIONS = PAGE_EXTENSIONS - {"htm", "html", "shtm", "shtml", "xhtml"}
 
 
@@ -105,10 +106,12 @@ class Shape:
             return all(is_number(each.value) or each.value.lower() in DATE_WORDS for each in changed)
         return len(changed) == 1 and not self.is_dated and is_number(changed.pop().value)
 
-    def renumbers(self, other: "Shape") -> bool:
-        """Whether its path is that of `other` with another number, as `/ann-lee3.html` is of `/ann-lee2.html`."""
-        is_alike = re.sub(r"\d+", "", self.address) == re.sub(r"\d+", "", other.address)
-        return is_alike and self.path != other.path and not self.parameters
+    def is_next_to(self, other: "Shape") -> bool:
+        """Whether its path is that of `other` with one number more or less by one, as in `/ann-lee3.html`."""
+        if self.parameters or _DIGITS.sub("#", self.address) != _DIGITS.sub("#", other.address):
+            return False
+        numbers = (map(int, _DIGITS.findall(shape.address)) for shape in (self, other))
+        return sum(abs(own - theirs) for own, theirs in zip(*numbers, strict=True)) == 1
 
     def is_namesake_of(self, other: "Shape") -> bool:
         return other.path.rstrip("/") in (self.path, self.path.rpartition(".")[0])

@@ -57,11 +57,6 @@ def fingerprint_of(url: str, tree: LexborHTMLParser, place: Place) -> Fingerprin
     return _Reader(url, place).read(tree)
 
 
-def words_of(text: str) -> list[str]:
-    """Without its figures, dates and random tokens."""
-    return [token for token in _tokens(text.lower()) if _is_word(token)]
-
-
 class _Reader:
     def __init__(self, url: str, place: Place) -> None:
         self._url = url
@@ -149,7 +144,8 @@ class _Reader:
         words = [token for token in tokens if _is_word(token)]
         figures = self._own_figures(text, tokens) if len(words) < len(tokens) else []
         row_ids = setting.row.ids if setting.row else ()
-        figures = [each for each in figures if not (each in row_ids or (setting.is_date and each.isdecimal()))]
+        is_age = setting.is_date and bool(words)
+        figures = [each for each in figures if not (each in row_ids or (is_age and each.isdecimal()))]
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
             self._text.append(" ".join(token for token in tokens if token not in figures))

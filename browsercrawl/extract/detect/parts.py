@@ -1,4 +1,4 @@
-"""What a page's source is built from: all that its scripts can go by, apart from its text and its addresses."""
+"""What a page's source is built from: most of what its scripts can go by."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,7 @@ _CONTENT = {"href", "src", "srcset", "sizes", "width", "height", "alt", "title",
 
 def parts_of(tree: LexborHTMLParser) -> frozenset[int]:
     parts = {part for element in tree.css("*") for part in _parts(element)}
+    parts.add(("links", str(len(tree.css("a")))))  # a script may fetch more for a list that is full
     return frozenset(hash_of(*part) for part in parts)
 
 

@@ -8,10 +8,13 @@ from itertools import pairwise
 
 from selectolax.lexbor import LexborNode
 
+from ...model.fingerprint import LABEL_SIZE
+
 
 @dataclass(eq=False, slots=True)
 class TableRow:
-    spans_table: bool  # it is one wide cell
+    table: int
+    is_label: bool  # it is one wide cell with a short text
     names_columns: bool
     heading: str | None = None  # its first piece of text
     refines_page: bool = False  # it offers a filter, whose figure only says how much that would leave
@@ -23,8 +26,11 @@ class TableRow:
 
 def row_of(element: LexborNode) -> TableRow:
     cells = list(element.iter())
-    spans_table = len(cells) == 1 and "colspan" in cells[0].attributes
-    return TableRow(spans_table, names_columns=len(cells) > 1 and all(cell.tag == "th" for cell in cells))
+    is_wide = len(cells) == 1 and "colspan" in cells[0].attributes
+    is_label = is_wide and sum(map(str.isalpha, element.text())) < LABEL_SIZE
+    names_columns = len(cells) > 1 and all(cell.tag == "th" for cell in cells)
+    table = element.parent and element.parent.parent  # the parser puts every row in a section
+    return TableRow(table.mem_id if table else 0, is_label, names_columns)
 
 
 def relate(rows: Sequence[TableRow]) -> None:
@@ -33,5 +39,8 @@ def relate(rows: Sequence[TableRow]) -> None:
     for row in rows:
         row.subject = next((text for text in row.links if counts[text] == 1), "")
         row.ids = re.findall(r"\d+", row.links.get(row.subject, "").rpartition("/")[2])
+    subjects = Counter(row.table for row in rows if row.subject)
     for row, following in pairwise(row for row in rows if not row.names_columns):
-        row.heads_group = row.spans_table and bool(following.subject) and not following.spans_table
+        row.heads_group = (
+            row.is_label and bool(following.subject) and not following.is_label and subjects[row.table] > 1
+        )
