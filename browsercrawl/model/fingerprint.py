@@ -21,6 +21,7 @@ class Phrase(NamedTuple):
     size: int  # in letters
     # It is short, and has a word of the URL's query, as "Ships sorted by size" does, or heads a group of a list's rows.
     describes_view: bool
+    is_heading: bool  # a short one
 
 
 class Figure(NamedTuple):
@@ -30,6 +31,7 @@ class Figure(NamedTuple):
     caption: int  # those words alone
     in_table: bool
     describes_view: bool
+    is_heading: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,12 +16,12 @@ SITE = "https://example.org"
 TOKENS = [hashlib.md5(bytes(number)).hexdigest() for number in range(2)]
 
 
-def novelties(*pages, is_variant=False, may_add_label=False):
+def novelties(*pages, is_variant=False, may_add_label=False, is_filtered=False):
     """Of pages given as a path and markup, in turn."""
     known, found = {}, []
     for number, (path, markup) in enumerate(pages):
         comparison = Comparison(study(page(markup), rules=None, url=SITE + path).hints.fingerprint, known)
-        found.append(comparison.novelty(is_variant=is_variant, may_add_label=may_add_label))
+        found.append(comparison.novelty(is_variant=is_variant, may_add_label=may_add_label, is_filtered=is_filtered))
         known = dict.fromkeys(comparison.unknown_pieces(), number) | known
     return found
 
@@ -78,6 +78,20 @@ def test_a_filtered_list_has_new_figures_only_in_its_rows():
     ann, bo, cy = (f"<a href=/{name}>{name}</a>" for name in ("ann", "bo", "cy"))
     pages = listed(48, (ann, 17), (bo, 40)), listed(31, (bo, 40)), listed(48, (ann, 17), (cy, 90))
     assert novelties(*pages, is_variant=True)[1:] == [Novelty.LIST, Novelty.FIGURES]
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_barren"),
+    [
+        ("<h2>13 check-ins that change a file</h2>", True),
+        ("<h2>Spring concert</h2><h2>Autumn fair</h2>", False),
+        ("<p>Collected on alternate weeks", False),
+    ],
+)
+def test_only_a_filtered_list_may_word_its_heading_anew(markup, is_barren):
+    pages = ("/log", "<p>Rows"), ("/log?y=ci&n=5", f"{markup}<p>Rows")
+    assert novelties(*pages, is_variant=True, is_filtered=True)[1].is_barren == is_barren
+    assert novelties(*pages, is_variant=True)[1] is Novelty.NEW
 
 
 def ticket(number, *cells, query=""):

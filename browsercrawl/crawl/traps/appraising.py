@@ -158,7 +158,8 @@ class Appraiser:
         if is_variant and (row.status or 0) >= 400:  # it says in ever new words what is wrong with its query
             return Novelty.COPY
         may_add_label = calls_itself_copy or bool(is_variant and family and not family.pages)
-        return comparison.novelty(is_variant=is_variant, may_add_label=may_add_label)
+        is_filtered = is_variant and family is not None and family.kind == FamilyKind.FILTERS
+        return comparison.novelty(is_variant=is_variant, may_add_label=may_add_label, is_filtered=is_filtered)
 
     def _novelty_of_file(self, row: Judgement, family: Family | None, captured: Captured) -> tuple[Novelty, bool]:
         """Also whether it only exports its page. Such a file is made on request, so new bytes prove nothing."""

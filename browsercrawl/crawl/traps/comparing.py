@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 from ...ledger.appraisals import Novelty
-from ...model.fingerprint import LABEL_SIZE, Figure, Fingerprint, hash_of
+from ...model.fingerprint import LABEL_SIZE, Figure, Fingerprint, Phrase, hash_of
 
 
 def clock_mark(figure: Figure) -> int:
@@ -68,10 +68,18 @@ class Comparison:
     def has_new_scripts(self) -> bool:
         return not self._page.scripts <= self._known.keys()
 
-    def novelty(self, *, is_variant: bool, may_add_label: bool) -> Novelty:
-        """A variant asks for a known page in another way, as a filter does. `COPY` takes an original, too."""
+    def novelty(self, *, is_variant: bool, may_add_label: bool, is_filtered: bool = False) -> Novelty:
+        """A variant asks for a known page in another way, as a filter does. `COPY` takes an original, too.
+
+        A page that a form or combined filters make says in its heading what was asked, in words of its own.
+        """
         page, known = self._page, self._known
-        phrases = [each for each in self._new_phrases if not (is_variant and each.describes_view)]
+        has_one_heading = sum(each.is_heading for each in self._new_phrases) <= 1  # more would be those of its rows
+
+        def is_about_view(piece: Phrase | Figure) -> bool:
+            return (is_variant and piece.describes_view) or (is_filtered and has_one_heading and piece.is_heading)
+
+        phrases = [each for each in self._new_phrases if not is_about_view(each)]
         if sum(each.size for each in phrases) > (LABEL_SIZE if may_add_label else 0):
             return Novelty.NEW
         if not page.addresses <= known.keys():
@@ -80,9 +88,8 @@ class Comparison:
         if not is_variant and (self.is_retitled or any(label and label not in known for label in labels)):
             return Novelty.NEW
         # Beside the rows of a filtered list, or the words of its filter, a new figure is only the number of rows.
-        if any(
-            each.in_table or not (is_variant and (self.is_new_list or each.describes_view)) for each in self.new_figures
-        ):
+        counts_rows = is_variant and self.is_new_list
+        if any(each.in_table or not (counts_rows or is_about_view(each)) for each in self.new_figures):
             return Novelty.FIGURES
         return Novelty.LIST if self.is_new_list or self.is_reordered else Novelty.ALIKE
 

@@ -50,6 +50,7 @@ class _Setting(NamedTuple):
     role: _Role
     row: TableRow | None = None
     target: str = ""
+    in_heading: bool = False
     is_date: bool = False  # its markup says so, as for "37 minutes ago"
 
 
@@ -121,6 +122,8 @@ class _Reader:
         if tag in ("time", "abbr"):
             meaning = element.attributes.get("datetime") or element.attributes.get("title") or ""
             return around._replace(is_date=bool(_DATE.search(meaning)))
+        if tag in ("h1", "h2", "h3", "caption"):
+            return around._replace(in_heading=True)
         if tag == "tr":
             self._rows.append(row_of(element))
             return around._replace(row=self._rows[-1])
@@ -149,8 +152,8 @@ class _Reader:
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
             self._text.append(" ".join(token for token in tokens if token not in figures))
-            self._take_phrase(words, setting.row, is_teaser=text.rstrip("])").endswith(("...", "…")))
-            self._take_figures(figures, caption, setting.row)
+            self._take_phrase(words, setting, is_teaser=text.rstrip("])").endswith(("...", "…")))
+            self._take_figures(figures, caption, setting)
         else:
             self._labels.setdefault(label := hash_of(caption), 0)
             if setting.role is _Role.LINK:
@@ -163,31 +166,32 @@ class _Reader:
             setting.row.heading = " ".join([caption, *figures])
         self._last_words = caption or self._last_words
 
-    def _take_phrase(self, words: list[str], row: TableRow | None, *, is_teaser: bool) -> None:
+    def _take_phrase(self, words: list[str], setting: _Setting, *, is_teaser: bool) -> None:
         """A teaser is cut from a longer text, at a place that each list chooses for itself."""
         whole, own_words = hash_of(*words), [word for word in words if word not in self._echoes]
         if own_words and not is_teaser:
             own = whole if len(own_words) == len(words) else hash_of(*own_words)
-            self._phrases[Phrase(whole, own, sum(map(len, words)), self._describes_view(words, row))] = None
+            self._phrases[Phrase(whole, own, sum(map(len, words)), *self._standing(words, setting))] = None
         else:
             self._labels.setdefault(whole, 0)
 
-    def _take_figures(self, figures: list[str], words: str, row: TableRow | None) -> None:
+    def _take_figures(self, figures: list[str], words: str, setting: _Setting) -> None:
         """A figure that stands alone is known by its row, or by the words before it."""
         if not figures:
             return
-        caption = words or self._last_words
+        caption, row = words or self._last_words, setting.row
         if row and len(words) < LABEL_SIZE:
             caption = f"{row.subject or row.heading or ''}|{words}"
-        describes_view = self._describes_view(words.split(), row)
         in_table = row is not None and not (row.refines_page or row.heads_group)
-        self._figures[
-            Figure(hash_of("figure", caption, *figures), hash_of("caption", caption), in_table, describes_view)
-        ] = None
+        hashes = hash_of("figure", caption, *figures), hash_of("caption", caption)
+        self._figures[Figure(*hashes, in_table, *self._standing(words.split(), setting))] = None
 
-    def _describes_view(self, words: list[str], row: TableRow | None) -> bool:
-        is_related = bool(row and row.heads_group) or not self._asked.isdisjoint(words)
-        return is_related and sum(map(len, words)) < LABEL_SIZE
+    def _standing(self, words: list[str], setting: _Setting) -> tuple[bool, bool]:
+        """Whether they describe a view, and whether they are a heading."""
+        if sum(map(len, words)) >= LABEL_SIZE:
+            return False, False
+        heads_group = setting.row is not None and setting.row.heads_group
+        return heads_group or not self._asked.isdisjoint(words), setting.in_heading
 
     def _own_figures(self, text: str, tokens: list[str]) -> list[str]:
         ends = {last for first, last in _RANGE.findall(text) if first in self._echoes}  # of the rows on a list's page
