@@ -65,7 +65,8 @@ def _effort_again(ledger: Ledger, row: Judgement, family: Family) -> Effort:
     if not page or page.whole_visit or page.is_fruitful or not _is_doubtful(row):
         return Effort.WHOLE
     # The server made nothing of a linked query. If the address has controls that fetch, their script may.
-    is_for_script = page.novelty is not Novelty.LIST and family.kind == FamilyKind.SHAPE and not row.suspect
+    rearranges = page.novelty is Novelty.LIST or family.barren > family.copies + family.alike
+    is_for_script = not rearranges and family.kind == FamilyKind.SHAPE and not row.suspect
     has_controls = fingerprints.first_shown(ledger, row.seed_id, [Mark.INTERACTIVE.of(_address(row.url))])
     return Effort.WHOLE if is_for_script and has_controls else Effort.LOADING
 
