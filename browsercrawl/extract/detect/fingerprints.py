@@ -81,6 +81,9 @@ class _Reader:
     def read(self, tree: LexborHTMLParser) -> Fingerprint:
         pieces = list(self._pieces(tree.body)) if tree.body else []
         pieces[MOST_PIECES:] = [(" ".join(text for text, _ in pieces[MOST_PIECES:]), _Setting(_Role.TEXT))]
+        for text, setting in pieces:
+            if setting.row and setting.role is _Role.LINK and path_of(setting.target) != self._path:
+                setting.row.links.setdefault(" ".join(_tokens(text)), setting.target)
         relate(self._rows)
         self._shows_grid = _counting_steps([text for text, _ in pieces]) >= (3 if self._is_dated else 20)
         for text, setting in pieces:
@@ -135,8 +138,6 @@ class _Reader:
         self._link_labels.setdefault(target, None)
         if path_of(target) != self._path:
             self._links.append(path_of(target))
-            if around.row and (label := " ".join(_tokens(element.text().lower()))):
-                around.row.links.setdefault(label, target)
         elif around.row:
             around.row.refines_page = True
         return _Setting(_Role.LINK, around.row, target)
@@ -151,7 +152,8 @@ class _Reader:
         figures = [each for each in figures if not (each in row_ids or (is_age and each.isdecimal()))]
         caption = " ".join(words)
         if setting.role is _Role.TEXT:
-            self._text.append(" ".join(token for token in tokens if token not in figures))
+            left_out = set(figures)
+            self._text.append(" ".join(token for token in tokens if token not in left_out))
             self._take_phrase(words, setting, is_teaser=text.rstrip("])").endswith(("...", "…")))
             self._take_figures(figures, caption, setting)
         else:

@@ -27,7 +27,7 @@ class TableRow:
 def row_of(element: LexborNode) -> TableRow:
     cells = list(element.iter())
     is_wide = len(cells) == 1 and "colspan" in cells[0].attributes
-    is_label = is_wide and sum(map(str.isalpha, element.text())) < LABEL_SIZE
+    is_label = is_wide and not element.css_first("table") and sum(map(str.isalpha, element.text())) < LABEL_SIZE
     names_columns = len(cells) > 1 and all(cell.tag == "th" for cell in cells)
     table = element.parent and element.parent.parent  # the parser puts every row in a section
     return TableRow(table.mem_id if table else 0, is_label, names_columns)
@@ -37,10 +37,9 @@ def relate(rows: Sequence[TableRow]) -> None:
     """Once all of the page's rows have their links."""
     counts = Counter(text for row in rows for text in row.links)
     for row in rows:
-        row.subject = next((text for text in row.links if counts[text] == 1), "")
-        row.ids = re.findall(r"\d+", row.links.get(row.subject, "").rpartition("/")[2])
+        row.subject = next((text for text in row.links if text and counts[text] == 1), "")
+        row.ids = set(re.findall(r"\d+", row.links[row.subject].rpartition("/")[2])) if row.subject else ()
     subjects = Counter(row.table for row in rows if row.subject)
     for row, following in pairwise(row for row in rows if not row.names_columns):
-        row.heads_group = (
-            row.is_label and bool(following.subject) and not following.is_label and subjects[row.table] > 1
-        )
+        is_in_list = subjects[row.table] > 1
+        row.heads_group = row.is_label and is_in_list and bool(following.subject) and not following.is_label
