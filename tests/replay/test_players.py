@@ -147,6 +147,7 @@ def test_film_can_be_sought(show):
 
 def test_stream_plays_to_its_end(show):
     stream = show("/stream").locator("#stream")
+    expect(stream).to_have_js_property("readyState", 4, timeout=30_000)  # attaching a source aborts an earlier play()
     stream.evaluate("stream => { stream.playbackRate = 8; stream.play() }")
     expect(stream).to_have_js_property("ended", True, timeout=30_000)
     assert stream.evaluate("stream => stream.played.end(0) - stream.played.start(0)") == pytest.approx(4, abs=0.3)
