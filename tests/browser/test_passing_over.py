@@ -167,3 +167,13 @@ def test_a_list_s_form_is_passed_over_on_its_results_unless_it_brings_each_somet
         *[["filter2.json"]] * 2,
     ]
     assert stage.show(body, path="/other?sort=1", memory=memory).lacks("filter2.json") == []
+
+
+def test_a_form_to_fill_in_is_passed_over_on_its_results_although_it_was_fruitful_on_several_lists(stage):
+    memory = ControlMemory()
+    body = """<form><input name=from><select name=f onchange="get(location.pathname.slice(-1) + value)">
+        <option>1<option>2</select></form>"""
+    for name in "ab":
+        stage.show(body, path=f"/lists/{name}", memory=memory)
+    visits = [stage.show(body, path=f"/lists/a?month={n}", memory=memory) for n in range(5)]
+    assert [gestures(seen, "select") > 0 for seen in visits] == [True, True, True, False, False]

@@ -185,17 +185,18 @@ class Control:
         """What it is known by on the site's other pages. With none, it is tried on every one."""
         if self.purpose is Purpose.LINK:
             return [Signature(self.shape, BARREN_PAGES)]
-        if self.is_on_plain_page and self.purpose not in WAYS_ON:
-            return [Signature(("form on its results", self.shape), BARREN_PAGES)]
+        is_on_results = self.is_on_plain_page and self.purpose not in WAYS_ON
+        on_results = [Signature(("form on its results", self.shape), BARREN_PAGES)] if is_on_results else []
         if self.is_for_every_page or self.purpose in (Purpose.CONSENT, Purpose.PAGE):
-            return []
+            return on_results
         if self.purpose in (Purpose.PLAY, Purpose.ONWARD):
             patience = BARREN_PAGES if self.destination else BARREN_PAGES_ONWARD
             return [Signature(("onward", self.shape, self.label), patience)]
         if self.is_in_content:
             return [Signature(("tooltip or hidden", self.shape, self.visible), BARREN_PAGES)]
         if self.in_form:  # its menus have many choices, which are alike, and each of its results shows it again
-            return [Signature(("form", self.likeness, self.form_fields), 1 if self.form_is_answered else BARREN_PAGES)]
+            patience = 1 if self.form_is_answered else BARREN_PAGES
+            return [Signature(("form", self.likeness, self.form_fields), patience), *on_results]
         if self.in_furniture:
             shared = Signature(("shared", self.shape, self.label, self.surroundings), 1)
             return [shared, Signature(("furniture", self.shape, self.label), BARREN_PAGES)]

@@ -256,7 +256,7 @@ class Explorer:
 
     def _recognised(self, control: Control) -> Control:
         """A list shows its form again under every filter and sort order."""
-        if not (control.form_fields and control.is_for_every_page):
+        if not control.form_fields:
             return control
         address, _, query = self.findings.url.partition("?")
         sighting = "control", address, control.shape, control.label
