@@ -63,3 +63,9 @@ def test_signed_urls_state_their_expiry():
     stating = "Expires=1700000000&Signature=a", "X-Amz-Expires=60", "hdnts=exp=1700000000~hmac=a", "sv=1&se=2030-01-01"
     assert all(states_expiry(f"{SITE}/a?{query}") for query in stating)
     assert not any(states_expiry(f"{SITE}/a?{query}") for query in ("e=5", "q=expires", "page=1700000000"))
+
+
+def test_a_route_s_sign_is_not_taken_for_a_number():
+    page = Shape(f"{SITE}/deck1/2")
+    assert Shape(f"{SITE}/deck1/3").is_next_to(page)
+    assert not Shape(f"{SITE}/deck#/2").is_next_to(page)

@@ -108,7 +108,7 @@ class Shape:
 
     def is_next_to(self, other: "Shape") -> bool:
         """Whether its path is that of `other` with one number more or less by one, as in `/ann-lee3.html`."""
-        if self.parameters or _DIGITS.sub("#", self.address) != _DIGITS.sub("#", other.address):
+        if self.parameters or _DIGITS.split(self.address) != _DIGITS.split(other.address):
             return False
         numbers = (map(int, _DIGITS.findall(shape.address)) for shape in (self, other))
         return sum(abs(own - theirs) for own, theirs in zip(*numbers, strict=True)) == 1
