@@ -54,8 +54,7 @@ class Filer:
         link, suspect = shape_of(url), not self.is_fruitful
         if via == Via.SITEMAP:
             return by_shape(url, suspect=False)
-        has_shape = link.parameters or link.has_variable_path or link.is_next_to(self._page)
-        if suspect and (link.nests or not (has_shape or self._has_yielded(link))):
+        if suspect and self._is_stray(link):
             return self._among_strays(link)
         if link.parameters and link.path != self._page.path and self._exports_page(link):
             return _among_exports(link)
@@ -95,6 +94,10 @@ class Filer:
         if link.is_dated:
             return _among_filters(link, suspect=suspect)
         return _among_filters(link) if suspect else _among_variants(link, page, suspect=False)
+
+    def _is_stray(self, link: Shape) -> bool:
+        has_shape = link.parameters or link.has_variable_path or link.is_next_to(self._page)
+        return link.nests or not (has_shape or self._has_yielded(link))
 
     def _has_yielded(self, link: Shape) -> bool:
         family = families.with_key(self._ledger, self._seed_id, link.pattern.text)
